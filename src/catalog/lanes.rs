@@ -1,0 +1,46 @@
+//! Where a strategy's type is erased: around whole loops, never inside one.
+
+use crate::{
+    game::{AnyLanes, Gate, Shift, Stop, numbers},
+    strategy::{Lane, Port},
+};
+
+/// A table's lanes. Each method is one thread's whole part in a timed trial.
+pub trait Lanes: AnyLanes {
+    fn play_numbers(
+        &self,
+        table: &numbers::timed::Table,
+        thread: usize,
+        gate: &Gate,
+        shift: &mut Shift,
+    ) -> Result<(), Stop>;
+}
+
+impl<L: Lane> AnyLanes for Vec<L> {
+    fn port(&self, lane: usize, thread: usize) -> Box<dyn Port + '_> {
+        Box::new(self[lane].port(thread))
+    }
+
+    fn close(&self) {
+        self.iter().for_each(Lane::close);
+    }
+}
+
+impl<L: Lane> Lanes for Vec<L> {
+    fn play_numbers(
+        &self,
+        table: &numbers::timed::Table,
+        thread: usize,
+        gate: &Gate,
+        shift: &mut Shift,
+    ) -> Result<(), Stop> {
+        let mut port = self[0].port(thread);
+        shift.begin(gate)?;
+        let result = match thread {
+            0 => table.deal(&mut port, shift),
+            _ => table.play(thread - 1, &mut port, shift),
+        };
+        shift.end(port.failed_polls());
+        result
+    }
+}

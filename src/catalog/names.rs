@@ -1,0 +1,99 @@
+//! Looking strategies up by their names, short forms and patterns.
+
+use super::{Catalog, Strategy};
+use crate::{
+    spec::{covers, queue_of, wait_of},
+    text::listed,
+};
+
+pub const DEFAULT_STRATEGY: &str = "array/adaptive";
+pub const DEFAULT_BASELINE: &str = "mutex/condvar";
+
+impl Catalog {
+    /// The one strategy that `name` means.
+    pub fn find(&self, name: &str) -> Result<&Strategy, String> {
+        match self.covered(name)?[..] {
+            [strategy] => Ok(strategy),
+            _ => Err(format!("`{name}` means several strategies; name one, such as {DEFAULT_STRATEGY}")),
+        }
+    }
+
+    /// The full names that a list means. Patterns may overlap; a name given twice runs twice.
+    pub fn expand(&self, list: &[String]) -> Result<Vec<String>, String> {
+        let mut names: Vec<String> = Vec::new();
+        let mut given = Vec::new();
+        for item in list {
+            let is_pattern = [queue_of(item), wait_of(item)].contains(&"all");
+            for Strategy { name, .. } in self.covered(item)? {
+                given.extend((!is_pattern).then_some(name));
+                let copies = given.iter().filter(|&&earlier| earlier == name).count();
+                if copies > 1 && !is_pattern {
+                    names.push(format!("{name}#{copies}"));
+                } else if !names.contains(name) {
+                    names.push(name.clone());
+                }
+            }
+        }
+        Ok(names)
+    }
+
+    fn covered(&self, pattern: &str) -> Result<Vec<&Strategy>, String> {
+        let found: Vec<_> =
+            self.strategies.iter().filter(|strategy| covers(pattern, &strategy.name)).collect();
+        if !found.is_empty() {
+            return Ok(found);
+        }
+        let typed = pattern.to_lowercase();
+        let distance = |name: &&str| {
+            let whole = strsim::damerau_levenshtein(&typed, name);
+            let halves =
+                [queue_of(name), wait_of(name)].map(|half| strsim::damerau_levenshtein(&typed, half));
+            (whole.min(halves[0]).min(halves[1]), wait_of(name) != "adaptive")
+        };
+        let names = || self.strategies.iter().map(|strategy| strategy.name.as_str());
+        let nearest = names().min_by_key(distance).unwrap_or(DEFAULT_STRATEGY);
+        let waits = names().filter(|name| queue_of(name) == queue_of(nearest)).map(wait_of);
+        Err(format!(
+            "there is no strategy `{pattern}`; did you mean `{nearest}`? The waits of {} are {}",
+            queue_of(nearest),
+            listed(waits, 9)
+        ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn expand(list: &str) -> Result<String, String> {
+        let list: Vec<_> = list.split(',').map(String::from).collect();
+        Catalog::built_in().expand(&list).map(|names| names.join(","))
+    }
+
+    #[test]
+    fn short_forms_expand() {
+        assert_eq!(expand("array").unwrap(), "array/adaptive");
+        assert_eq!(expand("all/condvar").unwrap(), "mutex/condvar");
+        assert_eq!(
+            expand("mutex/park,mutex/all").unwrap(),
+            "mutex/park,mutex/spin,mutex/yield,mutex/backoff,mutex/adaptive,mutex/condvar"
+        );
+        assert_eq!(expand("all").unwrap().split(',').count(), Catalog::built_in().strategies.len());
+    }
+
+    #[test]
+    fn a_name_given_twice_runs_twice_and_reads_back() {
+        let twice = expand("array,array/adaptive").unwrap();
+        assert_eq!(twice, "array/adaptive,array/adaptive#2");
+        assert_eq!(expand(&twice).unwrap(), twice);
+    }
+
+    #[test]
+    fn an_unknown_name_suggests_the_nearest() {
+        for (typed, meant) in
+            [("aray/spin", "array/spin"), ("Mutx", "mutex/adaptive"), ("condvar", "mutex/condvar")]
+        {
+            assert!(expand(typed).unwrap_err().contains(&format!("did you mean `{meant}`")), "{typed}");
+        }
+    }
+}

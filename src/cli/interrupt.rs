@@ -1,0 +1,60 @@
+//! Ctrl-C and SIGTERM as a flag, for as long as there is something to save.
+
+use std::sync::{
+    Arc, LazyLock, Mutex,
+    atomic::{AtomicBool, Ordering::SeqCst},
+};
+
+use signal_hook::{
+    consts::{SIGINT, SIGTERM},
+    flag,
+};
+
+use crate::sync::unpoisoned;
+
+/// SeqCst, as signal-hook's own accesses are; neither flag is on a hot path.
+struct Flags {
+    raised: Arc<AtomicBool>,
+    /// While set, the signals end the process as usual. A handler cannot be taken down again.
+    uncaught: Arc<AtomicBool>,
+    catchers: Mutex<usize>,
+}
+
+static FLAGS: LazyLock<Flags> = LazyLock::new(|| {
+    let flags = Flags { raised: Arc::default(), uncaught: Arc::default(), catchers: Mutex::new(0) };
+    for signal in [SIGINT, SIGTERM] {
+        // Where a handler is refused, the signal ends the process and the last save stands.
+        let _ = flag::register_conditional_default(signal, flags.uncaught.clone());
+        let _ = flag::register(signal, flags.raised.clone());
+    }
+    // Caught, it turns a write past `ulimit -f` into an error, like a full disk.
+    #[cfg(unix)]
+    let _ = flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
+    flags
+});
+
+pub struct Interrupt(());
+
+impl Interrupt {
+    pub fn catch() -> Interrupt {
+        let mut catchers = unpoisoned(FLAGS.catchers.lock());
+        *catchers += 1;
+        FLAGS.uncaught.store(false, SeqCst);
+        Interrupt(())
+    }
+
+    pub fn flag(&self) -> &AtomicBool {
+        &FLAGS.raised
+    }
+}
+
+impl Drop for Interrupt {
+    fn drop(&mut self) {
+        let mut catchers = unpoisoned(FLAGS.catchers.lock());
+        *catchers -= 1;
+        if *catchers == 0 {
+            FLAGS.uncaught.store(true, SeqCst);
+            FLAGS.raised.store(false, SeqCst);
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The command line: a file for each command, and the only user of clap and the terminal.
+
+mod interrupt;
+mod play;
+mod report;
+mod strategies;
+mod sweep;
+mod sweep_options;
+mod terminal;
+
+use std::{ffi::OsString, io::ErrorKind, process::ExitCode};
+
+use anyhow::{Result, bail};
+use clap::Parser;
+
+use crate::{catalog::Catalog, game::Stop};
+
+/// Which queue, and which way of waiting? Plays audited games on each and compares them.
+#[derive(Parser)]
+#[command(name = "croupier", version, max_term_width = 100, after_help = AFTER_HELP)]
+enum Command {
+    /// Compare strategies over a range of cases: the main job
+    Sweep(sweep::Args),
+    /// Play one number game on real threads, printed as it runs
+    Play(play::Args),
+    /// Show or export a saved report
+    Report(report::Args),
+    /// List the strategies, with what each trades
+    #[command(after_help = "Example:\n  croupier strategies")]
+    Strategies,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  croupier sweep
+  croupier play 4 10
+
+Exit codes: 0 success, 1 a finding, 2 bad input or an I/O error, 130 interrupted.";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Exit {
+    Success = 0,
+    Finding = 1,
+    BadInput = 2,
+    Interrupted = 130,
+}
+
+pub fn run(catalog: &Catalog, args: Vec<OsString>) -> ExitCode {
+    let exit = match Command::try_parse_from(std::iter::once("croupier".into()).chain(args)) {
+        Ok(command) => dispatch(command, catalog).unwrap_or_else(|error| {
+            terminal::error(format_args!("{error:#}"));
+            Exit::BadInput
+        }),
+        Err(usage) => {
+            let _ = usage.print();
+            if usage.use_stderr() { Exit::BadInput } else { Exit::Success }
+        }
+    };
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(command: Command, catalog: &Catalog) -> Result<Exit> {
+    match command {
+        Command::Sweep(args) => sweep::run(args, catalog),
+        Command::Play(args) => play::run(args, catalog),
+        Command::Report(args) => report::run(args),
+        Command::Strategies => strategies::run(catalog),
+    }
+}
+
+/// The exit for a game that people watch.
+fn game_exit(played: Result<(), Stop>) -> Result<Exit> {
+    match played {
+        // A reader that has seen enough is no error.
+        Ok(()) | Err(Stop::Closed | Stop::Output(ErrorKind::BrokenPipe, _)) => Ok(Exit::Success),
+        Err(Stop::Fault(cause)) => {
+            terminal::error(format_args!("the game failed its audit: {cause}"));
+            Ok(Exit::Finding)
+        }
+        Err(Stop::Refused(cause)) => bail!(cause),
+        Err(Stop::Output(_, cause)) => bail!("cannot write the game's output: {cause}"),
+    }
+}

@@ -1,0 +1,109 @@
+//! From the options of `sweep` to a plan.
+
+use anyhow::{Error, Result, bail};
+
+use crate::{
+    catalog::{Catalog, DEFAULT_BASELINE, DEFAULT_STRATEGY},
+    spec::{Game, Pin, Plan, Seed, Work, duration, limits, list},
+};
+
+/// An alias, so that clap takes the whole list as one value.
+type List<T> = Vec<T>;
+
+#[derive(clap::Args)]
+pub struct PlanOptions {
+    /// Players. Lists take 2,4,8 and 2..8 and 2..64x2 [default: 2,4,8,16]
+    #[arg(short, value_name = "LIST", help_heading = "Cases")]
+    #[arg(value_parser = |text: &str| list::counts(text, limits::check_players))]
+    n: Option<List<usize>>,
+    /// Numbers dealt in a game. Counts take 10k, 1M, 1e6 and 1_000 [default: 100,10k]
+    #[arg(short, value_name = "LIST", help_heading = "Cases")]
+    #[arg(value_parser = |text: &str| list::counts(text, limits::check_numbers))]
+    t: Option<List<u64>>,
+    /// While holding a number x: 0, 2us (busy), sleep (1 + x ms) or sleep:10us (1 + x of that unit)
+    #[arg(long, value_name = "LIST", default_value = "0", value_parser = each::<Work>, help_heading = "Cases")]
+    work: List<Work>,
+    /// The same as --work 0
+    #[arg(long, conflicts_with = "work", help_heading = "Cases")]
+    zero_sleep: bool,
+    /// none, spread (a core for each thread in turn) or dealer (the dealer gets a core to itself)
+    #[arg(long, value_name = "LIST", default_value = "none", value_parser = each::<Pin>, help_heading = "Cases")]
+    pin: List<Pin>,
+    /// Seeded games played at once
+    #[arg(long, value_name = "LIST", default_value = "1", help_heading = "Cases")]
+    #[arg(value_parser = |text: &str| list::counts(text, |tables| limits::within("the number of tables", tables, limits::THREADS).map(|tables| tables as usize)))]
+    tables: List<usize>,
+
+    /// QUEUE/WAIT. `array` means array/adaptive; array/all, all/park and all expand; a name given
+    /// twice runs twice [default: array/adaptive,mutex/adaptive,mutex/condvar]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Strategies")]
+    strategy: Vec<String>,
+    /// What ratios are taken against [default: mutex/condvar if listed, else the first]
+    #[arg(long, value_name = "NAME", help_heading = "Strategies")]
+    baseline: Option<String>,
+
+    /// Trials a cell; an interval needs 6
+    #[arg(long, value_name = "K", default_value = "30", help_heading = "Measuring")]
+    #[arg(value_parser = limits::counter("the number of trials", limits::TRIALS))]
+    trials: u64,
+    /// Games a trial [default: enough to fill 20 ms]
+    #[arg(long, value_name = "G", help_heading = "Measuring")]
+    #[arg(value_parser = limits::counter("the number of games", limits::GAMES))]
+    games: Option<u64>,
+    /// Fixes every deal [default: random, printed]
+    #[arg(long, value_name = "S", help_heading = "Measuring")]
+    pub seed: Option<Seed>,
+    /// Time about one move in K, chosen at random
+    #[arg(long, value_name = "K", default_value = "64", help_heading = "Measuring")]
+    #[arg(value_parser = limits::counter("the sampling interval", limits::SAMPLE))]
+    sample: u64,
+    /// The longest that one trial may take
+    #[arg(long, value_name = "D", default_value = "60s", value_parser = timeout, help_heading = "Measuring")]
+    timeout: u64,
+}
+
+fn each<T: std::str::FromStr<Err = String> + PartialEq>(text: &str) -> Result<Vec<T>, String> {
+    list::expanded(text, |item| Ok(vec![item.parse()?]))
+}
+
+fn timeout(text: &str) -> Result<u64, String> {
+    match duration::parse(text)? {
+        0 => Err("no trial fits in a timeout of 0; use a longer one, like 60s".into()),
+        ns => Ok(ns),
+    }
+}
+
+impl PlanOptions {
+    pub fn plan(self, catalog: &Catalog) -> Result<Plan> {
+        let mut names: Vec<_> = self.strategy.iter().map(|name| name.trim().to_owned()).collect();
+        if names.is_empty() {
+            names = [DEFAULT_STRATEGY, "mutex/adaptive", DEFAULT_BASELINE].map(String::from).into();
+        }
+        let strategies = catalog.expand(&names).map_err(Error::msg)?;
+        let listed = |name: &str| strategies.iter().find(|listed| *listed == name).cloned();
+        let baseline = match &self.baseline {
+            Some(name) => match listed(name).or(listed(&catalog.find(name).map_err(Error::msg)?.name)) {
+                Some(baseline) => baseline,
+                None => bail!("the baseline {name} is not among the strategies; add it to --strategy"),
+            },
+            None => listed(DEFAULT_BASELINE).unwrap_or(strategies[0].clone()),
+        };
+        Ok(Plan {
+            seed: self.seed.unwrap_or_else(Seed::random),
+            game: Game::Numbers,
+            n: self.n.unwrap_or(vec![2, 4, 8, 16]),
+            t: self.t.unwrap_or(vec![100, 10_000]),
+            work: self.work,
+            rate: vec![None],
+            pin: self.pin,
+            tables: self.tables,
+            strategies,
+            baseline,
+            trials: self.trials as u32,
+            games: self.games,
+            sample: self.sample,
+            timeout_ns: self.timeout,
+            shard: None,
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! Starting a table's threads, and bringing them all home whatever goes wrong.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::OnceLock,
+    thread,
+};
+
+use super::Stop;
+
+/// A thousand of the default 2 MiB would strain a limit on address space.
+pub const STACK_BYTES: usize = 512 << 10;
+
+/// Runs `part(0)`, the dealer, on this thread and `part(1..=players)` on a thread each. When the
+/// dealer returns or anyone fails, `close` tells the others. Fails with the first failure.
+pub fn run_table(
+    players: usize,
+    part: &(dyn Fn(usize) -> Result<(), Stop> + Sync),
+    close: &(dyn Fn(Option<&Stop>) + Sync),
+) -> Result<(), Stop> {
+    let failure = OnceLock::new();
+    let fail = |stop| close(Some(failure.get_or_init(|| stop)));
+    let run = |thread| match unwound(|| part(thread)) {
+        Ok(()) | Err(Stop::Closed) => {}
+        Err(stop) => fail(stop),
+    };
+    thread::scope(|scope| {
+        let seat = |player| {
+            let builder = thread::Builder::new().name(format!("player-{player}")).stack_size(STACK_BYTES);
+            let started = headroom(player).and_then(|()| builder.spawn_scoped(scope, move || run(player)));
+            started.map(drop).map_err(|error| refused(&format!("player thread {player} of {players}"), error))
+        };
+        match (1..=players).try_for_each(seat) {
+            Ok(()) => run(0),
+            Err(stop) => fail(stop),
+        }
+        close(None);
+    });
+    failure.into_inner().map_or(Ok(()), Err)
+}
+
+/// A thread that starts and then cannot allocate aborts the process, so first make sure that
+/// every thread so far can. The memory is never touched.
+fn headroom(threads: usize) -> std::io::Result<()> {
+    let mut probe = Vec::<u8>::new();
+    probe.try_reserve_exact((32 << 20) + threads * (256 << 10))?;
+    std::hint::black_box(probe);
+    Ok(())
+}
+
+pub fn refused(what: &str, error: impl std::fmt::Display) -> Stop {
+    Stop::Refused(format!(
+        "the system refused {what}: {error}; use fewer threads, or raise the limits on threads and memory (ulimit -u, ulimit -v)"
+    ))
+}
+
+/// Turns a panic, which only a queue should cause, into a fault.
+pub fn unwound<T>(call: impl FnOnce() -> Result<T, Stop>) -> Result<T, Stop> {
+    catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| {
+        let literal = payload.downcast_ref::<&str>().copied();
+        let message = literal.or(payload.downcast_ref::<String>().map(String::as_str));
+        Err(Stop::Fault(format!("the queue panicked: {}", message.unwrap_or("no message"))))
+    })
+}

@@ -1,0 +1,103 @@
+//! What `benches/` needs of the inside. Nothing here is promised to stay.
+
+use std::{
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    time::{Duration, Instant},
+};
+
+use crate::{
+    catalog::Catalog,
+    game::{
+        Gate,
+        numbers::rules::{self, Moves},
+    },
+    measure::os,
+    spec::{Case, Game, Pin, Seed, Work},
+    strategy::{Closed, Lane, Polled, Port, Queue, queue::array, wait::Adaptive},
+    sweep::{Games, Order, Outcome},
+};
+
+/// Moves made, and the time that they took.
+pub struct Timed(pub u64, pub Duration);
+
+/// Confines this thread, and those that it starts, to one CPU.
+pub fn use_one_cpu() -> Result<(), String> {
+    os::pin_this_thread(&os::allowed_cpus()?[..1])
+}
+
+/// A sweep's trial of one game on `array/adaptive`, with default sampling and the audit.
+pub fn trial(n: usize, t: u64, seed: u64) -> Timed {
+    let order = Order {
+        case: Case { game: Game::Numbers, n, t, work: Work::None, rate: None, pin: Pin::None, tables: 1 },
+        strategy: Catalog::built_in().find("array/adaptive").expect("it is built in").clone(),
+        sequence: Seed(seed),
+        games: Games::Count(1),
+        sample: 64,
+        timeout: Duration::from_secs(60),
+    };
+    let Outcome::Played(played) = order.run(&AtomicBool::new(false)) else { panic!("the trial failed") };
+    Timed(played.trial.moves, Duration::from_nanos(played.trial.wall_ns))
+}
+
+/// The same game on the same strategy, with no sampling, tallies or audit.
+pub fn bare_game(n: usize, t: u64, seed: u64) -> Timed {
+    let setup = rules::setup(n);
+    let lane = Polled::<_, Adaptive>::new(array::open(&setup), &setup);
+    let discards: Vec<crossbeam::utils::CachePadded<AtomicU64>> =
+        (0..n).map(|_| Default::default()).collect();
+    let gate = Gate::new(n + 1);
+    let play = |seat: usize| {
+        let (mut port, table) = (lane.port(seat + 1), Moves::new(seat, n));
+        let (mut moves, mut score, mut discarded) = (0, 0, 0);
+        let _ = gate.pass();
+        while let Some(made) = port.take().ok().and_then(|number| table.get(number)) {
+            moves += 1;
+            score += u64::from(made.score);
+            if made.back == 0 {
+                discarded += 1;
+                // Relaxed: the dealer reads nothing else until it has joined this thread.
+                discards[seat].store(discarded, Relaxed);
+            } else if port.put(made.back.into()).is_err() {
+                break;
+            }
+        }
+        std::hint::black_box(score);
+        moves
+    };
+    let deal = || -> Result<Duration, Closed> {
+        let mut port = lane.port(0);
+        gate.pass()?;
+        let began = Instant::now();
+        rules::deal(Seed(seed).child(0)).take(t as usize).try_for_each(|number| port.deal(number))?;
+        port.await_end(&|| discards.iter().map(|count| count.load(Relaxed)).sum::<u64>() == t)?;
+        Ok(began.elapsed())
+    };
+    std::thread::scope(|scope| {
+        let players: Vec<_> = (0..n).map(|seat| scope.spawn(move || play(seat))).collect();
+        let time = deal().expect("only the dealer closes the lane");
+        lane.close();
+        Timed(players.into_iter().map(|player| player.join().expect("no player panics")).sum(), time)
+    })
+}
+
+/// The ceiling: one thread deals and plays every seat in turn on `ArrayQueue`, and never waits.
+pub fn alone(n: usize, t: u64, seed: u64) -> Timed {
+    let mut queue = array::open(&rules::setup(n))(0);
+    let seats: Vec<_> = (0..n).map(|seat| Moves::new(seat, n)).collect();
+    let mut deal = rules::deal(Seed(seed).child(0)).take(t as usize);
+    let (mut moves, mut score) = (0, 0);
+    let began = Instant::now();
+    for number in deal.by_ref().take(n + 1) {
+        let _ = queue.try_push(number);
+    }
+    for seat in seats.iter().cycle() {
+        let Some(made) = queue.try_pop().and_then(|number| seat.get(number)) else { break };
+        moves += 1;
+        score += u64::from(made.score);
+        if let Some(number) = if made.back == 0 { deal.next() } else { Some(made.back.into()) } {
+            let _ = queue.try_push(number);
+        }
+    }
+    std::hint::black_box(score);
+    Timed(moves, began.elapsed())
+}

@@ -1,0 +1,30 @@
+//! A benchmark harness that compares concurrent queues, and ways of waiting on them, by playing
+//! audited games.
+
+#![forbid(unsafe_code)]
+
+mod catalog;
+mod cli;
+mod game;
+mod harness;
+#[doc(hidden)]
+pub mod internals;
+mod measure;
+mod referee;
+mod render;
+mod report;
+mod spec;
+mod stats;
+mod strategy;
+mod sweep;
+mod sync;
+mod text;
+
+pub use harness::Harness;
+
+/// Property tests draw the same cases on every run.
+#[cfg(test)]
+fn seeded_cases(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

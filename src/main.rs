@@ -1,0 +1,7 @@
+//! The `croupier` command.
+
+#![forbid(unsafe_code)]
+
+fn main() -> std::process::ExitCode {
+    croupier::Harness::new().main()
+}

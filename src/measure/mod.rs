@@ -1,0 +1,19 @@
+//! Clocks, histograms, and what the operating system can tell.
+
+mod clock;
+mod host;
+mod latency;
+#[cfg_attr(not(target_os = "linux"), path = "os_other.rs")]
+#[cfg_attr(target_os = "linux", path = "os_linux.rs")]
+pub mod os;
+
+pub use clock::{Clock, hold};
+pub use host::{Host, cores};
+pub use latency::{Distribution, Metric, Recorder};
+
+/// What one thread has cost so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    pub cpu_ns: u64,
+    pub context_switches: u64,
+}

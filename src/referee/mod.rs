@@ -1,0 +1,4 @@
+//! Checks on what was played. Nothing here imports `game`: the rules are stated a second time,
+//! so that the two can disagree.
+
+pub mod ledger;

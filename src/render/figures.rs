@@ -1,0 +1,110 @@
+//! A cell's figures in words, shared by every form that people read.
+
+use crate::{
+    measure::Metric,
+    report::{Cell, Latency, Report},
+    spec::duration::{rounded, three_digits},
+    text::counted,
+};
+
+pub const MISSING: &str = "-";
+
+/// `12.3M`.
+pub fn amount(value: f64) -> String {
+    let fits = |&&(_, scale): &&(&str, f64)| value >= scale * 0.9995;
+    let (suffix, scale) = [("G", 1e9), ("M", 1e6), ("k", 1e3)].iter().find(fits).unwrap_or(&("", 1.0));
+    format!("{}{suffix}", three_digits(value / scale))
+}
+
+pub fn time(ns: Option<u64>) -> String {
+    ns.map_or(MISSING.into(), |ns| rounded(ns as f64))
+}
+
+/// A ratio, keeping two digits even when it is tiny.
+pub fn factor(times: f64) -> String {
+    if times < 0.0995 {
+        format!("{times:.*}", (1.0 - times.log10().floor()).min(6.0) as usize)
+    } else {
+        three_digits(times)
+    }
+}
+
+/// The two lines of each column's heading.
+pub fn headings(_report: &Report) -> [[&'static str; 2]; 10] {
+    [
+        ["", "strategy"],
+        ["", "moves/s"],
+        ["", "ratio"],
+        ["95%", "interval"],
+        ["", "verdict"],
+        ["take", "p50"],
+        ["take", "p99"],
+        ["queued", "p99"],
+        ["CPU", "/move"],
+        ["fair-", "ness"],
+    ]
+}
+
+pub fn row(report: &Report, cell: &Cell) -> [String; 10] {
+    let or_missing = |figure: Option<String>| figure.unwrap_or(MISSING.into());
+    let latency = |metric, pick: fn(&Latency) -> Option<u64>| time(cell.latency(metric).and_then(pick));
+    let ratio = cell.vs_baseline;
+    let verdict = match ratio {
+        _ if cell.speed().is_none() => cell.status.name(),
+        Some(ratio) => ratio.verdict.name(),
+        None if cell.strategy == report.plan.baseline => "baseline",
+        None => MISSING,
+    };
+    [
+        cell.strategy.clone(),
+        or_missing(cell.speed().map(amount)),
+        or_missing(ratio.map(|ratio| factor(ratio.times.estimate) + "x")),
+        or_missing(
+            ratio
+                .and_then(|ratio| ratio.times.ends())
+                .map(|(low, high)| format!("{}-{}", factor(low), factor(high))),
+        ),
+        verdict.into(),
+        latency(Metric::Take, |latency| latency.p50),
+        latency(Metric::Take, |latency| latency.p99),
+        latency(Metric::Queued, |latency| latency.p99),
+        or_missing(cell.cpu_ns_per_move().map(rounded)),
+        or_missing(cell.fairness.map(|fairness| format!("{fairness:.2}"))),
+    ]
+}
+
+/// What the columns cannot hold: why the cell failed, and its labels.
+pub fn remark(cell: &Cell) -> Option<String> {
+    let remarks: Vec<_> = cell.reason.iter().chain(&cell.labels).cloned().collect();
+    (!remarks.is_empty()).then(|| remarks.join("; "))
+}
+
+/// One line on how the figures were taken.
+pub fn method(report: &Report) -> String {
+    let plan = &report.plan;
+    let clock_ns = report.hosts.iter().map(|host| host.clock_ns).max().unwrap_or(0);
+    format!(
+        "Seed {}, {} a cell, ratios to {}. Latencies include a clock reading of {clock_ns}ns.",
+        plan.seed,
+        counted(plan.trials, "trial"),
+        plan.baseline
+    )
+}
+
+/// The report's warnings, after one that it is incomplete if it is.
+pub fn doubts(report: &Report) -> Vec<String> {
+    let trials: usize = report.cells.iter().map(|cell| cell.trials.len()).sum();
+    let incomplete = format!("The sweep is incomplete: it holds {} so far.", counted(trials, "trial"));
+    (!report.complete).then_some(incomplete).into_iter().chain(report.warnings.iter().cloned()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_keep_their_digits_at_every_size() {
+        assert_eq!([7.0, 999.9, 12_345_678.0].map(amount), ["7.00", "1.00k", "12.3M"]);
+        assert_eq!([12.34, 0.5, 0.0123, 0.00045].map(factor), ["12.3", "0.50", "0.012", "0.00045"]);
+    }
+}

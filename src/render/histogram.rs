@@ -1,0 +1,52 @@
+//! One latency histogram of each cell, drawn in the terminal.
+
+use super::{figures::time, paragraph};
+use crate::{
+    measure::Metric,
+    report::{Latency, Report},
+    spec::limits::grouped,
+};
+
+const LONGEST_BAR: usize = 50;
+
+/// `None` if no cell has this histogram.
+pub fn render(report: &Report, metric: Metric) -> Option<String> {
+    let mut out = String::new();
+    for cell in &report.cells {
+        let Some(latency) = cell.latency(metric) else { continue };
+        let [p50, p99, p999, max] = [latency.p50, latency.p99, latency.p999, latency.max].map(time);
+        out += "\n";
+        out += &paragraph("", &format!("{} at {}", cell.strategy, cell.case));
+        out += &format!(
+            "  {} samples; p50 {p50}, p99 {p99}, p99.9 {p999}, max {max}\n",
+            grouped(latency.samples)
+        );
+        out += &bars(latency);
+    }
+    let title =
+        format!("{}: {}. Each row reaches twice as far as the one above.", metric.name(), metric.meaning());
+    (!out.is_empty()).then(|| paragraph("", &title) + &out)
+}
+
+fn bars(latency: &Latency) -> String {
+    let mut bins = [0u64; 65];
+    for &(value, count) in &latency.distribution.buckets {
+        bins[(u64::BITS - value.leading_zeros()) as usize] += count;
+    }
+    let tallest = bins.into_iter().max().unwrap_or(0) as f64;
+    let first = bins.iter().position(|&count| count > 0).unwrap_or(bins.len());
+    let end = bins.iter().rposition(|&count| count > 0).map_or(first, |last| last + 1);
+    let mut out = String::new();
+    let mut seen = 0;
+    for (bits, &count) in bins.iter().enumerate().take(end).skip(first) {
+        seen += count;
+        let bar = "#".repeat((count as f64 / tallest * LONGEST_BAR as f64).ceil() as usize);
+        let (bound, share) =
+            (time(1u64.checked_shl(bits as u32)), 100.0 * seen as f64 / latency.samples as f64);
+        out += &format!("  < {bound:>7} |{bar:LONGEST_BAR$} {:>13} {share:8.3}%\n", grouped(count));
+    }
+    if latency.distribution.overflows > 0 {
+        out += &format!("  over an hour: {}\n", grouped(latency.distribution.overflows));
+    }
+    out
+}

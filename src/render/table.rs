@@ -1,0 +1,72 @@
+//! The table that `sweep` prints, and the sentences under it.
+
+use super::{figures, grid::Grid, paragraph};
+use crate::report::{Report, findings};
+
+pub fn render(report: &Report) -> String {
+    let mut out: String = report.hosts.iter().map(|host| paragraph("", &host.to_string())).collect();
+    out += &paragraph("", &figures::method(report));
+    out.push('\n');
+    let mut grid = Grid::default();
+    for line in 0..2 {
+        grid.row(figures::headings(report).map(|heading| heading[line]));
+    }
+    for (case, cells) in report.by_case() {
+        grid.note("", &case.to_string());
+        for cell in cells {
+            let mut row = figures::row(report, cell);
+            row[0].insert_str(0, "  ");
+            grid.row(row);
+            if let Some(remark) = figures::remark(cell) {
+                grid.note("    ", &remark);
+            }
+        }
+    }
+    out += &grid.finish();
+    for (title, sentences) in
+        [("Findings", findings::all(report)), ("What to distrust", figures::doubts(report))]
+    {
+        if !sentences.is_empty() {
+            out += &format!("\n{title}\n");
+            out.extend(sentences.iter().map(|sentence| paragraph("- ", sentence)));
+        }
+    }
+    out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::{
+        Status,
+        made_up::{case, cell, report},
+    };
+
+    #[test]
+    fn a_row_gives_each_figure() {
+        let table = render(&report(vec![
+            cell(case(4), "array/spin", &[8.0; 6]),
+            cell(case(4), "mutex/condvar", &[0.5; 6]),
+        ]));
+        let words = |name| {
+            table
+                .lines()
+                .find(|line| line.starts_with(name))
+                .unwrap()
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        assert_eq!(words("  array"), "array/spin 8.00M 16.0x 16.0-16.0 faster - - - 250ns 1.00");
+        assert_eq!(words("  mutex"), "mutex/condvar 500k - - baseline - - - 4.00us 1.00");
+    }
+
+    #[test]
+    fn long_names_and_reasons_fit_100_columns_and_cannot_steer_the_terminal() {
+        let mut failed = cell(case(4), "mutex/park", &[]);
+        failed.fail(Status::FailedAudit, "a long \x1b[31m reason ".repeat(20));
+        let long = cell(case(4), &format!("{}/adaptive", "q".repeat(60)), &[0.0001; 6]);
+        let table = render(&report(vec![long, failed, cell(case(4), "mutex/condvar", &[1.0; 6])]));
+        assert!(table.lines().all(|line| line.len() <= 100) && !table.contains('\x1b'), "{table}");
+    }
+}

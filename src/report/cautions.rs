@@ -1,0 +1,97 @@
+//! What to distrust in a report.
+
+use super::{Cell, Report, regions::describe};
+use crate::{
+    spec::{Case, Game, Pin},
+    stats::FEWEST_FOR_INTERVAL,
+    text::{counted, listed},
+};
+
+/// Below this, the moves could all have come from half of the players.
+const UNFAIR: f64 = 0.5;
+
+pub fn all(report: &Report) -> Vec<String> {
+    let cases = report.cases();
+    let cores = |cell: &Cell| report.hosts.get(cell.host).map_or(usize::MAX, |host| host.cores);
+    let cells_that = |test: &dyn Fn(&Cell) -> bool| -> Vec<&Cell> {
+        report.cells.iter().filter(|cell| cell.has_started() && test(cell)).collect()
+    };
+    let place = |cells: &[&Cell]| {
+        let mut chosen: Vec<Case> = cells.iter().map(|cell| cell.case).collect();
+        chosen.sort();
+        chosen.dedup();
+        describe(&chosen, &cases)
+    };
+    let mut cautions = Vec::new();
+    let mut caution = |test: &dyn Fn(&Cell) -> bool, sentence: &dyn Fn(&[&Cell]) -> String| {
+        let cells = cells_that(test);
+        cautions.extend((!cells.is_empty()).then(|| sentence(&cells)));
+    };
+    caution(&|cell| report.hosts.get(cell.host).is_some_and(|host| host.profile != "release"), &|_| {
+        "This is a debug build, so the speeds mean little: build with --release.".into()
+    });
+    caution(&|cell| (1..FEWEST_FOR_INTERVAL).contains(&cell.sound_trials().len()), &|cells| {
+        format!(
+            "With fewer than {FEWEST_FOR_INTERVAL} trials there is no interval and no verdict ({}).",
+            counted(cells.len(), "cell")
+        )
+    });
+    caution(&|cell| cell.case.threads() > cores(cell), &|cells| {
+        format!(
+            "Threads outnumber the {} {}, so those figures owe much to the scheduler and say little about a machine with more.",
+            counted(cores(cells[0]), "core"),
+            place(cells)
+        )
+    });
+    caution(&|cell| cell.case.pin == Pin::Dealer && cores(cell) <= cell.case.tables, &|cells| {
+        format!("There are too few cores for each dealer to have its own {}.", place(cells))
+    });
+    caution(&|cell| cell.fairness.is_some_and(|fairness| fairness < UNFAIR), &|cells| {
+        format!(
+            "A few players made most of the moves (fairness under {UNFAIR}) in {} of {}, so fewer threads contended there than N suggests.",
+            counted(cells.len(), "cell"),
+            names(cells)
+        )
+    });
+    caution(&|cell| cell.case.game == Game::Numbers && cell.case.n >= 40, &|_| {
+        "From N = 40 on nothing is put back, so those cases are a different workload.".into()
+    });
+    caution(&|cell| cell.trials.iter().any(|trial| trial.cpu_ns.is_none()), &|_| {
+        "CPU time and context switches are missing: counting them for each thread needs Linux.".into()
+    });
+    cautions
+}
+
+fn names(cells: &[&Cell]) -> String {
+    let mut names: Vec<_> = cells.iter().map(|cell| &cell.strategy).collect();
+    names.sort();
+    names.dedup();
+    listed(names, 4)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::made_up::{case, cell, report};
+
+    #[test]
+    fn a_sound_report_has_no_warning() {
+        assert_eq!(report(vec![cell(case(4), "array/spin", &[1.0; 6])]).warnings, [""; 0]);
+    }
+
+    #[test]
+    fn each_doubt_is_named() {
+        let mut hogged = cell(case(64), "array/spin", &[1.0; 5]);
+        hogged.trials.iter_mut().for_each(|trial| trial.moves_by_player[1..].fill(0));
+        let mut report = report(vec![hogged]);
+        report.hosts[0].profile = "debug".into();
+        report.summarise();
+        let doubts =
+            ["debug build", "fewer than 6 trials", "outnumber the 64 cores", "few players", "N = 40"];
+        assert_eq!(report.warnings.len(), doubts.len());
+        assert!(
+            report.warnings.iter().zip(doubts).all(|(warning, doubt)| warning.contains(doubt)),
+            "{:?}",
+            report.warnings
+        );
+    }
+}

@@ -1,0 +1,206 @@
+//! The sentences under the table: who won where, and what earned it.
+
+use super::{Cell, Report, Status, Verdict, ratio, regions::describe};
+use crate::{
+    spec::{Case, Plan, duration::three_digits, queue_of, wait_of},
+    stats::geometric_mean,
+    text::{counted, listed},
+};
+
+const MOST_REGIMES: usize = 6;
+
+/// Who leads a case.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Lead<'a> {
+    /// Resolved as faster than every other.
+    Winner(&'a str),
+    /// Not resolved from the fastest, while some other is.
+    Shared(Vec<&'a str>),
+    Unresolved,
+}
+
+/// `None` when fewer than two of the cells have a speed.
+pub fn lead<'a>(cells: &[&'a Cell]) -> Option<Lead<'a>> {
+    let sound: Vec<_> = cells.iter().filter_map(|&cell| Some((cell, cell.speed()?))).collect();
+    let &(fastest, _) = sound.iter().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|_| sound.len() > 1)?;
+    let beaten = |cell| ratio(fastest, cell).is_some_and(|ratio| ratio.verdict == Verdict::Faster);
+    let front: Vec<_> =
+        sound.iter().filter(|(cell, _)| !beaten(cell)).map(|(cell, _)| cell.strategy.as_str()).collect();
+    Some(match front[..] {
+        [winner] => Lead::Winner(winner),
+        _ if front.len() == sound.len() => Lead::Unresolved,
+        _ => Lead::Shared(front),
+    })
+}
+
+pub fn all(report: &Report) -> Vec<String> {
+    let groups = report.by_case();
+    let mut sentences = failures(report);
+    sentences.extend(regimes(&groups));
+    sentences.extend(queue_or_wait(&groups, &report.plan));
+    sentences
+}
+
+type Groups<'a> = [(Case, Vec<&'a Cell>)];
+
+fn failures(report: &Report) -> Vec<String> {
+    let sentence = |status: Status| {
+        let failed: Vec<_> = report.cells.iter().filter(|cell| cell.status == status).collect();
+        let mut names: Vec<_> = failed.iter().map(|cell| &cell.strategy).collect();
+        names.sort();
+        names.dedup();
+        let cells = counted(failed.len(), "cell");
+        (!failed.is_empty())
+            .then(|| format!("{cells} ended as {}, with no speed: {}.", status.name(), listed(names, 6)))
+    };
+    [Status::FailedAudit, Status::Stalled, Status::TimedOut].into_iter().filter_map(sentence).collect()
+}
+
+fn regimes(groups: &Groups) -> Vec<String> {
+    let mut regimes: Vec<(Lead, Vec<Case>)> = Vec::new();
+    for (case, cells) in groups {
+        let Some(lead) = lead(cells) else { continue };
+        match regimes.iter_mut().find(|(known, _)| *known == lead) {
+            Some((_, cases)) => cases.push(*case),
+            None => regimes.push((lead, vec![*case])),
+        }
+    }
+    let mut left_out = 0;
+    if regimes.len() > MOST_REGIMES {
+        regimes.sort_by_key(|(_, cases)| std::cmp::Reverse(cases.len()));
+        left_out = regimes.drain(MOST_REGIMES..).map(|(_, cases)| cases.len()).sum();
+    }
+    let all: Vec<_> = groups.iter().map(|(case, _)| *case).collect();
+    let sentence = |(lead, cases): (Lead, Vec<Case>)| {
+        let outcome = match lead {
+            Lead::Winner(name) => format!("{name} is the fastest"),
+            Lead::Shared(names) => format!("{} lead, with no winner resolved among them", listed(names, 5)),
+            Lead::Unresolved => "no difference is resolved".into(),
+        };
+        let place = describe(&cases, &all);
+        format!("{}{}, {outcome}.", place[..1].to_uppercase(), &place[1..])
+    };
+    let rest = (left_out > 0).then(|| format!("Others lead in {}.", counted(left_out, "more case")));
+    regimes.into_iter().map(sentence).chain(rest).collect()
+}
+
+/// Splits the best other queue's ratio to the baseline in two, through the baseline's queue under
+/// the same wait, so that a queue is never credited with what its wait earned.
+fn queue_or_wait(groups: &Groups, plan: &Plan) -> Option<String> {
+    let baseline = plan.baseline.as_str();
+    let mut rivals: Vec<_> =
+        groups.iter().flat_map(|(_, cells)| cells).map(|cell| cell.strategy.as_str()).collect();
+    rivals.sort_unstable();
+    rivals.dedup();
+    rivals.retain(|&name| name != baseline);
+    let scored = rivals.iter().filter_map(|&name| Some((name, Contrast::of(groups, name, baseline)?)));
+    let rank = |(name, contrast): &(&str, Contrast)| {
+        (queue_of(name) != queue_of(baseline), contrast.cases, contrast.times.to_bits())
+    };
+    let (best, overall) = scored.max_by_key(rank)?;
+    let opening = format!(
+        "Over {}, {best} runs at {}x the speed of {baseline}",
+        counted(overall.cases, "case"),
+        three_digits(overall.times)
+    );
+    let bridge = format!("{}/{}", queue_of(baseline), wait_of(best));
+    Some(match (queue_of(best) == queue_of(baseline), wait_of(best) == wait_of(baseline)) {
+        (true, true) => format!("{opening}. They are one strategy, so any difference is noise."),
+        (true, false) => {
+            format!("{opening}. They share a queue, so the difference is the wait's: {overall}.")
+        }
+        (false, true) => {
+            format!("{opening}. They share a wait, so the difference is the queue's: {overall}.")
+        }
+        (false, false) => {
+            match Contrast::of(groups, &bridge, baseline).zip(Contrast::of(groups, best, &bridge)) {
+                Some((wait, queue)) => format!(
+                    "{opening}. The wait accounts for {}x ({bridge} against {baseline}: {wait}) and the queue for {}x ({best} against {bridge}: {queue}).",
+                    three_digits(wait.times),
+                    three_digits(queue.times)
+                ),
+                None => format!(
+                    "{opening}. That is queue and wait together: to tell them apart, measure both queues with one wait."
+                ),
+            }
+        }
+    })
+}
+
+/// One strategy against another, over the cases that have both.
+struct Contrast {
+    /// The geometric mean of the ratios.
+    times: f64,
+    cases: usize,
+    verdicts: Vec<Verdict>,
+}
+
+impl Contrast {
+    fn of(groups: &Groups, name: &str, other: &str) -> Option<Contrast> {
+        let paired = |(_, cells): &(Case, Vec<&Cell>)| {
+            let find = |name| cells.iter().find(|cell| cell.strategy == name);
+            ratio(find(name)?, find(other)?)
+        };
+        let (times, verdicts): (Vec<_>, Vec<_>) =
+            groups.iter().filter_map(paired).map(|ratio| (ratio.times.estimate, ratio.verdict)).unzip();
+        Some(Contrast { times: geometric_mean(&times)?, cases: times.len(), verdicts })
+    }
+}
+
+impl std::fmt::Display for Contrast {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let tally = |verdict: Verdict| {
+            let count = self.verdicts.iter().filter(|&&found| found == verdict).count();
+            (count > 0).then(|| format!("{} in {count}", verdict.name()))
+        };
+        let tallies: Vec<_> =
+            [Verdict::Faster, Verdict::Slower, Verdict::Unresolved].into_iter().filter_map(tally).collect();
+        f.write_str(&tallies.join(", "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        report::made_up::{case, cell, report},
+        spec::Work,
+    };
+
+    fn three(case: Case, speeds: [f64; 3]) -> Vec<Cell> {
+        let names = ["array/adaptive", "mutex/adaptive", "mutex/condvar"];
+        names.iter().zip(speeds).map(|(name, speed)| cell(case, name, &[speed; 6])).collect()
+    }
+
+    #[test]
+    fn if_the_mutex_wins_it_says_so_and_the_wait_gets_its_credit() {
+        assert_eq!(
+            all(&report([three(case(2), [4.0, 8.0, 1.0]), three(case(4), [4.0, 8.0, 1.0])].concat())),
+            [
+                "In every case, mutex/adaptive is the fastest.",
+                "Over 2 cases, array/adaptive runs at 4.00x the speed of mutex/condvar. The wait accounts for 8.00x \
+                 (mutex/adaptive against mutex/condvar: faster in 2) and the queue for 0.50x (array/adaptive against \
+                 mutex/adaptive: slower in 2)."
+            ]
+        );
+    }
+
+    #[test]
+    fn each_regime_and_its_crossover_is_named() {
+        let busy = |ns| Case { work: Work::Busy { ns }, ..case(4) };
+        let cells = [
+            three(case(4), [9.0, 5.0, 1.0]),
+            three(busy(500), [2.0, 2.0, 1.0]),
+            three(busy(2_000), [1.0; 3]),
+            three(busy(9_000), [1.0; 3]),
+        ];
+        assert_eq!(
+            all(&report(cells.concat()))[..3],
+            [
+                "At no work, array/adaptive is the fastest.",
+                "At 500ns of work, array/adaptive and mutex/adaptive lead, with no winner resolved among them.",
+                "From 2us of work on, no difference is resolved."
+            ]
+        );
+    }
+}

@@ -1,0 +1,52 @@
+//! Reports with chosen figures, for tests that need no clock.
+
+use super::{Cell, Report, Trial};
+use crate::{
+    measure::Host,
+    spec::{Case, Game, Pin, Plan, Seed, Work},
+};
+
+pub fn case(n: usize) -> Case {
+    Case { game: Game::Numbers, n, t: 100, work: Work::None, rate: None, pin: Pin::None, tables: 1 }
+}
+
+/// A cell with a one-second trial for each speed, in million moves a second.
+pub fn cell(case: Case, strategy: &str, speeds: &[f64]) -> Cell {
+    let trial = |(repetition, speed): (u32, &f64)| Trial {
+        repetition,
+        games: 1,
+        moves: (speed * 1e6) as u64,
+        wall_ns: 1_000_000_000,
+        cpu_ns: Some(2_000_000_000),
+        moves_by_player: vec![(speed * 1e6) as u64 / case.n as u64; case.n],
+        ..Trial::default()
+    };
+    Cell { trials: (0..).zip(speeds).map(trial).collect(), ..Cell::new(case, strategy.into()) }
+}
+
+pub fn plan() -> Plan {
+    Plan {
+        seed: Seed(7),
+        game: Game::Numbers,
+        n: vec![4],
+        t: vec![100],
+        work: vec![Work::None],
+        rate: vec![None],
+        pin: vec![Pin::None],
+        tables: vec![1],
+        strategies: vec!["array/adaptive".into(), "mutex/condvar".into()],
+        baseline: "mutex/condvar".into(),
+        trials: 6,
+        games: None,
+        sample: 64,
+        timeout_ns: 60_000_000_000,
+        shard: None,
+    }
+}
+
+pub fn report(cells: Vec<Cell>) -> Report {
+    let host = Host { cores: 64, profile: "release".into(), clock_ns: 30, ..Host::detect() };
+    let mut report = Report { complete: true, cells, ..Report::new(plan(), host) };
+    report.summarise();
+    report
+}

@@ -1,0 +1,213 @@
+//! The report as it is saved. Released fields keep their names and meanings.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::{
+    measure::{Distribution, Host, Metric},
+    spec::{Case, Plan},
+};
+
+pub const FORMAT: &str = "croupier-sweep";
+pub const VERSION: u64 = 1;
+
+/// The record of one sweep. Every summary can be worked out again from `trials` and `buckets`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub format: String,
+    pub version: u64,
+    /// False while trials of the plan remain to be run.
+    pub complete: bool,
+    pub plan: Plan,
+    pub hosts: Vec<Host>,
+    /// What to distrust, in sentences.
+    pub warnings: Vec<String>,
+    /// A cell that has not run yet is left out.
+    #[serde(serialize_with = "started_cells")]
+    pub cells: Vec<Cell>,
+}
+
+fn started_cells<S: Serializer>(cells: &[Cell], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(cells.iter().filter(|cell| cell.has_started()))
+}
+
+/// One strategy in one case. Its summaries are null unless its status is `ok`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cell {
+    pub case: Case,
+    pub strategy: String,
+    /// An index into `hosts`.
+    pub host: usize,
+    pub status: Status,
+    /// Why the status is not `ok`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub labels: Vec<String>,
+    pub trials: Vec<Trial>,
+    pub moves_per_second: Option<Interval>,
+    pub numbers_per_second: Option<Interval>,
+    /// Null for the baseline itself.
+    pub vs_baseline: Option<Ratio>,
+    /// The median over trials of Jain's index of `moves_by_player`.
+    pub fairness: Option<f64>,
+    pub latency_ns: BTreeMap<String, Latency>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Ok,
+    TimedOut,
+    Stalled,
+    FailedAudit,
+}
+
+/// One timed run of a cell, summed over its tables.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub repetition: u32,
+    pub games: u64,
+    pub moves: u64,
+    pub dealt_sum: u64,
+    pub score_sum: u64,
+    pub misses: u64,
+    pub wall_ns: u64,
+    /// Null where the system has no per-thread accounting.
+    pub cpu_ns: Option<u64>,
+    pub context_switches: Option<u64>,
+    pub failed_polls: u64,
+    pub moves_by_player: Vec<u64>,
+    pub p99_ns: BTreeMap<String, Option<u64>>,
+}
+
+/// An estimate with its 95% interval, whose ends are null under six trials.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Interval {
+    pub estimate: f64,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+}
+
+/// A speed as a multiple of another, paired by repetition.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ratio {
+    #[serde(flatten)]
+    pub times: Interval,
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Faster,
+    Slower,
+    Unresolved,
+}
+
+/// One histogram. A percentile with fewer than ten samples beyond it is null.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Latency {
+    pub samples: u64,
+    pub p50: Option<u64>,
+    pub p99: Option<u64>,
+    pub p999: Option<u64>,
+    pub max: Option<u64>,
+    #[serde(flatten)]
+    pub distribution: Distribution,
+}
+
+impl Report {
+    pub fn new(plan: Plan, host: Host) -> Report {
+        let (format, hosts) = (FORMAT.into(), vec![host]);
+        Report {
+            format,
+            version: VERSION,
+            complete: false,
+            plan,
+            hosts,
+            warnings: Vec::new(),
+            cells: Vec::new(),
+        }
+    }
+
+    /// The cells of each case, in the order that cases first appear.
+    pub fn by_case(&self) -> Vec<(Case, Vec<&Cell>)> {
+        let mut places = HashMap::new();
+        let mut groups = Vec::new();
+        for cell in self.cells.iter().filter(|cell| cell.has_started()) {
+            let place = *places.entry(cell.case).or_insert_with(|| {
+                groups.push((cell.case, Vec::new()));
+                groups.len() - 1
+            });
+            groups[place].1.push(cell);
+        }
+        groups
+    }
+
+    pub fn cases(&self) -> Vec<Case> {
+        self.by_case().into_iter().map(|(case, _)| case).collect()
+    }
+
+    pub fn has_failures(&self) -> bool {
+        self.cells.iter().any(|cell| cell.status != Status::Ok)
+    }
+}
+
+impl Cell {
+    pub fn new(case: Case, strategy: String) -> Cell {
+        Cell {
+            case,
+            strategy,
+            host: 0,
+            status: Status::Ok,
+            reason: None,
+            labels: Vec::new(),
+            trials: Vec::new(),
+            moves_per_second: None,
+            numbers_per_second: None,
+            vs_baseline: None,
+            fairness: None,
+            latency_ns: BTreeMap::new(),
+        }
+    }
+
+    pub fn has_started(&self) -> bool {
+        !self.trials.is_empty() || self.status != Status::Ok
+    }
+
+    pub fn fail(&mut self, status: Status, reason: String) {
+        (self.status, self.reason) = (status, Some(reason));
+        if status == Status::FailedAudit {
+            // Nothing may be worked out from the play of a broken queue.
+            self.trials.clear();
+            self.latency_ns.clear();
+        }
+    }
+
+    pub fn latency(&self, metric: Metric) -> Option<&Latency> {
+        self.latency_ns.get(metric.name()).filter(|_| self.status == Status::Ok)
+    }
+
+    pub fn speed(&self) -> Option<f64> {
+        Some(self.moves_per_second.filter(|_| self.status == Status::Ok)?.estimate)
+    }
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        ["ok", "timed-out", "stalled", "failed-audit"][self as usize]
+    }
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        ["faster", "slower", "unresolved"][self as usize]
+    }
+}
+
+impl Interval {
+    pub fn ends(&self) -> Option<(f64, f64)> {
+        self.low.zip(self.high)
+    }
+}

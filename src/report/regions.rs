@@ -1,0 +1,108 @@
+//! Words for a set of cases: "at N = 2 and 4", "from 2us of work on".
+
+use crate::{
+    spec::{Axis, Case},
+    text::{counted, listed},
+};
+
+/// Beyond this many pieces, a list is harder to read than the table.
+const MOST_PIECES: usize = 3;
+
+/// Says where `chosen` lies among `all` the cases.
+pub fn describe(chosen: &[Case], all: &[Case]) -> String {
+    if chosen.len() == all.len() {
+        return if let [only] = all { format!("at {only}") } else { "in every case".into() };
+    }
+    let splits = Axis::ALL.into_iter().rev().filter_map(|axis| split(chosen, all, axis));
+    match splits.min_by_key(Vec::len) {
+        Some(pieces) if pieces.len() <= MOST_PIECES => pieces.join(", and "),
+        _ => format!("in {} of {}, such as {}", chosen.len(), counted(all.len(), "case"), chosen[0]),
+    }
+}
+
+/// `chosen` as blocks: the values of `axis` that agree on every other axis go together.
+fn split(chosen: &[Case], all: &[Case], axis: Axis) -> Option<Vec<String>> {
+    let stops = axis.stops(chosen);
+    let mut blocks: Vec<Vec<Case>> = Vec::new();
+    for stop in stops {
+        let slice: Vec<_> =
+            chosen.iter().filter(|case| axis.position(case) == axis.position(&stop)).copied().collect();
+        let joins = |block: &&mut Vec<Case>| block_phrase(&[&block[..], &slice].concat(), all).is_some();
+        if let Some(block) = blocks.iter_mut().find(joins) {
+            block.extend(slice);
+        } else if blocks.len() < MOST_PIECES {
+            blocks.push(slice);
+        } else {
+            return None;
+        }
+        // Joining costs a pass over every case, so very long axes get the plain count instead.
+        if chosen.len() * all.len() > 100_000 {
+            return block_phrase(chosen, all).map(|phrase| vec![phrase]);
+        }
+    }
+    blocks.iter().map(|block| block_phrase(block, all)).collect()
+}
+
+/// The phrase for `block`, if it holds every case that its own axis values can make.
+fn block_phrase(block: &[Case], all: &[Case]) -> Option<String> {
+    let stops = Axis::ALL.map(|axis| (axis, axis.stops(block)));
+    let has = |(axis, stops): &(Axis, Vec<Case>), case| {
+        stops.binary_search_by_key(&axis.position(case), |stop| axis.position(stop)).is_ok()
+    };
+    let spanned = all.iter().filter(|case| stops.iter().all(|stops| has(stops, case))).count();
+    let phrases = stops.iter().filter_map(|(axis, stops)| axis_phrase(*axis, stops, &axis.stops(all)));
+    (spanned == block.len()).then(|| phrases.collect::<Vec<_>>().join(" "))
+}
+
+fn axis_phrase(axis: Axis, chosen: &[Case], all: &[Case]) -> Option<String> {
+    let named = |values: String| match axis {
+        Axis::Work if values == "0" => "no work".into(),
+        Axis::Work => format!("{values} of work"),
+        _ => format!("{} = {values}", axis.name()),
+    };
+    let at = |case: Option<&Case>| case.map(|case| axis.position(case));
+    let is_run = |first: usize| {
+        axis != Axis::Pin
+            && at(chosen.first()) == at(all.get(first))
+            && at(chosen.last()) == at(all.get(first + chosen.len() - 1))
+    };
+    match chosen {
+        _ if chosen.len() == all.len() => None,
+        [first, rest @ ..]
+            if (axis == Axis::Work || !rest.is_empty()) && is_run(all.len() - chosen.len()) =>
+        {
+            Some(format!("from {} on", named(axis.value(first))))
+        }
+        [_, .., last] if is_run(0) => Some(format!("up to {}", named(axis.value(last)))),
+        _ => Some(format!("at {}", named(listed(chosen.iter().map(|case| axis.value(case)), 6)))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{report::made_up::case, spec::Work};
+
+    fn described(chosen: impl Fn(usize, u64) -> bool) -> String {
+        let at = |n, us: u64| Case {
+            work: if us == 0 { Work::None } else { Work::Busy { ns: us * 1_000 } },
+            ..case(n)
+        };
+        let all: Vec<_> = [0, 2, 5].into_iter().flat_map(|us| [2, 4, 8, 16].map(|n| at(n, us))).collect();
+        let picked: Vec<_> =
+            all.iter().filter(|case| chosen(case.n, case.work.hold_ns(0) / 1_000)).copied().collect();
+        describe(&picked, &all)
+    }
+
+    #[test]
+    fn regions_are_named_by_their_edges() {
+        assert_eq!(described(|_, _| true), "in every case");
+        assert_eq!(described(|_, us| us >= 2), "from 2us of work on");
+        assert_eq!(described(|n, us| n <= 4 && us == 0), "up to N = 4 at no work");
+        assert_eq!(described(|n, _| n == 2 || n == 8), "at N = 2 and 8");
+        assert_eq!(
+            described(|n, us| us == 5 || n == 2),
+            "at N = 2 up to 2us of work, and from 5us of work on"
+        );
+    }
+}

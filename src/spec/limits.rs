@@ -1,0 +1,69 @@
+//! The limits, and the parsers that refuse a value beyond them.
+
+use super::list::count;
+
+pub const PLAYERS: u64 = 1_024;
+pub const NUMBERS: u64 = 1_000_000_000_000;
+pub const THREADS: u64 = 4_096;
+pub const CELLS: u64 = 10_000;
+pub const TRIALS: u64 = 100_000;
+pub const GAMES: u64 = 1_000_000_000_000;
+pub const SAMPLE: u64 = 1_000_000_000;
+pub const REPORT_BYTES: u64 = 1 << 30;
+
+pub fn check_players(n: u64) -> Result<usize, String> {
+    match n {
+        0 => Err("N = 0 leaves nobody to play; use 2 or more players".into()),
+        1 => Err("N = 1 never ends (a 2 scores 0 and comes back as 2); use 2 or more players".into()),
+        _ => within("N", n, PLAYERS).map(|n| n as usize),
+    }
+}
+
+pub fn check_numbers(t: u64) -> Result<u64, String> {
+    within("T", t, NUMBERS)
+}
+
+pub fn players(text: &str) -> Result<usize, String> {
+    check_players(count(text)?)
+}
+
+pub fn numbers(text: &str) -> Result<u64, String> {
+    check_numbers(count(text)?)
+}
+
+/// A parser of one count from 1 to `most`.
+pub fn counter(what: &'static str, most: u64) -> impl Fn(&str) -> Result<u64, String> + Clone {
+    move |text| within(what, count(text)?, most)
+}
+
+pub fn within(what: &str, value: u64, most: u64) -> Result<u64, String> {
+    if value == 0 {
+        Err(format!("{what} cannot be 0; use 1 or more"))
+    } else if value > most {
+        let (value, most) = (grouped(value), grouped(most));
+        Err(format!("{what} is {value}, over the limit of {most}; use {most} or fewer"))
+    } else {
+        Ok(value)
+    }
+}
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(value: u64) -> String {
+    match value {
+        0..1_000 => value.to_string(),
+        _ => format!("{},{:03}", grouped(value / 1_000), value % 1_000),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limits_themselves_are_allowed() {
+        assert_eq!(players("1024"), Ok(1_024));
+        assert_eq!(numbers("1e12"), Ok(NUMBERS));
+        assert!(players("1025").unwrap_err().contains("limit of 1,024"));
+        assert!(numbers("1000000000001").unwrap_err().contains("1,000,000,000,000"));
+    }
+}

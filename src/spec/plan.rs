@@ -1,0 +1,81 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Case, Game, Pin, Seed, Work, limits, limits::grouped};
+
+/// Every option of a sweep: enough to run it again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub seed: Seed,
+    pub game: Game,
+    pub n: Vec<usize>,
+    pub t: Vec<u64>,
+    pub work: Vec<Work>,
+    pub rate: Vec<Option<u64>>,
+    pub pin: Vec<Pin>,
+    pub tables: Vec<usize>,
+    /// Full names; a strategy that runs twice is `NAME#2` the second time.
+    pub strategies: Vec<String>,
+    pub baseline: String,
+    pub trials: u32,
+    /// Games a trial, or null for enough to fill 20 ms.
+    pub games: Option<u64>,
+    /// About one move in this many is timed.
+    pub sample: u64,
+    /// The longest that one trial may take.
+    pub timeout_ns: u64,
+    pub shard: Option<String>,
+}
+
+impl Plan {
+    /// Refuses a plan that is too large. Call it before `cases`.
+    pub fn check_size(&self) -> Result<(), String> {
+        let axes =
+            [self.n.len(), self.t.len(), self.work.len(), self.rate.len(), self.pin.len(), self.tables.len()];
+        let cells =
+            axes.iter().fold(self.strategies.len() as u64, |cells, &len| cells.saturating_mul(len as u64));
+        if cells > limits::CELLS {
+            return Err(format!(
+                "the sweep has {} cells, over the limit of {}; shorten its lists or split it into several sweeps",
+                grouped(cells),
+                grouped(limits::CELLS)
+            ));
+        }
+        let most = |values: &[usize]| values.iter().max().map_or(0, |&value| value as u64);
+        let (n, tables) = (most(&self.n), most(&self.tables));
+        let threads = n.saturating_add(1).saturating_mul(tables);
+        if threads > limits::THREADS {
+            return Err(format!(
+                "{tables} tables of {n} players and a dealer need {} threads at once, over the limit of {}; lower -n or --tables",
+                grouped(threads),
+                grouped(limits::THREADS)
+            ));
+        }
+        Ok(())
+    }
+
+    /// In the order of the table: N varies fastest.
+    pub fn cases(&self) -> Vec<Case> {
+        let mut cases = Vec::new();
+        for &tables in &self.tables {
+            for &pin in &self.pin {
+                for &rate in &self.rate {
+                    for &work in &self.work {
+                        for &t in &self.t {
+                            let game = self.game;
+                            cases.extend(self.n.iter().map(|&n| Case {
+                                game,
+                                n,
+                                t,
+                                work,
+                                rate,
+                                pin,
+                                tables,
+                            }));
+                        }
+                    }
+                }
+            }
+        }
+        cases
+    }
+}

@@ -1,0 +1,214 @@
+//! Any [`Queue`] paired with any [`Wait`].
+
+use std::marker::PhantomData;
+
+use crossbeam::utils::CachePadded;
+
+use super::{
+    Closed, Lane, Port, Queue, Setup,
+    sleepers::{Sleepers, publish_change},
+    wait::{Next, Wait},
+};
+use crate::sync::{
+    atomic::{
+        AtomicBool,
+        Ordering::{Acquire, Relaxed, Release},
+        fence,
+    },
+    yield_now,
+};
+
+pub struct Polled<H, W> {
+    handles: H,
+    deal_limit: usize,
+    signals: CachePadded<Signals>,
+    wait: PhantomData<fn() -> W>,
+}
+
+/// Read on every move, and written only when a thread sleeps or wakes.
+#[derive(Default)]
+struct Signals {
+    /// Relaxed: it carries no data, and sleepers learn of it under their own lock.
+    closed: AtomicBool,
+    for_token: Sleepers,
+    for_room: Sleepers,
+    for_end: Sleepers,
+}
+
+impl Signals {
+    #[inline]
+    fn check_open(&self) -> Result<(), Closed> {
+        if self.closed.load(Relaxed) { Err(Closed) } else { Ok(()) }
+    }
+}
+
+impl<H, W> Polled<H, W> {
+    pub fn new(handles: H, setup: &Setup) -> Self {
+        Polled { handles, deal_limit: setup.deal_limit(), signals: Default::default(), wait: PhantomData }
+    }
+}
+
+impl<H, Q, W> Lane for Polled<H, W>
+where
+    H: Fn(usize) -> Q + Send + Sync + 'static,
+    Q: Queue,
+    W: Wait,
+{
+    fn port(&self, thread: usize) -> impl Port {
+        PolledPort {
+            queue: (self.handles)(thread),
+            wait: W::default(),
+            signals: &self.signals,
+            deal_limit: self.deal_limit,
+            failed_polls: 0,
+        }
+    }
+
+    fn close(&self) {
+        let Signals { closed, for_token, for_room, for_end } = &*self.signals;
+        closed.store(true, Relaxed);
+        [for_token, for_room, for_end].into_iter().for_each(Sleepers::close);
+    }
+}
+
+struct PolledPort<'a, Q, W> {
+    queue: Q,
+    wait: W,
+    signals: &'a Signals,
+    deal_limit: usize,
+    failed_polls: u64,
+}
+
+impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
+    #[inline]
+    fn len(&self) -> usize {
+        self.queue.len().unwrap_or(0)
+    }
+
+    #[inline]
+    fn has_room(&self) -> bool {
+        self.len() <= self.deal_limit
+    }
+
+    #[inline]
+    fn has_token(&self) -> bool {
+        self.len() > 0
+    }
+
+    #[inline]
+    fn push(&mut self, token: u32) -> Option<()> {
+        // Release: pairs with the Acquire in `pop`, so tallies and timestamps travel with a token
+        // even through a queue that is itself relaxed.
+        fence(Release);
+        self.queue.try_push(token).ok()?;
+        if W::SLEEPS {
+            publish_change();
+            if self.signals.for_token.any() {
+                self.signals.for_token.wake_one();
+            }
+        }
+        Some(())
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<u32> {
+        let token = self.queue.try_pop()?;
+        // Acquire: pairs with the Release in `push`.
+        fence(Acquire);
+        if W::SLEEPS {
+            publish_change();
+            if self.signals.for_room.any() && self.has_room() {
+                self.signals.for_room.wake_one();
+            }
+        }
+        Some(token)
+    }
+
+    /// A player found the queue empty, so the game may be over.
+    fn wake_dealer(&self) {
+        if W::SLEEPS {
+            publish_change();
+            for sleepers in [&self.signals.for_end, &self.signals.for_room] {
+                if sleepers.any() {
+                    sleepers.wake_one();
+                }
+            }
+        }
+    }
+
+    /// Follows a failed `poll`: pauses and polls until it succeeds. Sleeps only while not `ready`.
+    #[inline(never)]
+    fn retry<T>(
+        &mut self,
+        sleepers: &Sleepers,
+        poll: impl Fn(&mut Self) -> Option<T>,
+        ready: impl Fn(&Self) -> bool,
+    ) -> Result<T, Closed> {
+        let mut earlier = 0u32;
+        loop {
+            self.failed_polls += 1;
+            self.signals.check_open()?;
+            let stayed_up =
+                self.wait.pause(earlier) == Next::Sleep && sleepers.sleep_unless(|| ready(self))?;
+            if let Some(found) = poll(self) {
+                return Ok(found);
+            }
+            if stayed_up {
+                // The length promised more than the poll found. A call may have been
+                // preempted halfway, and need this core.
+                yield_now();
+            }
+            earlier = earlier.saturating_add(1);
+        }
+    }
+}
+
+impl<Q: Queue, W: Wait> Port for PolledPort<'_, Q, W> {
+    #[inline]
+    fn put(&mut self, token: u32) -> Result<(), Closed> {
+        match self.push(token) {
+            Some(()) => Ok(()),
+            // There is always space, so "full" is false and nobody would end a sleep.
+            None => self.retry(&self.signals.for_room, |port| port.push(token), |_| true),
+        }
+    }
+
+    #[inline]
+    fn take(&mut self) -> Result<u32, Closed> {
+        self.signals.check_open()?;
+        if let Some(token) = self.pop() {
+            return Ok(token);
+        }
+        self.wake_dealer();
+        self.retry(&self.signals.for_token, Self::pop, Self::has_token)
+    }
+
+    #[inline]
+    fn await_room(&mut self) -> Result<(), Closed> {
+        self.signals.check_open()?;
+        if self.has_room() {
+            return Ok(());
+        }
+        self.retry(&self.signals.for_room, |port| port.has_room().then_some(()), Self::has_room)
+    }
+
+    fn await_token(&mut self) -> Result<(), Closed> {
+        self.signals.check_open()?;
+        if self.has_token() {
+            return Ok(());
+        }
+        self.wake_dealer();
+        self.retry(&self.signals.for_token, |port| port.has_token().then_some(()), Self::has_token)
+    }
+
+    fn await_end(&mut self, over: &dyn Fn() -> bool) -> Result<(), Closed> {
+        if over() {
+            return Ok(());
+        }
+        self.retry(&self.signals.for_end, |_| over().then_some(()), |_| over())
+    }
+
+    fn failed_polls(&self) -> u64 {
+        self.failed_polls
+    }
+}

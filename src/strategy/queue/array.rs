@@ -1,0 +1,30 @@
+use std::sync::Arc;
+
+use crossbeam_queue::ArrayQueue;
+
+use super::{Queue, Setup};
+
+#[derive(Clone)]
+pub struct Handle(Arc<ArrayQueue<u32>>);
+
+pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle + use<> {
+    let handle = Handle(Arc::new(ArrayQueue::new(setup.capacity)));
+    move |_| handle.clone()
+}
+
+impl Queue for Handle {
+    #[inline]
+    fn try_push(&mut self, token: u32) -> Result<(), u32> {
+        self.0.push(token)
+    }
+
+    #[inline]
+    fn try_pop(&mut self) -> Option<u32> {
+        self.0.pop()
+    }
+
+    #[inline]
+    fn len(&self) -> Option<usize> {
+        Some(self.0.len())
+    }
+}

@@ -1,0 +1,90 @@
+//! Threads that sleep until a condition on a queue may have changed.
+
+use super::Closed;
+use crate::sync::{
+    Condvar, Mutex,
+    atomic::{
+        AtomicUsize,
+        Ordering::{Relaxed, SeqCst},
+        fence,
+    },
+    unpoisoned,
+};
+
+#[derive(Default)]
+pub struct Sleepers {
+    /// Threads that mean to sleep and have no wake-up on its way. Written only under `state`'s
+    /// lock. Relaxed throughout: the lock orders the writes, and the fences order the read.
+    waiting: AtomicUsize,
+    state: Mutex<State>,
+    bell: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// Wake-ups granted and not yet used. Any sleeper may use one.
+    permits: usize,
+    closed: bool,
+}
+
+/// Goes between changing the queue and asking for [`Sleepers::any`].
+#[inline]
+pub fn publish_change() {
+    // SeqCst: pairs with the fence in `sleep_unless`. Either this thread sees the sleeper,
+    // or the sleeper sees the change.
+    fence(SeqCst);
+}
+
+impl Sleepers {
+    /// Sleeps until woken, unless `ready` holds once this thread is counted. Tells which it was.
+    #[cold]
+    pub fn sleep_unless(&self, ready: impl FnOnce() -> bool) -> Result<bool, Closed> {
+        {
+            let _state = unpoisoned(self.state.lock());
+            self.waiting.store(self.waiting.load(Relaxed) + 1, Relaxed);
+        }
+        // SeqCst: pairs with `publish_change`.
+        fence(SeqCst);
+        // Outside the lock, so that a queue which hangs here cannot block `close`.
+        let ready = ready();
+        let mut state = unpoisoned(self.state.lock());
+        if ready && self.uncount_one() {
+            return Ok(true);
+        }
+        while state.permits == 0 {
+            if state.closed {
+                return Err(Closed);
+            }
+            state = unpoisoned(self.bell.wait(state));
+        }
+        state.permits -= 1;
+        Ok(ready)
+    }
+
+    #[inline]
+    pub fn any(&self) -> bool {
+        self.waiting.load(Relaxed) != 0
+    }
+
+    #[cold]
+    pub fn wake_one(&self) {
+        let mut state = unpoisoned(self.state.lock());
+        if self.uncount_one() {
+            state.permits += 1;
+            drop(state);
+            self.bell.notify_one();
+        }
+    }
+
+    pub fn close(&self) {
+        unpoisoned(self.state.lock()).closed = true;
+        self.bell.notify_all();
+    }
+
+    /// The caller holds the lock.
+    fn uncount_one(&self) -> bool {
+        let waiting = self.waiting.load(Relaxed);
+        self.waiting.store(waiting.saturating_sub(1), Relaxed);
+        waiting > 0
+    }
+}

@@ -1,0 +1,19 @@
+use super::{Next, Wait};
+
+#[derive(Default)]
+pub struct Backoff(crossbeam::utils::Backoff);
+
+impl Wait for Backoff {
+    const NAME: &str = "backoff";
+    const ABOUT: &str = "spins for doubling spans, then yields: catches short waits, burns cores when idle";
+    const SLEEPS: bool = false;
+
+    #[inline]
+    fn pause(&mut self, earlier: u32) -> Next {
+        if earlier == 0 {
+            self.0.reset();
+        }
+        self.0.snooze();
+        Next::Poll
+    }
+}

@@ -1,0 +1,16 @@
+use super::{Next, Wait};
+
+#[derive(Default)]
+pub struct Spin;
+
+impl Wait for Spin {
+    const NAME: &str = "spin";
+    const ABOUT: &str = "polls without rest: quickest with a core for every thread, ruinous without";
+    const SLEEPS: bool = false;
+
+    #[inline]
+    fn pause(&mut self, _earlier: u32) -> Next {
+        std::hint::spin_loop();
+        Next::Poll
+    }
+}

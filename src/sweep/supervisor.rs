@@ -1,0 +1,108 @@
+//! The main thread's part: it watches a job and never calls a queue, so it can always save and exit.
+
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
+    time::{Duration, Instant},
+};
+
+use crossbeam::channel::{self, Receiver, RecvTimeoutError};
+
+use crate::game::{
+    Stop,
+    threads::{refused, unwound},
+};
+
+pub const STALL: Duration = Duration::from_secs(5);
+/// How long threads get to leave a closed table.
+const GRACE: Duration = Duration::from_secs(2);
+const GRACE_ON_INTERRUPT: Duration = Duration::from_millis(300);
+const TICK: Duration = Duration::from_millis(50);
+/// A longer tick means that the whole process was suspended, which is not the job's fault.
+const LONGEST_TICK: Duration = Duration::from_secs(1);
+
+pub struct Watch<'a> {
+    /// Any count that rises while the job is alive.
+    pub progress: &'a dyn Fn() -> u64,
+    pub close: &'a dyn Fn(),
+    pub timeout: Duration,
+    /// The longest that the job may rightly stand still, asleep or waiting for its schedule.
+    pub lull: Duration,
+    /// Relaxed: it carries no data.
+    pub interrupt: &'a AtomicBool,
+}
+
+/// Why the supervisor closed a job.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Alarm {
+    TimedOut,
+    Stalled,
+    Interrupted,
+}
+
+pub struct Watched<T> {
+    /// `None` if the job's threads could not be stopped.
+    pub result: Option<Result<T, Stop>>,
+    pub alarm: Option<Alarm>,
+}
+
+impl Watch<'_> {
+    pub fn run<T: Send + 'static>(
+        &self,
+        job: impl FnOnce() -> Result<T, Stop> + Send + 'static,
+    ) -> Watched<T> {
+        let (sender, done) = channel::bounded(1);
+        if let Err(error) =
+            thread::Builder::new().name("trial".into()).spawn(move || drop(sender.send(unwound(job))))
+        {
+            return Watched { result: Some(Err(refused("a thread", error))), alarm: None };
+        }
+        let (mut seen, mut seen_at) = (0, Duration::ZERO);
+        let first = wait(&done, |elapsed| {
+            let progress = (self.progress)();
+            if progress != seen {
+                (seen, seen_at) = (progress, elapsed);
+            }
+            let alarms = [
+                (self.interrupt.load(Relaxed), Alarm::Interrupted),
+                (elapsed - seen_at > STALL + self.lull, Alarm::Stalled),
+                (elapsed > self.timeout, Alarm::TimedOut),
+            ];
+            alarms.into_iter().find_map(|(raised, alarm)| raised.then_some(alarm))
+        });
+        let mut alarm = match first {
+            Ok(result) => return Watched { result: Some(result), alarm: None },
+            Err(alarm) => alarm,
+        };
+        (self.close)();
+        let result = wait(&done, |elapsed| {
+            let mut grace = GRACE + self.lull;
+            if self.interrupt.load(Relaxed) {
+                (alarm, grace) = (Alarm::Interrupted, GRACE_ON_INTERRUPT);
+            }
+            (elapsed > grace).then_some(())
+        });
+        Watched { result: result.ok(), alarm: Some(alarm) }
+    }
+}
+
+/// Waits for the job, or until `give_up`, asked at each tick, has a reason.
+fn wait<T, R>(
+    done: &Receiver<Result<T, Stop>>,
+    mut give_up: impl FnMut(Duration) -> Option<R>,
+) -> Result<Result<T, Stop>, R> {
+    let mut elapsed = Duration::ZERO;
+    loop {
+        let began = Instant::now();
+        match done.recv_timeout(TICK) {
+            Ok(result) => return Ok(result),
+            Err(RecvTimeoutError::Disconnected) => {
+                return Ok(Err(Stop::Fault("the trial's thread died".into())));
+            }
+            Err(RecvTimeoutError::Timeout) => elapsed += began.elapsed().min(LONGEST_TICK),
+        }
+        if let Some(reason) = give_up(elapsed) {
+            return Err(reason);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! One timed table, whichever game it plays.
+
+use crate::{
+    catalog::Lanes,
+    game::{Gate, Lineup, Shift, Stop, numbers},
+    measure::Metric,
+    referee::ledger::Totals,
+    spec::{Case, Game, Seed},
+    strategy::Setup,
+};
+
+pub trait Table: Send + Sync {
+    /// The lanes that it needs.
+    fn setups(&self) -> Vec<Setup>;
+    /// What `thread` times. Thread 0 is the dealer.
+    fn metrics(&self, thread: usize) -> &'static [Metric];
+    fn play(&self, lanes: &dyn Lanes, thread: usize, gate: &Gate, shift: &mut Shift) -> Result<(), Stop>;
+    fn moves_by_player(&self) -> Vec<u64>;
+    fn totals(&self) -> Totals;
+    /// The seed of the game in play.
+    fn playing(&self) -> Seed;
+}
+
+pub fn set(case: Case, lineup: Lineup) -> Box<dyn Table> {
+    match case.game {
+        Game::Numbers => Box::new(numbers::timed::Table::new(case, lineup)),
+    }
+}
+
+impl Table for numbers::timed::Table {
+    fn setups(&self) -> Vec<Setup> {
+        vec![numbers::rules::setup(self.tallies.0.len())]
+    }
+
+    fn metrics(&self, thread: usize) -> &'static [Metric] {
+        match thread {
+            0 => &[Metric::Dealer],
+            _ => &[Metric::Take, Metric::Put, Metric::Queued],
+        }
+    }
+
+    fn play(&self, lanes: &dyn Lanes, thread: usize, gate: &Gate, shift: &mut Shift) -> Result<(), Stop> {
+        lanes.play_numbers(self, thread, gate, shift)
+    }
+
+    fn moves_by_player(&self) -> Vec<u64> {
+        self.tallies.0.iter().map(|tally| tally.moves()).collect()
+    }
+
+    fn totals(&self) -> Totals {
+        self.tallies.totals()
+    }
+
+    fn playing(&self) -> Seed {
+        self.playing.load()
+    }
+}

@@ -1,0 +1,228 @@
+//! One trial: its threads are created, gathered at a gate, timed, and summed up.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, OnceLock, atomic::AtomicBool},
+    time::Duration,
+};
+
+use super::{
+    forecast, placement,
+    supervisor::{Alarm, STALL, Watch, Watched},
+    table::{self, Table},
+};
+use crate::{
+    catalog::{Lanes, Strategy},
+    game::{
+        Gate, Lineup, Sampler, Shift, Stop,
+        threads::{STACK_BYTES, refused, run_table, unwound},
+    },
+    measure::{Clock, Distribution, os},
+    report::{Status, Trial},
+    spec::{Case, Pin, Seed, duration},
+    sync::unpoisoned,
+};
+
+/// A trial plays enough games to last this long, unless told how many.
+pub const FILL: Duration = Duration::from_millis(20);
+
+#[derive(Clone, Copy)]
+pub enum Games {
+    /// As many as `FILL` allows.
+    Fill,
+    /// This many, rounded up so that every table plays as many.
+    Count(u64),
+}
+
+#[derive(Clone)]
+pub struct Order {
+    pub case: Case,
+    pub strategy: Strategy,
+    /// Its children are the games' seeds.
+    pub sequence: Seed,
+    pub games: Games,
+    pub sample: u64,
+    pub timeout: Duration,
+}
+
+#[derive(Default)]
+pub struct Played {
+    pub trial: Trial,
+    pub latency: BTreeMap<&'static str, Distribution>,
+}
+
+pub enum Outcome {
+    Played(Box<Played>),
+    Failed {
+        status: Status,
+        reason: String,
+        /// A thread is still running, and would spoil any later timing.
+        abandoned: bool,
+    },
+    Interrupted,
+    Refused(String),
+}
+
+/// What a trial's threads and its supervisor share.
+struct Room {
+    tables: Vec<Box<dyn Table>>,
+    gate: Gate,
+    clock: Clock,
+    /// Here only to be closed. The trial's own thread empties it, so no other drops a queue.
+    lanes: Mutex<Vec<Arc<dyn Lanes>>>,
+    failure: OnceLock<(Stop, Seed)>,
+    sums: Mutex<Sums>,
+}
+
+#[derive(Default)]
+struct Sums {
+    played: Played,
+    /// From the first dealer's start to the last one's finish.
+    span_ns: Option<(u64, u64)>,
+}
+
+impl Order {
+    pub fn run(&self, interrupt: &AtomicBool) -> Outcome {
+        let room = Arc::new(Room::new(self));
+        let watch = Watch {
+            progress: &|| room.tables.iter().flat_map(|table| table.moves_by_player()).sum(),
+            close: &|| room.close(),
+            timeout: self.timeout,
+            lull: forecast::longest_lull(&self.case),
+            interrupt,
+        };
+        let job = (self.clone(), room.clone());
+        let Watched { result, alarm } = watch.run(move || {
+            let played = unwound(|| job.1.play(&job.0));
+            let lanes = std::mem::take(&mut *unpoisoned(job.1.lanes.lock()));
+            drop(lanes);
+            played
+        });
+        let abandoned = result.is_none();
+        let failed = |status, cause: String, seed: Seed| {
+            let stuck = if abandoned { ", and a thread could not be stopped" } else { "" };
+            Outcome::Failed { status, reason: format!("{cause}{stuck} (game seed {seed})"), abandoned }
+        };
+        let playing = room.tables[0].playing();
+        let failure =
+            room.failure.get().cloned().or(result.and_then(Result::err).map(|stop| (stop, playing)));
+        let played = room.sum_up(self.case.n);
+        let too_long = || format!("a trial took over {}", duration::spell(self.timeout.as_nanos() as u64));
+        match (failure, alarm) {
+            (Some((Stop::Fault(cause), seed)), _) => failed(Status::FailedAudit, cause, seed),
+            (Some((Stop::Refused(cause) | Stop::Output(_, cause), _)), _) => Outcome::Refused(cause),
+            (_, Some(Alarm::Interrupted)) => Outcome::Interrupted,
+            (_, Some(Alarm::Stalled)) => failed(Status::Stalled, format!("no move for {STALL:?}"), playing),
+            (_, Some(Alarm::TimedOut)) => failed(Status::TimedOut, too_long(), playing),
+            // The supervisor looks only now and then.
+            _ if Duration::from_nanos(played.trial.wall_ns) > self.timeout => {
+                failed(Status::TimedOut, too_long(), playing)
+            }
+            _ => Outcome::Played(played.into()),
+        }
+    }
+}
+
+impl Room {
+    fn new(order: &Order) -> Room {
+        let step = order.case.tables as u64;
+        let (games, fill_ns) = match order.games {
+            Games::Fill => (u64::MAX, Some(FILL.as_nanos() as u64)),
+            Games::Count(games) => (games.div_ceil(step), None),
+        };
+        let set =
+            |first| table::set(order.case, Lineup { sequence: order.sequence, first, step, games, fill_ns });
+        Room {
+            tables: (0..step).map(set).collect(),
+            gate: Gate::new(order.case.threads()),
+            clock: Clock::start(),
+            lanes: Mutex::default(),
+            failure: OnceLock::new(),
+            sums: Mutex::default(),
+        }
+    }
+
+    fn close(&self) {
+        self.gate.close();
+        unpoisoned(self.lanes.lock()).iter().for_each(|lanes| lanes.close());
+    }
+
+    fn play(&self, order: &Order) -> Result<(), Stop> {
+        let allowed = match order.case.pin {
+            Pin::None => Vec::new(),
+            _ => os::allowed_cpus().map_err(Stop::Refused)?,
+        };
+        let all_lanes: Vec<_> =
+            self.tables.iter().map(|table| (order.strategy.open)(&table.setups())).collect();
+        unpoisoned(self.lanes.lock()).clone_from(&all_lanes);
+        // A whole table is one task, with the pool's thread as its dealer. A broadcast, unlike a
+        // parallel iterator, is sure to run them all at once.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.tables.len()).stack_size(STACK_BYTES);
+        let play_table = |context: rayon::BroadcastContext| {
+            let index = context.index();
+            let (table, lanes) = (&*self.tables[index], &*all_lanes[index]);
+            let part = |thread| {
+                if let Some(cpus) = placement::cpus(&order.case, &allowed, index, thread) {
+                    os::pin_this_thread(cpus).map_err(Stop::Refused)?;
+                }
+                let seed = order.sequence.child(u64::MAX / 2).child(index as u64).child(thread as u64);
+                let mut shift =
+                    Shift::new(self.clock, Sampler::new(seed, order.sample), table.metrics(thread));
+                let result = table.play(lanes, thread, &self.gate, &mut shift);
+                if thread == 0 && result.is_ok() {
+                    // At once, or idle players would go on running up CPU time.
+                    lanes.close();
+                }
+                self.add(&shift, thread);
+                result
+            };
+            let close = |failure: Option<&Stop>| {
+                if let Some(stop) = failure {
+                    self.failure.get_or_init(|| (stop.clone(), table.playing()));
+                    self.close();
+                }
+                lanes.close();
+            };
+            // A failure has reached `self.failure` through `close`.
+            let _ = run_table(order.case.n, &part, &close);
+        };
+        let played = pool.build_scoped(|thread| thread.run(), |pool| drop(pool.broadcast(play_table)));
+        played.map_err(|error| refused("a dealer's thread", error))
+    }
+
+    fn add(&self, shift: &Shift, thread: usize) {
+        let distributions: Vec<_> = shift.recorder.distributions().collect();
+        let Sums { played: Played { trial, latency }, span_ns } = &mut *unpoisoned(self.sums.lock());
+        for (metric, distribution) in distributions {
+            latency.entry(metric.name()).or_default().add(&distribution);
+        }
+        trial.games += shift.games;
+        trial.dealt_sum += shift.dealt_sum;
+        trial.failed_polls += shift.failed_polls;
+        if let Some(usage) = shift.usage {
+            *trial.cpu_ns.get_or_insert(0) += usage.cpu_ns;
+            *trial.context_switches.get_or_insert(0) += usage.context_switches;
+        }
+        if thread == 0 {
+            let (began, ended) = span_ns.unwrap_or((u64::MAX, 0));
+            *span_ns = Some((began.min(shift.began_ns), ended.max(shift.ended_ns)));
+        }
+    }
+
+    fn sum_up(&self, players: usize) -> Played {
+        let Sums { played: Played { mut trial, latency }, span_ns } =
+            std::mem::take(&mut *unpoisoned(self.sums.lock()));
+        trial.wall_ns = span_ns.map_or(0, |(began, ended)| ended.saturating_sub(began)).max(1);
+        trial.moves_by_player = Vec::with_capacity(players * self.tables.len());
+        for table in &self.tables {
+            let totals = table.totals();
+            trial.score_sum += totals.score;
+            trial.misses += totals.misses;
+            trial.moves_by_player.extend(table.moves_by_player());
+        }
+        trial.moves = trial.moves_by_player.iter().sum();
+        trial.p99_ns =
+            latency.iter().map(|(&name, distribution)| (name.into(), distribution.tail(100))).collect();
+        Played { trial, latency }
+    }
+}

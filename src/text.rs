@@ -1,0 +1,52 @@
+//! Text from users and for them.
+
+/// `text` with everything that could steer a terminal written as an escape.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reorders_or_breaks = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if character.is_control() || reorders_or_breaks {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}
+
+/// `1 core`, `2 cores`.
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `a, b and c`, or `a, b and 5 more` beyond `most` items.
+pub fn listed(items: impl IntoIterator<Item = impl ToString>, most: usize) -> String {
+    let mut items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() > most {
+        let more = items.split_off(most - 1).len();
+        items.push(format!("{more} more"));
+    }
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_control_characters_are_escaped() {
+        assert_eq!(printable("Zoë 李\x1b[2J\t\u{9b}\u{202e}"), "Zoë 李\\u{1b}[2J\\t\\u{9b}\\u{202e}");
+    }
+
+    #[test]
+    fn long_lists_are_cut() {
+        assert_eq!(
+            [listed(1..2, 3), listed(1..4, 3), listed(1..9, 3)],
+            ["1", "1, 2 and 3", "1, 2 and 6 more"]
+        );
+    }
+}
