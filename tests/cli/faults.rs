@@ -1,0 +1,89 @@
+//! Signals, full disks, refused threads and too few cores.
+
+use std::{
+    process::{Command, Stdio},
+    thread,
+    time::Duration,
+};
+
+use serde_json::Value;
+
+use crate::sandbox::{Ran, Sandbox, items, sweep};
+
+/// Starts `args`, which write `r.json`, and sends `signal` once a trial is saved there.
+pub fn signalled(sandbox: &Sandbox, args: &str, signal: &str) -> Ran {
+    let mut child = sandbox.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    while child.try_wait().unwrap().is_none()
+        && (!sandbox.path("r.json").exists() || items(&sandbox.json("r.json")["cells"]).is_empty())
+    {
+        thread::sleep(Duration::from_millis(10));
+    }
+    Command::new("bash").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
+    child.wait_with_output().unwrap().into()
+}
+
+const ENDLESS: &str = "sweep -n 2 -t 100 --trials 100k -o r.json";
+
+#[test]
+fn an_interrupt_saves_the_finished_trials_as_incomplete() {
+    for signal in ["INT", "TERM"] {
+        let sandbox = Sandbox::new();
+        signalled(&sandbox, ENDLESS, signal).exits(130).says("moves/s").says("incomplete");
+        let report = sandbox.json("r.json");
+        assert!(report["complete"] == false && !items(&report["cells"][0]["trials"]).is_empty());
+    }
+}
+
+#[test]
+fn kill_9_leaves_a_readable_report() {
+    let sandbox = Sandbox::new();
+    assert_eq!(signalled(&sandbox, ENDLESS, "KILL").code, None);
+    sandbox.run("report r.json").exits(0).says("incomplete");
+}
+
+#[test]
+fn a_full_disk_keeps_the_previous_file_and_still_prints_the_table() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox.shell("ulimit -f 2; $0 sweep -n 2 -t 100 --trials 6 -o r.json");
+    ran.exits(2).says("cannot write r.json").says("mutex/condvar").says("moves/s");
+    assert_eq!(sandbox.json("r.json")["complete"], false);
+}
+
+#[test]
+fn a_full_standard_output_is_an_error() {
+    Sandbox::new().shell("$0 play 2 5 --zero-sleep >/dev/full").exits(2).says("No space left");
+}
+
+#[test]
+fn a_refused_thread_releases_the_others() {
+    for command in ["play 1024 10", "sweep -n 1024 -t 10 -o -"] {
+        let ran = Sandbox::new().shell(&format!("ulimit -v 400000; MALLOC_ARENA_MAX=1 $0 {command}"));
+        ran.exits(2).says("the system refused player thread");
+    }
+}
+
+fn all_ok(report: &Value) -> bool {
+    items(&report["cells"]).iter().all(|cell| cell["status"] == "ok")
+}
+
+#[test]
+fn every_strategy_finishes_on_one_cpu_and_spin_warns_first() {
+    let one_cpu = "taskset -c $(taskset -cp $$ | grep -oE '[0-9]+$')";
+    let options = "-n 4 -t 100 --trials 1 --games 1 --strategy all -o -";
+    let ran = Sandbox::new().shell(&format!("{one_cpu} $0 sweep {options}")).exits(0);
+    assert!(ran.err.lines().nth(1).unwrap().contains("`spin` never gives up a core"));
+    assert!(all_ok(&ran.json()) && ran.json()["hosts"][0]["cores"] == 1);
+}
+
+#[test]
+fn every_strategy_finishes_with_64_players() {
+    assert!(all_ok(&sweep("-n 64 -t 100 --trials 1 --games 1 --strategy all")));
+}
+
+#[test]
+fn pinned_trials_count_their_cost() {
+    for cell in items(&sweep("-n 2 -t 100 --trials 1 --pin spread,dealer --strategy array/park")["cells"]) {
+        let trial = &cell["trials"][0];
+        assert!(trial["cpu_ns"].as_u64() > Some(0) && trial["context_switches"].is_u64(), "{trial}");
+    }
+}

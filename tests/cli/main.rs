@@ -1,0 +1,8 @@
+//! The command line, end to end.
+
+mod bad_input;
+#[cfg(target_os = "linux")]
+mod faults;
+mod play;
+mod sandbox;
+mod sweep;

@@ -1,0 +1,116 @@
+//! An empty folder to run the binary in.
+
+use std::{
+    fs,
+    path::PathBuf,
+    process::{Command, Output},
+};
+
+use serde_json::Value;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_croupier");
+
+pub struct Sandbox(tempfile::TempDir);
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub out: String,
+    pub err: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Ran {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran { code: output.status.code(), out: text(output.stdout), err: text(output.stderr) }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Ran {
+        assert!(self.code == Some(code) && !self.err.contains("panicked"), "{self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, words: &str) -> Ran {
+        let flowed = format!("{} {}", self.out, self.err).split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(flowed.contains(words), "no {words:?} in {self:#?}");
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap()
+    }
+}
+
+impl Sandbox {
+    pub fn new() -> Sandbox {
+        Sandbox(tempfile::tempdir().unwrap())
+    }
+
+    pub fn command(&self, args: &str) -> Command {
+        let mut command = Command::new(BINARY);
+        command.args(args.split_whitespace()).current_dir(&self.0);
+        command
+    }
+
+    pub fn run(&self, args: &str) -> Ran {
+        self.command(args).output().unwrap().into()
+    }
+
+    /// Runs a shell script in which `$0` is the binary.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Ran {
+        Command::new("bash")
+            .args(["-o", "pipefail", "-c", script, BINARY])
+            .current_dir(&self.0)
+            .output()
+            .unwrap()
+            .into()
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+}
+
+pub fn run(args: &str) -> Ran {
+    Sandbox::new().run(args)
+}
+
+/// The report of `sweep` with these options.
+pub fn sweep(options: &str) -> Value {
+    run(&format!("sweep -o - {options}")).exits(0).json()
+}
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap()
+}
+
+pub fn strategies() -> Vec<String> {
+    let listing = run("strategies").exits(0).out;
+    let first_words = listing.lines().filter_map(|line| line.split_whitespace().next());
+    first_words.filter(|word| word.contains('/')).map(String::from).collect()
+}
