@@ -9,7 +9,10 @@ use crate::{
     catalog::Catalog,
     game::{
         Gate,
-        numbers::rules::{self, Moves},
+        numbers::{
+            rules::{self, Moves},
+            simulate::Simulation,
+        },
     },
     measure::os,
     spec::{Case, Game, Pin, Seed, Work},
@@ -100,4 +103,12 @@ pub fn alone(n: usize, t: u64, seed: u64) -> Timed {
     }
     std::hint::black_box(score);
     Timed(moves, began.elapsed())
+}
+
+/// What `croupier simulate` does, without the printing.
+pub fn simulate(players: usize, numbers: u64, games: u64, jobs: usize, seed: u64) -> Timed {
+    let began = Instant::now();
+    let results =
+        Simulation { players, numbers, games, seed: Seed(seed) }.run(jobs, &|_| ()).expect("the pool starts");
+    Timed(results.moves, began.elapsed())
 }

@@ -7,7 +7,7 @@ use criterion::Criterion;
 use croupier::internals::Timed;
 
 pub const PLAYERS: [usize; 4] = [2, 4, 8, 16];
-const ROUNDS: u64 = 101;
+const ROUNDS: u64 = 51;
 
 pub fn criterion() -> Criterion {
     let brief = Criterion::default()

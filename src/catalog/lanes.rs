@@ -1,7 +1,7 @@
 //! Where a strategy's type is erased: around whole loops, never inside one.
 
 use crate::{
-    game::{AnyLanes, Gate, Shift, Stop, numbers},
+    game::{AnyLanes, Gate, Shift, Stop, cards, numbers},
     strategy::{Lane, Port},
 };
 
@@ -10,6 +10,14 @@ pub trait Lanes: AnyLanes {
     fn play_numbers(
         &self,
         table: &numbers::timed::Table,
+        thread: usize,
+        gate: &Gate,
+        shift: &mut Shift,
+    ) -> Result<(), Stop>;
+
+    fn play_cards(
+        &self,
+        table: &cards::timed::Table,
         thread: usize,
         gate: &Gate,
         shift: &mut Shift,
@@ -41,6 +49,20 @@ impl<L: Lane> Lanes for Vec<L> {
             _ => table.play(thread - 1, &mut port, shift),
         };
         shift.end(port.failed_polls());
+        result
+    }
+
+    fn play_cards(
+        &self,
+        table: &cards::timed::Table,
+        thread: usize,
+        gate: &Gate,
+        shift: &mut Shift,
+    ) -> Result<(), Stop> {
+        let mut ports: Vec<_> = self.iter().map(|lane| Box::new(lane.port(thread))).collect();
+        shift.begin(gate)?;
+        let result = table.play(thread, &mut ports, shift);
+        shift.end(ports.iter().map(|port| port.failed_polls()).sum());
         result
     }
 }

@@ -1,17 +1,25 @@
 //! The command line: a file for each command, and the only user of clap and the terminal.
 
+mod cards;
+mod input;
 mod interrupt;
 mod play;
 mod report;
+mod simulate;
 mod strategies;
 mod sweep;
 mod sweep_options;
 mod terminal;
+mod tournament;
+mod verify;
 
 use std::{ffi::OsString, io::ErrorKind, process::ExitCode};
 
 use anyhow::{Result, bail};
-use clap::Parser;
+use clap::{
+    Parser,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 
 use crate::{catalog::Catalog, game::Stop};
 
@@ -23,6 +31,14 @@ enum Command {
     Sweep(sweep::Args),
     /// Play one number game on real threads, printed as it runs
     Play(play::Args),
+    /// Play a series of number games, in which each winner makes way for the next entrant
+    Tournament(tournament::Args),
+    /// Play Card Matching Fight
+    Cards(cards::Args),
+    /// Play many seeded number games on a virtual clock, for each seat's chances
+    Simulate(simulate::Args),
+    /// Referee the log of any of the games
+    Verify(verify::Args),
     /// Show or export a saved report
     Report(report::Args),
     /// List the strategies, with what each trades
@@ -63,9 +79,23 @@ fn dispatch(command: Command, catalog: &Catalog) -> Result<Exit> {
     match command {
         Command::Sweep(args) => sweep::run(args, catalog),
         Command::Play(args) => play::run(args, catalog),
+        Command::Tournament(args) => tournament::run(args, catalog),
+        Command::Cards(args) => cards::run(args, catalog),
+        Command::Simulate(args) => simulate::run(args),
+        Command::Verify(args) => verify::run(args),
         Command::Report(args) => report::run(args),
         Command::Strategies => strategies::run(catalog),
     }
+}
+
+/// A parser for one of a few named values, whose types then need know nothing of clap.
+fn choice<T: Copy + Send + Sync + 'static, const K: usize>(
+    named: [(&'static str, T); K],
+) -> impl TypedValueParser<Value = T> {
+    let value_of = move |given: String| {
+        named.iter().find(|(name, _)| *name == given).map(|&(_, value)| value).ok_or("unknown")
+    };
+    PossibleValuesParser::new(named.map(|(name, _)| name)).try_map(value_of)
 }
 
 /// The exit for a game that people watch.

@@ -1,9 +1,8 @@
 use anyhow::{Error, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::{Exit, game_exit, terminal};
+use super::{Exit, choice, game_exit, terminal};
 use crate::{
-    catalog::{Catalog, DEFAULT_STRATEGY},
+    catalog::{Catalog, DEFAULT_STRATEGY, Strategy},
     game::{
         numbers::{faithful, rules, wording::Wording},
         threads::unwound,
@@ -46,8 +45,8 @@ pub struct Options {
     #[arg(long, conflicts_with = "work")]
     zero_sleep: bool,
     /// Word the lines as the assignment's sample run does, or as its problem statement does
-    #[arg(long, default_value = "sample", value_parser = PossibleValuesParser::new(["sample", "statement"])
-        .map(|name| if name == "sample" { Wording::Sample } else { Wording::Statement }))]
+    #[arg(long, default_value = "sample")]
+    #[arg(value_parser = choice([("sample", Wording::Sample), ("statement", Wording::Statement)]))]
     wording: Wording,
     /// Print only the header and the results
     #[arg(long, short)]
@@ -55,18 +54,31 @@ pub struct Options {
 }
 
 pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
-    let Options { seed, strategy, work, zero_sleep, wording, quiet } = args.options;
-    let strategy = catalog.find(&strategy).map_err(Error::msg)?;
-    let options = faithful::Options {
-        players: args.n,
-        numbers: args.t,
-        seed: seed.unwrap_or_else(Seed::random),
-        work: if zero_sleep { Work::None } else { work },
-        wording: (!quiet).then_some(wording),
-    };
-    terminal::announce(options.seed);
-    terminal::warn_of_spinning(std::slice::from_ref(&strategy.name), args.n + 1, measure::cores());
-    game_exit(unwound(|| {
-        faithful::play(&options, &*(strategy.open)(&[rules::setup(args.n)]), &mut std::io::stdout())
-    }))
+    args.options.play(args.n, args.t, &[], catalog)
+}
+
+impl Options {
+    /// One game, or a tournament if there are `entrants`.
+    pub fn play(self, players: usize, numbers: u64, entrants: &[&str], catalog: &Catalog) -> Result<Exit> {
+        let strategy = ready(catalog, &self.strategy, players)?;
+        let options = faithful::Options {
+            players,
+            numbers,
+            seed: self.seed.unwrap_or_else(Seed::random),
+            work: if self.zero_sleep { Work::None } else { self.work },
+            wording: (!self.quiet).then_some(self.wording),
+        };
+        terminal::announce(options.seed);
+        game_exit(unwound(|| {
+            let lanes = (strategy.open)(&[rules::setup(players)]);
+            faithful::play(&options, entrants, &*lanes, &mut std::io::stdout())
+        }))
+    }
+}
+
+/// The strategy for a game that people watch.
+pub fn ready<'a>(catalog: &'a Catalog, name: &str, players: usize) -> Result<&'a Strategy> {
+    let strategy = catalog.find(name).map_err(Error::msg)?;
+    terminal::warn_of_spinning(std::slice::from_ref(&strategy.name), players + 1, measure::cores());
+    Ok(strategy)
 }

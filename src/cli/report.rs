@@ -1,9 +1,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::{Exit, terminal};
+use super::{Exit, choice, terminal};
 use crate::{measure::Metric, render, report};
 
 #[derive(clap::Args)]
@@ -15,8 +14,7 @@ pub struct Args {
     /// A report that `sweep` saved
     file: PathBuf,
     /// Draw this latency histogram of every cell
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Metric::ALL.map(Metric::name))
-        .try_map(|name| Metric::ALL.into_iter().find(|metric| metric.name() == name).ok_or("unknown")))]
+    #[arg(long, value_name = "NAME", value_parser = choice(Metric::ALL.map(|metric| (metric.name(), metric))))]
     histogram: Option<Metric>,
 }
 

@@ -2,6 +2,7 @@
 
 use anyhow::{Error, Result, bail};
 
+use super::choice;
 use crate::{
     catalog::{Catalog, DEFAULT_BASELINE, DEFAULT_STRATEGY},
     spec::{Game, Pin, Plan, Seed, Work, duration, limits, list},
@@ -12,11 +13,15 @@ type List<T> = Vec<T>;
 
 #[derive(clap::Args)]
 pub struct PlanOptions {
-    /// Players. Lists take 2,4,8 and 2..8 and 2..64x2 [default: 2,4,8,16]
+    /// The game to play
+    #[arg(long, default_value = "numbers", help_heading = "Cases")]
+    #[arg(value_parser = choice([("numbers", Game::Numbers), ("cards", Game::Cards)]))]
+    game: Game,
+    /// Players. Lists take 2,4,8 and 2..8 and 2..64x2 [default: 2,4,8,16; for cards, 3]
     #[arg(short, value_name = "LIST", help_heading = "Cases")]
-    #[arg(value_parser = |text: &str| list::counts(text, limits::check_players))]
+    #[arg(value_parser = |text: &str| list::counts(text, |n| Ok(usize::try_from(n).unwrap_or(usize::MAX))))]
     n: Option<List<usize>>,
-    /// Numbers dealt in a game. Counts take 10k, 1M, 1e6 and 1_000 [default: 100,10k]
+    /// Numbers dealt in a game, or rounds of cards. Counts take 10k, 1M, 1e6 and 1_000 [default: 100,10k; for cards, 100]
     #[arg(short, value_name = "LIST", help_heading = "Cases")]
     #[arg(value_parser = |text: &str| list::counts(text, limits::check_numbers))]
     t: Option<List<u64>>,
@@ -88,11 +93,15 @@ impl PlanOptions {
             },
             None => listed(DEFAULT_BASELINE).unwrap_or(strategies[0].clone()),
         };
+        let (default_n, default_t) = match self.game {
+            Game::Numbers => (vec![2, 4, 8, 16], vec![100, 10_000]),
+            Game::Cards => (vec![3], vec![100]),
+        };
         Ok(Plan {
             seed: self.seed.unwrap_or_else(Seed::random),
-            game: Game::Numbers,
-            n: self.n.unwrap_or(vec![2, 4, 8, 16]),
-            t: self.t.unwrap_or(vec![100, 10_000]),
+            game: self.game,
+            n: self.n.unwrap_or(default_n),
+            t: self.t.unwrap_or(default_t),
             work: self.work,
             rate: vec![None],
             pin: self.pin,

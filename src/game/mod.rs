@@ -1,5 +1,6 @@
 //! The games, played through [`crate::strategy::Port`] on any strategy.
 
+pub mod cards;
 mod dice;
 mod gate;
 pub mod numbers;

@@ -14,13 +14,14 @@ pub enum Metric {
     Put,
     Queued,
     Dealer,
+    Handoff,
 }
 
 impl Metric {
-    pub const ALL: [Metric; 4] = [Metric::Take, Metric::Put, Metric::Queued, Metric::Dealer];
+    pub const ALL: [Metric; 5] = [Metric::Take, Metric::Put, Metric::Queued, Metric::Dealer, Metric::Handoff];
 
     pub fn name(self) -> &'static str {
-        ["take", "put", "queued", "dealer"][self as usize]
+        ["take", "put", "queued", "dealer", "handoff"][self as usize]
     }
 
     pub fn meaning(self) -> &'static str {
@@ -29,6 +30,7 @@ impl Metric {
             Metric::Put => "the call that puts a number back",
             Metric::Queued => "from a number's push to its pop",
             Metric::Dealer => "the dealer's wait for room",
+            Metric::Handoff => "from the end of one turn to the start of the next",
         }
     }
 }
@@ -54,11 +56,7 @@ impl Recorder {
     }
 
     pub fn distributions(&self) -> impl Iterator<Item = (Metric, Distribution)> {
-        self.0.iter().map(|(metric, histogram, overflows)| {
-            let buckets =
-                histogram.iter_recorded().map(|step| (step.value_iterated_to(), step.count_at_value()));
-            (*metric, Distribution { overflows: *overflows, buckets: buckets.collect() })
-        })
+        self.0.iter().map(|(metric, histogram, overflows)| (*metric, Distribution::of(histogram, *overflows)))
     }
 }
 
@@ -71,6 +69,11 @@ pub struct Distribution {
 }
 
 impl Distribution {
+    pub fn of(histogram: &Histogram<u64>, overflows: u64) -> Distribution {
+        let buckets = histogram.iter_recorded().map(|step| (step.value_iterated_to(), step.count_at_value()));
+        Distribution { overflows, buckets: buckets.collect() }
+    }
+
     pub fn samples(&self) -> u64 {
         self.overflows + self.buckets.iter().map(|&(_, count)| count).sum::<u64>()
     }

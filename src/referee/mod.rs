@@ -2,3 +2,4 @@
 //! so that the two can disagree.
 
 pub mod ledger;
+pub mod log;

@@ -3,7 +3,10 @@
 use crate::{
     measure::Metric,
     report::{Cell, Latency, Report},
-    spec::duration::{rounded, three_digits},
+    spec::{
+        Game,
+        duration::{rounded, three_digits},
+    },
     text::counted,
 };
 
@@ -29,25 +32,43 @@ pub fn factor(times: f64) -> String {
     }
 }
 
+pub fn speed_unit(report: &Report) -> &'static str {
+    if report.plan.game == Game::Cards { "turns/s" } else { "moves/s" }
+}
+
+type Percentile = fn(&Latency) -> Option<u64>;
+
+fn latency_columns(report: &Report) -> [(Metric, &'static str, Percentile); 3] {
+    let (main, last): (_, (_, _, Percentile)) = match report.plan.game {
+        Game::Numbers => (Metric::Take, (Metric::Queued, "p99", |latency| latency.p99)),
+        Game::Cards => (Metric::Handoff, (Metric::Handoff, "p99.9", |latency| latency.p999)),
+    };
+    [(main, "p50", |latency| latency.p50), (main, "p99", |latency| latency.p99), last]
+}
+
 /// The two lines of each column's heading.
-pub fn headings(_report: &Report) -> [[&'static str; 2]; 10] {
+pub fn headings(report: &Report) -> [[&'static str; 2]; 10] {
+    let [first, second, third] =
+        latency_columns(report).map(|(metric, percentile, _)| [metric.name(), percentile]);
+    let is_cards = report.plan.game == Game::Cards;
     [
         ["", "strategy"],
-        ["", "moves/s"],
+        ["", speed_unit(report)],
         ["", "ratio"],
         ["95%", "interval"],
         ["", "verdict"],
-        ["take", "p50"],
-        ["take", "p99"],
-        ["queued", "p99"],
-        ["CPU", "/move"],
+        first,
+        second,
+        third,
+        ["CPU", if is_cards { "/turn" } else { "/move" }],
         ["fair-", "ness"],
     ]
 }
 
 pub fn row(report: &Report, cell: &Cell) -> [String; 10] {
     let or_missing = |figure: Option<String>| figure.unwrap_or(MISSING.into());
-    let latency = |metric, pick: fn(&Latency) -> Option<u64>| time(cell.latency(metric).and_then(pick));
+    let [first, second, third] =
+        latency_columns(report).map(|(metric, _, pick)| time(cell.latency(metric).and_then(pick)));
     let ratio = cell.vs_baseline;
     let verdict = match ratio {
         _ if cell.speed().is_none() => cell.status.name(),
@@ -65,9 +86,9 @@ pub fn row(report: &Report, cell: &Cell) -> [String; 10] {
                 .map(|(low, high)| format!("{}-{}", factor(low), factor(high))),
         ),
         verdict.into(),
-        latency(Metric::Take, |latency| latency.p50),
-        latency(Metric::Take, |latency| latency.p99),
-        latency(Metric::Queued, |latency| latency.p99),
+        first,
+        second,
+        third,
         or_missing(cell.cpu_ns_per_move().map(rounded)),
         or_missing(cell.fairness.map(|fairness| format!("{fairness:.2}"))),
     ]

@@ -3,6 +3,7 @@
 pub mod figures;
 pub mod grid;
 pub mod histogram;
+pub mod odds;
 pub mod table;
 
 use crate::text::printable;

@@ -8,6 +8,7 @@ use super::{Work, list::short};
 #[serde(rename_all = "lowercase")]
 pub enum Game {
     Numbers,
+    Cards,
 }
 
 /// Which CPUs a table's threads may use, always within the inherited mask.
@@ -63,6 +64,9 @@ impl Case {
 impl fmt::Display for Case {
     /// N and T, and whatever else is not at its default.
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.game == Game::Cards {
+            f.write_str("cards ")?;
+        }
         let shown = Axis::ALL.into_iter().filter(|axis| !axis.is_default(self));
         let parts: Vec<_> = shown.map(|axis| format!("{}={}", axis.name(), axis.value(self))).collect();
         f.write_str(&parts.join(" "))

@@ -9,6 +9,9 @@ pub const CELLS: u64 = 10_000;
 pub const TRIALS: u64 = 100_000;
 pub const GAMES: u64 = 1_000_000_000_000;
 pub const SAMPLE: u64 = 1_000_000_000;
+pub const CARD_PLAYERS: u64 = 51;
+pub const ROSTER_BYTES: u64 = 16 << 20;
+pub const LOG_LINE_BYTES: usize = 1 << 20;
 pub const REPORT_BYTES: u64 = 1 << 30;
 
 pub fn check_players(n: u64) -> Result<usize, String> {
@@ -16,6 +19,13 @@ pub fn check_players(n: u64) -> Result<usize, String> {
         0 => Err("N = 0 leaves nobody to play; use 2 or more players".into()),
         1 => Err("N = 1 never ends (a 2 scores 0 and comes back as 2); use 2 or more players".into()),
         _ => within("N", n, PLAYERS).map(|n| n as usize),
+    }
+}
+
+pub fn check_card_players(n: u64) -> Result<usize, String> {
+    match n {
+        2..=CARD_PLAYERS => Ok(n as usize),
+        _ => Err(format!("the card game cannot seat {n}: one deck serves 2 to {CARD_PLAYERS} players")),
     }
 }
 

@@ -27,8 +27,11 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Refuses a plan that is too large. Call it before `cases`.
-    pub fn check_size(&self) -> Result<(), String> {
+    /// Refuses a plan beyond the limits. Call it before `cases`.
+    pub fn check_limits(&self) -> Result<(), String> {
+        let check_players =
+            if self.game == Game::Cards { limits::check_card_players } else { limits::check_players };
+        self.n.iter().try_for_each(|&n| check_players(n as u64).map(drop))?;
         let axes =
             [self.n.len(), self.t.len(), self.work.len(), self.rate.len(), self.pin.len(), self.tables.len()];
         let cells =

@@ -47,6 +47,14 @@ pub fn fairness(shares: &[u64]) -> Option<f64> {
     (sum > 0.0).then(|| sum * sum / (shares.len() as f64 * squares))
 }
 
+/// The 95% Wilson interval of a rate of `hits` in `tries`.
+pub fn wilson(hits: u64, tries: u64) -> (f64, f64) {
+    let (hits, tries, z) = (hits as f64, tries as f64, z_score(ALPHA));
+    let reach = z * (hits * (tries - hits) / tries + z * z / 4.0).sqrt();
+    let end = |sign: f64| ((hits + z * z / 2.0 + sign * reach) / (tries + z * z)).clamp(0.0, 1.0);
+    (if hits == 0.0 { 0.0 } else { end(-1.0) }, if hits == tries { 1.0 } else { end(1.0) })
+}
+
 /// The z that a normal value exceeds, on either side, with chance `alpha`.
 fn z_score(alpha: f64) -> f64 {
     -Normal::standard().inverse_cdf(alpha / 2.0)
@@ -77,6 +85,12 @@ mod tests {
         assert_eq!(median(vec![]), None);
         assert!((geometric_mean(&[2.0, 8.0]).unwrap() - 4.0).abs() < 1e-12);
         assert!((z_score(ALPHA) - 1.959_964).abs() < 1e-6);
+    }
+
+    #[test]
+    fn wilson_matches_newcombe_s_examples() {
+        let rounded = |(low, high): (f64, f64)| format!("{low:.4} {high:.4}");
+        assert_eq!([wilson(81, 263), wilson(0, 20)].map(rounded), ["0.2553 0.3662", "0.0000 0.1611"]);
     }
 
     #[test]

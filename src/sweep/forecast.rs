@@ -6,12 +6,20 @@ use super::{schedule::LONGEST_WARM_UP, trial::FILL};
 use crate::{
     game::numbers::rules::{HIGHEST, expected_cost},
     measure::os,
-    spec::{Case, Pin, Plan, Work, duration, wait_of},
+    spec::{Case, Game, Pin, Plan, Work, duration, wait_of},
 };
 
 /// The longest that a healthy table goes without a move.
 pub fn longest_lull(case: &Case) -> Duration {
     Duration::from_nanos(case.work.hold_ns(HIGHEST))
+}
+
+/// A drawn card matches the one held about 3 times in 51.
+const TURNS_A_ROUND: f64 = 17.0;
+const MIDDLE_RANK: u32 = 7;
+
+fn moves_a_game(case: &Case) -> f64 {
+    case.t as f64 * if case.game == Game::Cards { TURNS_A_ROUND } else { expected_cost(case.n, |_| 1.0) }
 }
 
 fn games_a_table(plan: &Plan, case: &Case) -> f64 {
@@ -21,13 +29,16 @@ fn games_a_table(plan: &Plan, case: &Case) -> f64 {
 /// What a game's sleeps alone take, on average, if no player is ever idle.
 fn paced_ns(case: &Case) -> f64 {
     let Work::Sleep { .. } = case.work else { return 0.0 };
+    if case.game == Game::Cards {
+        return moves_a_game(case) * case.work.hold_ns(MIDDLE_RANK) as f64;
+    }
     let a_number = expected_cost(case.n, |number| case.work.hold_ns(number) as f64);
     a_number * (case.t as f64 / case.n as f64).max(1.0)
 }
 
 /// Refuses a plan that cannot work here.
 pub fn check(plan: &Plan) -> Result<(), String> {
-    plan.check_size()?;
+    plan.check_limits()?;
     if plan.pin.iter().any(|&pin| pin != Pin::None) {
         os::allowed_cpus().map_err(|cause| format!("{cause}; use --pin none"))?;
     }
@@ -55,7 +66,9 @@ pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
     const BLOCKING_MOVE_NS: f64 = 1_000.0;
     const TIME_SLICE_NS: f64 = 3e6;
     const THREAD_START_NS: f64 = 60e3;
-    let moves = case.t as f64 * expected_cost(case.n, |_| 1.0);
+    let moves = moves_a_game(case);
+    // In the card game one player moves at a time, and every move is a hand-over.
+    let (at_once, dearer) = if case.game == Game::Cards { (1, 10.0) } else { (case.n, 1.0) };
     let crowding = (case.tables as f64 / cores as f64).max(1.0);
     let move_ns = if matches!(wait_of(strategy), "park" | "condvar" | "recv") {
         BLOCKING_MOVE_NS
@@ -63,13 +76,17 @@ pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
         POLLED_MOVE_NS
     };
     let busy_ns = match case.work {
-        Work::Busy { ns } => ns as f64 / case.n.min(cores.div_ceil(case.tables)) as f64,
+        Work::Busy { ns } => ns as f64 / at_once.min(cores.div_ceil(case.tables)) as f64,
         _ => 0.0,
     };
-    let mut game_ns = (moves * (move_ns + busy_ns) * crowding).max(paced_ns(case));
+    let mut game_ns = (moves * (move_ns * dearer + busy_ns) * crowding).max(paced_ns(case));
     if spins_on_too_few_cores(strategy, case.threads(), cores) {
         // With no other core to play on, each refill of the queue waits for every thread's slice.
-        let refills = if cores == 1 { case.t as f64 / (case.n + 1) as f64 } else { 1.0 };
+        let refills = match case.game {
+            Game::Cards => moves / 2.0,
+            Game::Numbers if cores == 1 => case.t as f64 / (case.n + 1) as f64,
+            Game::Numbers => 1.0,
+        };
         game_ns += refills * TIME_SLICE_NS * case.threads() as f64 / cores as f64;
     }
     let fill_ns = FILL.as_nanos() as f64;

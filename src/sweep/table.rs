@@ -2,7 +2,7 @@
 
 use crate::{
     catalog::Lanes,
-    game::{Gate, Lineup, Shift, Stop, numbers},
+    game::{Gate, Lineup, Shift, Stop, cards, numbers},
     measure::Metric,
     referee::ledger::Totals,
     spec::{Case, Game, Seed},
@@ -24,6 +24,7 @@ pub trait Table: Send + Sync {
 pub fn set(case: Case, lineup: Lineup) -> Box<dyn Table> {
     match case.game {
         Game::Numbers => Box::new(numbers::timed::Table::new(case, lineup)),
+        Game::Cards => Box::new(cards::timed::Table::new(case, lineup)),
     }
 }
 
@@ -49,6 +50,32 @@ impl Table for numbers::timed::Table {
 
     fn totals(&self) -> Totals {
         self.tallies.totals()
+    }
+
+    fn playing(&self) -> Seed {
+        self.playing.load()
+    }
+}
+
+impl Table for cards::timed::Table {
+    fn setups(&self) -> Vec<Setup> {
+        cards::setups(self.turns().len())
+    }
+
+    fn metrics(&self, thread: usize) -> &'static [Metric] {
+        if thread == 0 { &[] } else { &[Metric::Handoff] }
+    }
+
+    fn play(&self, lanes: &dyn Lanes, thread: usize, gate: &Gate, shift: &mut Shift) -> Result<(), Stop> {
+        lanes.play_cards(self, thread, gate, shift)
+    }
+
+    fn moves_by_player(&self) -> Vec<u64> {
+        self.turns()
+    }
+
+    fn totals(&self) -> Totals {
+        Totals::default()
     }
 
     fn playing(&self) -> Seed {

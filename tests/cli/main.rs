@@ -3,6 +3,7 @@
 mod bad_input;
 #[cfg(target_os = "linux")]
 mod faults;
+mod games;
 mod play;
 mod sandbox;
 mod sweep;

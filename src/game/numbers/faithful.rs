@@ -57,8 +57,13 @@ struct Table<'a> {
     screen: Mutex<Screen<'a>>,
 }
 
-/// Plays one game, with this thread as the dealer.
-pub fn play(options: &Options, lanes: &dyn AnyLanes, out: &mut (dyn Write + Send)) -> Result<(), Stop> {
+/// Plays one game, or a tournament if there are `entrants`, with this thread as the dealer.
+pub fn play(
+    options: &Options,
+    entrants: &[&str],
+    lanes: &dyn AnyLanes,
+    out: &mut (dyn Write + Send),
+) -> Result<(), Stop> {
     let players = options.players;
     let mut screen = Screen { out, mirror: VecDeque::new(), carried: vec![0; players] };
     screen.print(&wording::header(players, options.numbers))?;
@@ -71,7 +76,10 @@ pub fn play(options: &Options, lanes: &dyn AnyLanes, out: &mut (dyn Write + Send
         }
         gate.pass()?;
         match thread {
-            0 => table.deal_game(port, options.seed, &[], &mut Ledger::default()).map(drop),
+            0 if entrants.is_empty() => {
+                table.deal_game(port, options.seed, &[], &mut Ledger::default()).map(drop)
+            }
+            0 => table.deal_tournament(port, entrants),
             _ => table.play_seat(port, thread - 1),
         }
     };
@@ -84,6 +92,22 @@ pub fn play(options: &Options, lanes: &dyn AnyLanes, out: &mut (dyn Write + Send
 impl<'a> Table<'a> {
     fn screen(&self) -> MutexGuard<'_, Screen<'a>> {
         unpoisoned(self.screen.lock())
+    }
+
+    /// The threads are seats. After each game the winner leaves, and the next entrant sits there.
+    fn deal_tournament(&self, port: &mut dyn Port, entrants: &[&str]) -> Result<(), Stop> {
+        let (seated, waiting) = entrants.split_at(self.options.players);
+        let mut seated = seated.to_vec();
+        let mut ledger = Ledger::default();
+        for game in 0..=waiting.len() {
+            self.screen().print(&wording::seating(game + 1, &seated))?;
+            let seed = if game == 0 { self.options.seed } else { self.options.seed.child(game as u64) };
+            let scores = self.deal_game(port, seed, &seated, &mut ledger)?;
+            if let Some((winner, next)) = rules::leaders(&scores).next().zip(waiting.get(game)) {
+                seated[winner] = next;
+            }
+        }
+        Ok(())
     }
 
     /// Deals one game to its end, prints the result, and gives the scores.

@@ -2,7 +2,9 @@
 
 pub mod faithful;
 pub mod rules;
+pub mod simulate;
 mod stamps;
 pub mod tally;
 pub mod timed;
+mod virtual_table;
 pub mod wording;

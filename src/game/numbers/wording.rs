@@ -55,6 +55,11 @@ pub fn started(seat: usize) -> String {
     format!("Thread {seat} started\n")
 }
 
+pub fn seating(game: usize, names: &[&str]) -> String {
+    let entrants: Vec<_> = (0..names.len()).map(|seat| entrant(seat, names)).collect();
+    format!("Game {game} players : {}\n", entrants.join(", "))
+}
+
 /// Nothing for a miss.
 pub fn scored(seat: usize, made: Move, total: u64) -> String {
     let mark = if made.back == 0 { " (*)" } else { "" };

@@ -1,5 +1,11 @@
 //! Text from users and for them.
 
+mod decode;
+mod lines;
+
+pub use decode::decoded;
+pub use lines::{LineError, Lines};
+
 /// `text` with everything that could steer a terminal written as an escape.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
@@ -12,6 +18,14 @@ pub fn printable(text: &str) -> String {
         }
     }
     safe
+}
+
+/// The start of a line, to quote in a message.
+pub fn excerpt(line: &str) -> String {
+    match line.trim().char_indices().nth(80) {
+        Some((end, _)) => format!("`{}...`", &line.trim()[..end]),
+        None => format!("`{}`", line.trim()),
+    }
 }
 
 /// `1 core`, `2 cores`.

@@ -1,0 +1,55 @@
+use std::{
+    fs::File,
+    io::{BufWriter, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Context, Result};
+
+use super::{Exit, game_exit, play};
+use crate::{
+    catalog::{Catalog, DEFAULT_STRATEGY},
+    game::{
+        cards::{self, faithful},
+        threads::unwound,
+    },
+    spec::{Seed, limits, list::count},
+};
+
+#[derive(clap::Args)]
+#[command(
+    allow_negative_numbers = true,
+    after_help = "\
+Examples:
+  croupier cards 1
+  croupier cards 42 --players 5 --rounds 10 --log five.log"
+)]
+pub struct Args {
+    /// Fixes the shuffles and the discards, and so both outputs
+    seed: Seed,
+    /// Where every action is recorded; an existing file is replaced
+    #[arg(long, value_name = "FILE", default_value = "cards.log")]
+    log: PathBuf,
+    /// 2 to 51
+    #[arg(long, default_value = "3", value_parser = |text: &str| limits::check_card_players(count(text)?))]
+    players: usize,
+    /// Rounds to play
+    #[arg(long, default_value = "3", value_parser = limits::counter("the number of rounds", limits::NUMBERS))]
+    rounds: u64,
+    /// QUEUE/WAIT, for the deck and for handing on the turn
+    #[arg(long, default_value = DEFAULT_STRATEGY)]
+    strategy: String,
+}
+
+pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
+    let strategy = play::ready(catalog, &args.strategy, args.players)?;
+    let unwritable =
+        || format!("cannot write the log {}; choose another path with --log", args.log.display());
+    let mut log = BufWriter::new(File::create(&args.log).with_context(unwritable)?);
+    let played = unwound(|| {
+        let lanes = (strategy.open)(&cards::setups(args.players));
+        faithful::play(args.seed, args.players, args.rounds, &*lanes, &mut log, &mut std::io::stdout())
+    });
+    log.flush().with_context(unwritable)?;
+    game_exit(played)
+}

@@ -1,0 +1,15 @@
+//! Files named on the command line, where `-` is standard input.
+
+use std::{fs::File, io::Read, path::Path};
+
+use anyhow::{Context, Result, ensure};
+
+/// The source, and its name for messages.
+pub fn open(path: &Path) -> Result<(Box<dyn Read>, String)> {
+    if path == Path::new("-") {
+        return Ok((Box::new(std::io::stdin()), "<stdin>".into()));
+    }
+    let name = path.display().to_string();
+    ensure!(!path.is_dir(), "{name} is a folder; name a file");
+    Ok((Box::new(File::open(path).with_context(|| format!("cannot open {name}"))?), name))
+}

@@ -1,0 +1,27 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+
+use super::{Exit, input, play};
+use crate::{catalog::Catalog, spec::Roster};
+
+#[derive(clap::Args)]
+#[command(
+    allow_negative_numbers = true,
+    after_help = "\
+Examples:
+  croupier tournament roster.txt
+  printf '2 10 3\\nAnn\\nBob\\nCy\\n' | croupier tournament - --quiet"
+)]
+pub struct Args {
+    /// A file with `N T p` on its first line and then p names; - is standard input
+    roster: PathBuf,
+    #[command(flatten)]
+    options: play::Options,
+}
+
+pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
+    let (source, name) = input::open(&args.roster)?;
+    let roster = Roster::read(source).map_err(|(line, cause)| anyhow!("{name}:{line}: {cause}"))?;
+    args.options.play(roster.players, roster.numbers, &roster.names(), catalog)
+}

@@ -1,0 +1,92 @@
+//! A line reduced to its words and numbers, so that case, spacing and punctuation do not matter.
+
+use std::borrow::Cow;
+
+/// `Thread 0 score : 5` has the shape `thread # score #`, and the numbers 0 and 5.
+#[derive(Default)]
+pub struct Words {
+    pub shape: String,
+    pub numbers: Vec<i64>,
+}
+
+impl Words {
+    /// With `ranks`, a lone A, T, J, Q or K is a number too.
+    pub fn split(&mut self, line: &str, ranks: bool) -> (&str, &[i64]) {
+        self.shape.clear();
+        self.numbers.clear();
+        let bytes = line.as_bytes();
+        let mut start = 0;
+        while let Some(first) = line[start..].chars().next() {
+            let rest = &line[start..];
+            let run = |within: fn(char) -> bool| {
+                &rest[..rest.find(|character| !within(character)).unwrap_or(rest.len())]
+            };
+            let length = if first.is_ascii_digit() {
+                let digits = run(|character| character.is_ascii_digit());
+                let negative =
+                    matches!(bytes[..start], [b'-'] | [.., b' ' | b'=' | b':' | b'(' | b',', b'-']);
+                // "x -2" is a label's subtraction, not a number below zero.
+                let sign = if negative && !self.shape.ends_with(" push x ") { -1 } else { 1 };
+                self.push_number(sign * digits.parse().unwrap_or(i64::MAX));
+                digits.len()
+            } else if first.is_alphanumeric() {
+                let word = run(|character| character.is_alphanumeric() && !character.is_ascii_digit());
+                match (word.len(), first.to_ascii_lowercase()) {
+                    (1, 'a') if ranks => self.push_number(1),
+                    (1, 't') if ranks => self.push_number(10),
+                    (1, 'j') if ranks => self.push_number(11),
+                    (1, 'q') if ranks => self.push_number(12),
+                    (1, 'k') if ranks => self.push_number(13),
+                    _ => {
+                        self.shape.extend(word.chars().map(|letter| letter.to_ascii_lowercase()).chain([' ']))
+                    }
+                }
+                word.len()
+            } else {
+                first.len_utf8()
+            };
+            start += length;
+        }
+        (self.shape.trim_end(), &self.numbers)
+    }
+
+    fn push_number(&mut self, number: i64) {
+        self.shape.push_str("# ");
+        self.numbers.push(number);
+    }
+}
+
+pub fn only_numbers(shape: &str) -> bool {
+    shape.bytes().all(|byte| matches!(byte, b'#' | b' '))
+}
+
+pub fn without_colours(line: &str) -> Cow<'_, str> {
+    let Some((plain, coloured)) = line.split_once("\x1b[") else { return line.into() };
+    let after_code = |part: &'_ str| -> String {
+        part.trim_start_matches(|character: char| character.is_ascii_digit() || character == ';')
+            .chars()
+            .skip(1)
+            .collect()
+    };
+    (plain.to_owned() + &coloured.split("\x1b[").map(after_code).collect::<String>()).into()
+}
+
+/// Whether a line that no referee knows might record play. If so it must not pass as a banner.
+pub fn looks_like_action(line: &str) -> bool {
+    const OPENINGS: [&str; 6] = ["dealer", "the dealer", "deck", "winner", "final score", "hand "];
+    const VERBS: [&str; 12] =
+        ["draw", "drew", "discard", "deal", "pop", "push", "insert", "score", "hand", "win", "won", "queue"];
+    let mut words = Words::default();
+    let (shape, numbers) = words.split(line, false);
+    let is_verb = |word: &str| {
+        let is_ending = |ending| matches!(ending, "" | "s" | "d" | "ed" | "es" | "t" | "ing" | "ped" | "n");
+        VERBS.iter().any(|verb| word.strip_prefix(verb).is_some_and(is_ending))
+    };
+    // A date or a time is only numbers too.
+    let is_list = only_numbers(shape) && !line.contains(['-', '/', ':', '.']);
+    shape.contains("thread #")
+        || shape.contains("player #")
+        || matches!(shape, "thread" | "player")
+        || OPENINGS.iter().any(|opening| shape.starts_with(opening))
+        || !numbers.is_empty() && (is_list || shape.split(' ').any(is_verb))
+}

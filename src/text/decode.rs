@@ -1,0 +1,27 @@
+//! Files as editors and shells save them.
+
+use std::io::{self, Cursor, Read};
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+const SNIFFED_BYTES: u64 = 512;
+
+/// `source` without its byte-order mark, and as UTF-8 if it was UTF-16. Other bytes pass as they are.
+pub fn decoded<'a>(mut source: impl Read + 'a) -> io::Result<impl Read + 'a> {
+    let mut start = Vec::new();
+    source.by_ref().take(SNIFFED_BYTES).read_to_end(&mut start)?;
+    let mut builder = DecodeReaderBytesBuilder::new();
+    builder.encoding(unmarked_utf16(&start)).bom_override(true).utf8_passthru(true).strip_bom(true);
+    Ok(builder.build(Cursor::new(start).chain(source)))
+}
+
+/// In UTF-16, digits, spaces and line ends all have a zero byte on the same side.
+fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
+    let zeros = |side| start.iter().skip(side).step_by(2).filter(|&&byte| byte == 0).count();
+    let stands_out = |side| zeros(side) > 4 * zeros(1 - side) && zeros(side) > (start.len() / 32).max(2);
+    [UTF_16BE, UTF_16LE]
+        .into_iter()
+        .enumerate()
+        .find_map(|(side, encoding)| stands_out(side).then_some(encoding))
+}
