@@ -6,8 +6,9 @@ use crossbeam::utils::CachePadded;
 
 use super::{
     Closed, Lane, Port, Queue, Setup,
-    sleepers::{Sleepers, publish_change},
-    wait::{Next, Wait},
+    fences::Fences,
+    sleepers::Sleepers,
+    wait::{Next, Sleeps, Wait},
 };
 use crate::sync::{
     atomic::{
@@ -21,6 +22,7 @@ use crate::sync::{
 pub struct Polled<H, W> {
     handles: H,
     deal_limit: usize,
+    fences: Fences,
     signals: CachePadded<Signals>,
     wait: PhantomData<fn() -> W>,
 }
@@ -36,15 +38,21 @@ struct Signals {
 }
 
 impl Signals {
-    #[inline]
+    #[inline(always)]
     fn check_open(&self) -> Result<(), Closed> {
         if self.closed.load(Relaxed) { Err(Closed) } else { Ok(()) }
     }
 }
 
-impl<H, W> Polled<H, W> {
+impl<H, W: Wait> Polled<H, W> {
     pub fn new(handles: H, setup: &Setup) -> Self {
-        Polled { handles, deal_limit: setup.deal_limit(), signals: Default::default(), wait: PhantomData }
+        Polled {
+            handles,
+            deal_limit: setup.deal_limit(),
+            fences: if W::SLEEPS == Sleeps::Rarely { Fences::lopsided_if_possible() } else { Fences::Even },
+            signals: Default::default(),
+            wait: PhantomData,
+        }
     }
 }
 
@@ -57,7 +65,8 @@ where
     fn port(&self, thread: usize) -> impl Port {
         PolledPort {
             queue: (self.handles)(thread),
-            wait: W::default(),
+            wait: W::new(thread, self.deal_limit),
+            fences: self.fences,
             signals: &self.signals,
             deal_limit: self.deal_limit,
             failed_polls: 0,
@@ -74,35 +83,36 @@ where
 struct PolledPort<'a, Q, W> {
     queue: Q,
     wait: W,
+    fences: Fences,
     signals: &'a Signals,
     deal_limit: usize,
     failed_polls: u64,
 }
 
 impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
-    #[inline]
+    #[inline(always)]
     fn len(&self) -> usize {
         self.queue.len().unwrap_or(0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn has_room(&self) -> bool {
         self.len() <= self.deal_limit
     }
 
-    #[inline]
+    #[inline(always)]
     fn has_token(&self) -> bool {
         self.len() > 0
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, token: u32) -> Option<()> {
         // Release: pairs with the Acquire in `pop`, so tallies and timestamps travel with a token
         // even through a queue that is itself relaxed.
         fence(Release);
         self.queue.try_push(token).ok()?;
-        if W::SLEEPS {
-            publish_change();
+        if W::SLEEPS != Sleeps::Never {
+            self.fences.after_change();
             if self.signals.for_token.any() {
                 self.signals.for_token.wake_one();
             }
@@ -110,13 +120,13 @@ impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
         Some(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self) -> Option<u32> {
         let token = self.queue.try_pop()?;
         // Acquire: pairs with the Release in `push`.
         fence(Acquire);
-        if W::SLEEPS {
-            publish_change();
+        if W::SLEEPS != Sleeps::Never {
+            self.fences.after_change();
             if self.signals.for_room.any() && self.has_room() {
                 self.signals.for_room.wake_one();
             }
@@ -126,8 +136,8 @@ impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
 
     /// A player found the queue empty, so the game may be over.
     fn wake_dealer(&self) {
-        if W::SLEEPS {
-            publish_change();
+        if W::SLEEPS != Sleeps::Never {
+            self.fences.after_change();
             for sleepers in [&self.signals.for_end, &self.signals.for_room] {
                 if sleepers.any() {
                     sleepers.wake_one();
@@ -148,8 +158,8 @@ impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
         loop {
             self.failed_polls += 1;
             self.signals.check_open()?;
-            let stayed_up =
-                self.wait.pause(earlier) == Next::Sleep && sleepers.sleep_unless(|| ready(self))?;
+            let stayed_up = self.wait.pause(earlier) == Next::Sleep
+                && sleepers.sleep_unless(self.fences, || ready(self))?;
             if let Some(found) = poll(self) {
                 return Ok(found);
             }
@@ -164,7 +174,7 @@ impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
 }
 
 impl<Q: Queue, W: Wait> Port for PolledPort<'_, Q, W> {
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, token: u32) -> Result<(), Closed> {
         match self.push(token) {
             Some(()) => Ok(()),
@@ -173,7 +183,7 @@ impl<Q: Queue, W: Wait> Port for PolledPort<'_, Q, W> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self) -> Result<u32, Closed> {
         self.signals.check_open()?;
         if let Some(token) = self.pop() {
@@ -183,7 +193,7 @@ impl<Q: Queue, W: Wait> Port for PolledPort<'_, Q, W> {
         self.retry(&self.signals.for_token, Self::pop, Self::has_token)
     }
 
-    #[inline]
+    #[inline(always)]
     fn await_room(&mut self) -> Result<(), Closed> {
         self.signals.check_open()?;
         if self.has_room() {

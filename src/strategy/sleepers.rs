@@ -1,13 +1,9 @@
 //! Threads that sleep until a condition on a queue may have changed.
 
-use super::Closed;
+use super::{Closed, fences::Fences};
 use crate::sync::{
     Condvar, Mutex,
-    atomic::{
-        AtomicUsize,
-        Ordering::{Relaxed, SeqCst},
-        fence,
-    },
+    atomic::{AtomicUsize, Ordering::Relaxed},
     unpoisoned,
 };
 
@@ -27,26 +23,16 @@ struct State {
     closed: bool,
 }
 
-/// Goes between changing the queue and asking for [`Sleepers::any`].
-#[inline]
-pub fn publish_change() {
-    // SeqCst: pairs with the fence in `sleep_unless`. Either this thread sees the sleeper,
-    // or the sleeper sees the change.
-    fence(SeqCst);
-}
-
 impl Sleepers {
     /// Sleeps until woken, unless `ready` holds once this thread is counted. Tells which it was.
     #[cold]
-    pub fn sleep_unless(&self, ready: impl FnOnce() -> bool) -> Result<bool, Closed> {
+    pub fn sleep_unless(&self, fences: Fences, ready: impl FnOnce() -> bool) -> Result<bool, Closed> {
         {
             let _state = unpoisoned(self.state.lock());
             self.waiting.store(self.waiting.load(Relaxed) + 1, Relaxed);
         }
-        // SeqCst: pairs with `publish_change`.
-        fence(SeqCst);
         // Outside the lock, so that a queue which hangs here cannot block `close`.
-        let ready = ready();
+        let ready = !fences.before_sleep() || ready();
         let mut state = unpoisoned(self.state.lock());
         if ready && self.uncount_one() {
             return Ok(true);
@@ -61,6 +47,7 @@ impl Sleepers {
         Ok(ready)
     }
 
+    /// Meaningful only after [`Fences::after_change`].
     #[inline]
     pub fn any(&self) -> bool {
         self.waiting.load(Relaxed) != 0

@@ -1,12 +1,15 @@
-use super::{Next, Wait};
+use super::{Next, Sleeps, Wait};
 
-#[derive(Default)]
 pub struct Backoff(crossbeam::utils::Backoff);
 
 impl Wait for Backoff {
     const NAME: &str = "backoff";
     const ABOUT: &str = "spins for doubling spans, then yields: catches short waits, burns cores when idle";
-    const SLEEPS: bool = false;
+    const SLEEPS: Sleeps = Sleeps::Never;
+
+    fn new(_thread: usize, _players: usize) -> Backoff {
+        Backoff(Default::default())
+    }
 
     #[inline]
     fn pause(&mut self, earlier: u32) -> Next {

@@ -19,13 +19,23 @@ pub enum Next {
     Sleep,
 }
 
+/// How often `pause` answers `Sleep`, which decides who pays to keep wake-ups from being lost.
+#[derive(PartialEq)]
+pub enum Sleeps {
+    Never,
+    Rarely,
+    Often,
+}
+
 /// One thread's waiting policy.
-pub trait Wait: Default + 'static {
+pub trait Wait: 'static {
     const NAME: &str;
     /// What the policy trades, in a line.
     const ABOUT: &str;
-    /// Whether `pause` ever answers `Sleep`. If not, nobody pays for wake-ups.
-    const SLEEPS: bool;
+    const SLEEPS: Sleeps;
+
+    /// Thread 0 is the dealer.
+    fn new(thread: usize, players: usize) -> Self;
 
     /// Called after each failed poll. `earlier` counts the failures before it in this wait.
     fn pause(&mut self, earlier: u32) -> Next;

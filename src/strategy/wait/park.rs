@@ -1,12 +1,15 @@
-use super::{Next, Wait};
+use super::{Next, Sleeps, Wait};
 
-#[derive(Default)]
 pub struct Park;
 
 impl Wait for Park {
     const NAME: &str = "park";
     const ABOUT: &str = "sleeps until woken: free when idle, a system call for each wake-up";
-    const SLEEPS: bool = true;
+    const SLEEPS: Sleeps = Sleeps::Often;
+
+    fn new(_thread: usize, _players: usize) -> Park {
+        Park
+    }
 
     #[inline]
     fn pause(&mut self, _earlier: u32) -> Next {

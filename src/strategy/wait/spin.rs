@@ -1,12 +1,15 @@
-use super::{Next, Wait};
+use super::{Next, Sleeps, Wait};
 
-#[derive(Default)]
 pub struct Spin;
 
 impl Wait for Spin {
     const NAME: &str = "spin";
     const ABOUT: &str = "polls without rest: quickest with a core for every thread, ruinous without";
-    const SLEEPS: bool = false;
+    const SLEEPS: Sleeps = Sleeps::Never;
+
+    fn new(_thread: usize, _players: usize) -> Spin {
+        Spin
+    }
 
     #[inline]
     fn pause(&mut self, _earlier: u32) -> Next {

@@ -1,12 +1,15 @@
-use super::{Next, Wait};
+use super::{Next, Sleeps, Wait};
 
-#[derive(Default)]
 pub struct Yield;
 
 impl Wait for Yield {
     const NAME: &str = "yield";
     const ABOUT: &str = "offers its core after each failed poll: shares cores well, burns them when idle";
-    const SLEEPS: bool = false;
+    const SLEEPS: Sleeps = Sleeps::Never;
+
+    fn new(_thread: usize, _players: usize) -> Yield {
+        Yield
+    }
 
     #[inline]
     fn pause(&mut self, _earlier: u32) -> Next {
