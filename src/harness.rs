@@ -1,27 +1,99 @@
 use std::{ffi::OsString, process::ExitCode};
 
-use crate::catalog::Catalog;
+use crate::{
+    Queue, Setup,
+    catalog::Catalog,
+    strategy::queue::{About, Enlist},
+};
 
-/// The `croupier` program.
+/// The `croupier` program, with your own queues beside the built-in ones.
+///
+/// ```
+/// use std::{process::ExitCode, sync::Arc};
+///
+/// use crossbeam_queue::ArrayQueue;
+///
+/// struct Mine(Arc<ArrayQueue<u32>>);
+///
+/// impl croupier::Queue for Mine {
+///     fn try_push(&mut self, token: u32) -> Result<(), u32> {
+///         self.0.push(token)
+///     }
+///
+///     fn try_pop(&mut self) -> Option<u32> {
+///         self.0.pop()
+///     }
+/// }
+///
+/// let exit = croupier::Harness::new()
+///     .queue("mine", |setup: &croupier::Setup| {
+///         let shared = Arc::new(ArrayQueue::new(setup.capacity));
+///         move |_thread: usize| Mine(shared.clone())
+///     })
+///     .run(["play", "4", "10", "--zero-sleep", "--strategy", "mine/park"]);
+/// assert_eq!(exit, ExitCode::SUCCESS);
+/// ```
 #[must_use]
 pub struct Harness {
-    catalog: Catalog,
+    /// Or why a queue could not be added.
+    catalog: Result<Catalog, String>,
 }
 
 impl Harness {
     /// A harness with the built-in queues.
     pub fn new() -> Harness {
-        Harness { catalog: Catalog::built_in() }
+        Harness { catalog: Ok(Catalog::built_in()) }
     }
 
-    /// Runs the command on this process's command line.
+    /// Adds a queue, which pairs with every wait as `NAME/WAIT` and joins the default sweep.
+    ///
+    /// `open` is called once for each queue that is needed. What it returns is called on each
+    /// thread, with that thread's number (0 is the dealer), and gives that thread's handle.
+    ///
+    /// If the name is taken, empty or `all`, or holds `/`, `,`, `#` or a control character, then
+    /// running the harness says so and exits with 2.
+    pub fn queue<H, Q>(self, name: &str, open: impl Fn(&Setup) -> H + Send + Sync + 'static) -> Harness
+    where
+        H: Fn(usize) -> Q + Send + Sync + 'static,
+        Q: Queue + 'static,
+    {
+        let catalog = self.catalog.and_then(|mut catalog| {
+            catalog.check_new_name(name)?;
+            catalog.enlist(
+                About { name, trade: "plugged in", progress: "its progress guarantee is not known here" },
+                open,
+            );
+            Ok(catalog)
+        });
+        Harness { catalog }
+    }
+
+    /// Runs this process's command line.
+    ///
+    /// The `--bench` that `cargo bench` appends is ignored; with nothing else, it runs `sweep`.
+    ///
+    /// ```no_run
+    /// fn main() -> std::process::ExitCode {
+    ///     croupier::Harness::new().main()
+    /// }
+    /// ```
+    #[must_use]
     pub fn main(self) -> ExitCode {
         self.run(std::env::args_os().skip(1))
     }
 
     /// Runs the command in `args`, which do not include the program's name.
+    ///
+    /// The code is 0 for success, 1 for a finding, 2 for bad input or an I/O error, and 130 after
+    /// an interrupt.
+    ///
+    /// ```
+    /// let exit = croupier::Harness::new().run(["play", "1", "10"]);
+    /// assert_eq!(exit, std::process::ExitCode::from(2));
+    /// ```
+    #[must_use]
     pub fn run(self, args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-        crate::cli::run(&self.catalog, args.into_iter().map(Into::into).collect())
+        crate::cli::run(self.catalog, args.into_iter().map(Into::into).collect())
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
     measure::os,
     spec::{Case, Game, Pin, Seed, Work},
     strategy::{Closed, Lane, Polled, Port, Queue, queue::array, wait::Adaptive},
-    sweep::{Games, Order, Outcome},
+    sweep::{Games, Order},
 };
 
 /// Moves made, and the time that they took.
@@ -38,7 +38,7 @@ pub fn trial(n: usize, t: u64, seed: u64) -> Timed {
         sample: 64,
         timeout: Duration::from_secs(60),
     };
-    let Outcome::Played(played) = order.run(&AtomicBool::new(false)) else { panic!("the trial failed") };
+    let Ok(played) = order.run(&AtomicBool::new(false)) else { panic!("the trial failed") };
     Timed(played.trial.moves, Duration::from_nanos(played.trial.wall_ns))
 }
 

@@ -1,5 +1,8 @@
 //! A benchmark harness that compares concurrent queues, and ways of waiting on them, by playing
 //! audited games.
+//!
+//! Implement [`Queue`] for a handle to your own queue and give it to a [`Harness`]. The result is
+//! the whole `croupier` program, with your queue beside the built-in ones.
 
 #![forbid(unsafe_code)]
 
@@ -21,6 +24,7 @@ mod sync;
 mod text;
 
 pub use harness::Harness;
+pub use strategy::{Queue, Setup};
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

@@ -3,13 +3,29 @@
 use super::{Catalog, Strategy};
 use crate::{
     spec::{covers, queue_of, wait_of},
-    text::listed,
+    text::{listed, printable},
 };
 
 pub const DEFAULT_STRATEGY: &str = "array/adaptive";
 pub const DEFAULT_BASELINE: &str = "mutex/condvar";
 
 impl Catalog {
+    pub fn check_new_name(&self, name: &str) -> Result<(), String> {
+        if name == "all" || self.queues.iter().any(|queue| queue.name == name) {
+            Err(format!("the queue name `{name}` is taken; choose another"))
+        } else if name.is_empty()
+            || name != name.trim()
+            || name.contains(['/', ',', '#'])
+            || printable(name) != name
+        {
+            Err(format!(
+                "`{name}` cannot name a queue; leave out `/`, `,`, `#`, control characters and outer spaces"
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
     /// The one strategy that `name` means.
     pub fn find(&self, name: &str) -> Result<&Strategy, String> {
         match self.covered(name)?[..] {

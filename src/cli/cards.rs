@@ -42,12 +42,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
-    let strategy = play::ready(catalog, &args.strategy, args.players)?;
+    let strategy = play::choose(catalog, &args.strategy, args.players)?;
     let unwritable =
         || format!("cannot write the log {}; choose another path with --log", args.log.display());
     let mut log = BufWriter::new(File::create(&args.log).with_context(unwritable)?);
     let played = unwound(|| {
-        let lanes = (strategy.open)(&cards::setups(args.players));
+        let lanes = play::open(catalog, strategy, &cards::setups(args.players))?;
         faithful::play(args.seed, args.players, args.rounds, &*lanes, &mut log, &mut std::io::stdout())
     });
     log.flush().with_context(unwritable)?;

@@ -13,3 +13,7 @@ pub fn open(path: &Path) -> Result<(Box<dyn Read>, String)> {
     ensure!(!path.is_dir(), "{name} is a folder; name a file");
     Ok((Box::new(File::open(path).with_context(|| format!("cannot open {name}"))?), name))
 }
+
+pub fn report(path: &Path) -> Result<crate::report::Report> {
+    crate::report::read(path)
+}

@@ -1,6 +1,7 @@
 //! The command line: a file for each command, and the only user of clap and the terminal.
 
 mod cards;
+mod compare;
 mod input;
 mod interrupt;
 mod play;
@@ -28,7 +29,7 @@ use crate::{catalog::Catalog, game::Stop};
 #[command(name = "croupier", version, max_term_width = 100, after_help = AFTER_HELP)]
 enum Command {
     /// Compare strategies over a range of cases: the main job
-    Sweep(sweep::Args),
+    Sweep(Box<sweep::Args>),
     /// Play one number game on real threads, printed as it runs
     Play(play::Args),
     /// Play a series of number games, in which each winner makes way for the next entrant
@@ -41,6 +42,8 @@ enum Command {
     Verify(verify::Args),
     /// Show or export a saved report
     Report(report::Args),
+    /// Show what changed between two reports, or gate a build on it
+    Compare(compare::Args),
     /// List the strategies, with what each trades
     #[command(after_help = "Example:\n  croupier strategies")]
     Strategies,
@@ -61,7 +64,12 @@ enum Exit {
     Interrupted = 130,
 }
 
-pub fn run(catalog: &Catalog, args: Vec<OsString>) -> ExitCode {
+pub fn run(catalog: Result<Catalog, String>, mut args: Vec<OsString>) -> ExitCode {
+    // `cargo bench` appends this, and with no arguments of the user's it should still measure.
+    if args == ["--bench"] {
+        args.push("sweep".into());
+    }
+    args.retain(|arg| arg != "--bench");
     let exit = match Command::try_parse_from(std::iter::once("croupier".into()).chain(args)) {
         Ok(command) => dispatch(command, catalog).unwrap_or_else(|error| {
             terminal::error(format_args!("{error:#}"));
@@ -75,15 +83,17 @@ pub fn run(catalog: &Catalog, args: Vec<OsString>) -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-fn dispatch(command: Command, catalog: &Catalog) -> Result<Exit> {
+fn dispatch(command: Command, catalog: Result<Catalog, String>) -> Result<Exit> {
+    let catalog = &catalog.map_err(anyhow::Error::msg)?;
     match command {
-        Command::Sweep(args) => sweep::run(args, catalog),
+        Command::Sweep(args) => sweep::run(*args, catalog),
         Command::Play(args) => play::run(args, catalog),
         Command::Tournament(args) => tournament::run(args, catalog),
         Command::Cards(args) => cards::run(args, catalog),
         Command::Simulate(args) => simulate::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Report(args) => report::run(args),
+        Command::Compare(args) => compare::run(args),
         Command::Strategies => strategies::run(catalog),
     }
 }

@@ -1,14 +1,19 @@
+use std::sync::{Arc, atomic::AtomicBool};
+
 use anyhow::{Error, Result};
 
 use super::{Exit, choice, game_exit, terminal};
 use crate::{
-    catalog::{Catalog, DEFAULT_STRATEGY, Strategy},
+    catalog::{Catalog, DEFAULT_STRATEGY, Lanes, Strategy},
     game::{
+        Stop,
         numbers::{faithful, rules, wording::Wording},
         threads::unwound,
     },
     measure,
     spec::{Seed, Work, limits},
+    strategy::Setup,
+    sweep::{Failure, audit},
 };
 
 #[derive(clap::Args)]
@@ -60,7 +65,7 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
 impl Options {
     /// One game, or a tournament if there are `entrants`.
     pub fn play(self, players: usize, numbers: u64, entrants: &[&str], catalog: &Catalog) -> Result<Exit> {
-        let strategy = ready(catalog, &self.strategy, players)?;
+        let strategy = choose(catalog, &self.strategy, players)?;
         let options = faithful::Options {
             players,
             numbers,
@@ -70,15 +75,26 @@ impl Options {
         };
         terminal::announce(options.seed);
         game_exit(unwound(|| {
-            let lanes = (strategy.open)(&[rules::setup(players)]);
+            let lanes = open(catalog, strategy, &[rules::setup(players)])?;
             faithful::play(&options, entrants, &*lanes, &mut std::io::stdout())
         }))
     }
 }
 
 /// The strategy for a game that people watch.
-pub fn ready<'a>(catalog: &'a Catalog, name: &str, players: usize) -> Result<&'a Strategy> {
+pub fn choose<'a>(catalog: &'a Catalog, name: &str, players: usize) -> Result<&'a Strategy> {
     let strategy = catalog.find(name).map_err(Error::msg)?;
     terminal::warn_of_spinning(std::slice::from_ref(&strategy.name), players + 1, measure::cores());
     Ok(strategy)
+}
+
+/// No supervisor watches such a game, so a plugged-in queue is audited first: a lost number would
+/// hang it.
+pub fn open(catalog: &Catalog, strategy: &Strategy, setups: &[Setup]) -> Result<Arc<dyn Lanes>, Stop> {
+    let plugged_in = catalog.queue(&strategy.name).filter(|queue| queue.plugged_in);
+    match plugged_in.map(|queue| audit(queue, true, &AtomicBool::new(false))) {
+        Some(Err(Failure::Cell { reason, .. })) => Err(Stop::Fault(reason)),
+        Some(Err(Failure::Refused(cause))) => Err(Stop::Refused(cause)),
+        _ => Ok((strategy.open)(setups)),
+    }
 }

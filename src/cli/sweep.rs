@@ -82,29 +82,26 @@ fn measure(
 ) -> Ending {
     let bar = terminal::progress_bar("trials");
     let mut saving = true;
-    let ending =
-        sweep::run(report, catalog, interrupt.flag(), &mut |report, Progress { done, total, cell }| {
-            let cell = &report.cells[cell];
-            if let Some(reason) = &cell.reason {
-                bar.suspend(|| {
-                    terminal::warn(format_args!(
-                        "{} at {}: {}: {reason}",
-                        cell.strategy,
-                        cell.case,
-                        cell.status.name()
-                    ))
-                });
-            }
-            if let Some(Err(error)) = saver.as_mut().map(|saver| saver.save_if_due(report))
-                && std::mem::take(&mut saving)
-            {
-                bar.suspend(|| {
-                    terminal::warn(format_args!("{error:#}; the sweep goes on, and will try again"))
-                });
-            }
-            bar.set_length(total);
-            bar.set_position(done);
-        });
+    let ending = sweep::run(report, catalog, interrupt.flag(), &mut |report, Progress { done, cell }| {
+        let cell = &report.cells[cell];
+        if let Some(reason) = &cell.reason {
+            bar.suspend(|| {
+                terminal::warn(format_args!(
+                    "{} at {}: {}: {reason}",
+                    cell.strategy,
+                    cell.case,
+                    cell.status.name()
+                ))
+            });
+        }
+        if let Some(Err(error)) = saver.as_mut().map(|saver| saver.save_if_due(report))
+            && std::mem::take(&mut saving)
+        {
+            bar.suspend(|| terminal::warn(format_args!("{error:#}; the sweep goes on, and will try again")));
+        }
+        bar.set_length(report.cells.len() as u64 * u64::from(report.plan.trials));
+        bar.set_position(done);
+    });
     bar.finish_and_clear();
     ending
 }

@@ -5,7 +5,7 @@ use anyhow::{Error, Result, bail};
 use super::choice;
 use crate::{
     catalog::{Catalog, DEFAULT_BASELINE, DEFAULT_STRATEGY},
-    spec::{Game, Pin, Plan, Seed, Work, duration, limits, list},
+    spec::{Game, Pin, Plan, Seed, Work, duration, limits, list, queue_of},
 };
 
 /// An alias, so that clap takes the whole list as one value.
@@ -31,6 +31,9 @@ pub struct PlanOptions {
     /// The same as --work 0
     #[arg(long, conflicts_with = "work", help_heading = "Cases")]
     zero_sleep: bool,
+    /// Deal on a fixed schedule, in numbers a second over all tables
+    #[arg(long, value_name = "LIST", default_value = "none", value_parser = rates, help_heading = "Cases")]
+    rate: List<Option<u64>>,
     /// none, spread (a core for each thread in turn) or dealer (the dealer gets a core to itself)
     #[arg(long, value_name = "LIST", default_value = "none", value_parser = each::<Pin>, help_heading = "Cases")]
     pin: List<Pin>,
@@ -40,12 +43,15 @@ pub struct PlanOptions {
     tables: List<usize>,
 
     /// QUEUE/WAIT. `array` means array/adaptive; array/all, all/park and all expand; a name given
-    /// twice runs twice [default: array/adaptive,mutex/adaptive,mutex/condvar]
+    /// twice runs twice [default: array/adaptive,mutex/adaptive,mutex/condvar and any plugged-in queues]
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Strategies")]
     strategy: Vec<String>,
     /// What ratios are taken against [default: mutex/condvar if listed, else the first]
     #[arg(long, value_name = "NAME", help_heading = "Strategies")]
     baseline: Option<String>,
+    /// Queues to measure, and label, though they are not FIFO
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Strategies")]
+    allow_reorder: Vec<String>,
 
     /// Trials a cell; an interval needs 6
     #[arg(long, value_name = "K", default_value = "30", help_heading = "Measuring")]
@@ -71,6 +77,16 @@ fn each<T: std::str::FromStr<Err = String> + PartialEq>(text: &str) -> Result<Ve
     list::expanded(text, |item| Ok(vec![item.parse()?]))
 }
 
+fn rates(text: &str) -> Result<Vec<Option<u64>>, String> {
+    list::expanded(text, |item| match item.trim_end_matches("/s") {
+        "none" => Ok(vec![None]),
+        range => list::range(range)?
+            .into_iter()
+            .map(|rate| limits::within("the rate", rate, limits::RATE).map(Some))
+            .collect(),
+    })
+}
+
 fn timeout(text: &str) -> Result<u64, String> {
     match duration::parse(text)? {
         0 => Err("no trial fits in a timeout of 0; use a longer one, like 60s".into()),
@@ -80,9 +96,14 @@ fn timeout(text: &str) -> Result<u64, String> {
 
 impl PlanOptions {
     pub fn plan(self, catalog: &Catalog) -> Result<Plan> {
-        let mut names: Vec<_> = self.strategy.iter().map(|name| name.trim().to_owned()).collect();
+        let trimmed =
+            |names: &[String]| -> Vec<String> { names.iter().map(|name| name.trim().into()).collect() };
+        let mut names = trimmed(&self.strategy);
         if names.is_empty() {
             names = [DEFAULT_STRATEGY, "mutex/adaptive", DEFAULT_BASELINE].map(String::from).into();
+            names.extend(
+                catalog.queues.iter().filter(|queue| queue.plugged_in).map(|queue| queue.name.clone()),
+            );
         }
         let strategies = catalog.expand(&names).map_err(Error::msg)?;
         let listed = |name: &str| strategies.iter().find(|listed| *listed == name).cloned();
@@ -93,6 +114,10 @@ impl PlanOptions {
             },
             None => listed(DEFAULT_BASELINE).unwrap_or(strategies[0].clone()),
         };
+        let relaxed = catalog.expand(&trimmed(&self.allow_reorder)).map_err(Error::msg)?;
+        let mut allow_reorder: Vec<_> = relaxed.iter().map(|name| queue_of(name).to_owned()).collect();
+        allow_reorder.sort();
+        allow_reorder.dedup();
         let (default_n, default_t) = match self.game {
             Game::Numbers => (vec![2, 4, 8, 16], vec![100, 10_000]),
             Game::Cards => (vec![3], vec![100]),
@@ -103,11 +128,12 @@ impl PlanOptions {
             n: self.n.unwrap_or(default_n),
             t: self.t.unwrap_or(default_t),
             work: self.work,
-            rate: vec![None],
+            rate: self.rate,
             pin: self.pin,
             tables: self.tables,
             strategies,
             baseline,
+            allow_reorder,
             trials: self.trials as u32,
             games: self.games,
             sample: self.sample,

@@ -2,6 +2,7 @@
 
 pub mod cards;
 mod dice;
+pub mod drill;
 mod gate;
 pub mod numbers;
 mod shift;

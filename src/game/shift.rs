@@ -58,6 +58,10 @@ pub struct Shift {
     /// The games that a dealer saw to their end.
     pub games: u64,
     pub dealt_sum: u64,
+    /// On a schedule, how late the dealer's latest number went in.
+    pub behind_ns: Option<u64>,
+    /// Spent keeping to a schedule, which is the harness's cost and not the strategy's.
+    pub pacing_cpu_ns: u64,
 }
 
 impl Shift {
@@ -73,6 +77,8 @@ impl Shift {
             failed_polls: 0,
             games: 0,
             dealt_sum: 0,
+            behind_ns: None,
+            pacing_cpu_ns: 0,
         }
     }
 
@@ -88,7 +94,7 @@ impl Shift {
         self.ended_ns = self.clock.now();
         self.failed_polls = failed_polls;
         self.usage = self.usage.zip(os::thread_usage()).map(|(before, after)| Usage {
-            cpu_ns: after.cpu_ns.saturating_sub(before.cpu_ns),
+            cpu_ns: after.cpu_ns.saturating_sub(before.cpu_ns + self.pacing_cpu_ns),
             context_switches: after.context_switches - before.context_switches,
         });
     }

@@ -33,6 +33,22 @@ impl Host {
             clock_ns: Clock::cost_ns(),
         }
     }
+
+    /// What makes `other` a different kind of host, as `cores (2, 8)`.
+    pub fn differences(&self, other: &Host) -> Vec<String> {
+        let fields = |host: &Host| {
+            [&host.cpu, &host.cores.to_string(), &host.os, &host.rustc, &host.croupier, &host.profile]
+                .map(String::clone)
+        };
+        let named = ["cpu", "cores", "os", "rustc", "croupier", "profile"]
+            .into_iter()
+            .zip(fields(self))
+            .zip(fields(other));
+        named
+            .filter(|((_, ours), theirs)| ours != theirs)
+            .map(|((name, ours), theirs)| format!("{name} ({ours}, {theirs})"))
+            .collect()
+    }
 }
 
 impl std::fmt::Display for Host {

@@ -15,13 +15,15 @@ pub enum Metric {
     Queued,
     Dealer,
     Handoff,
+    EndToEnd,
 }
 
 impl Metric {
-    pub const ALL: [Metric; 5] = [Metric::Take, Metric::Put, Metric::Queued, Metric::Dealer, Metric::Handoff];
+    pub const ALL: [Metric; 6] =
+        [Metric::Take, Metric::Put, Metric::Queued, Metric::Dealer, Metric::Handoff, Metric::EndToEnd];
 
     pub fn name(self) -> &'static str {
-        ["take", "put", "queued", "dealer", "handoff"][self as usize]
+        ["take", "put", "queued", "dealer", "handoff", "end_to_end"][self as usize]
     }
 
     pub fn meaning(self) -> &'static str {
@@ -31,6 +33,7 @@ impl Metric {
             Metric::Queued => "from a number's push to its pop",
             Metric::Dealer => "the dealer's wait for room",
             Metric::Handoff => "from the end of one turn to the start of the next",
+            Metric::EndToEnd => "from when a number was due until it is discarded",
         }
     }
 }

@@ -94,9 +94,20 @@ pub fn row(report: &Report, cell: &Cell) -> [String; 10] {
     ]
 }
 
-/// What the columns cannot hold: why the cell failed, and its labels.
+fn schedule(cell: &Cell) -> Option<String> {
+    let (offered, reached) = (amount(cell.case.rate? as f64), amount(cell.numbers_per_second?.estimate));
+    let latency = cell.latency(Metric::EndToEnd)?;
+    let cores = cell.cores_busy().map_or(String::new(), |cores| format!("; {cores:.2} cores"));
+    Some(format!(
+        "offered {offered} numbers/s, reached {reached}; end_to_end p50 {}, p99 {}{cores}",
+        time(latency.p50),
+        time(latency.p99)
+    ))
+}
+
+/// What the columns cannot hold: why the cell failed, how it kept its schedule, and its labels.
 pub fn remark(cell: &Cell) -> Option<String> {
-    let remarks: Vec<_> = cell.reason.iter().chain(&cell.labels).cloned().collect();
+    let remarks: Vec<_> = cell.reason.iter().chain(&schedule(cell)).chain(&cell.labels).cloned().collect();
     (!remarks.is_empty()).then(|| remarks.join("; "))
 }
 

@@ -1,5 +1,6 @@
 //! A report for people and for tools, a file for each form.
 
+pub mod comparison;
 pub mod figures;
 pub mod grid;
 pub mod histogram;

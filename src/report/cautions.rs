@@ -1,6 +1,6 @@
 //! What to distrust in a report.
 
-use super::{Cell, Report, regions::describe};
+use super::{Cell, Report, label, regions::describe};
 use crate::{
     spec::{Case, Game, Pin},
     stats::FEWEST_FOR_INTERVAL,
@@ -59,10 +59,17 @@ pub fn all(report: &Report) -> Vec<String> {
     caution(&|cell| cell.trials.iter().any(|trial| trial.cpu_ns.is_none()), &|_| {
         "CPU time and context switches are missing: counting them for each thread needs Linux.".into()
     });
+    for (label, meaning) in [
+        (label::REORDERS, "was not held to FIFO order, so its speed is that of an easier job"),
+        (label::COUNTED, "has no len(), so its figures include a shared counter that the harness kept"),
+        (label::SHORT_AUDIT, "was too slow for its audit to use every token"),
+    ] {
+        caution(&|cell| cell.has_label(label), &|cells| format!("The queue of {} {meaning}.", names(cells)));
+    }
     cautions
 }
 
-fn names(cells: &[&Cell]) -> String {
+pub(super) fn names(cells: &[&Cell]) -> String {
     let mut names: Vec<_> = cells.iter().map(|cell| &cell.strategy).collect();
     names.sort();
     names.dedup();

@@ -1,6 +1,8 @@
 //! The sentences under the table: who won where, and what earned it.
 
-use super::{Cell, Report, Status, Verdict, ratio, regions::describe};
+use std::collections::BTreeMap;
+
+use super::{Cell, Report, Status, Verdict, cautions::names, label, ratio, regions::describe};
 use crate::{
     spec::{Case, Plan, duration::three_digits, queue_of, wait_of},
     stats::geometric_mean,
@@ -17,12 +19,17 @@ pub enum Lead<'a> {
     /// Not resolved from the fastest, while some other is.
     Shared(Vec<&'a str>),
     Unresolved,
+    /// All held the offered rate, which then sets their speed.
+    KeptUp,
 }
 
 /// `None` when fewer than two of the cells have a speed.
 pub fn lead<'a>(cells: &[&'a Cell]) -> Option<Lead<'a>> {
     let sound: Vec<_> = cells.iter().filter_map(|&cell| Some((cell, cell.speed()?))).collect();
     let &(fastest, _) = sound.iter().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|_| sound.len() > 1)?;
+    if sound.iter().all(|(cell, _)| cell.case.rate.is_some() && !cell.has_label(label::SATURATED)) {
+        return Some(Lead::KeptUp);
+    }
     let beaten = |cell| ratio(fastest, cell).is_some_and(|ratio| ratio.verdict == Verdict::Faster);
     let front: Vec<_> =
         sound.iter().filter(|(cell, _)| !beaten(cell)).map(|(cell, _)| cell.strategy.as_str()).collect();
@@ -34,9 +41,11 @@ pub fn lead<'a>(cells: &[&'a Cell]) -> Option<Lead<'a>> {
 }
 
 pub fn all(report: &Report) -> Vec<String> {
-    let groups = report.by_case();
+    let mut groups = report.by_case();
     let mut sentences = failures(report);
     sentences.extend(regimes(&groups));
+    sentences.extend(saturation(report));
+    groups.retain(|(case, _)| case.rate.is_none());
     sentences.extend(queue_or_wait(&groups, &report.plan));
     sentences
 }
@@ -46,14 +55,33 @@ type Groups<'a> = [(Case, Vec<&'a Cell>)];
 fn failures(report: &Report) -> Vec<String> {
     let sentence = |status: Status| {
         let failed: Vec<_> = report.cells.iter().filter(|cell| cell.status == status).collect();
-        let mut names: Vec<_> = failed.iter().map(|cell| &cell.strategy).collect();
-        names.sort();
-        names.dedup();
         let cells = counted(failed.len(), "cell");
         (!failed.is_empty())
-            .then(|| format!("{cells} ended as {}, with no speed: {}.", status.name(), listed(names, 6)))
+            .then(|| format!("{cells} ended as {}, with no speed: {}.", status.name(), names(&failed)))
     };
     [Status::FailedAudit, Status::Stalled, Status::TimedOut].into_iter().filter_map(sentence).collect()
+}
+
+fn placed(cases: &[Case], all: &[Case], outcome: &str) -> String {
+    let place = describe(cases, all);
+    format!("{}{}, {outcome}.", place[..1].to_uppercase(), &place[1..])
+}
+
+/// Strategies that fall behind in the same cases share a sentence.
+fn saturation(report: &Report) -> Vec<String> {
+    let mut cases_of: BTreeMap<&str, Vec<Case>> = BTreeMap::new();
+    for cell in report.cells.iter().filter(|cell| cell.has_label(label::SATURATED)) {
+        cases_of.entry(&cell.strategy).or_default().push(cell.case);
+    }
+    let mut alike: BTreeMap<Vec<Case>, Vec<&str>> = BTreeMap::new();
+    cases_of.into_iter().for_each(|(name, cases)| alike.entry(cases).or_default().push(name));
+    let mut rated = report.cases();
+    rated.retain(|case| case.rate.is_some());
+    let sentence = |(cases, names): (Vec<Case>, Vec<&str>)| {
+        let all = if cases.len() == rated.len() { &report.cases() } else { &rated };
+        placed(&cases, all, &format!("{} cannot keep up with the offered rate", listed(names, 5)))
+    };
+    alike.into_iter().take(MOST_REGIMES).map(sentence).collect()
 }
 
 fn regimes(groups: &Groups) -> Vec<String> {
@@ -76,9 +104,9 @@ fn regimes(groups: &Groups) -> Vec<String> {
             Lead::Winner(name) => format!("{name} is the fastest"),
             Lead::Shared(names) => format!("{} lead, with no winner resolved among them", listed(names, 5)),
             Lead::Unresolved => "no difference is resolved".into(),
+            Lead::KeptUp => "every strategy keeps up, so only latency and CPU time tell them apart".into(),
         };
-        let place = describe(&cases, &all);
-        format!("{}{}, {outcome}.", place[..1].to_uppercase(), &place[1..])
+        placed(&cases, &all, &outcome)
     };
     let rest = (left_out > 0).then(|| format!("Others lead in {}.", counted(left_out, "more case")));
     regimes.into_iter().map(sentence).chain(rest).collect()

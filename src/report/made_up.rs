@@ -36,6 +36,7 @@ pub fn plan() -> Plan {
         tables: vec![1],
         strategies: vec!["array/adaptive".into(), "mutex/condvar".into()],
         baseline: "mutex/condvar".into(),
+        allow_reorder: Vec::new(),
         trials: 6,
         games: None,
         sample: 64,

@@ -1,7 +1,9 @@
 //! The saved record of a sweep, and what can be worked out from it.
 
 pub mod cautions;
+pub mod compare;
 pub mod findings;
+pub mod label;
 #[cfg(test)]
 pub mod made_up;
 mod model;
@@ -12,4 +14,5 @@ mod summary;
 
 pub use model::*;
 pub use read::read;
+use summary::paired_log_ratios;
 pub use summary::ratio;

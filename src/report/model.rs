@@ -77,6 +77,9 @@ pub struct Trial {
     pub cpu_ns: Option<u64>,
     pub context_switches: Option<u64>,
     pub failed_polls: u64,
+    /// With a rate, how long after it was due the last number went in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub behind_ns: Option<u64>,
     pub moves_by_player: Vec<u64>,
     pub p99_ns: BTreeMap<String, Option<u64>>,
 }
@@ -174,6 +177,14 @@ impl Cell {
 
     pub fn has_started(&self) -> bool {
         !self.trials.is_empty() || self.status != Status::Ok
+    }
+
+    pub fn is_finished(&self, plan: &Plan) -> bool {
+        self.status != Status::Ok || self.trials.len() >= plan.trials as usize
+    }
+
+    pub fn has_label(&self, label: &str) -> bool {
+        self.labels.iter().any(|known| known == label)
     }
 
     pub fn fail(&mut self, status: Status, reason: String) {

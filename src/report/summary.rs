@@ -2,11 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::{Cell, Interval, Latency, Ratio, Report, Status, Trial, Verdict, cautions};
+use super::{Cell, Interval, Latency, Ratio, Report, Status, Trial, Verdict, cautions, label};
 use crate::stats::{self, Estimate};
 
 /// A verdict needs its whole interval beyond this factor, either way.
 const MARGIN: f64 = 1.03;
+
+/// A cell is saturated when its deals take this much longer than their schedule.
+const MOST_BEHIND: f64 = 0.05;
 
 impl Report {
     /// Works out every summary and warning afresh.
@@ -34,6 +37,19 @@ impl Cell {
         self.cpu_ns_per(|trial| trial.moves)
     }
 
+    /// How many cores the cell kept busy.
+    pub fn cores_busy(&self) -> Option<f64> {
+        self.cpu_ns_per(|trial| trial.wall_ns)
+    }
+
+    fn is_saturated(&self) -> bool {
+        let behind = |trial: &Trial| {
+            let schedule_ns = 1e9 * trial.games as f64 * self.case.t as f64 / self.case.rate? as f64;
+            Some(trial.behind_ns? as f64 / schedule_ns)
+        };
+        stats::median(self.sound_trials().iter().filter_map(behind).collect()) > Some(MOST_BEHIND)
+    }
+
     fn cpu_ns_per(&self, count: impl Fn(&Trial) -> u64) -> Option<f64> {
         let each = self.sound_trials().iter().map(|trial| Some(trial.cpu_ns? as f64 / count(trial) as f64));
         stats::median(each.collect::<Option<_>>()?)
@@ -51,6 +67,8 @@ impl Cell {
         let indices = self.sound_trials().iter().filter_map(|trial| stats::fairness(&trial.moves_by_player));
         self.fairness = stats::median(indices.collect());
         self.latency_ns.values_mut().for_each(Latency::summarise);
+        self.labels.retain(|known| known != label::SATURATED);
+        self.labels.extend(self.is_saturated().then(|| label::SATURATED.into()));
     }
 }
 
@@ -77,22 +95,28 @@ impl From<Estimate> for Interval {
     }
 }
 
-/// `log_of` for `cell` less that for `other`, in each repetition where both have one.
-pub fn paired_log_ratios(cell: &Cell, other: &Cell, log_of: impl Fn(&Trial) -> Option<f64>) -> Vec<f64> {
+impl Interval {
+    /// Of a ratio.
+    pub fn verdict(&self) -> Verdict {
+        match self.ends() {
+            Some((low, _)) if low > MARGIN => Verdict::Faster,
+            Some((_, high)) if high < MARGIN.recip() => Verdict::Slower,
+            _ => Verdict::Unresolved,
+        }
+    }
+}
+
+/// The log of `cell`'s speed over `other`'s, in each repetition that both have run.
+pub fn paired_log_ratios(cell: &Cell, other: &Cell) -> Vec<f64> {
     let theirs: HashMap<_, _> = other.sound_trials().iter().map(|trial| (trial.repetition, trial)).collect();
-    let paired = |trial: &Trial| Some(log_of(trial)? - log_of(theirs.get(&trial.repetition)?)?);
+    let paired = |trial: &Trial| Some(trial.log_speed()? - theirs.get(&trial.repetition)?.log_speed()?);
     cell.sound_trials().iter().filter_map(paired).collect()
 }
 
 /// The speed of `cell` as a multiple of `other`'s.
 pub fn ratio(cell: &Cell, other: &Cell) -> Option<Ratio> {
-    let times = stats::centre(paired_log_ratios(cell, other, Trial::log_speed))?.exp();
-    let verdict = match times.interval {
-        Some((low, _)) if low > MARGIN => Verdict::Faster,
-        Some((_, high)) if high < MARGIN.recip() => Verdict::Slower,
-        _ => Verdict::Unresolved,
-    };
-    Some(Ratio { times: times.into(), verdict })
+    let times = Interval::from(stats::centre(paired_log_ratios(cell, other))?.exp());
+    Some(Ratio { times, verdict: times.verdict() })
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ pub const THREADS: u64 = 4_096;
 pub const CELLS: u64 = 10_000;
 pub const TRIALS: u64 = 100_000;
 pub const GAMES: u64 = 1_000_000_000_000;
+pub const RATE: u64 = 1_000_000_000_000;
 pub const SAMPLE: u64 = 1_000_000_000;
 pub const CARD_PLAYERS: u64 = 51;
 pub const ROSTER_BYTES: u64 = 16 << 20;

@@ -16,6 +16,8 @@ pub struct Plan {
     /// Full names; a strategy that runs twice is `NAME#2` the second time.
     pub strategies: Vec<String>,
     pub baseline: String,
+    /// Queues that need not be FIFO.
+    pub allow_reorder: Vec<String>,
     pub trials: u32,
     /// Games a trial, or null for enough to fill 20 ms.
     pub games: Option<u64>,
@@ -32,6 +34,9 @@ impl Plan {
         let check_players =
             if self.game == Game::Cards { limits::check_card_players } else { limits::check_players };
         self.n.iter().try_for_each(|&n| check_players(n as u64).map(drop))?;
+        if self.game == Game::Cards && self.rate.iter().any(Option::is_some) {
+            return Err("the card game has no stream of numbers to schedule; leave out --rate".into());
+        }
         let axes =
             [self.n.len(), self.t.len(), self.work.len(), self.rate.len(), self.pin.len(), self.tables.len()];
         let cells =

@@ -1,8 +1,10 @@
 //! Statistics as pure functions. Intervals are rank-based, so one wild trial cannot move them far.
 
 mod pairwise;
+mod rank_sum;
 mod signed_rank;
 
+pub use rank_sum::shift;
 pub use signed_rank::centre;
 use statrs::distribution::{ContinuousCDF, Normal};
 

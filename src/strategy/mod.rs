@@ -8,12 +8,14 @@ mod models;
 mod monitor;
 mod polled;
 pub mod queue;
+mod recv;
 mod sleepers;
 pub mod wait;
 
 pub use monitor::Monitor;
 pub use polled::Polled;
 pub use queue::{Queue, Setup};
+pub use recv::Recv;
 
 /// The table has closed, and the thread should leave.
 #[derive(Debug, PartialEq)]

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::sync::{
     atomic::{
-        AtomicBool,
+        AtomicBool, AtomicIsize,
         Ordering::{Acquire, Relaxed, Release},
         fence,
     },
@@ -24,6 +24,9 @@ pub struct Polled<H, W> {
     deal_limit: usize,
     fences: Fences,
     signals: CachePadded<Signals>,
+    /// The length of a queue that cannot tell its own. Raised before a push and lowered after a
+    /// pop, so never too low. Relaxed: the fences order it, as they do a queue's own length.
+    count: CachePadded<AtomicIsize>,
     wait: PhantomData<fn() -> W>,
 }
 
@@ -51,7 +54,24 @@ impl<H, W: Wait> Polled<H, W> {
             deal_limit: setup.deal_limit(),
             fences: if W::SLEEPS == Sleeps::Rarely { Fences::lopsided_if_possible() } else { Fences::Even },
             signals: Default::default(),
+            count: Default::default(),
             wait: PhantomData,
+        }
+    }
+
+    pub(super) fn open_port<Q: Queue>(&self, thread: usize) -> PolledPort<'_, Q, W>
+    where
+        H: Fn(usize) -> Q,
+    {
+        let queue = (self.handles)(thread);
+        PolledPort {
+            count: queue.len().is_none().then_some(&self.count),
+            queue,
+            wait: W::new(thread, self.deal_limit),
+            fences: self.fences,
+            signals: &self.signals,
+            deal_limit: self.deal_limit,
+            failed_polls: 0,
         }
     }
 }
@@ -63,14 +83,7 @@ where
     W: Wait,
 {
     fn port(&self, thread: usize) -> impl Port {
-        PolledPort {
-            queue: (self.handles)(thread),
-            wait: W::new(thread, self.deal_limit),
-            fences: self.fences,
-            signals: &self.signals,
-            deal_limit: self.deal_limit,
-            failed_polls: 0,
-        }
+        self.open_port(thread)
     }
 
     fn close(&self) {
@@ -80,8 +93,9 @@ where
     }
 }
 
-struct PolledPort<'a, Q, W> {
+pub(super) struct PolledPort<'a, Q, W> {
     queue: Q,
+    count: Option<&'a AtomicIsize>,
     wait: W,
     fences: Fences,
     signals: &'a Signals,
@@ -92,7 +106,15 @@ struct PolledPort<'a, Q, W> {
 impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
     #[inline(always)]
     fn len(&self) -> usize {
-        self.queue.len().unwrap_or(0)
+        let counted = || self.count.map_or(0, |count| count.load(Relaxed).max(0) as usize);
+        self.queue.len().unwrap_or_else(counted)
+    }
+
+    #[inline(always)]
+    fn add_to_count(&self, change: isize) {
+        if let Some(count) = self.count {
+            count.fetch_add(change, Relaxed);
+        }
     }
 
     #[inline(always)]
@@ -107,10 +129,11 @@ impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
 
     #[inline(always)]
     fn push(&mut self, token: u32) -> Option<()> {
+        self.add_to_count(1);
         // Release: pairs with the Acquire in `pop`, so tallies and timestamps travel with a token
         // even through a queue that is itself relaxed.
         fence(Release);
-        self.queue.try_push(token).ok()?;
+        self.queue.try_push(token).inspect_err(|_| self.add_to_count(-1)).ok()?;
         if W::SLEEPS != Sleeps::Never {
             self.fences.after_change();
             if self.signals.for_token.any() {
@@ -125,17 +148,24 @@ impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
         let token = self.queue.try_pop()?;
         // Acquire: pairs with the Release in `push`.
         fence(Acquire);
+        self.add_to_count(-1);
+        self.offer_room();
+        Some(token)
+    }
+
+    /// Follows a pop.
+    #[inline(always)]
+    pub(super) fn offer_room(&self) {
         if W::SLEEPS != Sleeps::Never {
             self.fences.after_change();
             if self.signals.for_room.any() && self.has_room() {
                 self.signals.for_room.wake_one();
             }
         }
-        Some(token)
     }
 
     /// A player found the queue empty, so the game may be over.
-    fn wake_dealer(&self) {
+    pub(super) fn wake_dealer(&self) {
         if W::SLEEPS != Sleeps::Never {
             self.fences.after_change();
             for sleepers in [&self.signals.for_end, &self.signals.for_room] {

@@ -11,7 +11,17 @@ use crate::{
 
 /// The longest that a healthy table goes without a move.
 pub fn longest_lull(case: &Case) -> Duration {
-    Duration::from_nanos(case.work.hold_ns(HIGHEST))
+    Duration::from_nanos(case.work.hold_ns(HIGHEST) + gap_ns(case) as u64)
+}
+
+/// The time between one table's scheduled numbers.
+fn gap_ns(case: &Case) -> f64 {
+    case.rate.map_or(0.0, |rate| 1e9 * case.tables as f64 / rate as f64)
+}
+
+/// The least that a game can take, however fast the queue.
+fn paced_ns(case: &Case) -> f64 {
+    sleeps_ns(case).max(gap_ns(case) * case.t as f64)
 }
 
 /// A drawn card matches the one held about 3 times in 51.
@@ -27,7 +37,7 @@ fn games_a_table(plan: &Plan, case: &Case) -> f64 {
 }
 
 /// What a game's sleeps alone take, on average, if no player is ever idle.
-fn paced_ns(case: &Case) -> f64 {
+fn sleeps_ns(case: &Case) -> f64 {
     let Work::Sleep { .. } = case.work else { return 0.0 };
     if case.game == Game::Cards {
         return moves_a_game(case) * case.work.hold_ns(MIDDLE_RANK) as f64;
@@ -46,7 +56,8 @@ pub fn check(plan: &Plan) -> Result<(), String> {
         let ns = paced_ns(&case) * games_a_table(plan, &case);
         if ns > plan.timeout_ns as f64 {
             return Err(format!(
-                "at {case} the sleeps of one trial take about {}, over the timeout of {}; lower -t or --games, or raise --timeout",
+                "at {case} the {} of one trial would take about {}, over the timeout of {}; lower -t or --games, or raise --timeout",
+                if sleeps_ns(&case) < paced_ns(&case) { "schedule" } else { "sleeps" },
                 duration::rounded(ns),
                 duration::spell(plan.timeout_ns)
             ));

@@ -1,5 +1,6 @@
 //! Running a plan: the order of trials, each trial's threads, and the watch kept over them.
 
+mod audit;
 pub mod forecast;
 mod placement;
 mod schedule;
@@ -7,5 +8,6 @@ mod supervisor;
 mod table;
 mod trial;
 
+pub use audit::audit;
 pub use schedule::{Ending, Progress, run};
-pub use trial::{Games, Order, Outcome};
+pub use trial::{Failure, Games, Order};

@@ -6,12 +6,15 @@ use std::{
     time::Duration,
 };
 
-use super::trial::{FILL, Games, Order, Outcome};
+use super::{
+    audit,
+    trial::{FILL, Failure, Games, Order, Played},
+};
 use crate::{
     catalog::Catalog,
     game::Dice,
-    report::{Cell, Report, Status},
-    spec::{Plan, Seed},
+    report::{Cell, Report, Status, Trial},
+    spec::{Plan, Seed, queue_of},
 };
 
 /// A warm-up whose first game outlasts this is cut short: one game a trial is then enough.
@@ -31,7 +34,6 @@ pub enum Ending {
 
 pub struct Progress {
     pub done: u64,
-    pub total: u64,
     /// The index of the cell that has just run.
     pub cell: usize,
 }
@@ -46,12 +48,10 @@ pub fn run(
     let plan = report.plan.clone();
     let cells_of = |case| plan.strategies.iter().map(move |name| Cell::new(case, name.clone()));
     report.cells = plan.cases().into_iter().flat_map(cells_of).collect();
+    let mut runner = Runner { plan: &plan, catalog, interrupt, observe };
     let ending =
-        Runner { plan: &plan, catalog, interrupt }.repeat(report, observe).err().unwrap_or(Ending::Finished);
-    report.complete = report
-        .cells
-        .iter()
-        .all(|cell| cell.status != Status::Ok || cell.trials.len() == plan.trials as usize);
+        runner.audit_queues(report).and_then(|()| runner.repeat(report)).err().unwrap_or(Ending::Finished);
+    report.complete = report.cells.iter().all(|cell| cell.is_finished(&plan));
     report.cells.retain(Cell::has_started);
     report.summarise();
     ending
@@ -71,34 +71,57 @@ struct Runner<'a> {
     plan: &'a Plan,
     catalog: &'a Catalog,
     interrupt: &'a AtomicBool,
+    observe: &'a mut dyn FnMut(&mut Report, Progress),
 }
 
 impl Runner<'_> {
-    fn repeat(
-        &self,
-        report: &mut Report,
-        observe: &mut dyn FnMut(&mut Report, Progress),
-    ) -> Result<(), Ending> {
-        let cells = report.cells.len();
-        let total = cells as u64 * u64::from(self.plan.trials);
+    /// Drills each queue that has trials to come. Drills are not timed, so they go on even after
+    /// a thread is abandoned.
+    fn audit_queues(&mut self, report: &mut Report) -> Result<(), Ending> {
+        let mut ending = Ok(());
+        for queue in &self.catalog.queues {
+            let awaits = |&index: &usize| {
+                let cell: &Cell = &report.cells[index];
+                queue_of(&cell.strategy) == queue.name && !cell.is_finished(self.plan)
+            };
+            let cells: Vec<_> = (0..report.cells.len()).filter(awaits).collect();
+            let Some(&first) = cells.first() else { continue };
+            let verdict = audit(queue, self.plan.allow_reorder.contains(&queue.name), self.interrupt);
+            for index in cells {
+                match verdict.clone() {
+                    Ok(labels) => report.cells[index].labels = labels,
+                    Err(failure) => match record_failure(&mut report.cells[index], failure) {
+                        Err(Ending::Abandoned) => ending = Err(Ending::Abandoned),
+                        other => other?,
+                    },
+                }
+            }
+            (self.observe)(report, Progress { done: 0, cell: first });
+        }
+        ending
+    }
+
+    fn repeat(&mut self, report: &mut Report) -> Result<(), Ending> {
         let mut done = 0;
         for repetition in 0..self.plan.trials {
-            for index in visiting_order(self.plan.seed, repetition, cells, self.plan.strategies.len()) {
+            for index in
+                visiting_order(self.plan.seed, repetition, report.cells.len(), self.plan.strategies.len())
+            {
                 let cell = &mut report.cells[index];
                 done += 1;
-                if cell.status == Status::Ok {
-                    self.visit(cell, repetition)?;
-                    observe(report, Progress { done, total, cell: index });
+                if cell.status == Status::Ok && cell.trials.len() == repetition as usize {
+                    self.visit(cell, repetition).or_else(|failure| record_failure(cell, failure))?;
+                    (self.observe)(report, Progress { done, cell: index });
                 }
             }
         }
         Ok(())
     }
 
-    fn visit(&self, cell: &mut Cell, repetition: u32) -> Result<(), Ending> {
+    fn visit(&self, cell: &mut Cell, repetition: u32) -> Result<(), Failure> {
         let mut order = Order {
             case: cell.case,
-            strategy: self.catalog.find(&cell.strategy).map_err(Ending::Refused)?.clone(),
+            strategy: self.catalog.find(&cell.strategy).map_err(Failure::Refused)?.clone(),
             sequence: self.plan.seed.child(WARM_UP_STREAM),
             games: Games::Fill,
             sample: self.plan.sample,
@@ -106,44 +129,46 @@ impl Runner<'_> {
         };
         let games = match cell.trials.first() {
             Some(earlier) => earlier.games,
-            None => match self.play(&order) {
-                Outcome::Played(warm_up) => warm_up.trial.games,
-                Outcome::Failed { status: Status::TimedOut, abandoned: false, .. } => 1,
-                Outcome::Failed { status: Status::TimedOut, .. } => {
-                    cell.fail(Status::Stalled, "a thread could not be stopped after the warm-up".into());
-                    return Err(Ending::Abandoned);
-                }
-                other => return record(cell, other, repetition),
-            },
+            None => self.warm_up(&order)?,
         };
         order.sequence = self.plan.seed.child(repetition.into());
         order.games = Games::Count(self.plan.games.unwrap_or(games));
         order.timeout = Duration::from_nanos(self.plan.timeout_ns);
-        record(cell, self.play(&order), repetition)
+        let Played { trial, latency } = self.play(&order)?;
+        for (name, distribution) in latency {
+            cell.latency_ns.entry(name.into()).or_default().distribution.add(&distribution);
+        }
+        cell.trials.push(Trial { repetition, ..trial });
+        Ok(())
     }
 
-    fn play(&self, order: &Order) -> Outcome {
+    /// How many games fill a trial.
+    fn warm_up(&self, order: &Order) -> Result<u64, Failure> {
+        match self.play(order) {
+            Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }) => Ok(1),
+            Err(Failure::Cell { status: Status::TimedOut, abandoned, .. }) => {
+                let reason = "a call to the queue never returned in the warm-up".into();
+                Err(Failure::Cell { status: Status::Stalled, reason, abandoned })
+            }
+            played => Ok(played?.trial.games),
+        }
+    }
+
+    fn play(&self, order: &Order) -> Result<Played, Failure> {
         // Relaxed: the flag carries no data.
-        if self.interrupt.load(Relaxed) { Outcome::Interrupted } else { order.run(self.interrupt) }
+        if self.interrupt.load(Relaxed) { Err(Failure::Interrupted) } else { order.run(self.interrupt) }
     }
 }
 
-fn record(cell: &mut Cell, outcome: Outcome, repetition: u32) -> Result<(), Ending> {
-    match outcome {
-        Outcome::Played(mut played) => {
-            for (&name, distribution) in &played.latency {
-                cell.latency_ns.entry(name.into()).or_default().distribution.add(distribution);
-            }
-            played.trial.repetition = repetition;
-            cell.trials.push(played.trial);
-            Ok(())
-        }
-        Outcome::Failed { status, reason, abandoned } => {
+/// Succeeds if the sweep can go on.
+fn record_failure(cell: &mut Cell, failure: Failure) -> Result<(), Ending> {
+    match failure {
+        Failure::Cell { status, reason, abandoned } => {
             cell.fail(status, reason);
             if abandoned { Err(Ending::Abandoned) } else { Ok(()) }
         }
-        Outcome::Interrupted => Err(Ending::Interrupted),
-        Outcome::Refused(cause) => Err(Ending::Refused(cause)),
+        Failure::Interrupted => Err(Ending::Interrupted),
+        Failure::Refused(cause) => Err(Ending::Refused(cause)),
     }
 }
 

@@ -30,12 +30,13 @@ pub fn set(case: Case, lineup: Lineup) -> Box<dyn Table> {
 
 impl Table for numbers::timed::Table {
     fn setups(&self) -> Vec<Setup> {
-        vec![numbers::rules::setup(self.tallies.0.len())]
+        vec![numbers::rules::setup(self.case.n)]
     }
 
     fn metrics(&self, thread: usize) -> &'static [Metric] {
         match thread {
             0 => &[Metric::Dealer],
+            _ if self.case.rate.is_some() => &[Metric::Take, Metric::Put, Metric::Queued, Metric::EndToEnd],
             _ => &[Metric::Take, Metric::Put, Metric::Queued],
         }
     }

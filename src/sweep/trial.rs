@@ -51,9 +51,9 @@ pub struct Played {
     pub latency: BTreeMap<&'static str, Distribution>,
 }
 
-pub enum Outcome {
-    Played(Box<Played>),
-    Failed {
+#[derive(Clone)]
+pub enum Failure {
+    Cell {
         status: Status,
         reason: String,
         /// A thread is still running, and would spoil any later timing.
@@ -82,7 +82,7 @@ struct Sums {
 }
 
 impl Order {
-    pub fn run(&self, interrupt: &AtomicBool) -> Outcome {
+    pub fn run(&self, interrupt: &AtomicBool) -> Result<Played, Failure> {
         let room = Arc::new(Room::new(self));
         let watch = Watch {
             progress: &|| room.tables.iter().flat_map(|table| table.moves_by_player()).sum(),
@@ -101,7 +101,7 @@ impl Order {
         let abandoned = result.is_none();
         let failed = |status, cause: String, seed: Seed| {
             let stuck = if abandoned { ", and a thread could not be stopped" } else { "" };
-            Outcome::Failed { status, reason: format!("{cause}{stuck} (game seed {seed})"), abandoned }
+            Err(Failure::Cell { status, reason: format!("{cause}{stuck} (game seed {seed})"), abandoned })
         };
         let playing = room.tables[0].playing();
         let failure =
@@ -110,15 +110,15 @@ impl Order {
         let too_long = || format!("a trial took over {}", duration::spell(self.timeout.as_nanos() as u64));
         match (failure, alarm) {
             (Some((Stop::Fault(cause), seed)), _) => failed(Status::FailedAudit, cause, seed),
-            (Some((Stop::Refused(cause) | Stop::Output(_, cause), _)), _) => Outcome::Refused(cause),
-            (_, Some(Alarm::Interrupted)) => Outcome::Interrupted,
+            (Some((Stop::Refused(cause) | Stop::Output(_, cause), _)), _) => Err(Failure::Refused(cause)),
+            (_, Some(Alarm::Interrupted)) => Err(Failure::Interrupted),
             (_, Some(Alarm::Stalled)) => failed(Status::Stalled, format!("no move for {STALL:?}"), playing),
             (_, Some(Alarm::TimedOut)) => failed(Status::TimedOut, too_long(), playing),
             // The supervisor looks only now and then.
             _ if Duration::from_nanos(played.trial.wall_ns) > self.timeout => {
                 failed(Status::TimedOut, too_long(), playing)
             }
-            _ => Outcome::Played(played.into()),
+            _ => Ok(played),
         }
     }
 }
@@ -198,6 +198,7 @@ impl Room {
         }
         trial.games += shift.games;
         trial.dealt_sum += shift.dealt_sum;
+        trial.behind_ns = trial.behind_ns.max(shift.behind_ns);
         trial.failed_polls += shift.failed_polls;
         if let Some(usage) = shift.usage {
             *trial.cpu_ns.get_or_insert(0) += usage.cpu_ns;

@@ -103,13 +103,18 @@ pub fn play<P: Port + ?Sized>(
     let (players, deck) = (ports.len() - 2, ports.len() - 1);
     let next = me % players + 1;
     loop {
-        let token = ports[me].take()?;
+        let mut token = ports[me].take()?;
+        // A queue that is allowed to reorder may bring the next message before the card.
+        let mut early = None;
+        if !matches!(Message::read(token, players)?, Message::Dealt { .. }) {
+            early = Some(std::mem::replace(&mut token, ports[me].take()?));
+        }
         let Message::Dealt { card: mut held, luck } = Message::read(token, players)? else {
             return Err(not_in_play(token));
         };
         let mut dice = Dice::new(Seed(luck.into()));
         let (winner, pair) = loop {
-            let token = ports[me].take()?;
+            let token = early.take().map_or_else(|| ports[me].take(), Ok)?;
             match Message::read(token, players)? {
                 Message::Turn => witness.see(Event::TurnBegan { held })?,
                 Message::Over { winner } => break (winner, None),

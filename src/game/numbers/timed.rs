@@ -1,8 +1,11 @@
 //! The number game at full speed: the loops that a sweep times, monomorphised for each strategy.
 
+use crossbeam::{atomic::AtomicCell, utils::CachePadded};
+
 use super::{
-    rules::{self, Move, Moves},
-    stamps::Stamps,
+    pacer::Pacer,
+    rules::{self, Moves},
+    stamps::{self, Stamps, Ticket},
     tally::{Tallies, Tally},
 };
 use crate::{
@@ -14,12 +17,12 @@ use crate::{
 };
 
 pub struct Table {
-    case: Case,
+    pub case: Case,
     lineup: Lineup,
     pub tallies: Tallies,
     stamps: Stamps,
     /// The game being played, for the supervisor to name if it stalls.
-    pub playing: crossbeam::atomic::AtomicCell<Seed>,
+    pub playing: CachePadded<AtomicCell<Seed>>,
 }
 
 impl Table {
@@ -29,13 +32,14 @@ impl Table {
             lineup,
             tallies: Tallies::new(case.n),
             stamps: Stamps::new(rules::setup(case.n).capacity),
-            playing: lineup.sequence.child(lineup.first).into(),
+            playing: AtomicCell::new(lineup.sequence.child(lineup.first)).into(),
         }
     }
 
     /// Deals the lineup, and checks each game's ledger before the next begins.
     pub fn deal(&self, port: &mut impl Port, shift: &mut Shift) -> Result<(), Stop> {
         let mut ledger = Ledger::default();
+        let mut pacer = self.case.rate.map(|rate| Pacer::new(rate, self.case.tables));
         let mut untimed = shift.sampler.gap();
         let mut cursor = 0;
         for seed in self.lineup.seeds(shift.clock) {
@@ -43,13 +47,13 @@ impl Table {
             let mut dealt_sum = 0;
             for (_, number) in (0..self.case.t).zip(rules::deal(seed)) {
                 dealt_sum += u64::from(number);
-                if untimed > 0 {
-                    untimed -= 1;
+                if untimed > 0 && pacer.is_none() {
                     port.deal(number)?;
                 } else {
-                    self.deal_timed(port, shift, number, &mut cursor)?;
-                    untimed = shift.sampler.gap();
+                    let due = pacer.as_mut().map(|pacer| pacer.await_next(shift));
+                    deal_with_ticket(port, shift, number, self.claim(&mut cursor)?, due, untimed == 0)?;
                 }
+                untimed = untimed.checked_sub(1).unwrap_or_else(|| shift.sampler.gap());
             }
             let numbers = (shift.games + 1) * self.case.t;
             port.await_end(&|| self.tallies.discards() >= numbers)?;
@@ -60,42 +64,19 @@ impl Table {
         Ok(())
     }
 
-    #[inline(never)]
-    fn deal_timed(
-        &self,
-        port: &mut impl Port,
-        shift: &mut Shift,
-        number: u32,
-        cursor: &mut usize,
-    ) -> Result<(), Stop> {
-        let (ticket, slot) = self.stamps.claim(cursor).ok_or_else(tickets_lost)?;
-        let asked = shift.clock.now();
-        port.await_room()?;
-        let granted = shift.clock.now();
-        slot.set_pushed(granted);
-        port.put(ticket | number)?;
-        shift.recorder.record(Metric::Dealer, granted - asked);
-        Ok(())
-    }
-
     /// Plays `seat` until the table closes.
     pub fn play(&self, seat: usize, port: &mut impl Port, shift: &mut Shift) -> Result<(), Stop> {
-        let work = self.case.work;
-        let mut player = Player {
-            table: self,
-            moves: Moves::new(seat, self.case.n),
-            tally: &self.tallies.0[seat],
-            cursor: 4 * seat,
-        };
+        let (work, moves, tally) = (self.case.work, Moves::new(seat, self.case.n), &self.tallies.0[seat]);
+        let mut player = Player { table: self, moves: &moves, tally, cursor: 4 * seat };
         loop {
             for _ in 0..shift.sampler.gap() {
                 let token = port.take()?;
-                let Some(made) = player.moves.get(token) else {
+                let Some(made) = moves.get(token) else {
                     player.finish_slowly(token, None, port, shift)?;
                     continue;
                 };
                 hold(work, token);
-                player.tally.count(made);
+                tally.count(made);
                 if made.back != 0 {
                     port.put(made.back.into())?;
                 }
@@ -105,11 +86,44 @@ impl Table {
             player.finish_slowly(token, Some(asked), port, shift)?;
         }
     }
+
+    #[inline]
+    fn claim(&self, cursor: &mut usize) -> Result<Ticket<'_>, Stop> {
+        let lost =
+            "more tokens are out than the game can hold: the queue loses them or understates its length";
+        self.stamps.claim(cursor).ok_or_else(|| Stop::Fault(lost.into()))
+    }
+}
+
+/// Deals a number that is timed, or on a schedule, or both.
+#[inline(never)]
+fn deal_with_ticket(
+    port: &mut impl Port,
+    shift: &mut Shift,
+    number: u32,
+    ticket: Ticket,
+    due: Option<u64>,
+    timed: bool,
+) -> Result<(), Stop> {
+    if let Some(due) = due {
+        ticket.set_due(due);
+    }
+    if timed {
+        let asked = shift.clock.now();
+        port.await_room()?;
+        let granted = shift.clock.now();
+        port.put(ticket.wrap(number, Some(granted)))?;
+        shift.recorder.record(Metric::Dealer, granted - asked);
+    } else {
+        port.deal(ticket.wrap(number, None))?;
+    }
+    shift.behind_ns = due.map(|due| shift.clock.now() - due);
+    Ok(())
 }
 
 struct Player<'a> {
     table: &'a Table,
-    moves: Moves,
+    moves: &'a Moves,
     tally: &'a Tally,
     cursor: usize,
 }
@@ -124,42 +138,38 @@ impl Player<'_> {
         port: &mut impl Port,
         shift: &mut Shift,
     ) -> Result<(), Stop> {
-        let taken = shift.clock.now();
-        let (number, made) = self.unwrap(token, taken, shift)?;
-        hold(self.table.case.work, number);
-        self.tally.count(made);
-        if made.back != 0 && asked.is_some() {
-            let (ticket, slot) = self.table.stamps.claim(&mut self.cursor).ok_or_else(tickets_lost)?;
-            let pushed = shift.clock.now();
-            slot.set_pushed(pushed);
-            port.put(ticket | u32::from(made.back))?;
-            shift.recorder.record(Metric::Put, shift.clock.now() - pushed);
-        } else if made.back != 0 {
-            port.put(made.back.into())?;
+        let Table { case, stamps, .. } = self.table;
+        let taken = if asked.is_some() || stamps::is_timed(token) { shift.clock.now() } else { 0 };
+        let (number, mut ticket) =
+            stamps.unwrap(token).map_or((token, None), |(number, ticket)| (number, Some(ticket)));
+        let Some(made) = self.moves.get(number) else {
+            return Err(Stop::Fault(format!("a pop returned token {token}, which is not in play")));
+        };
+        if let Some(ticket) = ticket.as_ref().filter(|_| stamps::is_timed(token)) {
+            shift.recorder.record(Metric::Queued, taken.saturating_sub(ticket.pushed_ns()));
         }
         if let Some(asked) = asked {
             shift.recorder.record(Metric::Take, taken - asked);
         }
+        hold(case.work, number);
+        // On a schedule a number keeps its ticket until it is discarded.
+        if let Some(spent) = ticket.take_if(|_| made.back == 0 || case.rate.is_none() && asked.is_none()) {
+            if case.rate.is_some() {
+                shift.recorder.record(Metric::EndToEnd, shift.clock.now().saturating_sub(spent.due_ns()));
+            }
+            spent.release();
+        }
+        self.tally.count(made);
+        match (u32::from(made.back), asked) {
+            (0, _) => {}
+            (back, None) => port.put(ticket.map_or(back, |ticket| ticket.wrap(back, None)))?,
+            (back, Some(_)) => {
+                let ticket = ticket.map_or_else(|| self.table.claim(&mut self.cursor), Ok)?;
+                let pushed = shift.clock.now();
+                port.put(ticket.wrap(back, Some(pushed)))?;
+                shift.recorder.record(Metric::Put, shift.clock.now() - pushed);
+            }
+        }
         Ok(())
     }
-
-    fn unwrap(&self, token: u32, taken: u64, shift: &mut Shift) -> Result<(u32, Move), Stop> {
-        let mut number = token;
-        if let Some((ticketed, slot)) = self.table.stamps.redeem(token) {
-            shift.recorder.record(Metric::Queued, taken.saturating_sub(slot.pushed()));
-            slot.release();
-            number = ticketed;
-        }
-        let made = self.moves.get(number);
-        Ok((
-            number,
-            made.ok_or_else(|| Stop::Fault(format!("a pop returned token {token}, which is not in play")))?,
-        ))
-    }
-}
-
-fn tickets_lost() -> Stop {
-    Stop::Fault(
-        "more tokens are out than the game can hold: the queue loses them or understates its length".into(),
-    )
 }

@@ -2,7 +2,13 @@ use std::sync::Arc;
 
 use crossbeam_queue::ArrayQueue;
 
-use super::{Queue, Setup};
+use super::{About, Queue, Setup};
+
+pub const ABOUT: About = About {
+    name: "array",
+    trade: "crossbeam's ArrayQueue: bounded, and never allocates",
+    progress: "no locks, but not lock-free: a thread stopped in mid-call holds the others up",
+};
 
 #[derive(Clone)]
 pub struct Handle(Arc<ArrayQueue<u32>>);

@@ -1,36 +1,40 @@
-//! The queues, a file each.
+//! The queues. To add one, write its file and name it in the list below.
 
-pub mod array;
-pub mod mutex;
+mod interface;
 
-/// One thread's handle to a shared FIFO. Every `u32` is a legal token.
-#[allow(clippy::len_without_is_empty)]
-pub trait Queue {
-    /// Adds `token` at the back, or hands it back if the queue is full.
-    fn try_push(&mut self, token: u32) -> Result<(), u32>;
+pub use interface::{Queue, Setup};
 
-    /// Removes the front token, if there is one.
-    fn try_pop(&mut self) -> Option<u32>;
+macro_rules! queues {
+    ($($queue:ident,)*) => {
+        $(pub mod $queue;)*
 
-    /// Never too low, and exact while no call is running.
-    fn len(&self) -> Option<usize> {
-        None
-    }
+        pub fn enlist_all(roll: &mut impl Enlist) {
+            $(roll.enlist($queue::ABOUT, $queue::open);)*
+        }
+    };
 }
 
-/// What a queue must be ready for.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Setup {
-    /// The most tokens that the queue will be asked to hold.
-    pub capacity: usize,
-    /// How many threads will ask for a handle, the dealer included.
-    pub threads: usize,
+queues! {
+    array,
+    seg,
+    mutex,
+    parking_lot,
+    channel,
+    flume,
 }
 
-impl Setup {
-    /// The dealer inserts only while the queue holds this many or fewer.
-    pub(crate) fn deal_limit(&self) -> usize {
-        self.threads - 1
-    }
+pub struct About<'a> {
+    pub name: &'a str,
+    /// What the queue is, and what it trades.
+    pub trade: &'static str,
+    /// What a stopped thread does to the others.
+    pub progress: &'static str,
+}
+
+/// Takes each queue with its own type, so that its loops can be monomorphised.
+pub trait Enlist {
+    fn enlist<H, Q>(&mut self, about: About, open: impl Fn(&Setup) -> H + Send + Sync + 'static)
+    where
+        H: Fn(usize) -> Q + Send + Sync + 'static,
+        Q: Queue + 'static;
 }

@@ -5,8 +5,14 @@ use std::{
 
 use crossbeam::utils::CachePadded;
 
-use super::{Queue, Setup};
+use super::{About, Queue, Setup};
 use crate::sync::unpoisoned;
+
+pub const ABOUT: About = About {
+    name: "mutex",
+    trade: "a VecDeque behind the standard Mutex: the simplest, and sleeps when contended",
+    progress: "blocking: a thread stopped while it holds the lock holds the others up",
+};
 
 #[derive(Clone)]
 pub struct Handle(Arc<CachePadded<Mutex<VecDeque<u32>>>>);

@@ -77,7 +77,7 @@ enum Step {
 
 impl Wait for Adaptive {
     const NAME: &str = "adaptive";
-    const ABOUT: &str = "spins while that pays, then yields, then sleeps: quick when busy, asleep when idle";
+    const ABOUT: &str = "spins, yields, then sleeps: quick when busy, asleep when idle";
     const SLEEPS: Sleeps = Sleeps::Rarely;
 
     fn new(thread: usize, players: usize) -> Adaptive {

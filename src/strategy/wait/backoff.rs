@@ -4,7 +4,7 @@ pub struct Backoff(crossbeam::utils::Backoff);
 
 impl Wait for Backoff {
     const NAME: &str = "backoff";
-    const ABOUT: &str = "spins for doubling spans, then yields: catches short waits, burns cores when idle";
+    const ABOUT: &str = "spins, then yields: catches short waits, burns cores when idle";
     const SLEEPS: Sleeps = Sleeps::Never;
 
     fn new(_thread: usize, _players: usize) -> Backoff {

@@ -4,7 +4,7 @@ pub struct Spin;
 
 impl Wait for Spin {
     const NAME: &str = "spin";
-    const ABOUT: &str = "polls without rest: quickest with a core for every thread, ruinous without";
+    const ABOUT: &str = "never rests: quick with a core for every thread, ruinous without";
     const SLEEPS: Sleeps = Sleeps::Never;
 
     fn new(_thread: usize, _players: usize) -> Spin {

@@ -4,7 +4,7 @@ pub struct Yield;
 
 impl Wait for Yield {
     const NAME: &str = "yield";
-    const ABOUT: &str = "offers its core after each failed poll: shares cores well, burns them when idle";
+    const ABOUT: &str = "yields after each failed poll: shares cores well, burns them when idle";
     const SLEEPS: Sleeps = Sleeps::Never;
 
     fn new(_thread: usize, _players: usize) -> Yield {

@@ -1,0 +1,72 @@
+use std::path::PathBuf;
+
+use anyhow::{Error, Result, ensure};
+
+use super::{Exit, input, terminal};
+use crate::{
+    render::comparison,
+    report::compare::{Options, Outcome, compare},
+    text::counted,
+};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  croupier compare old.json new.json
+  croupier compare old.json new.json --strategy array/adaptive --fail-if-slower 10%
+
+Exit codes: 0 passed, 1 failed the gate, 2 too little evidence to judge.")]
+pub struct Args {
+    /// The report to compare against
+    old: PathBuf,
+    /// The report to judge
+    new: PathBuf,
+    /// Exit 1 if a cell's whole interval is slower than this, or a cell is missing or no longer ok
+    #[arg(long, value_name = "PERCENT", value_parser = share, allow_hyphen_values = true)]
+    fail_if_slower: Option<f64>,
+    /// Judge only these strategies
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    strategy: Vec<String>,
+    /// Compare raw speeds, not each run's ratios to its own baseline
+    #[arg(long)]
+    absolute: bool,
+}
+
+fn share(text: &str) -> Result<f64, String> {
+    let percent = text.strip_suffix('%').and_then(|digits| digits.trim().parse().ok());
+    let percent: Option<f64> = percent.filter(|percent| (0.0..100.0).contains(percent));
+    percent
+        .map(|percent| percent / 100.0)
+        .ok_or("write a percentage from 0% to under 100%, with its sign, like 10%".into())
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let (old, new) = (input::report(&args.old)?, input::report(&args.new)?);
+    let strategies = args.strategy.iter().map(|name| name.trim().into()).collect();
+    let options = Options { absolute: args.absolute, strategies, tolerance: args.fail_if_slower };
+    let comparison = compare(&old, &new, &options).map_err(Error::msg)?;
+    comparison.warnings.iter().for_each(terminal::warn);
+    terminal::print(&comparison::render(&comparison, (!args.absolute).then_some(&old.plan.baseline)))?;
+    if args.fail_if_slower.is_none() {
+        return Ok(Exit::Success);
+    }
+    let count = |test: fn(Outcome) -> bool| comparison.rows.iter().filter(|row| test(row.outcome)).count();
+    if let failed @ 1.. = count(Outcome::fails_the_gate) {
+        terminal::print(&format!(
+            "\nFailed: {} regressed, went missing or stopped being ok.\n",
+            counted(failed, "cell")
+        ))?;
+        return Ok(Exit::Finding);
+    }
+    let unjudged = count(|outcome| outcome == Outcome::NoEvidence);
+    ensure!(
+        unjudged == 0,
+        "too few trials to judge {}; sweep again with more --trials (the default of 30 is enough) and a baseline that is ok",
+        counted(unjudged, "cell")
+    );
+    terminal::print(&format!(
+        "\nPassed: no regression is resolved in {}.\n",
+        counted(comparison.judged, "cell")
+    ))?;
+    Ok(Exit::Success)
+}

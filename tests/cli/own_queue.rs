@@ -1,0 +1,240 @@
+//! Plugged-in queues, sound and broken, through the public API.
+
+use std::{
+    collections::VecDeque,
+    process::ExitCode,
+    rc::Rc,
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    thread,
+    time::Duration,
+};
+
+use croupier::{Harness, Queue, Setup};
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, items};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Quirk {
+    Drops,
+    Doubles,
+    Invents,
+    Stack,
+    Swaps,
+    Panics,
+    Hangs,
+    TooSmall,
+    WrongLen,
+    NoLen,
+    FalseAlarms,
+    /// These pass the drill, whose queue is larger than the games' here.
+    ChangesInPlay,
+    DropsInPlay,
+    StallsInPlay,
+}
+
+#[derive(Default)]
+struct Shared {
+    /// The tokens, and how many pushes have been tried.
+    state: Mutex<(VecDeque<u32>, u64)>,
+    has_stalled: AtomicBool,
+}
+
+struct Quirky {
+    shared: Arc<Shared>,
+    quirk: Quirk,
+    in_play: bool,
+    pops: u64,
+    _not_send: Rc<()>,
+}
+
+const SCHEDULED_NUMBERS: u64 = 1_000;
+
+impl Queue for Quirky {
+    fn try_push(&mut self, token: u32) -> Result<(), u32> {
+        let (tokens, pushes) = &mut *self.shared.state.lock().unwrap_or_else(PoisonError::into_inner);
+        *pushes += 1;
+        match (self.quirk, *pushes) {
+            (Quirk::Drops, n) if n % 100_000 == 0 => {}
+            (Quirk::Doubles, 70_000) => tokens.extend([token, token]),
+            (Quirk::Invents, 70_000) => tokens.push_back(token ^ 1 << 20),
+            (Quirk::Stack, _) => tokens.push_front(token),
+            (Quirk::Swaps, n) if n % 1_000 == 0 || self.in_play => {
+                tokens.insert(tokens.len().saturating_sub(1), token)
+            }
+            (Quirk::Panics, 70_000) => panic!("out of cheese"),
+            (Quirk::TooSmall, _) if tokens.len() == 32 => return Err(token),
+            (Quirk::FalseAlarms, n) if n % 7 == 0 => return Err(token),
+            (Quirk::ChangesInPlay, 50) if self.in_play => {
+                tokens.push_back(token & !63 | ((token & 63) % 40 + 1))
+            }
+            (Quirk::DropsInPlay, 50) if self.in_play => {}
+            // Only the trial gets this far: its warm-up is cut short.
+            (Quirk::StallsInPlay, 3_000..)
+                if self.in_play && !self.shared.has_stalled.swap(true, Relaxed) =>
+            {
+                thread::sleep(Duration::from_millis(200));
+                tokens.push_back(token);
+            }
+            _ => tokens.push_back(token),
+        }
+        Ok(())
+    }
+
+    fn try_pop(&mut self) -> Option<u32> {
+        self.pops += 1;
+        match self.quirk {
+            Quirk::Hangs if self.pops == 1_000 => loop {
+                thread::park();
+            },
+            Quirk::FalseAlarms if self.pops.is_multiple_of(5) => None,
+            _ => self.shared.state.lock().unwrap_or_else(PoisonError::into_inner).0.pop_front(),
+        }
+    }
+
+    fn len(&self) -> Option<usize> {
+        let len = self.shared.state.lock().unwrap_or_else(PoisonError::into_inner).0.len();
+        (self.quirk != Quirk::NoLen).then_some(if self.quirk == Quirk::WrongLen { len / 2 } else { len })
+    }
+}
+
+fn harness(name: &str, quirk: Quirk) -> Harness {
+    Harness::new().queue(name, move |setup: &Setup| {
+        let (shared, in_play) = (Arc::<Shared>::default(), setup.capacity < 10);
+        move |_thread: usize| Quirky {
+            shared: shared.clone(),
+            quirk,
+            in_play,
+            pops: 0,
+            _not_send: Rc::new(()),
+        }
+    })
+}
+
+/// The cells of the saved report.
+#[track_caller]
+fn sweep(quirk: Quirk, options: &str, exit: u8) -> Vec<Value> {
+    let sandbox = Sandbox::new();
+    let path = sandbox.path("r.json");
+    let fixed = ["sweep", "-n", "2", "--trials", "1", "--games", "1", "-o", path.to_str().unwrap()];
+    let code = harness("mine", quirk).run(fixed.into_iter().chain(options.split(' ')).chain(["--bench"]));
+    let report = sandbox.json("r.json");
+    assert_eq!(code, ExitCode::from(exit), "{report}");
+    items(&report["cells"]).to_vec()
+}
+
+#[track_caller]
+fn assert_caught(quirk: Quirk, status: &str, words: &str) {
+    let [mine, other] = &sweep(quirk, "-t 100 --strategy mine,mutex/condvar", 1)[..] else {
+        panic!("both cells are saved")
+    };
+    assert!(mine["status"] == status && mine["reason"].as_str().unwrap().contains(words), "{mine}");
+    assert!(mine["moves_per_second"].is_null() && other["status"] == "ok");
+}
+
+#[test]
+fn the_audit_names_a_lost_token() {
+    assert_caught(Quirk::Drops, "failed-audit", "was lost: try_push (thread");
+}
+
+#[test]
+fn the_audit_names_a_doubled_or_invented_token() {
+    assert_caught(Quirk::Doubles, "failed-audit", "was doubled");
+    assert_caught(Quirk::Invents, "failed-audit", "was invented");
+}
+
+#[test]
+fn the_audit_names_a_stack_and_a_rare_swap() {
+    assert_caught(Quirk::Stack, "failed-audit", "were reordered");
+    assert_caught(Quirk::Swaps, "failed-audit", "--allow-reorder mine");
+}
+
+#[test]
+fn the_audit_names_a_panic_and_a_wrong_length() {
+    assert_caught(Quirk::Panics, "failed-audit", "the queue panicked: out of cheese");
+    assert_caught(Quirk::WrongLen, "failed-audit", "len() returned 0 with 1 queued");
+}
+
+#[test]
+fn the_audit_names_a_queue_that_is_too_small() {
+    assert_caught(Quirk::TooSmall, "failed-audit", "kept failing");
+}
+
+#[test]
+fn nothing_is_timed_after_a_call_that_never_returns() {
+    let [mine] = &sweep(Quirk::Hangs, "-t 100 --strategy mutex/condvar,mine", 1)[..] else {
+        panic!("only the failure is saved")
+    };
+    let reason = mine["reason"].as_str().unwrap();
+    assert!(
+        mine["status"] == "failed-audit"
+            && reason.contains("try_pop on thread")
+            && reason.ends_with("never returned"),
+        "{mine}"
+    );
+}
+
+#[test]
+fn faults_that_only_play_shows_are_caught_there() {
+    assert_caught(Quirk::ChangesInPlay, "failed-audit", "the ledger is out");
+    assert_caught(Quirk::DropsInPlay, "stalled", "game seed");
+}
+
+#[test]
+fn a_relaxed_queue_is_measured_and_labelled_in_both_games() {
+    // With a stack for a deck, the same three cards could go round for ever.
+    for (game, quirk) in [("numbers", Quirk::Stack), ("cards", Quirk::Swaps)] {
+        let cells = sweep(quirk, &format!("-t 100 --game {game} --strategy mine --allow-reorder mine"), 0);
+        assert!(items(&cells[0]["labels"]).contains(&json!("reorders")));
+    }
+}
+
+#[test]
+fn false_alarms_and_a_missing_length_lose_nothing() {
+    for (quirk, counted) in [(Quirk::FalseAlarms, false), (Quirk::NoLen, true)] {
+        for cell in sweep(quirk, "-t 300 --strategy mine/park,mine/adaptive,mine/yield", 0) {
+            assert_eq!(items(&cell["labels"]).contains(&json!("counted")), counted);
+        }
+    }
+}
+
+#[test]
+fn a_plugged_in_queue_joins_the_default_sweep() {
+    assert_eq!(sweep(Quirk::NoLen, "-t 10", 0)[3]["strategy"], "mine/adaptive");
+}
+
+#[test]
+fn a_stall_is_charged_to_every_number_behind_it() {
+    let cells = sweep(Quirk::StallsInPlay, &format!("-t {SCHEDULED_NUMBERS} --rate 1k --strategy mine"), 0);
+    let latency = &cells[0]["latency_ns"]["end_to_end"];
+    let late = items(&latency["buckets"]).iter().filter(|bucket| bucket[0].as_u64() >= Some(100_000_000));
+    // 200 numbers fall due during the stall, and half of them 100 ms or more before it ends.
+    assert!(late.map(|bucket| bucket[1].as_u64().unwrap()).sum::<u64>() >= 99, "{latency}");
+    assert_eq!(latency["samples"], SCHEDULED_NUMBERS);
+}
+
+#[test]
+fn a_rate_that_cannot_be_reached_is_labelled() {
+    let ran = crate::sandbox::run("sweep -n 2 -t 1k --trials 1 --games 1 --rate 1e9 --strategy array -o -")
+        .exits(0);
+    assert!(items(&ran.json()["cells"][0]["labels"]).contains(&json!("saturated")));
+    ran.says("offered 1.00G numbers/s, reached").says("cannot keep up");
+}
+
+#[test]
+fn a_game_that_people_watch_audits_a_plugged_in_queue_first() {
+    assert_eq!(
+        harness("mine", Quirk::Doubles).run(["play", "2", "5", "--strategy", "mine"]),
+        ExitCode::from(1)
+    );
+}
+
+#[test]
+fn a_taken_or_unusable_name_is_an_error() {
+    for name in ["array", "all", "", "a/b", "a,b", "a\n"] {
+        assert_eq!(harness(name, Quirk::NoLen).run(["strategies"]), ExitCode::from(2), "{name}");
+    }
+}
