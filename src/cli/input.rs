@@ -4,6 +4,8 @@ use std::{fs::File, io::Read, path::Path};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::report::{self, Report};
+
 /// The source, and its name for messages.
 pub fn open(path: &Path) -> Result<(Box<dyn Read>, String)> {
     if path == Path::new("-") {
@@ -14,6 +16,8 @@ pub fn open(path: &Path) -> Result<(Box<dyn Read>, String)> {
     Ok((Box::new(File::open(path).with_context(|| format!("cannot open {name}"))?), name))
 }
 
-pub fn report(path: &Path) -> Result<crate::report::Report> {
-    crate::report::read(path)
+pub fn report(path: &Path) -> Result<Report> {
+    let (source, name) = open(path)?;
+    let size = path.metadata().map_or(0, |file| file.len());
+    report::read(source, size).with_context(|| format!("cannot read the report {name}"))
 }

@@ -2,8 +2,10 @@
 
 mod cards;
 mod compare;
+mod destination;
 mod input;
 mod interrupt;
+mod merge;
 mod play;
 mod report;
 mod simulate;
@@ -18,7 +20,7 @@ use std::{ffi::OsString, io::ErrorKind, process::ExitCode};
 
 use anyhow::{Result, bail};
 use clap::{
-    Parser,
+    CommandFactory, Parser,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
@@ -44,9 +46,17 @@ enum Command {
     Report(report::Args),
     /// Show what changed between two reports, or gate a build on it
     Compare(compare::Args),
+    /// Join the reports of a sweep's shards
+    Merge(merge::Args),
     /// List the strategies, with what each trades
     #[command(after_help = "Example:\n  croupier strategies")]
     Strategies,
+    /// Print a script that completes this program's commands in a shell
+    #[command(after_help = "Example:\n  source <(croupier completions bash)")]
+    Completions {
+        /// The shell to write for
+        shell: clap_complete::Shell,
+    },
 }
 
 const AFTER_HELP: &str = "\
@@ -95,6 +105,12 @@ fn dispatch(command: Command, catalog: Result<Catalog, String>) -> Result<Exit> 
         Command::Report(args) => report::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Strategies => strategies::run(catalog),
+        Command::Merge(args) => merge::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "croupier", &mut script);
+            terminal::write(|out| out.write_all(&script)).map(|()| Exit::Success)
+        }
     }
 }
 

@@ -1,31 +1,58 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::{Exit, choice, terminal};
-use crate::{measure::Metric, render, report};
+use super::{Exit, choice, input, terminal};
+use crate::{
+    measure::Metric,
+    render::{self, Format},
+    report::store::Output,
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   croupier report run.json
-  croupier report run.json --histogram take")]
+  croupier report run.json --histogram take
+  croupier report run.json --format csv -o run.csv")]
 pub struct Args {
-    /// A report that `sweep` saved
+    /// A report that `sweep` or `merge` saved; - is standard input
     file: PathBuf,
-    /// Draw this latency histogram of every cell
+    /// [default: by the ending of -o, else table]
+    #[arg(long, value_parser = choice([
+        ("table", Format::Table), ("html", Format::Html), ("markdown", Format::Markdown),
+        ("csv", Format::Csv), ("hlog", Format::Hlog), ("github", Format::Github),
+    ]))]
+    format: Option<Format>,
+    /// Draw this latency histogram of every cell, or put only this one in an hlog
     #[arg(long, value_name = "NAME", value_parser = choice(Metric::ALL.map(|metric| (metric.name(), metric))))]
     histogram: Option<Metric>,
+    /// Write to this file [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Overwrite an existing file
+    #[arg(long)]
+    force: bool,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let report = report::read(&args.file)?;
-    let text = match args.histogram {
-        Some(metric) => render::histogram::render(&report, metric).with_context(|| {
-            format!("no cell of {} has a `{}` histogram", args.file.display(), metric.name())
-        })?,
-        None => render::table::render(&report),
-    };
-    terminal::print(&text)?;
+    let report = input::report(&args.file)?;
+    let path = args.output.filter(|path| path != Path::new("-"));
+    let output = path.as_ref().map(|path| Output::claim(path, args.force)).transpose()?;
+    let format = args.format.unwrap_or(match path.as_ref().and_then(|path| path.extension()?.to_str()) {
+        Some("html" | "htm") => Format::Html,
+        Some("md") => Format::Markdown,
+        Some("csv") => Format::Csv,
+        Some("hlog") => Format::Hlog,
+        _ => Format::Table,
+    });
+    let text = render::export(&report, format, args.histogram)?;
+    if matches!(format, Format::Hlog | Format::Github) && (report.has_failures() || !report.complete) {
+        terminal::warn("this format leaves out the cells that failed or have not run");
+    }
+    match output {
+        Some(output) => output.replace(|out| out.write_all(text.as_bytes()))?,
+        None => terminal::print(&text)?,
+    }
     Ok(Exit::Success)
 }

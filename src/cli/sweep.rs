@@ -1,16 +1,20 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Error, Result, bail, ensure};
 
-use super::{Exit, interrupt::Interrupt, sweep_options::PlanOptions, terminal};
+use super::{
+    Exit,
+    destination::{Destination, DestinationOptions},
+    input,
+    interrupt::Interrupt,
+    sweep_options::PlanOptions,
+    terminal,
+};
 use crate::{
     catalog::Catalog,
     measure::Host,
-    render::{self, grid::Grid},
-    report::{
-        Report,
-        store::{Output, Saver, write_json},
-    },
+    render::grid::Grid,
+    report::Report,
     spec::{Plan, duration},
     sweep::{self, Ending, Progress, forecast},
     text::counted,
@@ -26,12 +30,11 @@ Examples:
   croupier sweep --work 0,2us,sleep:10us --pin none,dealer --dry-run"
 )]
 pub struct Args {
-    /// Where the JSON report goes; - is standard output [default: reports/sweep-TIME.json]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Overwrite an existing report
-    #[arg(long)]
-    force: bool,
+    #[command(flatten)]
+    destination: DestinationOptions,
+    /// Go on with the sweep saved in -o FILE, or start it if there is none. Repeat its options
+    #[arg(long, requires = "output")]
+    resume: bool,
     /// List the cells and about how long they will take, and run nothing
     #[arg(long)]
     dry_run: bool,
@@ -40,28 +43,30 @@ pub struct Args {
 }
 
 pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
+    let seed_given = args.plan.seed.is_some();
     let plan = args.plan.plan(catalog)?;
     forecast::check(&plan).map_err(Error::msg)?;
-    let host = Host::detect();
+    let mut report = Report::new(plan, Host::detect());
+    let saved = args.destination.output.as_deref().filter(|_| args.resume);
+    ensure!(saved != Some(Path::new("-")), "--resume needs a file to go on with; name one with -o");
+    if let Some(path) = saved.filter(|path| path.is_file()) {
+        report = resumed(input::report(path)?, report, seed_given)
+            .with_context(|| format!("cannot resume {}", path.display()))?;
+    }
+    report.lay_out().map_err(Error::msg)?;
+    let cores = report.hosts[0].cores;
     if args.dry_run {
-        warn_of_spinning(&plan, host.cores);
-        terminal::print(&dry_run(&plan, host.cores))?;
+        warn_of_spinning(&report.plan, cores);
+        terminal::print(&dry_run(&report, cores))?;
         return Ok(Exit::Success);
     }
     let interrupt = Interrupt::catch();
-    let mut saver = match args.output {
-        Some(path) if path == Path::new("-") => None,
-        Some(path) => Some(Saver::new(Output::claim(&path, args.force)?)),
-        None => Some(Saver::new(Output::claim(&fresh_path()?, false)?)),
-    };
-    let mut report = Report::new(plan, host);
-    if let Some(saver) = &mut saver {
-        saver.save(&mut report)?;
-    }
+    let mut destination = args.destination.claim(args.resume)?;
+    destination.save(&mut report)?;
     terminal::announce(report.plan.seed);
-    warn_of_spinning(&report.plan, report.hosts[0].cores);
-    let ending = measure(&mut report, catalog, &interrupt, &mut saver);
-    deliver(&mut report, saver)?;
+    warn_of_spinning(&report.plan, cores);
+    let ending = measure(&mut report, catalog, &interrupt, &mut destination);
+    destination.deliver(&report)?;
     Ok(match ending {
         Ending::Refused(cause) => return Err(Error::msg(cause)),
         Ending::Interrupted => Exit::Interrupted,
@@ -74,11 +79,34 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
     })
 }
 
+/// `saved`, if it is the sweep that `fresh` would run, on the same kind of host.
+fn resumed(saved: Report, mut fresh: Report, seed_given: bool) -> Result<Report> {
+    if !seed_given {
+        fresh.plan.seed = saved.plan.seed;
+    }
+    let options = saved.plan.differences(&fresh.plan);
+    ensure!(
+        options.is_empty(),
+        "its plan differs in {}; go on with `{} --resume` and the same -o",
+        options.join(", "),
+        saved.plan.command()
+    );
+    if let Some(host) =
+        saved.hosts.iter().map(|host| host.differences(&fresh.hosts[0])).find(|host| !host.is_empty())
+    {
+        bail!(
+            "it ran on a different kind of host: {}; finish it there, or start afresh with another -o",
+            host.join(", ")
+        );
+    }
+    Ok(saved)
+}
+
 fn measure(
     report: &mut Report,
     catalog: &Catalog,
     interrupt: &Interrupt,
-    saver: &mut Option<Saver>,
+    destination: &mut Destination,
 ) -> Ending {
     let bar = terminal::progress_bar("trials");
     let mut saving = true;
@@ -94,7 +122,7 @@ fn measure(
                 ))
             });
         }
-        if let Some(Err(error)) = saver.as_mut().map(|saver| saver.save_if_due(report))
+        if let Err(error) = destination.save_if_due(report)
             && std::mem::take(&mut saving)
         {
             bar.suspend(|| terminal::warn(format_args!("{error:#}; the sweep goes on, and will try again")));
@@ -106,42 +134,20 @@ fn measure(
     ending
 }
 
-/// Saves and prints. Either is still done if the other fails.
-fn deliver(report: &mut Report, saver: Option<Saver>) -> Result<()> {
-    let Some(mut saver) = saver else {
-        terminal::aside(&render::table::render(report));
-        return terminal::write(|out| write_json(report, out));
-    };
-    let saved = saver.save(report).context("the last report that was saved is unchanged");
-    let printed = terminal::print(&render::table::render(report));
-    saved?;
-    terminal::note(format_args!("report: {}", saver.output.path.display()));
-    printed
-}
-
-fn fresh_path() -> Result<PathBuf> {
-    std::fs::create_dir_all("reports")
-        .context("cannot create the folder `reports` here; choose a path with -o")?;
-    let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string();
-    let path = |suffix: String| PathBuf::from(format!("reports/sweep-{time}{suffix}.json"));
-    let copies = (2..).map(|copy| path(format!("-{copy}")));
-    std::iter::once(path(String::new())).chain(copies).find(|path| !path.exists()).context("no free name")
-}
-
 fn warn_of_spinning(plan: &Plan, cores: usize) {
     let threads = plan.cases().iter().map(|case| case.threads()).max().unwrap_or(0);
     terminal::warn_of_spinning(&plan.strategies, threads, cores);
 }
 
-fn dry_run(plan: &Plan, cores: usize) -> String {
+fn dry_run(report: &Report, cores: usize) -> String {
+    let plan = &report.plan;
     let mut grid = Grid::default();
     let (mut cells, mut total_ns) = (0, 0.0);
-    for case in plan.cases() {
-        for strategy in &plan.strategies {
-            let ns = forecast::cell_ns(plan, &case, strategy, cores);
-            grid.row([&case.to_string(), strategy, &duration::rounded(ns)]);
-            (cells, total_ns) = (cells + 1, total_ns + ns);
-        }
+    for cell in report.cells.iter().filter(|cell| !cell.is_finished(plan)) {
+        let left = 1.0 - cell.trials.len() as f64 / f64::from(plan.trials);
+        let ns = left * forecast::cell_ns(plan, &cell.case, &cell.strategy, cores);
+        grid.row([&cell.case.to_string(), &cell.strategy, &duration::rounded(ns)]);
+        (cells, total_ns) = (cells + 1, total_ns + ns);
     }
     let (cells, trials) = (counted(cells, "cell"), counted(plan.trials, "trial"));
     grid.finish()

@@ -5,7 +5,7 @@ use anyhow::{Error, Result, bail};
 use super::choice;
 use crate::{
     catalog::{Catalog, DEFAULT_BASELINE, DEFAULT_STRATEGY},
-    spec::{Game, Pin, Plan, Seed, Work, duration, limits, list, queue_of},
+    spec::{Game, Pin, Plan, Seed, Shard, Work, duration, limits, list, queue_of},
 };
 
 /// An alias, so that clap takes the whole list as one value.
@@ -15,7 +15,7 @@ type List<T> = Vec<T>;
 pub struct PlanOptions {
     /// The game to play
     #[arg(long, default_value = "numbers", help_heading = "Cases")]
-    #[arg(value_parser = choice([("numbers", Game::Numbers), ("cards", Game::Cards)]))]
+    #[arg(value_parser = choice([Game::Numbers, Game::Cards].map(|game| (game.name(), game))))]
     game: Game,
     /// Players. Lists take 2,4,8 and 2..8 and 2..64x2 [default: 2,4,8,16; for cards, 3]
     #[arg(short, value_name = "LIST", help_heading = "Cases")]
@@ -71,6 +71,9 @@ pub struct PlanOptions {
     /// The longest that one trial may take
     #[arg(long, value_name = "D", default_value = "60s", value_parser = timeout, help_heading = "Measuring")]
     timeout: u64,
+    /// Run the I-th of K shares of the cases, counting from 0; `merge` joins them
+    #[arg(long, value_name = "I/K", requires_all = ["seed", "output"], help_heading = "Cases")]
+    shard: Option<Shard>,
 }
 
 fn each<T: std::str::FromStr<Err = String> + PartialEq>(text: &str) -> Result<Vec<T>, String> {
@@ -138,7 +141,7 @@ impl PlanOptions {
             games: self.games,
             sample: self.sample,
             timeout_ns: self.timeout,
-            shard: None,
+            shard: self.shard,
         })
     }
 }

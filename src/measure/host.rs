@@ -4,6 +4,7 @@ use super::{Clock, os};
 
 /// The kind of machine and build that took a measurement. It names no machine and no user.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Host {
     pub cpu: String,
     /// CPUs that the process may use.
@@ -34,7 +35,7 @@ impl Host {
         }
     }
 
-    /// What makes `other` a different kind of host, as `cores (2, 8)`.
+    /// What makes `other` a different kind of host, as `cores (2 against 8)`.
     pub fn differences(&self, other: &Host) -> Vec<String> {
         let fields = |host: &Host| {
             [&host.cpu, &host.cores.to_string(), &host.os, &host.rustc, &host.croupier, &host.profile]
@@ -46,7 +47,7 @@ impl Host {
             .zip(fields(other));
         named
             .filter(|((_, ours), theirs)| ours != theirs)
-            .map(|((name, ours), theirs)| format!("{name} ({ours}, {theirs})"))
+            .map(|((name, ours), theirs)| format!("{name} ({ours} against {theirs})"))
             .collect()
     }
 }

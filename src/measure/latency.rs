@@ -1,121 +1,131 @@
-//! Latency: recorded into HdrHistograms on each thread, kept as sparse buckets.
+//! A histogram as it is kept and saved: sparse buckets, and the percentiles read from them.
 
 use hdrhistogram::Histogram;
-use serde::{Deserialize, Serialize};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{Error, SeqAccess, Visitor},
+};
 
-/// One hour. Anything longer counts as an overflow.
-pub const LONGEST_NS: u64 = 3_600_000_000_000;
+use super::recorder::LONGEST_NS;
+
 /// A percentile needs this many samples beyond it.
-const FEWEST_BEYOND: u64 = 10;
+pub const FEWEST_BEYOND: u64 = 10;
+/// More than two digits from a nanosecond to an hour can fill.
+const MOST_BUCKETS: usize = 5_000;
+/// The most that JSON tools count exactly.
+const MOST_SAMPLES: u128 = 1 << 53;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Metric {
-    Take,
-    Put,
-    Queued,
-    Dealer,
-    Handoff,
-    EndToEnd,
-}
-
-impl Metric {
-    pub const ALL: [Metric; 6] =
-        [Metric::Take, Metric::Put, Metric::Queued, Metric::Dealer, Metric::Handoff, Metric::EndToEnd];
-
-    pub fn name(self) -> &'static str {
-        ["take", "put", "queued", "dealer", "handoff", "end_to_end"][self as usize]
-    }
-
-    pub fn meaning(self) -> &'static str {
-        match self {
-            Metric::Take => "from a free player asking until it holds a number",
-            Metric::Put => "the call that puts a number back",
-            Metric::Queued => "from a number's push to its pop",
-            Metric::Dealer => "the dealer's wait for room",
-            Metric::Handoff => "from the end of one turn to the start of the next",
-            Metric::EndToEnd => "from when a number was due until it is discarded",
-        }
-    }
-}
-
-/// Fixed bounds, so that recording never allocates.
-pub fn empty_histogram() -> Histogram<u64> {
-    Histogram::new_with_bounds(1, LONGEST_NS, 2).expect("these bounds are valid")
-}
-
-/// One thread's histograms.
-pub struct Recorder(Vec<(Metric, Histogram<u64>, u64)>);
-
-impl Recorder {
-    pub fn new(metrics: &[Metric]) -> Recorder {
-        Recorder(metrics.iter().map(|&metric| (metric, empty_histogram(), 0)).collect())
-    }
-
-    #[inline]
-    pub fn record(&mut self, metric: Metric, ns: u64) {
-        if let Some((_, histogram, overflows)) = self.0.iter_mut().find(|entry| entry.0 == metric) {
-            *overflows += u64::from(ns > LONGEST_NS || histogram.record(ns).is_err());
-        }
-    }
-
-    pub fn distributions(&self) -> impl Iterator<Item = (Metric, Distribution)> {
-        self.0.iter().map(|(metric, histogram, overflows)| (*metric, Distribution::of(histogram, *overflows)))
-    }
-}
-
+/// One histogram, in nanoseconds. A percentile with fewer than ten samples beyond it is null.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Distribution {
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Latency {
+    /// The buckets' counts and the overflows together.
+    pub samples: u64,
     /// Samples longer than an hour, which no bucket holds.
     pub overflows: u64,
-    /// `[value, count]` by rising value. A value is its bucket's highest, in nanoseconds.
+    pub p50: Option<u64>,
+    pub p99: Option<u64>,
+    pub p999: Option<u64>,
+    pub max: Option<u64>,
+    /// `[value, count]` by rising value. A value is the highest that its bucket holds.
+    #[serde(deserialize_with = "few_buckets")]
     pub buckets: Vec<(u64, u64)>,
 }
 
-impl Distribution {
-    pub fn of(histogram: &Histogram<u64>, overflows: u64) -> Distribution {
+impl Latency {
+    pub fn of(histogram: &Histogram<u64>, overflows: u64) -> Latency {
         let buckets = histogram.iter_recorded().map(|step| (step.value_iterated_to(), step.count_at_value()));
-        Distribution { overflows, buckets: buckets.collect() }
+        Latency::from_buckets(buckets.collect(), overflows)
     }
 
-    pub fn samples(&self) -> u64 {
-        self.overflows + self.buckets.iter().map(|&(_, count)| count).sum::<u64>()
+    fn from_buckets(buckets: Vec<(u64, u64)>, overflows: u64) -> Latency {
+        let samples = overflows + buckets.iter().map(|&(_, count)| count).sum::<u64>();
+        let max = buckets.last().filter(|_| overflows == 0).map(|&(value, _)| value);
+        let mut latency = Latency { samples, overflows, max, buckets, ..Latency::default() };
+        [latency.p50, latency.p99, latency.p999] = [2, 100, 1_000].map(|one_in| latency.tail(one_in));
+        latency
     }
 
-    pub fn add(&mut self, other: &Distribution) {
-        self.overflows += other.overflows;
-        self.buckets.extend(&other.buckets);
-        self.buckets.sort();
-        self.buckets.dedup_by(|next, kept| {
+    pub fn add(&mut self, other: &Latency) {
+        let mut buckets = [&self.buckets[..], &other.buckets].concat();
+        buckets.sort();
+        buckets.dedup_by(|next, kept| {
             let same = next.0 == kept.0;
             kept.1 += if same { next.1 } else { 0 };
             same
         });
-        self.buckets.shrink_to_fit();
+        buckets.shrink_to_fit();
+        *self = Latency::from_buckets(buckets, self.overflows + other.overflows);
     }
 
     /// The value that one sample in `one_in` lies beyond: 2 is the median and 100 is p99.
     /// `None` when too few samples lie beyond it to trust it.
     pub fn tail(&self, one_in: u64) -> Option<u64> {
-        let samples = self.samples();
-        let beyond = samples / one_in;
+        let beyond = self.samples / one_in;
         let mut seen = 0;
         let reached = |&&(_, count): &&(u64, u64)| {
             seen += count;
-            seen >= samples - beyond
+            seen >= self.samples - beyond
         };
         let &(value, _) = self.buckets.iter().find(reached)?;
         (beyond >= FEWEST_BEYOND).then_some(value)
     }
+
+    /// Refuses buckets that no run could have filled.
+    pub fn check(&self) -> Result<(), String> {
+        let counted = self.buckets.iter().map(|&(_, count)| u128::from(count)).sum::<u128>()
+            + u128::from(self.overflows);
+        // The last bucket reaches a little past the hour.
+        if let Some((value, _)) =
+            self.buckets.iter().find(|&&(value, _)| value > LONGEST_NS + LONGEST_NS / 100)
+        {
+            Err(format!("a bucket's value of {value} ns is over an hour"))
+        } else if !self.buckets.is_sorted_by(|a, b| a.0 < b.0) {
+            Err("the buckets are not in rising order".into())
+        } else if counted > MOST_SAMPLES || counted != self.samples.into() {
+            Err(format!(
+                "the buckets count {counted} samples, which is too many or not the {} claimed",
+                self.samples
+            ))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Stops at the first bucket too many, before a file can fill memory with them.
+fn few_buckets<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(u64, u64)>, D::Error> {
+    struct Buckets;
+    impl<'de> Visitor<'de> for Buckets {
+        type Value = Vec<(u64, u64)>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            f.write_str("a list of buckets")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+            let mut buckets = Vec::new();
+            while let Some(bucket) = list.next_element()? {
+                if buckets.len() == MOST_BUCKETS {
+                    return Err(A::Error::custom("more buckets than a histogram has"));
+                }
+                buckets.push(bucket);
+            }
+            Ok(buckets)
+        }
+    }
+    deserializer.deserialize_seq(Buckets)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::measure::{Metric, Recorder};
 
-    fn recorded(values: impl IntoIterator<Item = u64>) -> Distribution {
+    fn recorded(values: impl IntoIterator<Item = u64>) -> Latency {
         let mut recorder = Recorder::new(&[Metric::Take]);
         values.into_iter().for_each(|ns| recorder.record(Metric::Take, ns));
-        recorder.distributions().next().unwrap().1
+        recorder.latencies().next().unwrap().1
     }
 
     #[test]
@@ -128,9 +138,9 @@ mod tests {
 
     #[test]
     fn overflows_are_counted_and_never_pass_for_a_value() {
-        let distribution = recorded([5; 10].into_iter().chain([LONGEST_NS + 1; 30]));
-        assert_eq!((distribution.samples(), distribution.overflows), (40, 30));
-        assert_eq!(distribution.tail(2), None);
+        let latency = recorded([5; 10].into_iter().chain([LONGEST_NS + 1; 30]));
+        assert_eq!((latency.samples, latency.overflows), (40, 30));
+        assert_eq!(latency.tail(2), None);
     }
 
     #[test]

@@ -6,10 +6,12 @@ mod latency;
 #[cfg_attr(not(target_os = "linux"), path = "os_other.rs")]
 #[cfg_attr(target_os = "linux", path = "os_linux.rs")]
 pub mod os;
+mod recorder;
 
 pub use clock::{Clock, hold};
 pub use host::{Host, cores};
-pub use latency::{Distribution, Metric, Recorder};
+pub use latency::{FEWEST_BEYOND, Latency};
+pub use recorder::{Metric, Recorder, empty_histogram};
 
 /// What one thread has cost so far.
 #[derive(Clone, Copy, Debug, Default)]

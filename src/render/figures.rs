@@ -1,8 +1,8 @@
 //! A cell's figures in words, shared by every form that people read.
 
 use crate::{
-    measure::Metric,
-    report::{Cell, Latency, Report},
+    measure::{Latency, Metric},
+    report::{Cell, Report},
     spec::{
         Game,
         duration::{rounded, three_digits},
@@ -65,6 +65,10 @@ pub fn headings(report: &Report) -> [[&'static str; 2]; 10] {
     ]
 }
 
+pub fn one_line([top, bottom]: [&str; 2]) -> String {
+    top.strip_suffix('-').map_or(format!("{top} {bottom}").trim().into(), |start| format!("{start}{bottom}"))
+}
+
 pub fn row(report: &Report, cell: &Cell) -> [String; 10] {
     let or_missing = |figure: Option<String>| figure.unwrap_or(MISSING.into());
     let [first, second, third] =
@@ -109,6 +113,14 @@ fn schedule(cell: &Cell) -> Option<String> {
 pub fn remark(cell: &Cell) -> Option<String> {
     let remarks: Vec<_> = cell.reason.iter().chain(&schedule(cell)).chain(&cell.labels).cloned().collect();
     (!remarks.is_empty()).then(|| remarks.join("; "))
+}
+
+/// Each kind of host once.
+pub fn hosts(report: &Report) -> Vec<String> {
+    let mut hosts: Vec<_> = report.hosts.iter().map(ToString::to_string).collect();
+    hosts.sort();
+    hosts.dedup();
+    hosts
 }
 
 /// One line on how the figures were taken.

@@ -2,15 +2,14 @@
 
 use super::{figures::time, paragraph};
 use crate::{
-    measure::Metric,
-    report::{Latency, Report},
+    measure::{Latency, Metric},
+    report::Report,
     spec::limits::grouped,
 };
 
 const LONGEST_BAR: usize = 50;
 
-/// `None` if no cell has this histogram.
-pub fn render(report: &Report, metric: Metric) -> Option<String> {
+pub fn render(report: &Report, metric: Metric) -> String {
     let mut out = String::new();
     for cell in &report.cells {
         let Some(latency) = cell.latency(metric) else { continue };
@@ -25,12 +24,12 @@ pub fn render(report: &Report, metric: Metric) -> Option<String> {
     }
     let title =
         format!("{}: {}. Each row reaches twice as far as the one above.", metric.name(), metric.meaning());
-    (!out.is_empty()).then(|| paragraph("", &title) + &out)
+    paragraph("", &title) + &out
 }
 
 fn bars(latency: &Latency) -> String {
     let mut bins = [0u64; 65];
-    for &(value, count) in &latency.distribution.buckets {
+    for &(value, count) in &latency.buckets {
         bins[(u64::BITS - value.leading_zeros()) as usize] += count;
     }
     let tallest = bins.into_iter().max().unwrap_or(0) as f64;
@@ -45,8 +44,8 @@ fn bars(latency: &Latency) -> String {
             (time(1u64.checked_shl(bits as u32)), 100.0 * seen as f64 / latency.samples as f64);
         out += &format!("  < {bound:>7} |{bar:LONGEST_BAR$} {:>13} {share:8.3}%\n", grouped(count));
     }
-    if latency.distribution.overflows > 0 {
-        out += &format!("  over an hour: {}\n", grouped(latency.distribution.overflows));
+    if latency.overflows > 0 {
+        out += &format!("  over an hour: {}\n", grouped(latency.overflows));
     }
     out
 }

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::grid::Grid;
 use crate::{
     game::numbers::simulate::{Results, Simulation},
+    measure::Latency,
     report::Interval,
     spec::{Seed, limits::grouped},
     stats,
@@ -54,7 +55,7 @@ impl Odds {
             let wins = results.wins[seat];
             Seat { seat, wins, win_rate: rate(wins), mean_score: results.scores[seat] as f64 / games as f64 }
         };
-        let lengths = crate::measure::Distribution::of(&results.lengths_ms, 0);
+        let lengths = Latency::of(&results.lengths_ms, 0);
         let [p50, p90, p99, p999] = [2, 10, 100, 1_000].map(|one_in| lengths.tail(one_in));
         Odds {
             format: "croupier-simulation",

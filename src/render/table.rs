@@ -4,7 +4,7 @@ use super::{figures, grid::Grid, paragraph};
 use crate::report::{Report, findings};
 
 pub fn render(report: &Report) -> String {
-    let mut out: String = report.hosts.iter().map(|host| paragraph("", &host.to_string())).collect();
+    let mut out: String = figures::hosts(report).iter().map(|host| paragraph("", host)).collect();
     out += &paragraph("", &figures::method(report));
     out.push('\n');
     let mut grid = Grid::default();

@@ -36,6 +36,17 @@ pub fn all(report: &Report) -> Vec<String> {
             counted(cells.len(), "cell")
         )
     });
+    let kind_differs = |cell: &Cell| {
+        report
+            .hosts
+            .first()
+            .zip(report.hosts.get(cell.host))
+            .is_some_and(|(first, host)| !first.differences(host).is_empty())
+    };
+    caution(&kind_differs, &|_| {
+        "The cases ran on different kinds of host: compare strategies within a case, not speeds across cases."
+            .into()
+    });
     caution(&|cell| cell.case.threads() > cores(cell), &|cells| {
         format!(
             "Threads outnumber the {} {}, so those figures owe much to the scheduler and say little about a machine with more.",

@@ -6,9 +6,12 @@ pub mod findings;
 pub mod label;
 #[cfg(test)]
 pub mod made_up;
+pub mod merge;
 mod model;
 mod read;
 mod regions;
+#[cfg(test)]
+mod schema;
 pub mod store;
 mod summary;
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
-    measure::{Distribution, Host, Metric},
+    measure::{Host, Latency, Metric},
     spec::{Case, Plan},
 };
 
@@ -14,6 +14,7 @@ pub const VERSION: u64 = 1;
 
 /// The record of one sweep. Every summary can be worked out again from `trials` and `buckets`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report {
     pub format: String,
     pub version: u64,
@@ -34,6 +35,7 @@ fn started_cells<S: Serializer>(cells: &[Cell], serializer: S) -> Result<S::Ok, 
 
 /// One strategy in one case. Its summaries are null unless its status is `ok`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Cell {
     pub case: Case,
     pub strategy: String,
@@ -55,6 +57,7 @@ pub struct Cell {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Ok,
@@ -65,6 +68,7 @@ pub enum Status {
 
 /// One timed run of a cell, summed over its tables.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Trial {
     pub repetition: u32,
     pub games: u64,
@@ -86,6 +90,7 @@ pub struct Trial {
 
 /// An estimate with its 95% interval, whose ends are null under six trials.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Interval {
     pub estimate: f64,
     pub low: Option<f64>,
@@ -94,6 +99,7 @@ pub struct Interval {
 
 /// A speed as a multiple of another, paired by repetition.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Ratio {
     #[serde(flatten)]
     pub times: Interval,
@@ -101,23 +107,12 @@ pub struct Ratio {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Faster,
     Slower,
     Unresolved,
-}
-
-/// One histogram. A percentile with fewer than ten samples beyond it is null.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Latency {
-    pub samples: u64,
-    pub p50: Option<u64>,
-    pub p99: Option<u64>,
-    pub p999: Option<u64>,
-    pub max: Option<u64>,
-    #[serde(flatten)]
-    pub distribution: Distribution,
 }
 
 impl Report {
@@ -146,6 +141,31 @@ impl Report {
             groups[place].1.push(cell);
         }
         groups
+    }
+
+    /// Gives the plan's every cell a place, in its order. Fails on a cell that is not in the plan.
+    pub fn lay_out(&mut self) -> Result<(), String> {
+        self.plan.check_limits()?;
+        let mut saved: HashMap<_, _> =
+            self.cells.drain(..).map(|cell| ((cell.case, cell.strategy.clone()), cell)).collect();
+        for case in self.plan.cases() {
+            for name in &self.plan.strategies {
+                self.cells.push(
+                    saved.remove(&(case, name.clone())).unwrap_or_else(|| Cell::new(case, name.clone())),
+                );
+            }
+        }
+        saved
+            .into_keys()
+            .min()
+            .map_or(Ok(()), |(case, name)| Err(format!("the cell {name} at {case} is not in its plan")))
+    }
+
+    /// Follows `lay_out`: drops the places that are still empty, and brings the summaries up to date.
+    pub fn wrap_up(&mut self) {
+        self.complete = self.cells.iter().all(|cell| cell.is_finished(&self.plan));
+        self.cells.retain(Cell::has_started);
+        self.summarise();
     }
 
     pub fn cases(&self) -> Vec<Case> {

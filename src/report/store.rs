@@ -4,7 +4,6 @@ use std::{
     fs,
     io::{self, BufWriter, ErrorKind, Write},
     path::{Path, PathBuf},
-    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail};
@@ -65,36 +64,6 @@ pub fn write_json(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     serde_json::to_writer(&mut out, report)?;
     out.write_all(b"\n")?;
     out.flush()
-}
-
-/// Saves a growing report as often as 5% of the time allows.
-pub struct Saver {
-    pub output: Output,
-    next: Instant,
-}
-
-impl Saver {
-    /// Each save wakes the disk and its kernel threads, which a trial would feel.
-    const LEAST_GAP: Duration = Duration::from_millis(200);
-
-    pub fn new(output: Output) -> Saver {
-        Saver { output, next: Instant::now() }
-    }
-
-    pub fn save(&mut self, report: &mut Report) -> Result<()> {
-        report.summarise();
-        self.output.replace(|out| write_json(report, out))
-    }
-
-    pub fn save_if_due(&mut self, report: &mut Report) -> Result<()> {
-        let began = Instant::now();
-        if began < self.next {
-            return Ok(());
-        }
-        let saved = self.save(report);
-        self.next = Instant::now() + (19 * began.elapsed()).max(Self::LEAST_GAP);
-        saved
-    }
 }
 
 #[cfg(test)]

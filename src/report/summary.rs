@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Cell, Interval, Latency, Ratio, Report, Status, Trial, Verdict, cautions, label};
+use super::{Cell, Interval, Ratio, Report, Status, Trial, Verdict, cautions, label};
 use crate::stats::{self, Estimate};
 
 /// A verdict needs its whole interval beyond this factor, either way.
@@ -66,19 +66,8 @@ impl Cell {
         (self.moves_per_second, self.numbers_per_second) = (moves, numbers);
         let indices = self.sound_trials().iter().filter_map(|trial| stats::fairness(&trial.moves_by_player));
         self.fairness = stats::median(indices.collect());
-        self.latency_ns.values_mut().for_each(Latency::summarise);
         self.labels.retain(|known| known != label::SATURATED);
         self.labels.extend(self.is_saturated().then(|| label::SATURATED.into()));
-    }
-}
-
-impl Latency {
-    fn summarise(&mut self) {
-        let distribution = &self.distribution;
-        self.samples = distribution.samples();
-        [self.p50, self.p99, self.p999] = [2, 100, 1_000].map(|one_in| distribution.tail(one_in));
-        self.max =
-            distribution.buckets.last().filter(|_| distribution.overflows == 0).map(|&(value, _)| value);
     }
 }
 

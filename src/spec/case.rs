@@ -5,14 +5,22 @@ use serde::{Deserialize, Serialize};
 use super::{Work, list::short};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Game {
     Numbers,
     Cards,
 }
 
+impl Game {
+    pub fn name(self) -> &'static str {
+        ["numbers", "cards"][self as usize]
+    }
+}
+
 /// Which CPUs a table's threads may use, always within the inherited mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Pin {
     None,
@@ -41,6 +49,7 @@ impl fmt::Display for Pin {
 
 /// One point of a sweep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Case {
     pub game: Game,
     /// Players.
@@ -57,19 +66,25 @@ pub struct Case {
 
 impl Case {
     pub fn threads(&self) -> usize {
-        (self.n + 1) * self.tables
+        self.n.saturating_add(1).saturating_mul(self.tables)
+    }
+
+    /// N and T, and whatever else is not at its default, leaving out `axes`.
+    pub fn without(&self, axes: &[Axis]) -> String {
+        let shown = Axis::ALL.into_iter().filter(|axis| !axes.contains(axis) && !axis.is_default(self));
+        let values = shown.map(|axis| format!("{}={}", axis.name(), axis.value(self)));
+        (self.game == Game::Cards)
+            .then(|| "cards".into())
+            .into_iter()
+            .chain(values)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 
 impl fmt::Display for Case {
-    /// N and T, and whatever else is not at its default.
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.game == Game::Cards {
-            f.write_str("cards ")?;
-        }
-        let shown = Axis::ALL.into_iter().filter(|axis| !axis.is_default(self));
-        let parts: Vec<_> = shown.map(|axis| format!("{}={}", axis.name(), axis.value(self))).collect();
-        f.write_str(&parts.join(" "))
+        f.write_str(&self.without(&[]))
     }
 }
 
@@ -89,6 +104,18 @@ impl Axis {
 
     pub fn name(self) -> &'static str {
         ["N", "T", "work", "rate", "pin", "tables"][self as usize]
+    }
+
+    /// `case` with this axis's value taken from `other`.
+    pub fn copy(self, case: Case, other: &Case) -> Case {
+        match self {
+            Axis::N => Case { n: other.n, ..case },
+            Axis::T => Case { t: other.t, ..case },
+            Axis::Work => Case { work: other.work, ..case },
+            Axis::Rate => Case { rate: other.rate, ..case },
+            Axis::Pin => Case { pin: other.pin, ..case },
+            Axis::Tables => Case { tables: other.tables, ..case },
+        }
     }
 
     pub fn value(self, case: &Case) -> String {

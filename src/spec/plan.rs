@@ -1,9 +1,10 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Game, Pin, Seed, Work, limits, limits::grouped};
+use super::{Case, Game, Pin, Seed, Shard, Work, duration, limits, limits::grouped, list::short};
 
 /// Every option of a sweep: enough to run it again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Plan {
     pub seed: Seed,
     pub game: Game,
@@ -25,7 +26,8 @@ pub struct Plan {
     pub sample: u64,
     /// The longest that one trial may take.
     pub timeout_ns: u64,
-    pub shard: Option<String>,
+    /// `I/K`, if only one K-th of the cases were to run.
+    pub shard: Option<Shard>,
 }
 
 impl Plan {
@@ -61,7 +63,61 @@ impl Plan {
         Ok(())
     }
 
-    /// In the order of the table: N varies fastest.
+    /// Each option that has a value, as it is typed.
+    fn options(&self) -> [(&'static str, Option<String>); 16] {
+        fn list<T>(values: &[T], spell: impl Fn(&T) -> String) -> Option<String> {
+            (!values.is_empty()).then(|| values.iter().map(spell).collect::<Vec<_>>().join(","))
+        }
+        [
+            ("--game", Some(self.game.name().into())),
+            ("-n", list(&self.n, usize::to_string)),
+            ("-t", list(&self.t, |&t| short(t))),
+            ("--work", list(&self.work, Work::to_string)),
+            ("--rate", list(&self.rate, |rate| rate.map_or("none".into(), short))),
+            ("--pin", list(&self.pin, Pin::to_string)),
+            ("--tables", list(&self.tables, usize::to_string)),
+            ("--strategy", list(&self.strategies, String::clone)),
+            ("--baseline", Some(self.baseline.clone())),
+            ("--allow-reorder", list(&self.allow_reorder, String::clone)),
+            ("--trials", Some(self.trials.to_string())),
+            ("--games", self.games.map(short)),
+            ("--sample", Some(self.sample.to_string())),
+            ("--timeout", Some(duration::spell(self.timeout_ns))),
+            ("--seed", Some(self.seed.to_string())),
+            ("--shard", self.shard.map(|shard| shard.to_string())),
+        ]
+    }
+
+    /// The command that runs this plan again, quoted for a shell.
+    pub fn command(&self) -> String {
+        let typed = |(option, value): (&str, Option<String>)| {
+            let value = value?;
+            let gap = if value.starts_with('-') { '=' } else { ' ' };
+            Some(
+                match value
+                    .chars()
+                    .all(|character| character.is_alphanumeric() || ",/:_-.".contains(character))
+                {
+                    true => format!(" {option}{gap}{value}"),
+                    false => format!(" {option}{gap}'{}'", value.replace('\'', "'\\''")),
+                },
+            )
+        };
+        "croupier sweep".to_owned() + &self.options().into_iter().filter_map(typed).collect::<String>()
+    }
+
+    /// Each option that differs, as `--trials (30 against 6)`.
+    pub fn differences(&self, other: &Plan) -> Vec<String> {
+        let pairs = self.options().into_iter().zip(other.options()).filter(|(ours, theirs)| ours != theirs);
+        let shown = |value: Option<String>| value.unwrap_or("not set".into());
+        pairs
+            .map(|((option, ours), (_, theirs))| {
+                format!("{option} ({} against {})", shown(ours), shown(theirs))
+            })
+            .collect()
+    }
+
+    /// This plan's shard of the cases, in the order of the table: N varies fastest.
     pub fn cases(&self) -> Vec<Case> {
         let mut cases = Vec::new();
         for &tables in &self.tables {
@@ -84,6 +140,8 @@ impl Plan {
                 }
             }
         }
-        cases
+        let in_shard =
+            |&(index, _): &(usize, Case)| self.shard.is_none_or(|shard| index % shard.count == shard.index);
+        cases.into_iter().enumerate().filter(in_shard).map(|(_, case)| case).collect()
     }
 }

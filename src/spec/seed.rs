@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// Saved as a string, because JavaScript and jq round large integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub struct Seed(pub u64);
 
@@ -40,16 +41,4 @@ impl fmt::Display for Seed {
     }
 }
 
-impl TryFrom<String> for Seed {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl From<Seed> for String {
-    fn from(seed: Seed) -> String {
-        seed.to_string()
-    }
-}
+saved_as_text!(Seed);

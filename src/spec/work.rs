@@ -8,6 +8,7 @@ const MILLISECOND: u64 = 1_000_000;
 
 /// What a player does while it holds a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub enum Work {
     None,
@@ -58,19 +59,7 @@ impl fmt::Display for Work {
     }
 }
 
-impl TryFrom<String> for Work {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl From<Work> for String {
-    fn from(work: Work) -> String {
-        work.to_string()
-    }
-}
+saved_as_text!(Work);
 
 #[cfg(test)]
 mod tests {

@@ -38,7 +38,7 @@ pub struct Progress {
     pub cell: usize,
 }
 
-/// Runs the trials that `report` lacks, and calls `observe` between them.
+/// Runs the trials that a laid-out `report` lacks, and calls `observe` between them.
 pub fn run(
     report: &mut Report,
     catalog: &Catalog,
@@ -46,14 +46,10 @@ pub fn run(
     observe: &mut dyn FnMut(&mut Report, Progress),
 ) -> Ending {
     let plan = report.plan.clone();
-    let cells_of = |case| plan.strategies.iter().map(move |name| Cell::new(case, name.clone()));
-    report.cells = plan.cases().into_iter().flat_map(cells_of).collect();
     let mut runner = Runner { plan: &plan, catalog, interrupt, observe };
     let ending =
         runner.audit_queues(report).and_then(|()| runner.repeat(report)).err().unwrap_or(Ending::Finished);
-    report.complete = report.cells.iter().all(|cell| cell.is_finished(&plan));
-    report.cells.retain(Cell::has_started);
-    report.summarise();
+    report.wrap_up();
     ending
 }
 
@@ -135,8 +131,8 @@ impl Runner<'_> {
         order.games = Games::Count(self.plan.games.unwrap_or(games));
         order.timeout = Duration::from_nanos(self.plan.timeout_ns);
         let Played { trial, latency } = self.play(&order)?;
-        for (name, distribution) in latency {
-            cell.latency_ns.entry(name.into()).or_default().distribution.add(&distribution);
+        for (name, histogram) in latency {
+            cell.latency_ns.entry(name.into()).or_default().add(&histogram);
         }
         cell.trials.push(Trial { repetition, ..trial });
         Ok(())

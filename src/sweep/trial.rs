@@ -17,7 +17,7 @@ use crate::{
         Gate, Lineup, Sampler, Shift, Stop,
         threads::{STACK_BYTES, refused, run_table, unwound},
     },
-    measure::{Clock, Distribution, os},
+    measure::{Clock, Latency, os},
     report::{Status, Trial},
     spec::{Case, Pin, Seed, duration},
     sync::unpoisoned,
@@ -48,7 +48,7 @@ pub struct Order {
 #[derive(Default)]
 pub struct Played {
     pub trial: Trial,
-    pub latency: BTreeMap<&'static str, Distribution>,
+    pub latency: BTreeMap<&'static str, Latency>,
 }
 
 #[derive(Clone)]
@@ -77,7 +77,7 @@ struct Room {
 #[derive(Default)]
 struct Sums {
     played: Played,
-    /// From the first dealer's start to the last one's finish.
+    /// From the first thread through the gate to the last dealer's finish.
     span_ns: Option<(u64, u64)>,
 }
 
@@ -191,10 +191,10 @@ impl Room {
     }
 
     fn add(&self, shift: &Shift, thread: usize) {
-        let distributions: Vec<_> = shift.recorder.distributions().collect();
+        let latencies: Vec<_> = shift.recorder.latencies().collect();
         let Sums { played: Played { trial, latency }, span_ns } = &mut *unpoisoned(self.sums.lock());
-        for (metric, distribution) in distributions {
-            latency.entry(metric.name()).or_default().add(&distribution);
+        for (metric, histogram) in latencies {
+            latency.entry(metric.name()).or_default().add(&histogram);
         }
         trial.games += shift.games;
         trial.dealt_sum += shift.dealt_sum;
@@ -204,10 +204,9 @@ impl Room {
             *trial.cpu_ns.get_or_insert(0) += usage.cpu_ns;
             *trial.context_switches.get_or_insert(0) += usage.context_switches;
         }
-        if thread == 0 {
-            let (began, ended) = span_ns.unwrap_or((u64::MAX, 0));
-            *span_ns = Some((began.min(shift.began_ns), ended.max(shift.ended_ns)));
-        }
+        let (began, ended) = span_ns.unwrap_or((u64::MAX, 0));
+        *span_ns =
+            Some((began.min(shift.began_ns), if thread == 0 { ended.max(shift.ended_ns) } else { ended }));
     }
 
     fn sum_up(&self, players: usize) -> Played {
@@ -222,8 +221,7 @@ impl Room {
             trial.moves_by_player.extend(table.moves_by_player());
         }
         trial.moves = trial.moves_by_player.iter().sum();
-        trial.p99_ns =
-            latency.iter().map(|(&name, distribution)| (name.into(), distribution.tail(100))).collect();
+        trial.p99_ns = latency.iter().map(|(&name, histogram)| (name.into(), histogram.p99)).collect();
         Played { trial, latency }
     }
 }

@@ -1,8 +1,11 @@
 //! Files as editors and shells save them.
 
-use std::io::{self, Cursor, Read};
+use std::{
+    borrow::Cow,
+    io::{self, Cursor, Read},
+};
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 const SNIFFED_BYTES: u64 = 512;
@@ -14,6 +17,11 @@ pub fn decoded<'a>(mut source: impl Read + 'a) -> io::Result<impl Read + 'a> {
     let mut builder = DecodeReaderBytesBuilder::new();
     builder.encoding(unmarked_utf16(&start)).bom_override(true).utf8_passthru(true).strip_bom(true);
     Ok(builder.build(Cursor::new(start).chain(source)))
+}
+
+/// What is not UTF-8 is most likely from an older Windows program.
+pub fn lenient_utf8(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::Borrowed)
 }
 
 /// In UTF-16, digits, spaces and line ends all have a zero byte on the same side.

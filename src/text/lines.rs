@@ -5,8 +5,6 @@ use std::{
     io::{self, BufRead, BufReader, Read},
 };
 
-use encoding_rs::WINDOWS_1252;
-
 pub struct Lines<'a> {
     source: BufReader<Box<dyn Read + 'a>>,
     longest: usize,
@@ -64,10 +62,7 @@ impl<'a> Lines<'a> {
             self.number -= 1;
             return Ok(None);
         }
-        // What is not UTF-8 is most likely from an older Windows program.
-        let text = str::from_utf8(&self.bytes)
-            .map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(&self.bytes).0, Cow::Borrowed);
-        Ok(Some(Line { number: self.number, text, ended }))
+        Ok(Some(Line { number: self.number, text: super::lenient_utf8(&self.bytes), ended }))
     }
 }
 

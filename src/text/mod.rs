@@ -3,7 +3,7 @@
 mod decode;
 mod lines;
 
-pub use decode::decoded;
+pub use decode::{decoded, lenient_utf8};
 pub use lines::{LineError, Lines};
 
 /// `text` with everything that could steer a terminal written as an escape.

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::sandbox::{Ran, Sandbox, items, sweep};
 
 /// Starts `args`, which write `r.json`, and sends `signal` once a trial is saved there.
-pub fn signalled(sandbox: &Sandbox, args: &str, signal: &str) -> Ran {
+fn signalled(sandbox: &Sandbox, args: &str, signal: &str) -> Ran {
     let mut child = sandbox.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     while child.try_wait().unwrap().is_none()
         && (!sandbox.path("r.json").exists() || items(&sandbox.json("r.json")["cells"]).is_empty())
@@ -85,5 +85,27 @@ fn pinned_trials_count_their_cost() {
     for cell in items(&sweep("-n 2 -t 100 --trials 1 --pin spread,dealer --strategy array/park")["cells"]) {
         let trial = &cell["trials"][0];
         assert!(trial["cpu_ns"].as_u64() > Some(0) && trial["context_switches"].is_u64(), "{trial}");
+    }
+}
+
+#[test]
+fn a_resumed_sweep_keeps_every_saved_trial_and_its_seed() {
+    for signal in ["INT", "KILL"] {
+        let sandbox = Sandbox::new();
+        let sweep = "sweep -n 2 -t 100 --trials 25 --strategy array,mutex/condvar --resume -o r.json";
+        signalled(&sandbox, sweep, signal);
+        let before = sandbox.json("r.json");
+        sandbox.run(sweep).exits(0);
+        let after = sandbox.json("r.json");
+        assert_eq!((&after["plan"], after["complete"].as_bool()), (&before["plan"], Some(true)));
+        for saved in items(&before["cells"]) {
+            let cell =
+                items(&after["cells"]).iter().find(|cell| cell["strategy"] == saved["strategy"]).unwrap();
+            let trials = items(&cell["trials"]);
+            assert!(trials.starts_with(items(&saved["trials"])) && trials.len() == 25);
+            assert!(
+                (0..25).all(|at| trials[at]["repetition"] == at && trials[at]["games"] == trials[0]["games"])
+            );
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::{
 
 use crate::sandbox::{Sandbox, run, strategies};
 
-pub fn dealt(log: &str) -> Vec<u64> {
+fn dealt(log: &str) -> Vec<u64> {
     log.lines().filter_map(|line| line.strip_prefix("The dealer inserted : ")?.parse().ok()).collect()
 }
 

@@ -1,0 +1,29 @@
+use std::path::PathBuf;
+
+use anyhow::{Error, Result};
+
+use super::{Exit, destination::DestinationOptions, input, terminal};
+use crate::report::merge::merge;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  croupier merge shard-0.json shard-1.json -o all.json
+
+Exits 1, having saved what there is, if a shard is missing or unfinished or a cell failed.")]
+pub struct Args {
+    /// Reports from `sweep --shard`
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    destination: DestinationOptions,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let named = |path: &PathBuf| Ok((path.display().to_string(), input::report(path)?));
+    let (report, gaps) = merge(args.files.iter().map(named).collect::<Result<_>>()?).map_err(Error::msg)?;
+    let destination = args.destination.claim(false)?;
+    gaps.iter().for_each(terminal::warn);
+    destination.deliver(&report)?;
+    Ok(if report.complete && !report.has_failures() { Exit::Success } else { Exit::Finding })
+}

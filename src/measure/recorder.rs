@@ -1,0 +1,63 @@
+//! What is timed, and the HdrHistograms that each thread records it in.
+
+use hdrhistogram::Histogram;
+
+use super::Latency;
+
+/// One hour. Anything longer counts as an overflow.
+pub const LONGEST_NS: u64 = 3_600_000_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Metric {
+    Take,
+    Put,
+    Queued,
+    Dealer,
+    Handoff,
+    EndToEnd,
+}
+
+impl Metric {
+    pub const ALL: [Metric; 6] =
+        [Metric::Take, Metric::Put, Metric::Queued, Metric::Dealer, Metric::Handoff, Metric::EndToEnd];
+
+    pub fn name(self) -> &'static str {
+        ["take", "put", "queued", "dealer", "handoff", "end_to_end"][self as usize]
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Metric::Take => "from a free player asking until it holds a number",
+            Metric::Put => "the call that puts a number back",
+            Metric::Queued => "from a number's push to its pop",
+            Metric::Dealer => "the dealer's wait for room",
+            Metric::Handoff => "from the end of one turn to the start of the next",
+            Metric::EndToEnd => "from when a number was due until it is discarded",
+        }
+    }
+}
+
+/// Fixed bounds, so that recording never allocates.
+pub fn empty_histogram() -> Histogram<u64> {
+    Histogram::new_with_bounds(1, LONGEST_NS, 2).expect("these bounds are valid")
+}
+
+/// One thread's histograms.
+pub struct Recorder(Vec<(Metric, Histogram<u64>, u64)>);
+
+impl Recorder {
+    pub fn new(metrics: &[Metric]) -> Recorder {
+        Recorder(metrics.iter().map(|&metric| (metric, empty_histogram(), 0)).collect())
+    }
+
+    #[inline]
+    pub fn record(&mut self, metric: Metric, ns: u64) {
+        if let Some((_, histogram, overflows)) = self.0.iter_mut().find(|entry| entry.0 == metric) {
+            *overflows += u64::from(ns > LONGEST_NS || histogram.record(ns).is_err());
+        }
+    }
+
+    pub fn latencies(&self) -> impl Iterator<Item = (Metric, Latency)> {
+        self.0.iter().map(|(metric, histogram, overflows)| (*metric, Latency::of(histogram, *overflows)))
+    }
+}

@@ -1,0 +1,88 @@
+//! A row for each cell, with units in the header and nothing rounded.
+
+use anyhow::Result;
+
+use crate::{
+    measure::Metric,
+    report::{Cell, Interval, Report, Trial},
+    spec::{Case, Game, Pin, Work},
+    text::printable,
+};
+
+/// A spreadsheet would run text that begins like a formula.
+fn inert(text: &str) -> String {
+    let text = printable(text);
+    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+}
+
+fn number(value: Option<impl ToString>) -> String {
+    value.map_or(String::new(), |value| value.to_string())
+}
+
+/// Each column's name, and the cell's value in it.
+fn columns(report: &Report, cell: &Cell) -> Vec<(String, String)> {
+    let Case { game, n, t, work, rate, pin, tables } = cell.case;
+    let per_move = |count: fn(&Trial) -> Option<u64>| {
+        let counts: Option<f64> = cell.sound_trials().iter().map(|trial| Some(count(trial)? as f64)).sum();
+        let moves: f64 = cell.sound_trials().iter().map(|trial| trial.moves as f64).sum();
+        number(counts.filter(|_| moves > 0.0).map(|counts| counts / moves))
+    };
+    let plain = [
+        ("game", game.name().into()),
+        ("n", n.to_string()),
+        ("t", t.to_string()),
+        ("work", work.to_string()),
+        ("rate_per_second", number(rate)),
+        ("pin", pin.to_string()),
+        ("tables", tables.to_string()),
+        ("strategy", inert(&cell.strategy)),
+        ("baseline", inert(&report.plan.baseline)),
+        ("host", cell.host.to_string()),
+        ("status", cell.status.name().into()),
+        ("reason", inert(cell.reason.as_deref().unwrap_or(""))),
+        ("labels", inert(&cell.labels.join(" "))),
+        ("trials", cell.trials.len().to_string()),
+        ("verdict", number(cell.vs_baseline.map(|ratio| ratio.verdict.name()))),
+        ("fairness", number(cell.fairness)),
+        ("cpu_ns_per_move", number(cell.cpu_ns_per_move())),
+        ("context_switches_per_move", per_move(|trial| trial.context_switches)),
+        ("failed_polls_per_move", per_move(|trial| Some(trial.failed_polls))),
+    ];
+    let mut columns: Vec<_> = plain.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+    let ratio = cell.vs_baseline.map(|ratio| ratio.times);
+    for (name, interval) in [
+        ("moves_per_second", cell.moves_per_second),
+        ("numbers_per_second", cell.numbers_per_second),
+        ("ratio_to_baseline", ratio),
+    ] {
+        let values =
+            interval.map_or([None; 3], |Interval { estimate, low, high }| [Some(estimate), low, high]);
+        columns.extend(
+            ["", "_low", "_high"]
+                .iter()
+                .zip(values)
+                .map(|(end, value)| (format!("{name}{end}"), number(value))),
+        );
+    }
+    for metric in Metric::ALL {
+        let values = cell
+            .latency(metric)
+            .map_or([None; 5], |found| [Some(found.samples), found.p50, found.p99, found.p999, found.max]);
+        let named = ["samples", "p50_ns", "p99_ns", "p999_ns", "max_ns"].iter().zip(values);
+        columns.extend(named.map(|(figure, value)| (format!("{}_{figure}", metric.name()), number(value))));
+    }
+    columns
+}
+
+pub fn render(report: &Report) -> Result<String> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let any_case =
+        Case { game: Game::Numbers, n: 2, t: 1, work: Work::None, rate: None, pin: Pin::None, tables: 1 };
+    writer.write_record(
+        columns(report, &Cell::new(any_case, String::new())).into_iter().map(|(name, _)| name),
+    )?;
+    for cell in &report.cells {
+        writer.write_record(columns(report, cell).into_iter().map(|(_, value)| value))?;
+    }
+    Ok(String::from_utf8(writer.into_inner()?)?)
+}

@@ -1,0 +1,27 @@
+//! github-action-benchmark's `customBiggerIsBetter`.
+
+use serde_json::json;
+
+use super::figures;
+use crate::report::{Cell, Report};
+
+pub fn render(report: &Report) -> serde_json::Result<String> {
+    let entry = |cell: &Cell| {
+        let speed = cell.speed()?;
+        let ends = cell.moves_per_second?.ends();
+        let named =
+            figures::headings(report).map(figures::one_line).into_iter().zip(figures::row(report, cell));
+        let extra = named
+            .skip(2)
+            .map(|(heading, figure)| format!("{heading}: {figure}"))
+            .chain(figures::remark(cell));
+        Some(json!({
+            "name": format!("{} {}", cell.strategy, cell.case),
+            "unit": figures::speed_unit(report),
+            "value": speed,
+            "range": ends.map_or("no interval".into(), |(low, high)| format!("± {:.0}", (high - speed).max(speed - low))),
+            "extra": extra.collect::<Vec<_>>().join("\n"),
+        }))
+    };
+    Ok(serde_json::to_string_pretty(&report.cells.iter().filter_map(entry).collect::<Vec<_>>())? + "\n")
+}

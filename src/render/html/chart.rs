@@ -1,0 +1,150 @@
+//! The two kinds of drawing: a plot with a series for each strategy, and a row for each.
+
+use maud::{Markup, html};
+
+use super::{palette::marker, scale::Scale};
+
+/// Narrow enough that its text is still legible on a phone.
+const WIDTH: f64 = 360.0;
+const RIGHT: f64 = WIDTH - 28.0;
+const LETTER: f64 = 7.5;
+/// Beyond this many points, markers would hide their line.
+const MOST_MARKERS: usize = 24;
+
+pub struct Point {
+    pub x: f64,
+    pub y: f64,
+    pub band: Option<(f64, f64)>,
+    /// Shown on hover. A point without one gets no marker.
+    pub tip: Option<String>,
+}
+
+pub struct Series {
+    /// The strategy's place in the palette.
+    pub index: usize,
+    /// `None` breaks the line, where a cell failed or has not run.
+    pub points: Vec<Option<Point>>,
+}
+
+pub fn points(series: &[Series]) -> impl Iterator<Item = &Point> {
+    series.iter().flat_map(|series| series.points.iter().flatten())
+}
+
+pub fn heights(series: &[Series]) -> impl Iterator<Item = f64> {
+    points(series).flat_map(|point| point.band.map_or([point.y; 2], |(low, high)| [low, high]))
+}
+
+/// A horizontal axis from `left`, along `bottom`, with grid lines up to `top`.
+fn horizontal(scale: &Scale, left: f64, top: f64, bottom: f64) -> Markup {
+    html! {
+        @for (place, label) in scale.spaced_ticks(|label| (label.len() as f64 + 1.0) * LETTER / (RIGHT - left)) {
+            @let x = (left + place * (RIGHT - left)).round();
+            path.grid d={ "M" (x) " " (top) "V" (bottom) } {}
+            text x=(x.min(WIDTH - label.len() as f64 * LETTER / 2.0)) y=(bottom + 18.0) text-anchor="middle" { (label) }
+        }
+        text.axis x=(WIDTH / 2.0) y=(bottom + 38.0) text-anchor="middle" { (scale.title) }
+    }
+}
+
+fn figure(caption: &str, description: &str, height: f64, drawing: Markup) -> Markup {
+    html! {
+        figure {
+            figcaption { (caption) }
+            svg.chart role="img" aria-label={ (description) ", " (caption) } viewBox={ "0 0 " (WIDTH) " " (height) } { (drawing) }
+        }
+    }
+}
+
+/// `None` if there is nothing to draw.
+pub fn plot(caption: &str, x: &Scale, y: &Scale, series: &[Series]) -> Option<Markup> {
+    const LEFT: f64 = 58.0;
+    const TOP: f64 = 28.0;
+    const BOTTOM: f64 = 230.0;
+    points(series).next()?;
+    let across = |value| LEFT + x.place(value) * (RIGHT - LEFT);
+    let up = |place: f64| BOTTOM - place * (BOTTOM - TOP);
+    let path = |corners: &mut dyn Iterator<Item = (f64, f64)>| {
+        corners.fold(String::from("M"), |path, (at, value)| {
+            path + &format!("{:.1} {:.1} ", across(at), up(y.place(value)))
+        })
+    };
+    let run_of = |index: usize, run: &[&Point]| {
+        let ends = |point: &Point| point.band.unwrap_or((point.y, point.y));
+        let mut outline = run
+            .iter()
+            .map(|point| (point.x, ends(point).0))
+            .chain(run.iter().rev().map(|point| (point.x, ends(point).1)));
+        html! {
+            @if run.iter().any(|point| point.band.is_some()) { path class=(if run.len() > 1 { "band" } else { "span" }) d=(path(&mut outline)) {} }
+            @if run.len() > 1 { path.line d=(path(&mut run.iter().map(|point| (point.x, point.y)))) {} }
+            @for point in run.iter().step_by(run.len().div_ceil(MOST_MARKERS).max(1)) {
+                @if let Some(tip) = &point.tip { path.mark d=(marker(index, across(point.x), up(y.place(point.y)))) { title { (tip) } } }
+            }
+        }
+    };
+    let drawing = html! {
+        text.axis x="0" y="13" { (y.title) }
+        @for (place, label) in y.spaced_ticks(|_| 18.0 / (BOTTOM - TOP)) {
+            path.grid d={ "M" (LEFT) " " (up(place).round()) "H" (RIGHT) } {}
+            text x=(LEFT - 8.0) y=(up(place).round() + 4.0) text-anchor="end" { (label) }
+        }
+        (horizontal(x, LEFT, TOP, BOTTOM))
+        // In reverse, so that the strategies drawn in full lie on top.
+        @for series in series.iter().rev() {
+            g class={ "series s" (series.index) } {
+                @for run in series.points.split(Option::is_none) { (run_of(series.index, &run.iter().flatten().collect::<Vec<_>>())) }
+            }
+        }
+    };
+    Some(figure(caption, &format!("{} against {}", y.title, x.title), BOTTOM + 46.0, drawing))
+}
+
+pub struct Row<'a> {
+    pub index: usize,
+    pub name: &'a str,
+    pub shape: Shape,
+    pub tip: String,
+}
+
+pub enum Shape {
+    Estimate(f64, Option<(f64, f64)>),
+    /// The edges of a bar's segments, from first to last.
+    Segments(Vec<f64>),
+}
+
+/// `None` if there is nothing to draw.
+pub fn rows(caption: &str, x: &Scale, rows: &[Row]) -> Option<Markup> {
+    const PITCH: f64 = 19.0;
+    const LONGEST_NAME: usize = 21;
+    let left = (rows.iter().map(|row| row.name.chars().count()).max()?.min(LONGEST_NAME) as f64 * LETTER
+        + 14.0)
+        .round();
+    let bottom = 4.0 + PITCH * rows.len() as f64;
+    let across = |value| left + x.place(value) * (RIGHT - left);
+    let shortened = |name: &str| match name.chars().count().checked_sub(LONGEST_NAME) {
+        Some(spare @ 1..) => name.chars().take(9).chain(['…']).chain(name.chars().skip(10 + spare)).collect(),
+        _ => name.to_owned(),
+    };
+    let drawing = html! {
+        (horizontal(x, left, 2.0, bottom))
+        @for (line, row) in rows.iter().enumerate() {
+            @let y = 3.0 + PITCH * (line as f64 + 0.5);
+            @let bar = |from: f64, to: f64| format!("M{:.1} {}H{:.1}v12H{0:.1}z", across(from), y - 6.0, across(to));
+            g class={ "s" (row.index) } {
+                title { (row.name) ": " (row.tip) }
+                text.name x=(left - 10.0) y=(y + 4.0) text-anchor="end" { (shortened(row.name)) }
+                @match &row.shape {
+                    Shape::Estimate(value, ends) => {
+                        @if let Some((low, high)) = ends { path.span d=(format!("M{:.1} {y}H{:.1}", across(*low), across(*high))) {} }
+                        path.mark d=(marker(row.index, across(*value), y)) {}
+                    }
+                    Shape::Segments(edges) => {
+                        path.share.all d=(bar(edges[0], edges[edges.len() - 1])) {}
+                        path.share d=(edges.chunks_exact(2).map(|edge| bar(edge[0], edge[1])).collect::<String>()) {}
+                    }
+                }
+            }
+        }
+    };
+    Some(figure(caption, &x.title, bottom + 46.0, drawing))
+}

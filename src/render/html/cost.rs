@@ -1,0 +1,96 @@
+//! What speed costs: CPU time, and fairness between the players.
+
+use maud::{Markup, html};
+
+use super::{
+    Page,
+    chart::{self, Point, Row, Series, Shape},
+    facets,
+    scale::Scale,
+    speed,
+};
+use crate::{
+    render::figures::amount,
+    report::{Cell, Trial},
+    spec::{Case, duration::rounded},
+    stats::fairness,
+};
+
+/// Beyond this many players, a segment stands for several.
+const MOST_SEGMENTS: usize = 64;
+
+pub fn against_speed(page: &Page) -> Markup {
+    let dot = |cell: &&Cell| {
+        let (x, y) = (cell.speed()?, cell.cpu_ns_per_move()?.max(1.0));
+        let tip = format!("{}: {} a second, at {} each", cell.strategy, amount(x), rounded(y));
+        Some(Series {
+            index: page.palette.index(&cell.strategy),
+            points: vec![Some(Point { x, y, band: None, tip: Some(tip) })],
+        })
+    };
+    let draw = |case: &Case| {
+        let dots: Vec<_> = page.at(case).iter().filter_map(dot).collect();
+        dots.first()?;
+        let x = speed::scale(page, chart::points(&dots).map(|point| point.x));
+        chart::plot(
+            &case.to_string(),
+            &x,
+            &Scale::log("CPU (time a move)", chart::heights(&dots), rounded),
+            &dots,
+        )
+    };
+    html! {
+        h2 { "CPU cost against speed" }
+        p.note { "Lower is cheaper and further right is faster, on log scales." }
+        (facets::charts(&page.cases, draw))
+    }
+}
+
+/// The trial of median fairness, with that fairness. Sums over trials would hide a player who
+/// hogs each one.
+fn typical(cell: &Cell) -> Option<(f64, &Trial)> {
+    let mut trials: Vec<_> = cell
+        .sound_trials()
+        .iter()
+        .filter_map(|trial| Some((fairness(&trial.moves_by_player)?, trial)))
+        .collect();
+    trials.sort_by(|a, b| a.0.total_cmp(&b.0));
+    trials.get(trials.len() / 2).copied()
+}
+
+fn edges(moves: &[u64]) -> Vec<f64> {
+    let mut moves: Vec<_> = moves.iter().map(|&moves| moves as f64).collect();
+    moves.sort_by(|a, b| b.total_cmp(a));
+    let total: f64 = moves.iter().sum();
+    let mut edges = vec![0.0];
+    for group in moves.chunks(moves.len().div_ceil(MOST_SEGMENTS)) {
+        edges.push(edges[edges.len() - 1] + 100.0 * group.iter().sum::<f64>() / total);
+    }
+    edges
+}
+
+pub fn shares(page: &Page) -> Markup {
+    let x = Scale::ticked(
+        "share of the moves (%)",
+        false,
+        [0, 25, 50, 75, 100].map(|percent| (percent.into(), percent.to_string())).into(),
+    );
+    let draw = |case: &Case| {
+        let rows = page.at(case).iter().filter_map(|cell| {
+            let (fairness, trial) = typical(cell)?;
+            let shape = Shape::Segments(edges(&trial.moves_by_player));
+            Some(Row {
+                index: page.palette.index(&cell.strategy),
+                name: &cell.strategy,
+                shape,
+                tip: format!("fairness {fairness:.2}"),
+            })
+        });
+        chart::rows(&case.to_string(), &x, &rows.collect::<Vec<_>>())
+    };
+    html! {
+        h2 { "Each player's share" }
+        p.note { "A segment for each player, busiest first, in the trial of median fairness. Even stripes are fair. Beyond " (MOST_SEGMENTS) " players, a segment stands for several." }
+        (facets::charts(&page.cases, draw))
+    }
+}

@@ -1,0 +1,76 @@
+//! Splitting a sweep's cases into small charts.
+
+use std::collections::{BTreeMap, HashSet};
+
+use maud::{Markup, html};
+
+use super::{
+    Page,
+    chart::{Point, Series},
+    scale::Scale,
+};
+use crate::{
+    report::Cell,
+    spec::{Axis, Case, Game},
+};
+
+const MOST_CHARTS: usize = 12;
+
+pub fn swept(cases: &[Case]) -> Vec<Axis> {
+    Axis::ALL.into_iter().filter(|axis| axis.stops(cases).len() > 1).collect()
+}
+
+/// One case from each group that differs only along `axes`.
+pub fn across(cases: &[Case], axes: &[Axis]) -> Vec<Case> {
+    let mut seen = HashSet::new();
+    let rest = |case: Case| axes.iter().fold(case, |case, axis| axis.copy(case, &cases[0]));
+    cases.iter().copied().filter(|&case| seen.insert(rest(case))).collect()
+}
+
+/// A chart for each of `cases` that has one, or an even spread of them if they are too many.
+pub fn charts(cases: &[Case], draw: impl Fn(&Case) -> Option<Markup>) -> Markup {
+    let shown = cases.len().min(MOST_CHARTS);
+    let spread = (0..shown).map(|chart| &cases[chart * (cases.len() - 1) / (shown - 1).max(1)]);
+    let charts: Vec<_> = spread.filter_map(draw).collect();
+    html! {
+        @if shown < cases.len() { p.note { (shown) " of " (cases.len()) " charts, evenly spread. The table below has every cell." } }
+        @if charts.is_empty() { p.note { "No cell has enough measurements for this chart." } }
+        .charts { @for chart in charts { (chart) } }
+    }
+}
+
+/// The scale of `axis` over `stops`, and each strategy's points along it through `case`.
+pub fn along(
+    page: &Page,
+    axis: Axis,
+    stops: &[Case],
+    case: &Case,
+    point: impl Fn(f64, &Cell) -> Option<Point>,
+) -> (Scale, Vec<Series>) {
+    let is_numeric =
+        !matches!(axis, Axis::Work | Axis::Pin) && stops.iter().all(|stop| axis.position(stop).0 == 0);
+    let place = |step: usize| if is_numeric { axis.position(&stops[step]).1 as f64 } else { step as f64 };
+    let mut lines: BTreeMap<usize, Vec<Option<Point>>> = BTreeMap::new();
+    for (step, stop) in stops.iter().enumerate() {
+        for cell in page.at(&axis.copy(*case, stop)) {
+            let points = lines.entry(page.palette.index(&cell.strategy)).or_default();
+            points.resize_with(step, || None);
+            points.push(point(place(step), cell));
+        }
+    }
+    let ticks = stops.iter().enumerate().map(|(step, stop)| (place(step), axis.value(stop))).collect();
+    let series = lines.into_iter().map(|(index, points)| Series { index, points }).collect();
+    (Scale::ticked(title(axis, case), is_numeric, ticks), series)
+}
+
+pub fn title(axis: Axis, case: &Case) -> &'static str {
+    match axis {
+        Axis::N => "N (players)",
+        Axis::T if case.game == Game::Cards => "T (rounds a game)",
+        Axis::T => "T (numbers a game)",
+        Axis::Work => "work (time a move)",
+        Axis::Rate => "offered rate (numbers/s)",
+        Axis::Pin => "pin (placement of threads)",
+        Axis::Tables => "tables (games at once)",
+    }
+}

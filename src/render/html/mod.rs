@@ -1,0 +1,107 @@
+//! One page that works offline: inline SVG and CSS, and no script.
+
+mod chart;
+mod cost;
+mod facets;
+mod latency;
+mod palette;
+mod scale;
+mod speed;
+mod winners;
+
+use std::collections::HashMap;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use palette::Palette;
+
+use super::figures;
+use crate::{
+    report::{Cell, Report, findings},
+    spec::Case,
+    text::counted,
+};
+
+/// A report arranged for drawing.
+struct Page<'a> {
+    report: &'a Report,
+    cases: Vec<Case>,
+    /// Each case's cells, in the palette's order.
+    cells: HashMap<Case, Vec<&'a Cell>>,
+    palette: Palette<'a>,
+}
+
+impl<'a> Page<'a> {
+    fn new(report: &'a Report) -> Page<'a> {
+        let palette = Palette::new(report);
+        let mut cells: HashMap<_, _> = report.by_case().into_iter().collect();
+        cells.values_mut().for_each(|cells| cells.sort_by_key(|cell| palette.index(&cell.strategy)));
+        Page { report, cases: report.cases(), cells, palette }
+    }
+
+    fn at(&self, case: &Case) -> &[&'a Cell] {
+        self.cells.get(case).map_or(&[], Vec::as_slice)
+    }
+}
+
+pub fn render(report: &Report) -> String {
+    let page = Page::new(report);
+    let (findings, doubts) = (findings::all(report), figures::doubts(report));
+    let markup = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:";
+                link rel="icon" href="data:,";
+                title { "croupier sweep" }
+                style { (PreEscaped(include_str!("page.css"))) (PreEscaped(page.palette.css())) }
+            }
+            body {
+                h1 { "croupier sweep" }
+                h2 { "Findings" }
+                @if findings.is_empty() { p { "No case has two strategies to compare." } }
+                ul { @for finding in &findings { li { (finding) } } }
+                @if !report.complete { p { strong { "The sweep is incomplete." } } }
+                @if !doubts.is_empty() { p.note { "Read " a href="#distrust" { "what to distrust" } " before you act on this." } }
+                (page.palette.legend())
+                (speed::section(&page))
+                (winners::section(&page))
+                (latency::by_percentile(&page))
+                (latency::by_rate(&page))
+                (cost::against_speed(&page))
+                (cost::shares(&page))
+                (every_cell(report))
+                h2 { "How it was run" }
+                @for host in figures::hosts(report) { p { (host) } }
+                p { (figures::method(report)) }
+                pre { (report.plan.command()) }
+                @if !doubts.is_empty() {
+                    h2 #distrust { "What to distrust" }
+                    ul { @for doubt in &doubts { li { (doubt) } } }
+                }
+            }
+        }
+    };
+    markup.into_string() + "\n"
+}
+
+fn every_cell(report: &Report) -> Markup {
+    let headings = figures::headings(report).map(figures::one_line);
+    html! {
+        h2 { "Every cell" }
+        details open[report.cells.len() <= 40] {
+            summary { (counted(report.cells.len(), "cell")) }
+            .scroll { table.cells {
+                tr { @for heading in &headings { th { (heading) } } }
+                @for (case, cells) in report.by_case() {
+                    tr { th.case colspan=(headings.len()) { (case) } }
+                    @for cell in cells {
+                        tr { @for figure in figures::row(report, cell) { td { (figure) } } }
+                        @if let Some(remark) = figures::remark(cell) { tr { td.remark colspan=(headings.len()) { (remark) } } }
+                    }
+                }
+            } }
+        }
+    }
+}

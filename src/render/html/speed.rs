@@ -1,0 +1,64 @@
+//! Speed against each swept axis.
+
+use maud::{Markup, html};
+
+use super::{
+    Page,
+    chart::{self, Point, Row, Shape},
+    facets,
+    scale::Scale,
+};
+use crate::{
+    render::figures::{amount, speed_unit},
+    report::Cell,
+    spec::{Axis, Case},
+};
+
+pub fn section(page: &Page) -> Markup {
+    let swept = facets::swept(&page.cases);
+    html! {
+        h2 { "Speed" }
+        p.note { "Higher is faster, on a log scale. Bands and bars are 95% intervals. A failed cell leaves a gap." }
+        // Many lines are hard to follow, so then each case is also shown as a list.
+        @if swept.is_empty() || page.palette.is_crowded() { (facets::charts(&page.cases, |case| ranking(page, case))) }
+        @for axis in swept {
+            h3 { "Against " (facets::title(axis, &page.cases[0])) }
+            (against(page, axis))
+        }
+    }
+}
+
+pub fn scale(page: &Page, speeds: impl Iterator<Item = f64>) -> Scale {
+    Scale::log(format!("speed ({})", speed_unit(page.report)), speeds, amount)
+}
+
+/// Every speed and interval in the report, so that its charts can share one scale.
+fn extent(page: &Page) -> Scale {
+    let intervals = page.report.cells.iter().filter_map(|cell| cell.moves_per_second);
+    scale(page, intervals.flat_map(|speed| [Some(speed.estimate), speed.low, speed.high]).flatten())
+}
+
+fn against(page: &Page, axis: Axis) -> Markup {
+    let (stops, y) = (axis.stops(&page.cases), extent(page));
+    let point = |x, cell: &Cell| {
+        let tip = format!("{}: {} {}", cell.strategy, amount(cell.speed()?), speed_unit(page.report));
+        Some(Point { x, y: cell.speed()?, band: cell.moves_per_second?.ends(), tip: Some(tip) })
+    };
+    facets::charts(&facets::across(&page.cases, &[axis]), |case| {
+        let (x, series) = facets::along(page, axis, &stops, case, point);
+        chart::plot(&case.without(&[axis]), &x, &y, &series)
+    })
+}
+
+fn ranking(page: &Page, case: &Case) -> Option<Markup> {
+    let rows = page.at(case).iter().filter_map(|cell| {
+        let shape = Shape::Estimate(cell.speed()?, cell.moves_per_second?.ends());
+        Some(Row {
+            index: page.palette.index(&cell.strategy),
+            name: &cell.strategy,
+            shape,
+            tip: amount(cell.speed()?),
+        })
+    });
+    chart::rows(&case.to_string(), &extent(page), &rows.collect::<Vec<_>>())
+}

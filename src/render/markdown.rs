@@ -1,0 +1,49 @@
+//! The findings and the table, for a pull request or a job summary.
+
+use super::figures;
+use crate::{
+    report::{Report, findings},
+    text::printable,
+};
+
+/// A backslash before whatever could become markup, a link or a mention.
+fn escaped(text: &str) -> String {
+    let mut safe = String::new();
+    let text = printable(text)
+        .replace("www.", "www\u{200b}.")
+        .replace('@', "@\u{200b}")
+        .replace("://", ":\u{200b}//");
+    for (at, character) in text.char_indices() {
+        let opens_a_list = at == 0 && "-+".contains(character);
+        if opens_a_list || "\\`*_[]<>|#&~$!".contains(character) {
+            safe.push('\\');
+        }
+        safe.push(character);
+    }
+    safe
+}
+
+pub fn render(report: &Report) -> String {
+    let bullets = |sentences: Vec<String>| {
+        sentences.iter().map(|sentence| format!("- {}\n", escaped(sentence))).collect::<String>()
+    };
+    let line = |cells: Vec<String>| {
+        format!("| {} |\n", cells.iter().map(|cell| escaped(cell.trim())).collect::<Vec<_>>().join(" | "))
+    };
+    let mut out = format!("## Findings\n\n{}\n## Cells\n\n", bullets(findings::all(report)));
+    let headings = figures::headings(report).map(figures::one_line);
+    out += &line([&["case".into()], &headings[..], &["notes".into()]].concat());
+    out += &format!("|---|---|{}---|\n", "--:|".repeat(headings.len() - 1));
+    for cell in &report.cells {
+        out += &line(
+            [
+                &[cell.case.to_string()],
+                &figures::row(report, cell)[..],
+                &[figures::remark(cell).unwrap_or_default()],
+            ]
+            .concat(),
+        );
+    }
+    let notes = [figures::hosts(report), vec![figures::method(report)], figures::doubts(report)].concat();
+    out + &format!("\n## Method and what to distrust\n\n{}", bullets(notes))
+}

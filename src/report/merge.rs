@@ -1,0 +1,70 @@
+//! Joining the shards of one sweep.
+
+use std::collections::HashMap;
+
+use super::Report;
+use crate::{
+    spec::{Plan, Shard},
+    text::listed,
+};
+
+/// The joined report, and a sentence on each gap in it. A part may itself be a merge with gaps.
+pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), String> {
+    let whole = |part: &Report| Plan { shard: None, ..part.plan.clone() };
+    let (first_name, first) = parts.first().ok_or("name at least one report")?;
+    let first_name = first_name.clone();
+    let mut joined = Report { hosts: Vec::new(), ..Report::new(whole(first), first.hosts[0].clone()) };
+    let count = parts.iter().find_map(|(_, part)| part.plan.shard).map(|shard| shard.count);
+    let (mut owners, mut shards, mut gaps) = (HashMap::new(), HashMap::new(), Vec::new());
+    for (place, (name, mut part)) in parts.into_iter().enumerate() {
+        let differences = joined.plan.differences(&whole(&part));
+        if !differences.is_empty() {
+            return Err(format!(
+                "{first_name} and {name} are from different sweeps: they differ in {}",
+                differences.join(", ")
+            ));
+        }
+        if let Some((shard, count)) = part.plan.shard.zip(count) {
+            if shard.count != count {
+                return Err(format!(
+                    "{name} is shard {shard}, from a different split than the others, which are of {count}"
+                ));
+            }
+            if let Some(other) = shards.insert(shard.index, name.clone()) {
+                return Err(format!(
+                    "{other} and {name} overlap: both are shard {shard}; give each shard once"
+                ));
+            }
+            gaps.extend(
+                (!part.complete)
+                    .then(|| format!("shard {shard} ({name}) is unfinished; go on with sweep --resume")),
+            );
+        }
+        part.lay_out().map_err(|cause| format!("{name}: {cause}"))?;
+        for mut cell in part.cells.into_iter().filter(|cell| cell.has_started()) {
+            let (owner, other) = owners.entry(cell.case).or_insert_with(|| (place, name.clone()));
+            if *owner != place {
+                return Err(format!(
+                    "{other} and {name} overlap: both hold {}; give each case once",
+                    cell.case
+                ));
+            }
+            cell.host += joined.hosts.len();
+            joined.cells.push(cell);
+        }
+        joined.hosts.extend(part.hosts);
+    }
+    if let Some(count) = count {
+        let absent =
+            joined.plan.cases().into_iter().enumerate().filter(|(_, case)| !owners.contains_key(case));
+        let mut missing: Vec<_> =
+            absent.map(|(at, _)| at % count).filter(|index| !shards.contains_key(index)).collect();
+        missing.sort_unstable();
+        missing.dedup();
+        let names = listed(missing.iter().map(|&index| Shard { index, count }), usize::MAX);
+        gaps.extend((!missing.is_empty()).then(|| format!("missing shards: {names}")));
+    }
+    joined.lay_out()?;
+    joined.wrap_up();
+    Ok((joined, gaps))
+}

@@ -1,0 +1,75 @@
+//! Holds the report's types to the published schema, and to a report that was really saved.
+
+use std::{fs, sync::atomic::AtomicBool};
+
+use serde_json::Value;
+
+use super::{Report, made_up, read};
+use crate::{catalog::Catalog, measure::Host, spec::Plan, sweep};
+
+const SCHEMA: &str = "docs/report.schema.json";
+/// Never regenerate it: every release must open what the first one saved.
+const VERSION_1: &str = "tests/fixtures/report-v1.json";
+
+fn schema() -> Value {
+    schemars::schema_for!(Report).to_value()
+}
+
+fn saved() -> Value {
+    serde_json::from_slice(&fs::read(VERSION_1).unwrap()).unwrap()
+}
+
+#[test]
+fn the_published_schema_is_current() {
+    if std::env::var_os("UPDATE_SCHEMA").is_some() {
+        fs::write(SCHEMA, format!("{:#}\n", schema())).unwrap();
+    }
+    let published: Value = serde_json::from_slice(&fs::read(SCHEMA).unwrap()).unwrap();
+    assert!(published == schema(), "run UPDATE_SCHEMA=1 cargo test schema");
+}
+
+#[test]
+fn real_reports_satisfy_the_schema_and_a_wrong_one_does_not() {
+    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    compiler.add_resource("urn:report", schema()).unwrap();
+    let index = compiler.compile("urn:report", &mut schemas).unwrap();
+    let mut fresh =
+        Report::new(Plan { trials: 1, rate: vec![None, Some(1_000_000)], ..made_up::plan() }, Host::detect());
+    fresh.lay_out().unwrap();
+    sweep::run(&mut fresh, &Catalog::built_in(), &AtomicBool::new(false), &mut |_, _| ());
+    let mut fresh = serde_json::to_value(fresh).unwrap();
+    for report in [&saved(), &fresh] {
+        schemas.validate(report, index).unwrap();
+    }
+    fresh["cells"][3]["status"] = "fine".into();
+    assert!(schemas.validate(&fresh, index).is_err());
+}
+
+/// Whether `now` has everything that `then` had. A later release may add fields.
+fn holds(now: &Value, then: &Value) -> bool {
+    match (now, then) {
+        (_, Value::Object(fields)) => {
+            fields.iter().all(|(name, then)| now.get(name).is_some_and(|now| holds(now, then)))
+        }
+        (Value::Array(now), Value::Array(then)) => {
+            now.len() == then.len() && now.iter().zip(then).all(|(now, then)| holds(now, then))
+        }
+        // The last digit of a logarithm depends on the platform.
+        (Value::Number(now), Value::Number(then)) if then.is_f64() => {
+            (now.as_f64().unwrap() / then.as_f64().unwrap() - 1.0).abs() < 1e-12
+        }
+        _ => now == then,
+    }
+}
+
+#[test]
+fn a_version_1_report_opens_whole_and_its_summaries_follow_from_its_trials() {
+    let mut report = read(fs::File::open(VERSION_1).unwrap(), 0).unwrap();
+    assert!(holds(&serde_json::to_value(&report).unwrap(), &saved()));
+    for cell in &mut report.cells {
+        (cell.moves_per_second, cell.numbers_per_second, cell.vs_baseline, cell.fairness) =
+            (None, None, None, None);
+    }
+    report.summarise();
+    assert!(holds(&serde_json::to_value(&report.cells).unwrap(), &saved()["cells"]));
+}

@@ -1,0 +1,72 @@
+//! `--shard`, `merge`, and what `--resume` refuses.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, items};
+
+const SWEEP: &str = "sweep -n 2..4 -t 10,20 --trials 1 --games 2 --strategy array,array/park";
+
+fn cases_and_deals(report: &Value) -> Vec<Value> {
+    items(&report["cells"])
+        .iter()
+        .map(|cell| json!([cell["case"], cell["strategy"], cell["trials"][0]["dealt_sum"]]))
+        .collect()
+}
+
+#[test]
+fn shards_merge_into_the_whole_sweep_and_keep_their_hosts() {
+    let sandbox = Sandbox::new();
+    for shard in 0..3 {
+        sandbox.run(&format!("{SWEEP} --seed 5 --shard {shard}/3 -o {shard}.json")).exits(0);
+    }
+    let mut moved = sandbox.json("1.json");
+    moved["hosts"][0]["cpu"] = "another".into();
+    sandbox.write("1.json", moved.to_string());
+
+    sandbox.run("merge 2.json 0.json 1.json -o all.json").exits(0).says("different kinds of host");
+    let all = sandbox.json("all.json");
+    assert_eq!((&all["complete"], &all["plan"]["shard"]), (&json!(true), &Value::Null));
+    assert_eq!(
+        cases_and_deals(&all),
+        cases_and_deals(&sandbox.run(&format!("{SWEEP} --seed 5 -o -")).json())
+    );
+    for cell in items(&all["cells"]) {
+        assert_eq!(
+            all["hosts"][cell["host"].as_u64().unwrap() as usize]["cpu"] == "another",
+            cell["case"]["n"] == 3
+        );
+    }
+
+    sandbox.run("merge 1.json -o part.json").exits(1).says("missing shards: 0/3 and 2/3");
+    assert_eq!(sandbox.json("part.json")["complete"], false);
+    sandbox.run("merge part.json 0.json 2.json -o later.json").exits(0);
+
+    sandbox.run(&format!("{SWEEP} --seed 6 --shard 1/3 -o foreign.json")).exits(0);
+    sandbox.run(&format!("{SWEEP} --seed 5 --shard 8/9 -o empty.json")).exits(0);
+    for (other, cause) in [
+        ("0", "both are shard 0/3"),
+        ("all", "overlap"),
+        ("foreign", "--seed (5 against 6)"),
+        ("empty", "different split"),
+    ] {
+        sandbox.run(&format!("merge 0.json {other}.json -o no.json")).exits(2).says(cause);
+        assert!(!sandbox.path("no.json").exists());
+    }
+}
+
+#[test]
+fn resume_refuses_another_plan_or_host_and_repeats_nothing() {
+    let sandbox = Sandbox::new();
+    let resume = format!("{SWEEP} --resume -o r.json");
+    sandbox.run(&resume).exits(0);
+    let saved = sandbox.read("r.json");
+    sandbox.run(&resume).exits(0);
+    sandbox.run(&format!("{resume} --sample 8")).exits(2).says("--sample (64 against 8)");
+    sandbox.run(&format!("{resume} --seed 1")).exits(2).says("--seed");
+    assert_eq!(sandbox.read("r.json"), saved);
+
+    let mut elsewhere = sandbox.json("r.json");
+    elsewhere["hosts"][0]["cores"] = 999.into();
+    sandbox.write("r.json", elsewhere.to_string());
+    sandbox.run(&resume).exits(2).says("cores (999 against");
+}
