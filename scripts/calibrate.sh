@@ -15,7 +15,11 @@ sweep() { # SPEED NAME OPTIONS...
 }
 
 verdicts() {
-  sweep 0.7 verdicts -n 2..21 -t 100,300,1k,3k,10k --strategy steady,steady,throttled
+  # A pause costs a little less than its length, so a pilot finds the setting that gives 0.7.
+  sweep 0.7 pilot -n 2..21 -t 1k --strategy steady,throttled
+  local speed
+  speed=$(jq '[.cells[].vs_baseline.estimate // empty | log] | 0.7 * 0.7 / (add / length | exp)' "$scratch/pilot.json")
+  sweep "$speed" verdicts -n 2..21 -t 100,300,1k,3k,10k --strategy steady,steady,throttled
   jq -r '
     def tally(name; test): [.cells[] | select(.strategy == name) | .vs_baseline]
       | "\(map(select(.verdict | test)) | length) of \(length) cells"
@@ -34,8 +38,9 @@ gate() {
     ((code < 2)) || exit 2
     ((code == 1))
   }
+  sweep 1 same "${options[@]}"
   for _ in $(seq 20); do
-    sweep 1 old "${options[@]}"
+    mv "$scratch/same.json" "$scratch/old.json"
     sweep 1 same "${options[@]}"
     sweep 0.5 halved "${options[@]}"
     if fails same; then alarms=$((alarms + 1)); fi

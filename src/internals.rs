@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use crate::stats::{fairness, geometric_mean, median};
 use crate::{
     catalog::Catalog,
     game::{
@@ -15,9 +16,10 @@ use crate::{
         },
     },
     measure::os,
-    spec::{Case, Game, Pin, Seed, Work},
+    report::Status,
+    spec::{Case, Game, Seed, Work},
     strategy::{Closed, Lane, Polled, Port, Queue, queue::array, wait::Adaptive},
-    sweep::{Games, Order},
+    sweep::{Failure, Games, Order},
 };
 
 /// Moves made, and the time that they took.
@@ -28,18 +30,37 @@ pub fn use_one_cpu() -> Result<(), String> {
     os::pin_this_thread(&os::allowed_cpus()?[..1])
 }
 
-/// A sweep's trial of one game on `array/adaptive`, with default sampling and the audit.
-pub fn trial(n: usize, t: u64, seed: u64) -> Timed {
+pub struct Played {
+    pub moves_by_player: Vec<u64>,
+    pub time: Duration,
+}
+
+/// A sweep's trial of one game, with default sampling and the ledger. `None` if it timed out.
+pub fn play(strategy: &str, pin: &str, n: usize, t: u64, seed: u64, timeout: Duration) -> Option<Played> {
+    let pin = pin.parse().expect("a way to pin");
     let order = Order {
-        case: Case { game: Game::Numbers, n, t, work: Work::None, rate: None, pin: Pin::None, tables: 1 },
-        strategy: Catalog::built_in().find("array/adaptive").expect("it is built in").clone(),
+        case: Case { game: Game::Numbers, n, t, work: Work::None, rate: None, pin, tables: 1 },
+        strategy: Catalog::built_in().find(strategy).expect("a built-in strategy").clone(),
         sequence: Seed(seed),
         games: Games::Count(1),
         sample: 64,
-        timeout: Duration::from_secs(60),
+        timeout,
     };
-    let Ok(played) = order.run(&AtomicBool::new(false)) else { panic!("the trial failed") };
-    Timed(played.trial.moves, Duration::from_nanos(played.trial.wall_ns))
+    match order.run(&AtomicBool::new(false)) {
+        Ok(played) => Some(Played {
+            time: Duration::from_nanos(played.trial.wall_ns),
+            moves_by_player: played.trial.moves_by_player,
+        }),
+        Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }) => None,
+        Err(failure) => panic!("{strategy}: {failure:?}"),
+    }
+}
+
+/// `play` on `array/adaptive`, unpinned.
+pub fn trial(n: usize, t: u64, seed: u64) -> Timed {
+    let played =
+        play("array/adaptive", "none", n, t, seed, Duration::from_secs(60)).expect("a minute is enough");
+    Timed(played.moves_by_player.iter().sum(), played.time)
 }
 
 /// The same game on the same strategy, with no sampling, tallies or audit.

@@ -43,9 +43,8 @@ pub fn interleaved<const K: usize>(subjects: [impl Fn(u64) -> Timed; K]) -> [Vec
     speeds
 }
 
-pub fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+pub fn median(values: Vec<f64>) -> f64 {
+    croupier::internals::median(values).unwrap_or(f64::NAN)
 }
 
 pub fn median_ratio(speeds: &[f64], others: &[f64]) -> f64 {

@@ -25,5 +25,5 @@ pub fn thread_cpu_ns() -> Option<u64> {
 }
 
 pub fn thread_usage() -> Option<Usage> {
-    Some(Usage { cpu_ns: thread_cpu_ns()?, context_switches: 0 })
+    None
 }

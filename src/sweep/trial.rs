@@ -51,7 +51,7 @@ pub struct Played {
     pub latency: BTreeMap<&'static str, Latency>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub enum Failure {
     Cell {
         status: Status,

@@ -15,6 +15,7 @@ macro_rules! queues {
 }
 
 queues! {
+    ring,
     array,
     seg,
     mutex,

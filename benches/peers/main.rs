@@ -1,0 +1,150 @@
+//! The ring against the best of each kind of peer, each at its own best wait and pinning.
+//!
+//! Heats pick each side's finalists. The finals are then run afresh and interleaved, so that luck
+//! in the heats flatters nobody. With `PEERS_CHART` set, it also draws them to that SVG file.
+
+mod entrant;
+
+use std::{fmt::Write, time::Duration};
+
+use croupier::internals::{Played, fairness, geometric_mean, median};
+use entrant::{CEILING, Entrant};
+
+const PLAYERS: [usize; 4] = [2, 4, 8, 16];
+const FINALISTS_A_SIDE: usize = 3;
+const RUNS: u64 = 5;
+/// The ring's entry is its fastest finalist that is at least this fair at every N.
+const FAIR: f64 = 0.8;
+
+struct Stage {
+    numbers: u64,
+    rounds: u64,
+    timeout: Duration,
+}
+
+const HEAT: Stage = Stage { numbers: 20_000, rounds: 3, timeout: Duration::from_millis(400) };
+const FINAL: Stage = Stage { numbers: 100_000, rounds: 3, timeout: Duration::from_secs(5) };
+
+/// The median round at each N: million moves a second, 0 after a time-out, and fairness.
+struct Score {
+    speed: f64,
+    fairness: [f64; PLAYERS.len()],
+}
+
+fn race(entrants: &[Entrant], stage: &Stage, run: u64) -> Vec<Score> {
+    let mut games: Vec<[Vec<Option<Played>>; PLAYERS.len()]> =
+        entrants.iter().map(|_| Default::default()).collect();
+    for round in run * stage.rounds..(run + 1) * stage.rounds {
+        for (size, &n) in PLAYERS.iter().enumerate() {
+            for index in (0..entrants.len()).map(|turn| (turn + round as usize) % entrants.len()) {
+                // A second time-out ends an entrant's race.
+                let is_out = games[index].iter().flatten().filter(|game| game.is_none()).count() >= 2;
+                let game =
+                    if is_out { None } else { entrants[index].play(n, stage.numbers, round, stage.timeout) };
+                games[index][size].push(game);
+            }
+        }
+    }
+    let score = |games: &[Vec<Option<Played>>; PLAYERS.len()]| {
+        let medians = |figure: fn(&Played) -> f64| {
+            games.each_ref().map(|games| middle(games.iter().map(|game| game.as_ref().map_or(0.0, figure))))
+        };
+        let speeds =
+            medians(|game| game.moves_by_player.iter().sum::<u64>() as f64 / game.time.as_secs_f64() / 1e6);
+        Score {
+            speed: geometric_mean(&speeds).unwrap_or(0.0),
+            fairness: medians(|game| fairness(&game.moves_by_player).unwrap_or(0.0)),
+        }
+    };
+    games.iter().map(score).collect()
+}
+
+fn middle(values: impl Iterator<Item = f64>) -> f64 {
+    median(values.collect()).unwrap_or(0.0)
+}
+
+struct Finalist {
+    entrant: Entrant,
+    speeds: Vec<f64>,
+    speed: f64,
+    fairness: [f64; PLAYERS.len()],
+}
+
+fn finalists(entrants: &[Entrant]) -> Vec<Entrant> {
+    let heat = race(entrants, &HEAT, RUNS);
+    let mut scored: Vec<_> = entrants.iter().zip(heat).collect();
+    let mut chosen = Vec::new();
+    for side in scored.chunk_by_mut(|a, b| a.0.side == b.0.side) {
+        side.sort_by(|a, b| b.1.speed.total_cmp(&a.1.speed));
+        chosen.extend(side.iter().take(FINALISTS_A_SIDE).map(|(entrant, _)| (*entrant).clone()));
+    }
+    chosen
+}
+
+fn main() {
+    if !std::env::args().any(|arg| arg == "--bench") {
+        return;
+    }
+    let entrants = finalists(&entrant::all());
+    let runs: Vec<_> = (0..RUNS).map(|run| race(&entrants, &FINAL, run)).collect();
+    let finalist = |(index, entrant)| {
+        let scores = || runs.iter().map(move |run: &Vec<Score>| -> &Score { &run[index] });
+        let speeds: Vec<_> = scores().map(|score| score.speed).collect();
+        let fairness = std::array::from_fn(|size| middle(scores().map(|score| score.fairness[size])));
+        Finalist { entrant, speed: middle(speeds.iter().copied()), speeds, fairness }
+    };
+    let finalists: Vec<_> = entrants.into_iter().enumerate().map(finalist).collect();
+
+    println!(
+        "Million moves a second at T = 100k: the geometric mean over N = {PLAYERS:?}, median of {RUNS} runs\n"
+    );
+    for Finalist { entrant: Entrant { side, strategy, pin }, speed, fairness, .. } in &finalists {
+        println!("{side:21} {strategy:31} pin {pin:6} {speed:6.2}  fairness {fairness:.2?}");
+    }
+    let best_of = |side: &'_ [Finalist]| -> usize {
+        let rank = |finalist: &Finalist| {
+            (
+                finalist.entrant.side == "ring" && finalist.fairness.iter().all(|&fairness| fairness >= FAIR),
+                finalist.speed.to_bits(),
+            )
+        };
+        (0..side.len()).max_by_key(|&index| rank(&side[index])).unwrap_or(0)
+    };
+    let best: Vec<_> = finalists
+        .chunk_by(|a, b| a.entrant.side == b.entrant.side)
+        .map(|side| &side[best_of(side)])
+        .collect();
+    let ours = best[0];
+    println!("\n{} with --pin {}, against the best of each side\n", ours.entrant.strategy, ours.entrant.pin);
+    for peer in &best[1..] {
+        let ratios: Vec<_> =
+            ours.speeds.iter().zip(&peer.speeds).map(|(ours, theirs)| ours / theirs).collect();
+        println!("{:21} {:6.2}x  runs {ratios:.2?}", peer.entrant.side, middle(ratios.iter().copied()));
+    }
+    if let Ok(path) = std::env::var("PEERS_CHART") {
+        std::fs::write(path, chart(best)).expect("the chart can be written");
+    }
+}
+
+fn chart(mut best: Vec<&Finalist>) -> String {
+    best.retain(|finalist| finalist.entrant.side != CEILING);
+    best.sort_by(|a, b| b.speed.total_cmp(&a.speed));
+    let height = 44 + 26 * best.len();
+    let mut svg = format!(
+        r##"<svg xmlns="http://www.w3.org/2000/svg" width="640" height="{height}" font-family="sans-serif" font-size="14">
+<rect width="640" height="{height}" fill="#fff"/>
+<text x="10" y="22" font-weight="bold">Million moves a second, each at its best wait and pinning</text>
+"##
+    );
+    for (row, finalist) in best.iter().enumerate() {
+        let (y, width, side) = (36 + 26 * row, 400.0 * finalist.speed / best[0].speed, finalist.entrant.side);
+        let colour = if side.starts_with("ring") { "#0072b2" } else { "#8a919c" };
+        let _ = writeln!(
+            svg,
+            r#"<g transform="translate(170 {y})"><text x="-8" y="14" text-anchor="end">{side}</text><rect width="{width:.0}" height="19" fill="{colour}"/><text x="{:.0}" y="14">{:.1}</text></g>"#,
+            width + 6.0,
+            finalist.speed
+        );
+    }
+    svg + "</svg>\n"
+}

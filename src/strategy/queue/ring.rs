@@ -1,0 +1,131 @@
+//! A bounded, lock-free FIFO whose only shared state is its slots. `ring/README.md` argues that it
+//! is linearizable and lock-free, and gives its wraparound limit.
+
+#[cfg(all(test, croupier_loom))]
+mod models;
+#[cfg(all(test, not(croupier_loom)))]
+mod tests;
+
+use std::{cell::Cell, sync::Arc};
+
+use crossbeam::utils::CachePadded;
+
+use super::{About, Queue, Setup};
+// SeqCst throughout: the argument puts every access to every slot in one order. On x86 and ARM it
+// costs no more than AcqRel does.
+use crate::sync::atomic::{AtomicU64, Ordering::SeqCst};
+
+pub const ABOUT: About = About {
+    name: "ring",
+    trade: "our own: bounded, one compare-and-swap a call, for 32-bit tokens only",
+    progress: "lock-free: a thread stopped at any point holds nobody up. Sleeping waits take a lock to wake",
+};
+
+/// Slots share cache lines on purpose: one transfer then brings a run of tokens.
+const SLOTS_A_BLOCK: usize = 16;
+
+/// Where a slot is in its lap. Each lap adds two to its stamp.
+#[derive(Clone, Copy)]
+enum Phase {
+    Vacant = 0,
+    Filled = 1,
+}
+
+pub struct Handle {
+    /// Each slot is a stamp in the high half and, while it is filled, a token in the low half.
+    blocks: Arc<[CachePadded<[AtomicU64; SLOTS_A_BLOCK]>]>,
+    /// There are 2^`shift` slots.
+    shift: u32,
+    /// Every position before it has been popped. Others may have popped more.
+    head: Cell<u64>,
+    /// Every position before it has been pushed. Others may have pushed more.
+    tail: Cell<u64>,
+}
+
+pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle + use<> {
+    open_on_lap(setup.capacity, 0)
+}
+
+fn open_on_lap(capacity: usize, lap: u64) -> impl Fn(usize) -> Handle {
+    let slots = capacity.next_power_of_two();
+    let block = |_| std::array::from_fn(|_| AtomicU64::new(lap << 33)).into();
+    let blocks: Arc<[_]> = (0..slots.div_ceil(SLOTS_A_BLOCK)).map(block).collect();
+    let (shift, start) = (slots.ilog2(), lap * slots as u64);
+    move |_| Handle { blocks: blocks.clone(), shift, head: start.into(), tail: start.into() }
+}
+
+impl Handle {
+    #[inline(always)]
+    fn slot(&self, position: u64) -> &AtomicU64 {
+        #[cfg(all(test, not(croupier_loom)))]
+        tests::checkpoint();
+        let index = (position & ((1 << self.shift) - 1)) as usize;
+        &self.blocks[index / SLOTS_A_BLOCK][index % SLOTS_A_BLOCK]
+    }
+
+    /// A slot's word in this phase of `position`, with no token. The lap wraps off the top.
+    #[inline(always)]
+    fn word(&self, position: u64, phase: Phase) -> u64 {
+        (position >> self.shift) << 33 | (phase as u64) << 32
+    }
+
+    /// Moves `cursor` to the first position that has not left `phase`. Gives its slot's word if it
+    /// has reached `phase`, and `None` if it is still a step short.
+    #[inline(always)]
+    fn seek(&self, cursor: &Cell<u64>, phase: Phase) -> Option<u64> {
+        loop {
+            let position = cursor.get();
+            let word = self.slot(position).load(SeqCst);
+            match (word.wrapping_sub(self.word(position, phase)) >> 32) as u32 {
+                0 => return Some(word),
+                u32::MAX => return None,
+                // The slot shows the latest of its positions to have left `phase`.
+                steps => cursor.set(position + (u64::from((steps - 1) / 2) << self.shift) + 1),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn advance(&self, cursor: &Cell<u64>, from: u64, to: u64) -> bool {
+        let won = self.slot(cursor.get()).compare_exchange(from, to, SeqCst, SeqCst).is_ok();
+        #[cfg(all(test, not(croupier_loom)))]
+        tests::checkpoint();
+        cursor.set(cursor.get() + u64::from(won));
+        won
+    }
+}
+
+impl Queue for Handle {
+    #[inline(always)]
+    fn try_push(&mut self, token: u32) -> Result<(), u32> {
+        loop {
+            // A vacant slot's word is known, so it need not be fetched once to read and again to write.
+            let [vacant, filled] =
+                [Phase::Vacant, Phase::Filled].map(|phase| self.word(self.tail.get(), phase));
+            if self.advance(&self.tail, vacant, filled | u64::from(token)) {
+                return Ok(());
+            }
+            self.seek(&self.tail, Phase::Vacant).ok_or(token)?;
+        }
+    }
+
+    #[inline(always)]
+    fn try_pop(&mut self) -> Option<u32> {
+        loop {
+            let word = self.seek(&self.head, Phase::Filled)?;
+            if self.advance(&self.head, word, (word >> 32).wrapping_add(1) << 32) {
+                return Some(word as u32);
+            }
+        }
+    }
+
+    #[inline]
+    fn len(&self) -> Option<usize> {
+        // The head first: if it moves on before the tail is found, the length is only too high.
+        self.seek(&self.head, Phase::Filled);
+        self.seek(&self.tail, Phase::Vacant);
+        // The cursors are right only up to whole turns of the stamps.
+        let span = self.tail.get().wrapping_sub(self.head.get()) & ((1 << (31 + self.shift)) - 1);
+        Some(span.min(1 << self.shift) as usize)
+    }
+}
