@@ -1,7 +1,7 @@
 //! Where a strategy's type is erased: around whole loops, never inside one.
 
 use crate::{
-    game::{AnyLanes, Gate, Shift, Stop, cards, numbers},
+    game::{AnyLanes, Gate, Shift, Stop, cards, numbers, threads::unwound},
     strategy::{Lane, Port},
 };
 
@@ -44,12 +44,12 @@ impl<L: Lane> Lanes for Vec<L> {
     ) -> Result<(), Stop> {
         let mut port = self[0].port(thread);
         shift.begin(gate)?;
-        let result = match thread {
+        let result = unwound(|| match thread {
             0 => table.deal(&mut port, shift),
             _ => table.play(thread - 1, &mut port, shift),
-        };
+        });
         shift.end(port.failed_polls());
-        result
+        put_away(port, result)
     }
 
     fn play_cards(
@@ -61,8 +61,18 @@ impl<L: Lane> Lanes for Vec<L> {
     ) -> Result<(), Stop> {
         let mut ports: Vec<_> = self.iter().map(|lane| Box::new(lane.port(thread))).collect();
         shift.begin(gate)?;
-        let result = table.play(thread, &mut ports, shift);
+        let result = unwound(|| table.play(thread, &mut ports, shift));
         shift.end(ports.iter().map(|port| port.failed_polls()).sum());
-        result
+        ports.into_iter().fold(result, |result, port| put_away(port, result))
     }
+}
+
+/// A handle may panic as it is dropped, and while another panic unwinds that would abort the
+/// process. So each is dropped alone, after any first panic has been caught.
+fn put_away<P>(port: P, played: Result<(), Stop>) -> Result<(), Stop> {
+    let dropped = unwound(|| {
+        drop(port);
+        Ok(())
+    });
+    played.and(dropped)
 }

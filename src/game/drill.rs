@@ -6,7 +6,7 @@
 
 use std::{
     sync::{
-        Mutex,
+        Mutex, OnceLock,
         atomic::{
             AtomicBool, AtomicU32, AtomicU64, AtomicUsize,
             Ordering::{Acquire, Relaxed, Release, SeqCst},
@@ -85,6 +85,8 @@ pub struct Drill {
     finished: AtomicUsize,
     gate: Gate,
     record: Mutex<Record>,
+    /// Kept here too, since a panic can leave the other threads stuck in the queue.
+    pub failure: OnceLock<Stop>,
 }
 
 #[derive(Default)]
@@ -104,6 +106,7 @@ impl Drill {
             finished: AtomicUsize::new(0),
             gate: Gate::new(THREADS),
             record: Mutex::default(),
+            failure: OnceLock::new(),
         }
     }
 
@@ -137,7 +140,12 @@ impl Drill {
             pops.append(&mut hand.history.pops);
             result
         };
-        run_table(THREADS - 1, &part, &|_| self.close())?;
+        run_table(THREADS - 1, &part, &|failure| {
+            if let Some(stop) = failure {
+                self.failure.get_or_init(|| stop.clone());
+            }
+            self.close();
+        })?;
         Ok(std::mem::take(&mut *unpoisoned(self.record.lock())))
     }
 

@@ -104,6 +104,39 @@ fn the_dealer_sees_the_end_and_every_score<L: Lane>(lane: Arc<L>) {
     players.into_iter().for_each(|player| player.join().unwrap());
 }
 
+/// A length that is too high for as long as a pop is running, as the contract allows.
+#[derive(Clone)]
+struct Overstating(StandIn, Arc<AtomicU32>);
+
+impl Queue for Overstating {
+    fn try_push(&mut self, token: u32) -> Result<(), u32> {
+        self.0.try_push(token)
+    }
+
+    fn try_pop(&mut self) -> Option<u32> {
+        self.1.fetch_add(9, Relaxed);
+        let token = self.0.try_pop();
+        self.1.fetch_sub(9, Relaxed);
+        token
+    }
+
+    fn len(&self) -> Option<usize> {
+        Some(self.0.len()? + self.1.load(Relaxed) as usize)
+    }
+}
+
+#[test]
+fn a_length_that_is_too_high_does_not_strand_the_dealer() {
+    explore(3, || {
+        let queue = Overstating(StandIn(Arc::new(AtomicU32::new(0))), Arc::new(AtomicU32::new(0)));
+        let lane =
+            Arc::new(Polled::<_, Adaptive>::new(move |_| queue.clone(), &Setup { capacity: 4, threads: 2 }));
+        let player = spawn(&lane, |port| port.take());
+        lane.port(0).deal(1).unwrap();
+        assert_eq!(player.join().unwrap(), Ok(1));
+    });
+}
+
 macro_rules! models {
     ($($model:ident: $preemptions:literal,)*) => {$(
         mod $model {

@@ -1,6 +1,6 @@
 //! Any [`Queue`] paired with any [`Wait`].
 
-use std::marker::PhantomData;
+use std::{marker::PhantomData, sync::OnceLock};
 
 use crossbeam::utils::CachePadded;
 
@@ -27,6 +27,8 @@ pub struct Polled<H, W> {
     /// The length of a queue that cannot tell its own. Raised before a push and lowered after a
     /// pop, so never too low. Relaxed: the fences order it, as they do a queue's own length.
     count: CachePadded<AtomicIsize>,
+    /// Settled by the first port, since a count is right only if every port keeps it.
+    counts: OnceLock<bool>,
     wait: PhantomData<fn() -> W>,
 }
 
@@ -55,6 +57,7 @@ impl<H, W: Wait> Polled<H, W> {
             fences: if W::SLEEPS == Sleeps::Rarely { Fences::lopsided_if_possible() } else { Fences::Even },
             signals: Default::default(),
             count: Default::default(),
+            counts: OnceLock::new(),
             wait: PhantomData,
         }
     }
@@ -64,8 +67,9 @@ impl<H, W: Wait> Polled<H, W> {
         H: Fn(usize) -> Q,
     {
         let queue = (self.handles)(thread);
+        let lacks_len = queue.len().is_none();
         PolledPort {
-            count: queue.len().is_none().then_some(&self.count),
+            count: self.counts.get_or_init(|| lacks_len).then_some(&self.count),
             queue,
             wait: W::new(thread, self.deal_limit),
             fences: self.fences,
@@ -106,8 +110,11 @@ pub(super) struct PolledPort<'a, Q, W> {
 impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
     #[inline(always)]
     fn len(&self) -> usize {
-        let counted = || self.count.map_or(0, |count| count.load(Relaxed).max(0) as usize);
-        self.queue.len().unwrap_or_else(counted)
+        match self.count {
+            Some(count) => count.load(Relaxed).max(0) as usize,
+            // A queue that cannot tell just now: too high is safe.
+            None => self.queue.len().unwrap_or(usize::MAX),
+        }
     }
 
     #[inline(always)]
@@ -176,6 +183,17 @@ impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
         }
     }
 
+    /// A player's last look before it sleeps. Its own polls may have made the length seem too high
+    /// to a dealer who is now asleep.
+    fn has_token_or_hands_over(&self) -> bool {
+        let has_token = self.has_token();
+        self.fences.after_change();
+        if !has_token && self.signals.for_room.any() {
+            self.signals.for_room.wake_one();
+        }
+        has_token
+    }
+
     /// Follows a failed `poll`: pauses and polls until it succeeds. Sleeps only while not `ready`.
     #[inline(never)]
     fn retry<T>(
@@ -220,7 +238,7 @@ impl<Q: Queue, W: Wait> Port for PolledPort<'_, Q, W> {
             return Ok(token);
         }
         self.wake_dealer();
-        self.retry(&self.signals.for_token, Self::pop, Self::has_token)
+        self.retry(&self.signals.for_token, Self::pop, Self::has_token_or_hands_over)
     }
 
     #[inline(always)]
@@ -238,7 +256,11 @@ impl<Q: Queue, W: Wait> Port for PolledPort<'_, Q, W> {
             return Ok(());
         }
         self.wake_dealer();
-        self.retry(&self.signals.for_token, |port| port.has_token().then_some(()), Self::has_token)
+        self.retry(
+            &self.signals.for_token,
+            |port| port.has_token().then_some(()),
+            Self::has_token_or_hands_over,
+        )
     }
 
     fn await_end(&mut self, over: &dyn Fn() -> bool) -> Result<(), Closed> {

@@ -30,15 +30,16 @@ pub fn audit(
     let watch = Watch {
         progress: &|| drill.progress(),
         close: &|| drill.close(),
+        is_playing: &|| true,
         timeout: Duration::from_secs(60),
         lull: Duration::ZERO,
         interrupt,
     };
     let job = (drill.clone(), queue.open.clone());
-    let Watched { result, alarm } = watch.run(move || job.0.run(&*job.1));
+    let Watched { result, alarm, .. } = watch.run(move || job.0.run(&*job.1));
     let abandoned = result.is_none();
     let failed = |reason: String| Err(Failure::Cell { status: Status::FailedAudit, reason, abandoned });
-    let Record { history, has_len, complaint } = match result {
+    let Record { history, has_len, complaint } = match drill.failure.get().cloned().map(Err).or(result) {
         _ if alarm == Some(Alarm::Interrupted) => return Err(Failure::Interrupted),
         Some(Ok(record)) => record,
         Some(Err(Stop::Fault(cause))) => return failed(cause),

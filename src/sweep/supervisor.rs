@@ -25,6 +25,8 @@ pub struct Watch<'a> {
     /// Any count that rises while the job is alive.
     pub progress: &'a dyn Fn() -> u64,
     pub close: &'a dyn Fn(),
+    /// Only while this holds does time count towards `timeout`.
+    pub is_playing: &'a dyn Fn() -> bool,
     pub timeout: Duration,
     /// The longest that the job may rightly stand still, asleep or waiting for its schedule.
     pub lull: Duration,
@@ -44,6 +46,8 @@ pub struct Watched<T> {
     /// `None` if the job's threads could not be stopped.
     pub result: Option<Result<T, Stop>>,
     pub alarm: Option<Alarm>,
+    /// The process was suspended meanwhile, so the job's own times are wrong.
+    pub was_suspended: bool,
 }
 
 impl Watch<'_> {
@@ -55,10 +59,17 @@ impl Watch<'_> {
         if let Err(error) =
             thread::Builder::new().name("trial".into()).spawn(move || drop(sender.send(unwound(job))))
         {
-            return Watched { result: Some(Err(refused("a thread", error))), alarm: None };
+            return Watched {
+                result: Some(Err(refused("a thread", error))),
+                alarm: None,
+                was_suspended: false,
+            };
         }
         let (mut seen, mut seen_at) = (0, Duration::ZERO);
-        let first = wait(&done, |elapsed| {
+        let (mut playing, mut last_tick, mut was_suspended) = (Duration::ZERO, Duration::ZERO, false);
+        let first = wait(&done, &mut was_suspended, |elapsed| {
+            let tick = elapsed - std::mem::replace(&mut last_tick, elapsed);
+            playing += if (self.is_playing)() { tick } else { Duration::ZERO };
             let progress = (self.progress)();
             if progress != seen {
                 (seen, seen_at) = (progress, elapsed);
@@ -66,35 +77,38 @@ impl Watch<'_> {
             let alarms = [
                 (self.interrupt.load(Relaxed), Alarm::Interrupted),
                 (elapsed - seen_at > STALL + self.lull, Alarm::Stalled),
-                (elapsed > self.timeout, Alarm::TimedOut),
+                (playing > self.timeout, Alarm::TimedOut),
             ];
             alarms.into_iter().find_map(|(raised, alarm)| raised.then_some(alarm))
         });
         let mut alarm = match first {
-            Ok(result) => return Watched { result: Some(result), alarm: None },
+            Ok(result) => return Watched { result: Some(result), alarm: None, was_suspended },
             Err(alarm) => alarm,
         };
         (self.close)();
-        let result = wait(&done, |elapsed| {
+        let result = wait(&done, &mut was_suspended, |elapsed| {
             let mut grace = GRACE + self.lull;
             if self.interrupt.load(Relaxed) {
                 (alarm, grace) = (Alarm::Interrupted, GRACE_ON_INTERRUPT);
             }
             (elapsed > grace).then_some(())
         });
-        Watched { result: result.ok(), alarm: Some(alarm) }
+        Watched { result: result.ok(), alarm: Some(alarm), was_suspended }
     }
 }
 
 /// Waits for the job, or until `give_up`, asked at each tick, has a reason.
 fn wait<T, R>(
     done: &Receiver<Result<T, Stop>>,
+    was_suspended: &mut bool,
     mut give_up: impl FnMut(Duration) -> Option<R>,
 ) -> Result<Result<T, Stop>, R> {
     let mut elapsed = Duration::ZERO;
     loop {
         let began = Instant::now();
-        match done.recv_timeout(TICK) {
+        let received = done.recv_timeout(TICK);
+        *was_suspended |= began.elapsed() > LONGEST_TICK;
+        match received {
             Ok(result) => return Ok(result),
             Err(RecvTimeoutError::Disconnected) => {
                 return Ok(Err(Stop::Fault("the trial's thread died".into())));

@@ -2,7 +2,10 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, OnceLock, atomic::AtomicBool},
+    sync::{
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -67,6 +70,8 @@ pub enum Failure {
 struct Room {
     tables: Vec<Box<dyn Table>>,
     gate: Gate,
+    /// Tables whose dealer has not finished. Relaxed: it carries no data.
+    dealing: AtomicUsize,
     clock: Clock,
     /// Here only to be closed. The trial's own thread empties it, so no other drops a queue.
     lanes: Mutex<Vec<Arc<dyn Lanes>>>,
@@ -83,16 +88,28 @@ struct Sums {
 
 impl Order {
     pub fn run(&self, interrupt: &AtomicBool) -> Result<Played, Failure> {
+        // Only once more, so that a machine which is always that slow still gets its figure.
+        match self.attempt(interrupt) {
+            (Ok(_) | Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }), true) => {
+                self.attempt(interrupt).0
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    /// The outcome, and whether the process was suspended meanwhile.
+    fn attempt(&self, interrupt: &AtomicBool) -> (Result<Played, Failure>, bool) {
         let room = Arc::new(Room::new(self));
         let watch = Watch {
             progress: &|| room.tables.iter().flat_map(|table| table.moves_by_player()).sum(),
             close: &|| room.close(),
+            is_playing: &|| room.gate.is_open() && room.dealing.load(Relaxed) > 0,
             timeout: self.timeout,
             lull: forecast::longest_lull(&self.case),
             interrupt,
         };
         let job = (self.clone(), room.clone());
-        let Watched { result, alarm } = watch.run(move || {
+        let Watched { result, alarm, was_suspended } = watch.run(move || {
             let played = unwound(|| job.1.play(&job.0));
             let lanes = std::mem::take(&mut *unpoisoned(job.1.lanes.lock()));
             drop(lanes);
@@ -108,7 +125,7 @@ impl Order {
             room.failure.get().cloned().or(result.and_then(Result::err).map(|stop| (stop, playing)));
         let played = room.sum_up(self.case.n);
         let too_long = || format!("a trial took over {}", duration::spell(self.timeout.as_nanos() as u64));
-        match (failure, alarm) {
+        let outcome = match (failure, alarm) {
             (Some((Stop::Fault(cause), seed)), _) => failed(Status::FailedAudit, cause, seed),
             (Some((Stop::Refused(cause) | Stop::Output(_, cause), _)), _) => Err(Failure::Refused(cause)),
             (_, Some(Alarm::Interrupted)) => Err(Failure::Interrupted),
@@ -119,7 +136,8 @@ impl Order {
                 failed(Status::TimedOut, too_long(), playing)
             }
             _ => Ok(played),
-        }
+        };
+        (outcome, was_suspended)
     }
 }
 
@@ -135,6 +153,7 @@ impl Room {
         Room {
             tables: (0..step).map(set).collect(),
             gate: Gate::new(order.case.threads()),
+            dealing: order.case.tables.into(),
             clock: Clock::start(),
             lanes: Mutex::default(),
             failure: OnceLock::new(),
@@ -172,6 +191,7 @@ impl Room {
                 if thread == 0 && result.is_ok() {
                     // At once, or idle players would go on running up CPU time.
                     lanes.close();
+                    self.dealing.fetch_sub(1, Relaxed);
                 }
                 self.add(&shift, thread);
                 result

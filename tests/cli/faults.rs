@@ -109,3 +109,12 @@ fn a_resumed_sweep_keeps_every_saved_trial_and_its_seed() {
         }
     }
 }
+
+#[test]
+fn a_suspended_trial_is_played_again() {
+    // The trial's schedule takes 2 s, so a stop of 5 s in or before it must not reach its time.
+    let sweep = "$0 sweep -n 2 -t 200 --rate 100 --trials 1 --strategy array/park --timeout 5s -o -";
+    let ran =
+        Sandbox::new().shell(&format!("{sweep} & sleep 1.2; kill -STOP $!; sleep 5; kill -CONT $!; wait $!"));
+    assert!(all_ok(&ran.exits(0).json()));
+}

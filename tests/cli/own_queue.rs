@@ -30,10 +30,13 @@ enum Quirk {
     WrongLen,
     NoLen,
     FalseAlarms,
+    /// Its length is unknown while a call is running.
+    ShyLen,
     /// These pass the drill, whose queue is larger than the games' here.
     ChangesInPlay,
     DropsInPlay,
     StallsInPlay,
+    PanicsTwiceInPlay,
 }
 
 #[derive(Default)]
@@ -50,8 +53,6 @@ struct Quirky {
     pops: u64,
     _not_send: Rc<()>,
 }
-
-const SCHEDULED_NUMBERS: u64 = 1_000;
 
 impl Queue for Quirky {
     fn try_push(&mut self, token: u32) -> Result<(), u32> {
@@ -71,6 +72,7 @@ impl Queue for Quirky {
             (Quirk::ChangesInPlay, 50) if self.in_play => {
                 tokens.push_back(token & !63 | ((token & 63) % 40 + 1))
             }
+            (Quirk::PanicsTwiceInPlay, 50) if self.in_play => panic!("first"),
             (Quirk::DropsInPlay, 50) if self.in_play => {}
             // Only the trial gets this far: its warm-up is cut short.
             (Quirk::StallsInPlay, 3_000..)
@@ -96,8 +98,17 @@ impl Queue for Quirky {
     }
 
     fn len(&self) -> Option<usize> {
+        if self.quirk == Quirk::ShyLen {
+            return self.shared.state.try_lock().ok().map(|state| state.0.len());
+        }
         let len = self.shared.state.lock().unwrap_or_else(PoisonError::into_inner).0.len();
         (self.quirk != Quirk::NoLen).then_some(if self.quirk == Quirk::WrongLen { len / 2 } else { len })
+    }
+}
+
+impl Drop for Quirky {
+    fn drop(&mut self) {
+        assert!(self.quirk != Quirk::PanicsTwiceInPlay || !self.shared.state.is_poisoned(), "second");
     }
 }
 
@@ -181,6 +192,7 @@ fn nothing_is_timed_after_a_call_that_never_returns() {
 fn faults_that_only_play_shows_are_caught_there() {
     assert_caught(Quirk::ChangesInPlay, "failed-audit", "the ledger is out");
     assert_caught(Quirk::DropsInPlay, "stalled", "game seed");
+    assert_caught(Quirk::PanicsTwiceInPlay, "failed-audit", "the queue panicked: first");
 }
 
 #[test]
@@ -194,7 +206,7 @@ fn a_relaxed_queue_is_measured_and_labelled_in_both_games() {
 
 #[test]
 fn false_alarms_and_a_missing_length_lose_nothing() {
-    for (quirk, counted) in [(Quirk::FalseAlarms, false), (Quirk::NoLen, true)] {
+    for (quirk, counted) in [(Quirk::FalseAlarms, false), (Quirk::ShyLen, false), (Quirk::NoLen, true)] {
         for cell in sweep(quirk, "-t 300 --strategy mine/park,mine/adaptive,mine/yield", 0) {
             assert_eq!(items(&cell["labels"]).contains(&json!("counted")), counted);
         }
@@ -208,12 +220,12 @@ fn a_plugged_in_queue_joins_the_default_sweep() {
 
 #[test]
 fn a_stall_is_charged_to_every_number_behind_it() {
-    let cells = sweep(Quirk::StallsInPlay, &format!("-t {SCHEDULED_NUMBERS} --rate 1k --strategy mine"), 0);
+    let cells = sweep(Quirk::StallsInPlay, "-t 1k --rate 1k --strategy mine", 0);
     let latency = &cells[0]["latency_ns"]["end_to_end"];
     let late = items(&latency["buckets"]).iter().filter(|bucket| bucket[0].as_u64() >= Some(100_000_000));
     // 200 numbers fall due during the stall, and half of them 100 ms or more before it ends.
     assert!(late.map(|bucket| bucket[1].as_u64().unwrap()).sum::<u64>() >= 99, "{latency}");
-    assert_eq!(latency["samples"], SCHEDULED_NUMBERS);
+    assert_eq!(latency["samples"], 1_000);
 }
 
 #[test]

@@ -74,7 +74,8 @@ impl Stamps {
     /// The search starts after `cursor`.
     #[inline]
     pub fn claim(&self, cursor: &mut usize) -> Option<Ticket<'_>> {
-        (0..self.0.len()).find_map(|_| {
+        // A pass is no snapshot, so a slow thread could find each slot newly claimed. A leak fails them all.
+        (0..16 * self.0.len()).find_map(|_| {
             *cursor = (*cursor + 1) & (self.0.len() - 1);
             let slot = &*self.0[*cursor];
             // Acquire: pairs with the Release in `Ticket::release`.

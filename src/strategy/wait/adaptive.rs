@@ -12,17 +12,15 @@ use std::{
 
 use super::{Next, Sleeps, Wait};
 
-/// Loom explores every step, so its models take one of each kind.
-const fn steps(count: u32) -> u32 {
-    if cfg!(croupier_loom) { 1 } else { count }
-}
+/// Loom explores every poll, and cannot tell a spin from a yield, so its models make just one.
+const MODELLED: bool = cfg!(croupier_loom);
 
 const PLAYER_GAP: Duration = Duration::from_nanos(150);
 /// Enough to outlast the dealer's longest gap.
-const PLAYER_LOOKS: u32 = steps(32);
+const PLAYER_LOOKS: u32 = if MODELLED { 1 } else { 32 };
 /// Few, because if room is slow to come then the players have work, and want the core.
-const DEALER_LOOKS: u32 = steps(5);
-const YIELDS: u32 = steps(32);
+const DEALER_LOOKS: u32 = if MODELLED { 1 } else { 5 };
+const YIELDS: u32 = if MODELLED { 0 } else { 32 };
 /// After this many waits with no yield a player yields anyway, or it would keep the others on its
 /// core from ever playing.
 const PLAYER_STREAK: u32 = 64;
