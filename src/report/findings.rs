@@ -122,8 +122,15 @@ fn queue_or_wait(groups: &Groups, plan: &Plan) -> Option<String> {
     rivals.dedup();
     rivals.retain(|&name| name != baseline);
     let scored = rivals.iter().filter_map(|&name| Some((name, Contrast::of(groups, name, baseline)?)));
+    let bridge_for = |name: &str| format!("{}/{}", queue_of(baseline), wait_of(name));
+    let is_measured = |name: &str| name == baseline || rivals.contains(&name);
     let rank = |(name, contrast): &(&str, Contrast)| {
-        (queue_of(name) != queue_of(baseline), contrast.cases, contrast.times.to_bits())
+        (
+            queue_of(name) != queue_of(baseline),
+            is_measured(&bridge_for(name)),
+            contrast.cases,
+            contrast.times.to_bits(),
+        )
     };
     let (best, overall) = scored.max_by_key(rank)?;
     let opening = format!(
@@ -131,7 +138,7 @@ fn queue_or_wait(groups: &Groups, plan: &Plan) -> Option<String> {
         counted(overall.cases, "case"),
         three_digits(overall.times)
     );
-    let bridge = format!("{}/{}", queue_of(baseline), wait_of(best));
+    let bridge = bridge_for(best);
     Some(match (queue_of(best) == queue_of(baseline), wait_of(best) == wait_of(baseline)) {
         (true, true) => format!("{opening}. They are one strategy, so any difference is noise."),
         (true, false) => {
@@ -211,6 +218,12 @@ mod tests {
                  mutex/adaptive: slower in 2)."
             ]
         );
+    }
+
+    #[test]
+    fn the_split_is_given_for_a_strategy_that_allows_one() {
+        let cells = [three(case(2), [4.0, 2.0, 1.0]), vec![cell(case(2), "array/yield", &[5.0; 6])]];
+        assert!(all(&report(cells.concat()))[1].contains("accounts for 2.00x"));
     }
 
     #[test]
