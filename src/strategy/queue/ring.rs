@@ -79,10 +79,24 @@ impl Handle {
             match (word.wrapping_sub(self.word(position, phase)) >> 32) as u32 {
                 0 => return Some(word),
                 u32::MAX => return None,
-                // The slot shows the latest of its positions to have left `phase`.
-                steps => cursor.set(position + (u64::from((steps - 1) / 2) << self.shift) + 1),
+                // An arm of its own, so that the next load need not wait for this one's result.
+                1 | 2 => cursor.set(position + 1),
+                steps => cursor.set(self.past_laps(position, steps)),
             }
         }
+    }
+
+    /// A slot that is `steps` stamps beyond the phase sought at `position` shows the latest of its
+    /// positions to have left that phase. Gives the position after that one.
+    #[cold]
+    fn past_laps(&self, position: u64, steps: u32) -> u64 {
+        position + (u64::from((steps - 1) / 2) << self.shift) + 1
+    }
+
+    /// What has been popped has been pushed, so the search for the tail need not cross it again.
+    #[inline(always)]
+    fn raise_tail_to_head(&self) {
+        self.tail.set(self.tail.get().max(self.head.get()));
     }
 
     #[inline(always)]
@@ -98,6 +112,7 @@ impl Handle {
 impl Queue for Handle {
     #[inline(always)]
     fn try_push(&mut self, token: u32) -> Result<(), u32> {
+        self.raise_tail_to_head();
         loop {
             // A vacant slot's word is known, so it need not be fetched once to read and again to write.
             let [vacant, filled] =
@@ -119,10 +134,11 @@ impl Queue for Handle {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn len(&self) -> Option<usize> {
         // The head first: if it moves on before the tail is found, the length is only too high.
         self.seek(&self.head, Phase::Filled);
+        self.raise_tail_to_head();
         self.seek(&self.tail, Phase::Vacant);
         // The cursors are right only up to whole turns of the stamps.
         let span = self.tail.get().wrapping_sub(self.head.get()) & ((1 << (31 + self.shift)) - 1);
