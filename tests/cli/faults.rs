@@ -116,5 +116,6 @@ fn a_suspended_trial_is_played_again() {
     let sweep = "$0 sweep -n 2 -t 200 --rate 100 --trials 1 --strategy array/park --timeout 5s -o -";
     let ran =
         Sandbox::new().shell(&format!("{sweep} & sleep 1.2; kill -STOP $!; sleep 5; kill -CONT $!; wait $!"));
-    assert!(all_ok(&ran.exits(0).json()));
+    let report = ran.exits(0).json();
+    assert!(all_ok(&report) && report["cells"][0]["trials"][0]["moves"].as_u64() >= Some(200), "{report}");
 }
