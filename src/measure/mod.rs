@@ -1,6 +1,7 @@
 //! Clocks, histograms, and what the operating system can tell.
 
 mod clock;
+mod crossing;
 mod host;
 mod latency;
 #[cfg_attr(not(target_os = "linux"), path = "os_other.rs")]
@@ -9,6 +10,7 @@ pub mod os;
 mod recorder;
 
 pub use clock::{Clock, hold};
+pub use crossing::crossing_ns;
 pub use host::{Host, cores};
 pub use latency::{FEWEST_BEYOND, Latency};
 pub use recorder::{Metric, Recorder, empty_histogram};

@@ -2,7 +2,7 @@
 
 use crate::{
     measure::{Latency, Metric},
-    report::{Cell, Report},
+    report::{Cell, Report, crossings::Crossings},
     spec::{
         Game,
         duration::{rounded, three_digits},
@@ -127,8 +127,11 @@ pub fn hosts(report: &Report) -> Vec<String> {
 pub fn method(report: &Report) -> String {
     let plan = &report.plan;
     let clock_ns = report.hosts.iter().map(|host| host.clock_ns).max().unwrap_or(0);
+    let crossing = Crossings::of(&report.cells).median();
+    let crossing =
+        crossing.map_or(String::new(), |ns| format!(" A cache line crosses between cores in {ns}ns."));
     format!(
-        "Seed {}, {} a cell, ratios to {}. Latencies include a clock reading of {clock_ns}ns.",
+        "Seed {}, {} a cell, ratios to {}. Latencies include a clock reading of {clock_ns}ns.{crossing}",
         plan.seed,
         counted(plan.trials, "trial"),
         plan.baseline

@@ -1,6 +1,6 @@
 //! What to distrust in a report.
 
-use super::{Cell, Report, label, regions::describe};
+use super::{Cell, Report, crossings::Crossings, label, regions::describe};
 use crate::{
     spec::{Case, Game, Pin},
     stats::FEWEST_FOR_INTERVAL,
@@ -77,7 +77,22 @@ pub fn all(report: &Report) -> Vec<String> {
     ] {
         caution(&|cell| cell.has_label(label), &|cells| format!("The queue of {} {meaning}.", names(cells)));
     }
+    cautions.extend(widest_swing(report).map(|(low, high)| {
+        format!(
+            "The cores moved apart or together during the sweep: a cache line took from {low}ns to {high}ns to cross between two. That changes ratios, so the cells mix two kinds of machine."
+        )
+    }));
     cautions
+}
+
+/// Within one host, since hosts may differ without anything having moved.
+fn widest_swing(report: &Report) -> Option<(u64, u64)> {
+    let mut cells: Vec<_> = report.cells.iter().collect();
+    cells.sort_by_key(|cell| cell.host);
+    let hosts = cells.chunk_by(|a, b| a.host == b.host);
+    hosts
+        .filter_map(|cells| Crossings::of(cells.iter().copied()).swing())
+        .max_by_key(|(low, high)| high - low)
 }
 
 pub(super) fn names(cells: &[&Cell]) -> String {
@@ -94,6 +109,19 @@ mod tests {
     #[test]
     fn a_sound_report_has_no_warning() {
         assert_eq!(report(vec![cell(case(4), "array/spin", &[1.0; 6])]).warnings, [""; 0]);
+    }
+
+    #[test]
+    fn cores_that_moved_are_named_but_not_one_stray_reading() {
+        let warnings = |far_trials| {
+            let mut cell = cell(case(4), "array/spin", &[1.0; 30]);
+            for (index, trial) in cell.trials.iter_mut().enumerate() {
+                trial.crossing_ns = Some(if index < far_trials { 230 } else { 50 });
+            }
+            report(vec![cell]).warnings.concat()
+        };
+        assert!(warnings(5).contains("from 50ns to 230ns"));
+        assert_eq!([0, 1, 30].map(warnings), [""; 3]);
     }
 
     #[test]

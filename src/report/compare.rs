@@ -2,12 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::{Cell, Interval, Report, Status, Trial, paired_log_ratios};
+use super::{
+    Cell, Interval, Report, Status, Trial,
+    crossings::{self, Crossings},
+    paired_log_ratios,
+};
 use crate::{
     measure::Metric,
     spec::{Case, Game, covers},
     stats::{self, ALPHA, FEWEST_FOR_INTERVAL},
-    text::listed,
+    text::{counted, listed},
 };
 
 pub struct Options {
@@ -33,6 +37,17 @@ pub struct Row<'a> {
     pub speed: Option<Interval>,
     pub p99: Option<Interval>,
     pub outcome: Outcome,
+    trials: Trials,
+}
+
+/// Which trials a row's change rests on.
+#[derive(Clone, Copy, PartialEq)]
+enum Trials {
+    All,
+    /// Those that ran with the cores at one distance.
+    Matched,
+    /// All, though the runs' typical crossing times, old and new, are unlike.
+    Unlike(u64, u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -123,7 +138,8 @@ pub fn compare<'a>(old: &'a Report, new: &'a Report, options: &Options) -> Resul
     }
     rows.iter_mut()
         .for_each(|row| row.judge(&before, &after, ALPHA / judged.max(1) as f64, options.tolerance));
-    Ok(Comparison { rows, judged, warnings: warnings(old, new, &before) })
+    let warnings = [warnings(old, new, &before), crossing_warnings(&rows)].concat();
+    Ok(Comparison { rows, judged, warnings })
 }
 
 impl<'a> Row<'a> {
@@ -136,16 +152,28 @@ impl<'a> Row<'a> {
             Some(_) if after.baseline == Some(&old.strategy) => Outcome::Baseline,
             Some(_) => Outcome::NoEvidence,
         };
-        Row { old, new, speed: None, p99: None, outcome }
+        Row { old, new, speed: None, p99: None, outcome, trials: Trials::All }
     }
 
     fn judge(&mut self, before: &Run, after: &Run, alpha: f64, tolerance: Option<f64>) {
         let Some(new) = self.new else { return };
-        self.p99 = p99_change(self.old, new, alpha);
         if self.outcome != Outcome::NoEvidence {
+            self.p99 = p99_change(self.old, new, alpha);
             return;
         }
-        self.speed = change(&before.log_speeds(self.old), &after.log_speeds(new), alpha);
+        let speed = |old, new| change(&before.log_speeds(old), &after.log_speeds(new), alpha);
+        let matched = crossings::matched(self.old, new);
+        let typical = [self.old, new].map(|cell| Crossings::of([cell]).median());
+        let (old, new, trials) = match (&matched, typical) {
+            (Some([old, new]), _) if speed(old, new).is_some_and(|speed| speed.ends().is_some()) => {
+                (old, new, Trials::Matched)
+            }
+            (_, [Some(was), Some(is)]) if !crossings::are_alike(was, is) => {
+                (self.old, new, Trials::Unlike(was, is))
+            }
+            _ => (self.old, new, Trials::All),
+        };
+        (self.speed, self.p99, self.trials) = (speed(old, new), p99_change(old, new, alpha), trials);
         if let Some((_, high)) = self.speed.and_then(|speed| speed.ends()) {
             let regressed = tolerance.is_some_and(|tolerance| high < 1.0 - tolerance);
             self.outcome = if regressed { Outcome::Regressed } else { Outcome::Judged };
@@ -197,79 +225,22 @@ fn warnings(old: &Report, new: &Report, before: &Run) -> Vec<String> {
     warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::report::made_up::{case, cell, report};
-
-    /// A run of `trials` trials, in which `mine` and the baseline wobble around these speeds.
-    fn run(mine: f64, baseline: f64, trials: usize) -> Report {
-        let speeds = |mean: f64, step: usize| {
-            (0..trials).map(|trial| mean * (1.0 + (trial * step % 7) as f64 / 100.0)).collect::<Vec<_>>()
-        };
-        report(vec![
-            cell(case(4), "mine/spin", &speeds(mine, 2)),
-            cell(case(4), "mutex/condvar", &speeds(baseline, 3)),
-        ])
-    }
-
-    fn gate(old: &Report, new: &Report, absolute: bool) -> Result<Outcome, String> {
-        compare(old, new, &Options { absolute, strategies: vec![], tolerance: Some(0.1) })
-            .map(|comparison| comparison.rows[0].outcome)
-    }
-
-    #[test]
-    fn a_slower_machine_is_no_regression_unless_speeds_are_absolute() {
-        let (old, halved) = (run(8.0, 1.0, 10), run(4.0, 0.5, 10));
-        assert_eq!(gate(&old, &halved, false), Ok(Outcome::Judged));
-        assert_eq!(gate(&old, &halved, true), Ok(Outcome::Regressed));
-    }
-
-    #[test]
-    fn only_a_whole_interval_beyond_the_threshold_regresses() {
-        assert_eq!(gate(&run(8.0, 1.0, 10), &run(7.1, 1.0, 10), false), Ok(Outcome::Judged));
-        assert_eq!(gate(&run(8.0, 1.0, 10), &run(6.0, 1.0, 10), false), Ok(Outcome::Regressed));
-    }
-
-    #[test]
-    fn more_cells_need_more_trials() {
-        let many = |cells: usize| {
-            report(
-                (2..2 + cells).map(|n| cell(case(n), "mine/spin", &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])).collect(),
-            )
-        };
-        assert_eq!(gate(&many(23), &many(23), true), Ok(Outcome::Judged));
-        assert_eq!(gate(&many(24), &many(24), true), Ok(Outcome::NoEvidence));
-    }
-
-    #[test]
-    fn a_cell_that_vanishes_or_breaks_fails_the_gate() {
-        let old = run(8.0, 1.0, 10);
-        let (mut broken, mut without) = (old.clone(), old.clone());
-        broken.cells[0].fail(Status::Stalled, "stuck".into());
-        without.cells.remove(0);
-        assert_eq!(
-            [gate(&old, &broken, false), gate(&old, &without, false)],
-            [Ok(Outcome::Broke), Ok(Outcome::Missing)]
-        );
-    }
-
-    #[test]
-    fn a_lack_of_evidence_is_never_a_pass() {
-        let old = run(8.0, 1.0, 10);
-        assert_eq!(gate(&old, &run(8.0, 1.0, 5), false), Ok(Outcome::NoEvidence));
-        let (mut rebased, mut alone, mut failed) = (old.clone(), old.clone(), old.clone());
-        rebased.plan.baseline = "mine/spin".into();
-        alone.cells.remove(0);
-        failed.cells[0].fail(Status::TimedOut, "slow".into());
-        let elsewhere = report(vec![cell(case(9), "mine/spin", &[1.0; 6])]);
-        for (old, new, remedy) in [
-            (&old, &rebased, "baselines differ"),
-            (&alone, &alone, "only the baseline"),
-            (&old, &elsewhere, "no cell is in both"),
-            (&failed, &old, "record it again"),
-        ] {
-            assert!(gate(old, new, false).unwrap_err().contains(remedy), "{remedy}");
-        }
-    }
+fn crossing_warnings(rows: &[Row]) -> Vec<String> {
+    let matched = rows.iter().filter(|row| row.trials == Trials::Matched).count();
+    let matched = (matched > 0).then(|| {
+        format!(
+            "the cores moved during a run, so in {} only the trials with like crossing times are compared",
+            counted(matched, "cell")
+        )
+    });
+    let unlike = rows.iter().find_map(|row| match row.trials {
+        Trials::Unlike(was, is) => Some(format!(
+            "a cache line crossed between cores in {was}ns in the old run and {is}ns in the new, so a change may be the machine's; sweep again, with more --trials"
+        )),
+        _ => None,
+    });
+    matched.into_iter().chain(unlike).collect()
 }
+
+#[cfg(test)]
+mod tests;

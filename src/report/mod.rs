@@ -2,6 +2,7 @@
 
 pub mod cautions;
 pub mod compare;
+pub mod crossings;
 pub mod findings;
 pub mod label;
 #[cfg(test)]

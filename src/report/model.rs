@@ -84,6 +84,9 @@ pub struct Trial {
     /// With a rate, how long after it was due the last number went in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub behind_ns: Option<u64>,
+    /// How long a cache line took to cross between two cores just before the trial, if measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub crossing_ns: Option<u64>,
     pub moves_by_player: Vec<u64>,
     pub p99_ns: BTreeMap<String, Option<u64>>,
 }

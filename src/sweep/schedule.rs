@@ -13,6 +13,7 @@ use super::{
 use crate::{
     catalog::Catalog,
     game::Dice,
+    measure::crossing_ns,
     report::{Cell, Report, Status, Trial},
     spec::{Plan, Seed, queue_of},
 };
@@ -130,11 +131,12 @@ impl Runner<'_> {
         order.sequence = self.plan.seed.child(repetition.into());
         order.games = Games::Count(self.plan.games.unwrap_or(games));
         order.timeout = Duration::from_nanos(self.plan.timeout_ns);
+        let crossing_ns = crossing_ns();
         let Played { trial, latency } = self.play(&order)?;
         for (name, histogram) in latency {
             cell.latency_ns.entry(name.into()).or_default().add(&histogram);
         }
-        cell.trials.push(Trial { repetition, ..trial });
+        cell.trials.push(Trial { repetition, crossing_ns, ..trial });
         Ok(())
     }
 

@@ -73,6 +73,7 @@ fn every_strategy_finishes_on_one_cpu_and_spin_warns_first() {
     let ran = Sandbox::new().shell(&format!("{one_cpu} $0 sweep {options}")).exits(0);
     assert!(ran.err.lines().nth(1).unwrap().contains("`spin` never gives up a core"));
     assert!(all_ok(&ran.json()) && ran.json()["hosts"][0]["cores"] == 1);
+    assert!(!ran.out.contains("crossing_ns"), "one CPU has nothing to cross to");
 }
 
 #[test]

@@ -1,0 +1,102 @@
+use super::*;
+use crate::report::made_up::{case, cell, report};
+
+/// A run of `trials` trials, in which `mine` and the baseline wobble around these speeds.
+fn run(mine: f64, baseline: f64, trials: usize) -> Report {
+    let speeds = |mean: f64, step: usize| {
+        (0..trials).map(|trial| mean * (1.0 + (trial * step % 7) as f64 / 100.0)).collect::<Vec<_>>()
+    };
+    report(vec![
+        cell(case(4), "mine/spin", &speeds(mine, 2)),
+        cell(case(4), "mutex/condvar", &speeds(baseline, 3)),
+    ])
+}
+
+fn gate(old: &Report, new: &Report, absolute: bool) -> Result<Outcome, String> {
+    compare(old, new, &Options { absolute, strategies: vec![], tolerance: Some(0.1) })
+        .map(|comparison| comparison.rows[0].outcome)
+}
+
+#[test]
+fn a_slower_machine_is_no_regression_unless_speeds_are_absolute() {
+    let (old, halved) = (run(8.0, 1.0, 10), run(4.0, 0.5, 10));
+    assert_eq!(gate(&old, &halved, false), Ok(Outcome::Judged));
+    assert_eq!(gate(&old, &halved, true), Ok(Outcome::Regressed));
+}
+
+#[test]
+fn only_a_whole_interval_beyond_the_threshold_regresses() {
+    assert_eq!(gate(&run(8.0, 1.0, 10), &run(7.1, 1.0, 10), false), Ok(Outcome::Judged));
+    assert_eq!(gate(&run(8.0, 1.0, 10), &run(6.0, 1.0, 10), false), Ok(Outcome::Regressed));
+}
+
+/// 30 trials, of which the first `far` ran with the cores apart, at a third of `mine`'s speed.
+fn moved(mine: f64, far: usize) -> Report {
+    let mut report = run(mine, 1.0, 30);
+    for (index, trial) in report.cells[0].trials.iter_mut().enumerate() {
+        trial.crossing_ns = Some(if index < far { 230 } else { 50 });
+        trial.wall_ns *= if index < far { 3 } else { 1 };
+    }
+    report
+}
+
+#[test]
+fn cores_that_moved_neither_raise_an_alarm_nor_hide_a_regression() {
+    assert_eq!(gate(&moved(8.0, 0), &moved(8.0, 24), false), Ok(Outcome::Judged));
+    assert_eq!(gate(&moved(8.0, 24), &moved(4.0, 0), false), Ok(Outcome::Regressed));
+    assert_eq!(gate(&moved(8.0, 20), &moved(4.0, 30), false), Ok(Outcome::Regressed));
+}
+
+#[test]
+fn runs_with_too_few_like_trials_are_judged_whole_and_warned_of() {
+    let said = |far| {
+        let (old, new) = (moved(8.0, 0), moved(8.0, far));
+        let options = Options { absolute: false, strategies: vec![], tolerance: Some(0.1) };
+        let comparison = compare(&old, &new, &options).unwrap();
+        (comparison.rows[0].outcome, comparison.warnings.concat())
+    };
+    assert_eq!(said(0), (Outcome::Judged, String::new()));
+    assert!(said(24).1.contains("in 1 cell only the trials with like crossing times"));
+    let (outcome, warning) = said(25);
+    assert!(outcome == Outcome::Regressed && warning.contains("50ns in the old run and 230ns in the new"));
+}
+
+#[test]
+fn more_cells_need_more_trials() {
+    let many = |cells: usize| {
+        report((2..2 + cells).map(|n| cell(case(n), "mine/spin", &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])).collect())
+    };
+    assert_eq!(gate(&many(23), &many(23), true), Ok(Outcome::Judged));
+    assert_eq!(gate(&many(24), &many(24), true), Ok(Outcome::NoEvidence));
+}
+
+#[test]
+fn a_cell_that_vanishes_or_breaks_fails_the_gate() {
+    let old = run(8.0, 1.0, 10);
+    let (mut broken, mut without) = (old.clone(), old.clone());
+    broken.cells[0].fail(Status::Stalled, "stuck".into());
+    without.cells.remove(0);
+    assert_eq!(
+        [gate(&old, &broken, false), gate(&old, &without, false)],
+        [Ok(Outcome::Broke), Ok(Outcome::Missing)]
+    );
+}
+
+#[test]
+fn a_lack_of_evidence_is_never_a_pass() {
+    let old = run(8.0, 1.0, 10);
+    assert_eq!(gate(&old, &run(8.0, 1.0, 5), false), Ok(Outcome::NoEvidence));
+    let (mut rebased, mut alone, mut failed) = (old.clone(), old.clone(), old.clone());
+    rebased.plan.baseline = "mine/spin".into();
+    alone.cells.remove(0);
+    failed.cells[0].fail(Status::TimedOut, "slow".into());
+    let elsewhere = report(vec![cell(case(9), "mine/spin", &[1.0; 6])]);
+    for (old, new, remedy) in [
+        (&old, &rebased, "baselines differ"),
+        (&alone, &alone, "only the baseline"),
+        (&old, &elsewhere, "no cell is in both"),
+        (&failed, &old, "record it again"),
+    ] {
+        assert!(gate(old, new, false).unwrap_err().contains(remedy), "{remedy}");
+    }
+}
