@@ -8,7 +8,7 @@ cargo build --release --locked --quiet
 shares() { # NOTE PINS [LAUNCHER...]
   for workload in '0,1us 1k' 'sleep:10us 100'; do
     { "${@:3}" target/release/croupier sweep --strategy array/all --pin "$2" --work "${workload% *}" \
-      -t "${workload#* }" --trials 10 --timeout 300ms -o - 2>/dev/null || (($? == 1)); } |
+      -t "${workload#* }" --trials 10 --timeout 1s -o - 2>/dev/null || (($? == 1)); } |
       jq -r --arg note "$1" '
         .cells | group_by(.case | [.work, .pin])[]
         | .[0].case as $case

@@ -103,7 +103,8 @@ pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
     let fill_ns = FILL.as_nanos() as f64;
     let trial_ns =
         if plan.games.is_some() { game_ns * games_a_table(plan, case) } else { game_ns.max(fill_ns) };
-    let warm_up_ns = game_ns.clamp(fill_ns, LONGEST_WARM_UP.as_nanos() as f64);
+    let longest_ns = LONGEST_WARM_UP.as_nanos() as f64;
+    let warm_up_ns = if game_ns > longest_ns { longest_ns } else { 2.0 * game_ns.max(fill_ns) };
     let timeout_ns = plan.timeout_ns as f64;
     let start_ns = THREAD_START_NS * case.threads() as f64;
     warm_up_ns

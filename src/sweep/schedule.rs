@@ -126,7 +126,11 @@ impl Runner<'_> {
         };
         let games = match cell.trials.first() {
             Some(earlier) => earlier.games,
-            None => self.warm_up(&order)?,
+            // One slow spell would otherwise shorten every trial of the cell.
+            None => match self.warm_up(&order)? {
+                Some(games) => games.max(self.warm_up(&order)?.unwrap_or(1)),
+                None => 1,
+            },
         };
         order.sequence = self.plan.seed.child(repetition.into());
         order.games = Games::Count(self.plan.games.unwrap_or(games));
@@ -140,15 +144,15 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// How many games fill a trial.
-    fn warm_up(&self, order: &Order) -> Result<u64, Failure> {
+    /// How many games fill a trial, or `None` if the first was cut short.
+    fn warm_up(&self, order: &Order) -> Result<Option<u64>, Failure> {
         match self.play(order) {
-            Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }) => Ok(1),
+            Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }) => Ok(None),
             Err(Failure::Cell { status: Status::TimedOut, abandoned, .. }) => {
                 let reason = "a call to the queue never returned in the warm-up".into();
                 Err(Failure::Cell { status: Status::Stalled, reason, abandoned })
             }
-            played => Ok(played?.trial.games),
+            played => Ok(Some(played?.trial.games)),
         }
     }
 

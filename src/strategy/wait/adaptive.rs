@@ -24,6 +24,9 @@ const YIELDS: u32 = if MODELLED { 0 } else { 32 };
 /// After this many waits with no yield a player yields anyway, or it would keep the others on its
 /// core from ever playing.
 const PLAYER_STREAK: u32 = 64;
+/// Under a scheduler's time slice. A thread that yields in a wait is seldom preempted within a call,
+/// where it could leave others spinning inside the queue for whole slices.
+const LONGEST_RUN: Duration = Duration::from_micros(700);
 const MOST_DOUBT: u32 = 9;
 
 pub struct Adaptive {
@@ -38,6 +41,8 @@ pub struct Adaptive {
     /// Waits still to go without spinning.
     resting: u32,
     streak: u32,
+    /// The first spin since this thread last yielded.
+    running_since: Option<Instant>,
 }
 
 impl Adaptive {
@@ -61,8 +66,14 @@ impl Adaptive {
         if earlier < self.looks {
             return Step::Spin;
         }
-        (self.spun_in_vain, self.streak) = (self.looks > 0, 0);
+        (self.spun_in_vain, self.streak, self.running_since) = (self.looks > 0, 0, None);
         if earlier < self.looks + YIELDS { Step::Yield } else { Step::Sleep }
+    }
+
+    /// Whether to yield before the spin that begins `now`.
+    fn ends_run(&mut self, now: Instant) -> bool {
+        self.running_since.get_or_insert(now);
+        self.running_since.take_if(|since| now - *since > LONGEST_RUN).is_some()
     }
 }
 
@@ -94,6 +105,7 @@ impl Wait for Adaptive {
             doubt: 0,
             resting: 0,
             streak: 0,
+            running_since: None,
         }
     }
 
@@ -102,6 +114,9 @@ impl Wait for Adaptive {
             Step::Spin => {
                 // By the clock, because one `spin_loop` takes from 3 to 40 ns, depending on the CPU.
                 let began = Instant::now();
+                if self.ends_run(began) {
+                    yield_now();
+                }
                 spin_loop();
                 while began.elapsed() < self.gap {
                     spin_loop();
@@ -130,6 +145,15 @@ mod tests {
         assert!(spins(&mut wait, 1_000, 40) < 20);
         spins(&mut wait, 200, 1);
         assert_eq!(spins(&mut wait, 1_000, 1), 1_000);
+    }
+
+    #[test]
+    fn a_long_run_ends_in_one_yield_and_any_yield_starts_a_new_run() {
+        let (mut wait, start) = (Adaptive::new(0, 4), Instant::now());
+        let at = |micros| start + Duration::from_micros(micros);
+        assert_eq!([0, 600, 800, 900].map(|micros| wait.ends_run(at(micros))), [false, false, true, false]);
+        assert_eq!((0..=DEALER_LOOKS).map(|earlier| wait.next(earlier)).last(), Some(Step::Yield));
+        assert!(!wait.ends_run(at(5_000)));
     }
 
     #[test]
