@@ -2,7 +2,7 @@
 # Measures how often verdicts and the gate are wrong on this machine, with queues whose true
 # relative speed is known. Each part takes a few minutes. Needs jq.
 #
-# Usage: scripts/calibrate.sh [verdicts] [gate]
+# Usage: [GATE_TRIALS=30] scripts/calibrate.sh [verdicts] [gate]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 cargo build --release --locked --quiet --example throttled
@@ -30,7 +30,7 @@ verdicts() {
 }
 
 gate() {
-  local alarms=0 catches=0 options=(-t 1k --strategy 'throttled,mutex/condvar')
+  local alarms=0 catches=0 options=(-t 1k --trials "${GATE_TRIALS:-30}" --strategy 'throttled,mutex/condvar')
   # Exit 2, too little evidence, is neither an alarm nor a pass: it stops the script.
   fails() {
     local code=0
