@@ -22,14 +22,14 @@ const LOOKS_A_READING: u32 = 4_096;
 /// Between the first and the last CPU that this thread may use. `None` with one CPU, without
 /// pinning, or when the machine is too busy to tell.
 pub fn crossing_ns() -> Option<u64> {
-    let [near, .., far] = os::allowed_cpus().ok()?[..] else { return None };
+    let [first, .., last] = os::allowed_cpus().ok()?[..] else { return None };
     let rally = &Rally { hits: Default::default(), deadline: Instant::now() + PATIENCE };
     thread::scope(|scope| {
         let side = |cpu, side| {
             let play = move || os::pin_this_thread(&[cpu]).ok().and_then(|()| rally.play(side));
             thread::Builder::new().name("crossing".into()).spawn_scoped(scope, play).ok()
         };
-        let (timed, _partner) = (side(near, 0)?, side(far, 1)?);
+        let (timed, _partner) = (side(first, 0)?, side(last, 1)?);
         timed.join().ok()?
     })
 }

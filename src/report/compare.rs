@@ -50,6 +50,15 @@ enum Trials {
     Unlike(u64, u64),
 }
 
+impl Trials {
+    fn all_of(old: &Cell, new: &Cell) -> Trials {
+        match [old, new].map(|cell| Crossings::of([cell]).median()) {
+            [Some(was), Some(is)] if !crossings::are_alike(was, is) => Trials::Unlike(was, is),
+            _ => Trials::All,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Outcome {
     Judged,
@@ -161,19 +170,14 @@ impl<'a> Row<'a> {
             self.p99 = p99_change(self.old, new, alpha);
             return;
         }
-        let speed = |old, new| change(&before.log_speeds(old), &after.log_speeds(new), alpha);
-        let matched = crossings::matched(self.old, new);
-        let typical = [self.old, new].map(|cell| Crossings::of([cell]).median());
-        let (old, new, trials) = match (&matched, typical) {
-            (Some([old, new]), _) if speed(old, new).is_some_and(|speed| speed.ends().is_some()) => {
-                (old, new, Trials::Matched)
-            }
-            (_, [Some(was), Some(is)]) if !crossings::are_alike(was, is) => {
-                (self.old, new, Trials::Unlike(was, is))
-            }
-            _ => (self.old, new, Trials::All),
-        };
-        (self.speed, self.p99, self.trials) = (speed(old, new), p99_change(old, new, alpha), trials);
+        let speed = |old: &Cell, new: &Cell| change(&before.log_speeds(old), &after.log_speeds(new), alpha);
+        let matched = crossings::matched(self.old, new).and_then(|[old, new]| {
+            let speed = speed(&old, &new).filter(|speed| speed.ends().is_some())?;
+            Some((Some(speed), p99_change(&old, &new, alpha), Trials::Matched))
+        });
+        (self.speed, self.p99, self.trials) = matched.unwrap_or_else(|| {
+            (speed(self.old, new), p99_change(self.old, new, alpha), Trials::all_of(self.old, new))
+        });
         if let Some((_, high)) = self.speed.and_then(|speed| speed.ends()) {
             let regressed = tolerance.is_some_and(|tolerance| high < 1.0 - tolerance);
             self.outcome = if regressed { Outcome::Regressed } else { Outcome::Judged };

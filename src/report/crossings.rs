@@ -23,6 +23,7 @@ impl Crossings {
         Crossings(times)
     }
 
+    /// Not `stats::median`, whose midpoint of two placements would be a time that no trial saw.
     pub fn median(&self) -> Option<u64> {
         self.0.get(self.0.len() / 2).copied()
     }

@@ -126,11 +126,7 @@ impl Runner<'_> {
         };
         let games = match cell.trials.first() {
             Some(earlier) => earlier.games,
-            // One slow spell would otherwise shorten every trial of the cell.
-            None => match self.warm_up(&order)? {
-                Some(games) => games.max(self.warm_up(&order)?.unwrap_or(1)),
-                None => 1,
-            },
+            None => self.games_to_fill(&order)?,
         };
         order.sequence = self.plan.seed.child(repetition.into());
         order.games = Games::Count(self.plan.games.unwrap_or(games));
@@ -144,7 +140,13 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// How many games fill a trial, or `None` if the first was cut short.
+    /// The faster of two warm-ups, or one slow spell would shorten every trial of the cell.
+    fn games_to_fill(&self, order: &Order) -> Result<u64, Failure> {
+        let Some(first) = self.warm_up(order)? else { return Ok(1) };
+        Ok(self.warm_up(order)?.map_or(first, |second| first.max(second)))
+    }
+
+    /// How many games it played, or `None` if it was cut short.
     fn warm_up(&self, order: &Order) -> Result<Option<u64>, Failure> {
         match self.play(order) {
             Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }) => Ok(None),
