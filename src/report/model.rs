@@ -87,6 +87,12 @@ pub struct Trial {
     /// How long a cache line took to cross between two cores just before the trial, if measured.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub crossing_ns: Option<u64>,
+    /// The longest that any player or receiver waited for a move, sampled or not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub longest_wait_ns: Option<u64>,
+    /// The process was suspended during a first attempt, which was thrown away.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub replayed: bool,
     pub moves_by_player: Vec<u64>,
     pub p99_ns: BTreeMap<String, Option<u64>>,
 }
@@ -204,6 +210,11 @@ impl Cell {
 
     pub fn is_finished(&self, plan: &Plan) -> bool {
         self.status != Status::Ok || self.trials.len() >= plan.trials as usize
+    }
+
+    /// Where this repetition's trial is, or where it belongs.
+    pub fn place_of(&self, repetition: u32) -> Result<usize, usize> {
+        self.trials.binary_search_by_key(&repetition, |trial| trial.repetition)
     }
 
     pub fn has_label(&self, label: &str) -> bool {

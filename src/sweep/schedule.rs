@@ -106,7 +106,7 @@ impl Runner<'_> {
             {
                 let cell = &mut report.cells[index];
                 done += 1;
-                if cell.status == Status::Ok && cell.trials.len() == repetition as usize {
+                if cell.status == Status::Ok && cell.place_of(repetition).is_err() {
                     self.visit(cell, repetition).or_else(|failure| record_failure(cell, failure))?;
                     (self.observe)(report, Progress { done, cell: index });
                 }
@@ -136,7 +136,8 @@ impl Runner<'_> {
         for (name, histogram) in latency {
             cell.latency_ns.entry(name.into()).or_default().add(&histogram);
         }
-        cell.trials.push(Trial { repetition, crossing_ns, ..trial });
+        let (Ok(place) | Err(place)) = cell.place_of(repetition);
+        cell.trials.insert(place, Trial { repetition, crossing_ns, ..trial });
         Ok(())
     }
 
