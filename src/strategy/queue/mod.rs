@@ -1,6 +1,7 @@
 //! The queues. To add one, write its file and name it in the list below.
 
 mod interface;
+mod locked;
 
 pub use interface::{Queue, Setup};
 

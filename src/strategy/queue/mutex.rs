@@ -1,11 +1,9 @@
-use std::{
-    collections::VecDeque,
-    sync::{Arc, Mutex},
+use std::{collections::VecDeque, ops::DerefMut, sync::Mutex};
+
+use super::{
+    About, Setup,
+    locked::{self, Handle, Lock},
 };
-
-use crossbeam::utils::CachePadded;
-
-use super::{About, Queue, Setup};
 use crate::sync::unpoisoned;
 
 pub const ABOUT: About = About {
@@ -14,28 +12,13 @@ pub const ABOUT: About = About {
     progress: "blocking: a thread stopped while it holds the lock holds the others up",
 };
 
-#[derive(Clone)]
-pub struct Handle(Arc<CachePadded<Mutex<VecDeque<u32>>>>);
-
-pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle + use<> {
-    let handle = Handle(Arc::new(Mutex::new(VecDeque::with_capacity(setup.capacity)).into()));
-    move |_| handle.clone()
+pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle<Mutex<VecDeque<u32>>> + use<> {
+    locked::open(setup)
 }
 
-impl Queue for Handle {
+impl<T> Lock<T> for Mutex<T> {
     #[inline]
-    fn try_push(&mut self, token: u32) -> Result<(), u32> {
-        unpoisoned(self.0.lock()).push_back(token);
-        Ok(())
-    }
-
-    #[inline]
-    fn try_pop(&mut self) -> Option<u32> {
-        unpoisoned(self.0.lock()).pop_front()
-    }
-
-    #[inline]
-    fn len(&self) -> Option<usize> {
-        Some(unpoisoned(self.0.lock()).len())
+    fn lock(&self) -> impl DerefMut<Target = T> {
+        unpoisoned(self.lock())
     }
 }

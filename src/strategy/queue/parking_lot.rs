@@ -1,9 +1,11 @@
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, ops::DerefMut};
 
-use crossbeam::utils::CachePadded;
 use parking_lot::Mutex;
 
-use super::{About, Queue, Setup};
+use super::{
+    About, Setup,
+    locked::{self, Handle, Lock},
+};
 
 pub const ABOUT: About = About {
     name: "parking-lot",
@@ -11,28 +13,13 @@ pub const ABOUT: About = About {
     progress: "blocking: a thread stopped while it holds the lock holds the others up",
 };
 
-#[derive(Clone)]
-pub struct Handle(Arc<CachePadded<Mutex<VecDeque<u32>>>>);
-
-pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle + use<> {
-    let handle = Handle(Arc::new(Mutex::new(VecDeque::with_capacity(setup.capacity)).into()));
-    move |_| handle.clone()
+pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle<Mutex<VecDeque<u32>>> + use<> {
+    locked::open(setup)
 }
 
-impl Queue for Handle {
+impl<T> Lock<T> for Mutex<T> {
     #[inline]
-    fn try_push(&mut self, token: u32) -> Result<(), u32> {
-        self.0.lock().push_back(token);
-        Ok(())
-    }
-
-    #[inline]
-    fn try_pop(&mut self) -> Option<u32> {
-        self.0.lock().pop_front()
-    }
-
-    #[inline]
-    fn len(&self) -> Option<usize> {
-        Some(self.0.lock().len())
+    fn lock(&self) -> impl DerefMut<Target = T> {
+        self.lock()
     }
 }
