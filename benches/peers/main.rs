@@ -116,10 +116,16 @@ fn main() {
         .collect();
     let ours = best[0];
     println!("\n{} with --pin {}, against the best of each side\n", ours.entrant.strategy, ours.entrant.pin);
-    for peer in &best[1..] {
+    let compare = |ours: &Finalist, peer: &Finalist| {
         let ratios: Vec<_> =
             ours.speeds.iter().zip(&peer.speeds).map(|(ours, theirs)| ours / theirs).collect();
         println!("{:21} {:6.2}x  runs {ratios:.2?}", peer.entrant.side, middle(ratios.iter().copied()));
+    };
+    best[1..].iter().for_each(|peer| compare(ours, peer));
+    let side = |name: &str| best.iter().find(|finalist| finalist.entrant.side.starts_with(name));
+    if let Some((ours, peer)) = side("ring, simple").zip(side("C++")) {
+        println!("\nLike for like: the ring with only the waits that the C++ driver has\n");
+        compare(ours, peer);
     }
     if let Ok(path) = std::env::var("PEERS_CHART") {
         std::fs::write(path, chart(best)).expect("the chart can be written");

@@ -2,7 +2,7 @@
 
 use crate::{
     game::{AnyLanes, Gate, Shift, Stop, cards, numbers, threads::unwound},
-    strategy::{Lane, Port},
+    strategy::{Lane, Port, blame::in_queue},
 };
 
 /// A table's lanes. Each method is one thread's whole part in a timed trial.
@@ -71,7 +71,7 @@ impl<L: Lane> Lanes for Vec<L> {
 /// process. So each is dropped alone, after any first panic has been caught.
 fn put_away<P>(port: P, played: Result<(), Stop>) -> Result<(), Stop> {
     let dropped = unwound(|| {
-        drop(port);
+        in_queue(|| drop(port));
         Ok(())
     });
     played.and(dropped)

@@ -13,6 +13,7 @@ use crate::{
     spec::queue_of,
     strategy::{
         Lane, Monitor, Polled, Queue, Recv, Setup,
+        blame::in_queue,
         queue::{self, About, Enlist},
         wait::{self, Wait},
     },
@@ -68,7 +69,7 @@ impl Catalog {
         W: Wait,
     {
         self.add_lane(format!("{queue}/{}", W::NAME), W::ABOUT, move |setup| {
-            Polled::<H, W>::new(open(setup), setup)
+            Polled::<H, W>::new(in_queue(|| open(setup)), setup)
         });
     }
 
@@ -100,8 +101,8 @@ impl Enlist for Catalog {
         self.add_polled::<H, Q, wait::Park>(name, open.clone());
         self.add_polled::<H, Q, wait::Adaptive>(name, open.clone());
         let open: Arc<OpenQueue> = Arc::new(move |setup| {
-            let handles = open(setup);
-            Box::new(move |thread| Box::new(handles(thread)))
+            let handles = in_queue(|| open(setup));
+            Box::new(move |thread| Box::new(in_queue(|| handles(thread))))
         });
         self.queues.push(QueueEntry { name: name.into(), trade, progress, plugged_in: true, open });
     }

@@ -25,7 +25,7 @@ use super::{
 use crate::{
     referee::history::{Call, History},
     spec::Seed,
-    strategy::{Queue, Setup},
+    strategy::{Queue, Setup, blame::in_queue},
     sync::unpoisoned,
 };
 
@@ -60,7 +60,7 @@ impl Doing {
     #[inline]
     fn during<T>(&self, what: u64, call: impl FnOnce() -> T) -> T {
         self.0.store(what, Relaxed);
-        let result = call();
+        let result = in_queue(call);
         self.0.store(Doing::NOTHING, Relaxed);
         result
     }
@@ -138,6 +138,7 @@ impl Drill {
             let History { pushes, pops } = &mut unpoisoned(self.record.lock()).history;
             pushes.append(&mut hand.history.pushes);
             pops.append(&mut hand.history.pops);
+            in_queue(|| drop(hand));
             result
         };
         run_table(THREADS - 1, &part, &|failure| {
@@ -146,6 +147,7 @@ impl Drill {
             }
             self.close();
         })?;
+        in_queue(|| drop(handles));
         Ok(std::mem::take(&mut *unpoisoned(self.record.lock())))
     }
 

@@ -1,9 +1,9 @@
 use std::sync::{
-    Condvar, Mutex,
+    OnceLock,
     atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
 };
 
-use crate::{strategy::Closed, sync::unpoisoned};
+use crate::{measure::Clock, strategy::Closed};
 
 /// The start signal. Unlike a `Barrier` it can be closed, so that threads are released when
 /// another never arrives.
@@ -11,9 +11,13 @@ use crate::{strategy::Closed, sync::unpoisoned};
 /// Its atomics are Relaxed: they time the start and carry no data.
 pub struct Gate {
     threads: usize,
-    arrived: Mutex<usize>,
-    all_arrived: Condvar,
+    arrived: AtomicUsize,
+    /// Not a condition variable, whose sleepers would each wait for the lock behind every thread
+    /// that is already awake.
+    signal: OnceLock<()>,
     awake: AtomicUsize,
+    pub clock: Clock,
+    opened_ns: OnceLock<u64>,
     closed: AtomicBool,
 }
 
@@ -21,24 +25,25 @@ impl Gate {
     pub fn new(threads: usize) -> Gate {
         Gate {
             threads,
-            arrived: Mutex::new(0),
-            all_arrived: Condvar::new(),
-            awake: AtomicUsize::new(0),
-            closed: AtomicBool::new(false),
+            arrived: 0.into(),
+            signal: OnceLock::new(),
+            awake: 0.into(),
+            clock: Clock::start(),
+            opened_ns: OnceLock::new(),
+            closed: false.into(),
         }
     }
 
     /// Returns once every thread has arrived and woken again, which keeps the wake-ups out of a
     /// timed span.
     pub fn pass(&self) -> Result<(), Closed> {
-        let mut arrived = unpoisoned(self.arrived.lock());
-        *arrived += 1;
-        if *arrived == self.threads {
-            self.all_arrived.notify_all();
+        if self.arrived.fetch_add(1, Relaxed) + 1 == self.threads {
+            self.signal.get_or_init(|| ());
         }
-        let held = |arrived: &mut usize| *arrived < self.threads && !self.closed.load(Relaxed);
-        drop(self.all_arrived.wait_while(arrived, held));
-        self.awake.fetch_add(1, Relaxed);
+        self.signal.wait();
+        if self.awake.fetch_add(1, Relaxed) + 1 == self.threads {
+            self.opened_ns.get_or_init(|| self.clock.now());
+        }
         while !self.closed.load(Relaxed) {
             if self.is_open() {
                 return Ok(());
@@ -48,13 +53,22 @@ impl Gate {
         Err(Closed)
     }
 
+    /// When the timed span began, or 0 if it has not.
+    pub fn opened_ns(&self) -> u64 {
+        self.opened_ns.get().copied().unwrap_or(0)
+    }
+
     pub fn is_open(&self) -> bool {
-        self.awake.load(Relaxed) == self.threads
+        self.opened_ns.get().is_some()
+    }
+
+    /// Rises while threads are gathering.
+    pub fn progress(&self) -> u64 {
+        (self.arrived.load(Relaxed) + self.awake.load(Relaxed)) as u64
     }
 
     pub fn close(&self) {
-        let _arrived = self.arrived.lock();
         self.closed.store(true, Relaxed);
-        self.all_arrived.notify_all();
+        self.signal.get_or_init(|| ());
     }
 }

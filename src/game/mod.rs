@@ -5,6 +5,7 @@ mod dice;
 pub mod drill;
 mod gate;
 pub mod numbers;
+pub mod pulse;
 mod shift;
 pub mod threads;
 
@@ -21,7 +22,7 @@ pub enum Stop {
     Closed,
     /// The queue broke the rules, or panicked.
     Fault(String),
-    /// The system refused a thread or a CPU.
+    /// The system refused a thread or a CPU, or the harness itself failed.
     Refused(String),
     /// The game's output could not be written.
     Output(std::io::ErrorKind, String),

@@ -62,6 +62,8 @@ pub struct Shift {
     pub behind_ns: Option<u64>,
     /// Spent keeping to a schedule, which is the harness's cost and not the strategy's.
     pub pacing_cpu_ns: u64,
+    /// When a sampled wait began that the end of the trial cut short.
+    pub open_wait_ns: Option<u64>,
 }
 
 impl Shift {
@@ -79,6 +81,7 @@ impl Shift {
             dealt_sum: 0,
             behind_ns: None,
             pacing_cpu_ns: 0,
+            open_wait_ns: None,
         }
     }
 
@@ -86,7 +89,7 @@ impl Shift {
     pub fn begin(&mut self, gate: &Gate) -> Result<(), Closed> {
         let passed = gate.pass();
         self.usage = os::thread_usage();
-        self.began_ns = self.clock.now();
+        self.began_ns = gate.opened_ns();
         passed
     }
 

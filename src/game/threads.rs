@@ -7,6 +7,7 @@ use std::{
 };
 
 use super::Stop;
+use crate::strategy::blame::queue_panicked;
 
 /// A thousand of the default 2 MiB would strain a limit on address space.
 pub const STACK_BYTES: usize = 512 << 10;
@@ -54,11 +55,31 @@ pub fn refused(what: &str, error: impl std::fmt::Display) -> Stop {
     ))
 }
 
-/// Turns a panic, which only a queue should cause, into a fault.
+/// Turns a queue's panic into a fault, and owns up to any other.
 pub fn unwound<T>(call: impl FnOnce() -> Result<T, Stop>) -> Result<T, Stop> {
     catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| {
         let literal = payload.downcast_ref::<&str>().copied();
         let message = literal.or(payload.downcast_ref::<String>().map(String::as_str));
-        Err(Stop::Fault(format!("the queue panicked: {}", message.unwrap_or("no message"))))
+        let message = message.unwrap_or("no message");
+        Err(match queue_panicked() {
+            true => Stop::Fault(format!("the queue panicked: {message}")),
+            false => {
+                Stop::Refused(format!("croupier itself failed, through no fault of the queue: {message}"))
+            }
+        })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::strategy::blame::in_queue;
+
+    #[test]
+    fn only_a_panic_inside_a_queue_is_blamed_on_it() {
+        let inside = unwound::<()>(|| in_queue(|| panic!("theirs")));
+        assert_eq!(inside, Err(Stop::Fault("the queue panicked: theirs".into())));
+        let outside = unwound::<()>(|| panic!("{}", in_queue(|| "ours")));
+        assert!(matches!(outside, Err(Stop::Refused(cause)) if cause.starts_with("croupier itself")));
+    }
 }

@@ -71,6 +71,7 @@ fn columns(report: &Report, cell: &Cell) -> Vec<(String, String)> {
         let named = ["samples", "p50_ns", "p99_ns", "p999_ns", "max_ns"].iter().zip(values);
         columns.extend(named.map(|(figure, value)| (format!("{}_{figure}", metric.name()), number(value))));
     }
+    columns.push(("longest_wait_ns".into(), number(cell.longest_wait_ns())));
     columns
 }
 

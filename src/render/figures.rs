@@ -5,7 +5,7 @@ use crate::{
     report::{Cell, Report, crossings::Crossings},
     spec::{
         Game,
-        duration::{rounded, three_digits},
+        duration::{factor, rounded, three_digits},
     },
     text::counted,
 };
@@ -23,15 +23,6 @@ pub fn time(ns: Option<u64>) -> String {
     ns.map_or(MISSING.into(), |ns| rounded(ns as f64))
 }
 
-/// A ratio, keeping two digits even when it is tiny.
-pub fn factor(times: f64) -> String {
-    if times < 0.0995 {
-        format!("{times:.*}", (1.0 - times.log10().floor()).min(6.0) as usize)
-    } else {
-        three_digits(times)
-    }
-}
-
 pub fn speed_unit(report: &Report) -> &'static str {
     if report.plan.game == Game::Cards { "turns/s" } else { "moves/s" }
 }
@@ -47,7 +38,7 @@ fn latency_columns(report: &Report) -> [(Metric, &'static str, Percentile); 3] {
 }
 
 /// The two lines of each column's heading.
-pub fn headings(report: &Report) -> [[&'static str; 2]; 10] {
+pub fn headings(report: &Report) -> [[&'static str; 2]; 11] {
     let [first, second, third] =
         latency_columns(report).map(|(metric, percentile, _)| [metric.name(), percentile]);
     let is_cards = report.plan.game == Game::Cards;
@@ -60,6 +51,7 @@ pub fn headings(report: &Report) -> [[&'static str; 2]; 10] {
         first,
         second,
         third,
+        ["longest", "wait"],
         ["CPU", if is_cards { "/turn" } else { "/move" }],
         ["fair-", "ness"],
     ]
@@ -69,7 +61,7 @@ pub fn one_line([top, bottom]: [&str; 2]) -> String {
     top.strip_suffix('-').map_or(format!("{top} {bottom}").trim().into(), |start| format!("{start}{bottom}"))
 }
 
-pub fn row(report: &Report, cell: &Cell) -> [String; 10] {
+pub fn row(report: &Report, cell: &Cell) -> [String; 11] {
     let or_missing = |figure: Option<String>| figure.unwrap_or(MISSING.into());
     let [first, second, third] =
         latency_columns(report).map(|(metric, _, pick)| time(cell.latency(metric).and_then(pick)));
@@ -93,6 +85,7 @@ pub fn row(report: &Report, cell: &Cell) -> [String; 10] {
         first,
         second,
         third,
+        time(cell.longest_wait_ns()),
         or_missing(cell.cpu_ns_per_move().map(rounded)),
         or_missing(cell.fairness.map(|fairness| format!("{fairness:.2}"))),
     ]

@@ -17,8 +17,9 @@ pub fn render(report: &Report, metric: Metric) -> String {
         out += "\n";
         out += &paragraph("", &format!("{} at {}", cell.strategy, cell.case));
         out += &format!(
-            "  {} samples; p50 {p50}, p99 {p99}, p99.9 {p999}, max {max}\n",
-            grouped(latency.samples)
+            "  {} samples; p50 {p50}, p99 {p99}, p99.9 {p999}, max {max}; longest wait for a move {}\n",
+            grouped(latency.samples),
+            time(cell.longest_wait_ns())
         );
         out += &bars(latency);
     }

@@ -57,8 +57,8 @@ mod tests {
                 .collect::<Vec<_>>()
                 .join(" ")
         };
-        assert_eq!(words("  array"), "array/spin 8.00M 16.0x 16.0-16.0 faster - - - 250ns 1.00");
-        assert_eq!(words("  mutex"), "mutex/condvar 500k - - baseline - - - 4.00us 1.00");
+        assert_eq!(words("  array"), "array/spin 8.00M 16.0x 16.0-16.0 faster - - - - 250ns 1.00");
+        assert_eq!(words("  mutex"), "mutex/condvar 500k - - baseline - - - - 4.00us 1.00");
     }
 
     #[test]

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use super::{Cell, Report, Status, Verdict, cautions::names, label, ratio, regions::describe};
 use crate::{
-    spec::{Case, Plan, duration::three_digits, queue_of, wait_of},
-    stats::geometric_mean,
+    spec::{Case, Plan, duration::factor, queue_of, wait_of},
+    stats::{geometric_mean, median},
     text::{counted, listed},
 };
 
 const MOST_REGIMES: usize = 6;
+/// Below this fairness, a speed was had by leaving some players out.
+pub const FAIR: f64 = 0.8;
 
 /// Who leads a case.
 #[derive(Clone, Debug, PartialEq)]
@@ -84,10 +86,58 @@ fn saturation(report: &Report) -> Vec<String> {
     alike.into_iter().take(MOST_REGIMES).map(sentence).collect()
 }
 
+pub fn is_unfair(cell: &Cell) -> bool {
+    cell.fairness.is_some_and(|fairness| fairness < FAIR)
+}
+
+/// The median over the cases that `chosen` accepts.
+fn fairness_of(groups: &Groups, names: &[&str], chosen: impl Fn(&Case) -> bool) -> f64 {
+    let cells = groups.iter().filter(|(case, _)| chosen(case)).flat_map(|(_, cells)| cells);
+    let named = cells.filter(|cell| names.contains(&cell.strategy.as_str()));
+    median(named.filter_map(|cell| cell.fairness).collect()).unwrap_or(1.0)
+}
+
+/// The leaders of a case that left players out, and the fastest strategy that did not.
+#[derive(PartialEq)]
+struct Unfair<'a> {
+    leaders: Vec<&'a str>,
+    is_sole: bool,
+    fastest_fair: Option<&'a str>,
+}
+
+impl<'a> Unfair<'a> {
+    fn of(lead: &Lead<'a>, cells: &[&'a Cell]) -> Option<Unfair<'a>> {
+        let mut leaders = match lead {
+            Lead::Winner(name) => vec![*name],
+            Lead::Shared(names) => names.clone(),
+            Lead::Unresolved | Lead::KeptUp => return None,
+        };
+        let is_sole = leaders.len() == 1;
+        leaders.retain(|name| cells.iter().any(|cell| cell.strategy == *name && is_unfair(cell)));
+        let fair =
+            cells.iter().filter(|cell| !is_unfair(cell)).filter_map(|cell| Some((cell, cell.speed()?)));
+        let fastest_fair = fair.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(cell, _)| cell.strategy.as_str());
+        (!leaders.is_empty()).then_some(Unfair { leaders, is_sole, fastest_fair })
+    }
+
+    fn clause(&self, groups: &Groups, cases: &[Case]) -> String {
+        let who = match self.leaders[..] {
+            _ if self.is_sole => String::new(),
+            [one] => format!("{one} is "),
+            _ => format!("{} are ", listed(&self.leaders, 5)),
+        };
+        let fairness = fairness_of(groups, &self.leaders, |case| cases.contains(case));
+        let instead = self
+            .fastest_fair
+            .map_or("no strategy is fair".into(), |name| format!("the fastest fair strategy is {name}"));
+        format!(", but {who}unfair (fairness {fairness:.2}); {instead}")
+    }
+}
+
 fn regimes(groups: &Groups) -> Vec<String> {
-    let mut regimes: Vec<(Lead, Vec<Case>)> = Vec::new();
+    let mut regimes: Vec<((Lead, Option<Unfair>), Vec<Case>)> = Vec::new();
     for (case, cells) in groups {
-        let Some(lead) = lead(cells) else { continue };
+        let Some(lead) = lead(cells).map(|lead| (lead.clone(), Unfair::of(&lead, cells))) else { continue };
         match regimes.iter_mut().find(|(known, _)| *known == lead) {
             Some((_, cases)) => cases.push(*case),
             None => regimes.push((lead, vec![*case])),
@@ -99,14 +149,18 @@ fn regimes(groups: &Groups) -> Vec<String> {
         left_out = regimes.drain(MOST_REGIMES..).map(|(_, cases)| cases.len()).sum();
     }
     let all: Vec<_> = groups.iter().map(|(case, _)| *case).collect();
-    let sentence = |(lead, cases): (Lead, Vec<Case>)| {
+    let sentence = |((lead, unfair), cases): ((Lead, Option<Unfair>), Vec<Case>)| {
         let outcome = match lead {
             Lead::Winner(name) => format!("{name} is the fastest"),
             Lead::Shared(names) => format!("{} lead, with no winner resolved among them", listed(names, 5)),
             Lead::Unresolved => "no difference is resolved".into(),
             Lead::KeptUp => "every strategy keeps up, so only latency and CPU time tell them apart".into(),
         };
-        placed(&cases, &all, &outcome)
+        placed(
+            &cases,
+            &all,
+            &(outcome + &unfair.map_or(String::new(), |unfair| unfair.clause(groups, &cases))),
+        )
     };
     let rest = (left_out > 0).then(|| format!("Others lead in {}.", counted(left_out, "more case")));
     regimes.into_iter().map(sentence).chain(rest).collect()
@@ -133,10 +187,15 @@ fn queue_or_wait(groups: &Groups, plan: &Plan) -> Option<String> {
         )
     };
     let (best, overall) = scored.max_by_key(rank)?;
+    let [ours, theirs] = [best, baseline].map(|name| fairness_of(groups, &[name], |_| true));
+    let unlike = match ours.min(theirs) < FAIR {
+        true => format!(", at a fairness of {ours:.2} against {theirs:.2}"),
+        false => String::new(),
+    };
     let opening = format!(
-        "Over {}, {best} runs at {}x the speed of {baseline}",
+        "Over {}, {best} runs at {}x the speed of {baseline}{unlike}",
         counted(overall.cases, "case"),
-        three_digits(overall.times)
+        factor(overall.times)
     );
     let bridge = bridge_for(best);
     Some(match (queue_of(best) == queue_of(baseline), wait_of(best) == wait_of(baseline)) {
@@ -151,8 +210,8 @@ fn queue_or_wait(groups: &Groups, plan: &Plan) -> Option<String> {
             match Contrast::of(groups, &bridge, baseline).zip(Contrast::of(groups, best, &bridge)) {
                 Some((wait, queue)) => format!(
                     "{opening}. The wait accounts for {}x ({bridge} against {baseline}: {wait}) and the queue for {}x ({best} against {bridge}: {queue}).",
-                    three_digits(wait.times),
-                    three_digits(queue.times)
+                    factor(wait.times),
+                    factor(queue.times)
                 ),
                 None => format!(
                     "{opening}. That is queue and wait together: to tell them apart, measure both queues with one wait."
@@ -243,5 +302,23 @@ mod tests {
                 "From 2us of work on, no difference is resolved."
             ]
         );
+    }
+
+    #[test]
+    fn an_unfair_winner_is_called_so_beside_the_fastest_fair_strategy() {
+        let mut cells = three(case(2), [9.0, 5.0, 1.0]);
+        cells[0].trials.iter_mut().for_each(|trial| trial.moves_by_player = vec![trial.moves, 0]);
+        let findings = all(&report(cells));
+        assert!(findings[0].ends_with(
+            "array/adaptive is the fastest, but unfair (fairness 0.50); the fastest fair strategy is mutex/adaptive."
+        ));
+        assert!(
+            findings[1].contains("9.00x the speed of mutex/condvar, at a fairness of 0.50 against 1.00.")
+        );
+    }
+
+    #[test]
+    fn a_tiny_ratio_keeps_its_digits() {
+        assert!(all(&report(three(case(2), [0.003, 1.0, 1.0])))[1].contains("runs at 0.0030x"));
     }
 }

@@ -37,6 +37,11 @@ impl Cell {
         self.cpu_ns_per(|trial| trial.moves)
     }
 
+    /// Over all its trials.
+    pub fn longest_wait_ns(&self) -> Option<u64> {
+        self.sound_trials().iter().filter_map(|trial| trial.longest_wait_ns).max()
+    }
+
     /// How many cores the cell kept busy.
     pub fn cores_busy(&self) -> Option<f64> {
         self.cpu_ns_per(|trial| trial.wall_ns)

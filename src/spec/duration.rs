@@ -42,6 +42,15 @@ pub fn rounded(ns: f64) -> String {
     }
 }
 
+/// A ratio, keeping two digits even when it is tiny.
+pub fn factor(times: f64) -> String {
+    if times < 0.0995 {
+        format!("{times:.*}", (1.0 - times.log10().floor()).min(12.0) as usize)
+    } else {
+        three_digits(times)
+    }
+}
+
 pub fn three_digits(value: f64) -> String {
     let decimals = [99.95, 9.995].iter().filter(|&&bound| value < bound).count();
     format!("{value:.decimals$}")

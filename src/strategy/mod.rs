@@ -2,6 +2,7 @@
 //!
 //! Games see only [`Lane`] and [`Port`]. `README.md` in this folder argues why no wake-up is lost.
 
+pub mod blame;
 mod fences;
 #[cfg(all(test, croupier_loom))]
 mod models;

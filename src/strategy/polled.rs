@@ -6,6 +6,7 @@ use crossbeam::utils::CachePadded;
 
 use super::{
     Closed, Lane, Port, Queue, Setup,
+    blame::in_queue,
     fences::Fences,
     sleepers::Sleepers,
     wait::{Next, Sleeps, Wait},
@@ -66,8 +67,8 @@ impl<H, W: Wait> Polled<H, W> {
     where
         H: Fn(usize) -> Q,
     {
-        let queue = (self.handles)(thread);
-        let lacks_len = queue.len().is_none();
+        let queue = in_queue(|| (self.handles)(thread));
+        let lacks_len = in_queue(|| queue.len()).is_none();
         PolledPort {
             count: self.counts.get_or_init(|| lacks_len).then_some(&self.count),
             queue,
@@ -113,7 +114,7 @@ impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
         match self.count {
             Some(count) => count.load(Relaxed).max(0) as usize,
             // A queue that cannot tell just now: too high is safe.
-            None => self.queue.len().unwrap_or(usize::MAX),
+            None => in_queue(|| self.queue.len()).unwrap_or(usize::MAX),
         }
     }
 
@@ -140,7 +141,7 @@ impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
         // Release: pairs with the Acquire in `pop`, so tallies and timestamps travel with a token
         // even through a queue that is itself relaxed.
         fence(Release);
-        self.queue.try_push(token).inspect_err(|_| self.add_to_count(-1)).ok()?;
+        in_queue(|| self.queue.try_push(token)).inspect_err(|_| self.add_to_count(-1)).ok()?;
         if W::SLEEPS != Sleeps::Never {
             self.fences.after_change();
             if self.signals.for_token.any() {
@@ -152,7 +153,7 @@ impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
 
     #[inline(always)]
     fn pop(&mut self) -> Option<u32> {
-        let token = self.queue.try_pop()?;
+        let token = in_queue(|| self.queue.try_pop())?;
         // Acquire: pairs with the Release in `push`.
         fence(Acquire);
         self.add_to_count(-1);

@@ -29,6 +29,7 @@ pub fn audit(
     let drill = Arc::new(Drill::new());
     let watch = Watch {
         progress: &|| drill.progress(),
+        leaving: &|| 0,
         close: &|| drill.close(),
         is_playing: &|| true,
         timeout: Duration::from_secs(60),

@@ -17,13 +17,16 @@ pub const STALL: Duration = Duration::from_secs(5);
 /// How long threads get to leave a closed table.
 const GRACE: Duration = Duration::from_secs(2);
 const GRACE_ON_INTERRUPT: Duration = Duration::from_millis(300);
-const TICK: Duration = Duration::from_millis(50);
+/// Also the resolution of a trial's longest wait.
+const TICK: Duration = Duration::from_millis(2);
 /// A longer tick means that the whole process was suspended, which is not the job's fault.
 const LONGEST_TICK: Duration = Duration::from_secs(1);
 
 pub struct Watch<'a> {
     /// Any count that rises while the job is alive.
     pub progress: &'a dyn Fn() -> u64,
+    /// Any count that rises while the job's threads are leaving.
+    pub leaving: &'a dyn Fn() -> u64,
     pub close: &'a dyn Fn(),
     /// Only while this holds does time count towards `timeout`.
     pub is_playing: &'a dyn Fn() -> bool,
@@ -86,8 +89,14 @@ impl Watch<'_> {
             Err(alarm) => alarm,
         };
         (self.close)();
+        seen_at = Duration::ZERO;
         let result = wait(&done, &mut was_suspended, |elapsed| {
-            let mut grace = GRACE + self.lull;
+            // Thousands of threads are slow to leave, and that is no hang.
+            let leaving = (self.leaving)();
+            if leaving != seen {
+                (seen, seen_at) = (leaving, elapsed);
+            }
+            let mut grace = seen_at + GRACE + self.lull;
             if self.interrupt.load(Relaxed) {
                 (alarm, grace) = (Alarm::Interrupted, GRACE_ON_INTERRUPT);
             }
@@ -111,7 +120,7 @@ fn wait<T, R>(
         match received {
             Ok(result) => return Ok(result),
             Err(RecvTimeoutError::Disconnected) => {
-                return Ok(Err(Stop::Fault("the trial's thread died".into())));
+                return Ok(Err(Stop::Refused("the trial's thread died".into())));
             }
             Err(RecvTimeoutError::Timeout) => elapsed += began.elapsed().min(LONGEST_TICK),
         }

@@ -2,7 +2,7 @@
 
 use crate::{
     catalog::Lanes,
-    game::{Gate, Lineup, Shift, Stop, cards, numbers},
+    game::{Gate, Lineup, Shift, Stop, cards, numbers, pulse::Pulse},
     measure::Metric,
     referee::ledger::Totals,
     spec::{Case, Game, Seed},
@@ -15,7 +15,7 @@ pub trait Table: Send + Sync {
     /// What `thread` times. Thread 0 is the dealer.
     fn metrics(&self, thread: usize) -> &'static [Metric];
     fn play(&self, lanes: &dyn Lanes, thread: usize, gate: &Gate, shift: &mut Shift) -> Result<(), Stop>;
-    fn moves_by_player(&self) -> Vec<u64>;
+    fn pulses(&self) -> Vec<Pulse>;
     fn totals(&self) -> Totals;
     /// The seed of the game in play.
     fn playing(&self) -> Seed;
@@ -45,8 +45,8 @@ impl Table for numbers::timed::Table {
         lanes.play_numbers(self, thread, gate, shift)
     }
 
-    fn moves_by_player(&self) -> Vec<u64> {
-        self.tallies.0.iter().map(|tally| tally.moves()).collect()
+    fn pulses(&self) -> Vec<Pulse> {
+        self.tallies.0.iter().map(|tally| tally.working().pulse(tally.moves())).collect()
     }
 
     fn totals(&self) -> Totals {
@@ -60,7 +60,7 @@ impl Table for numbers::timed::Table {
 
 impl Table for cards::timed::Table {
     fn setups(&self) -> Vec<Setup> {
-        cards::setups(self.turns().len())
+        cards::setups(self.pulses().len())
     }
 
     fn metrics(&self, thread: usize) -> &'static [Metric] {
@@ -71,8 +71,8 @@ impl Table for cards::timed::Table {
         lanes.play_cards(self, thread, gate, shift)
     }
 
-    fn moves_by_player(&self) -> Vec<u64> {
-        self.turns()
+    fn pulses(&self) -> Vec<Pulse> {
+        self.pulses()
     }
 
     fn totals(&self) -> Totals {

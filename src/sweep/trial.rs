@@ -1,10 +1,11 @@
 //! One trial: its threads are created, gathered at a gate, timed, and summed up.
 
 use std::{
+    cell::RefCell,
     collections::BTreeMap,
     sync::{
         Arc, Mutex, OnceLock,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
 };
@@ -18,11 +19,13 @@ use crate::{
     catalog::{Lanes, Strategy},
     game::{
         Gate, Lineup, Sampler, Shift, Stop,
+        pulse::Standstills,
         threads::{STACK_BYTES, refused, run_table, unwound},
     },
-    measure::{Clock, Latency, os},
+    measure::{Latency, Metric, os},
     report::{Status, Trial},
     spec::{Case, Pin, Seed, duration},
+    strategy::blame::in_queue,
     sync::unpoisoned,
 };
 
@@ -70,20 +73,14 @@ pub enum Failure {
 struct Room {
     tables: Vec<Box<dyn Table>>,
     gate: Gate,
-    /// Tables whose dealer has not finished. Relaxed: it carries no data.
-    dealing: AtomicUsize,
-    clock: Clock,
+    /// When each table's dealer finished.
+    ended_ns: Vec<OnceLock<u64>>,
+    /// Threads that have left. Relaxed: it carries no data.
+    gone: AtomicU64,
     /// Here only to be closed. The trial's own thread empties it, so no other drops a queue.
     lanes: Mutex<Vec<Arc<dyn Lanes>>>,
     failure: OnceLock<(Stop, Seed)>,
-    sums: Mutex<Sums>,
-}
-
-#[derive(Default)]
-struct Sums {
-    played: Played,
-    /// From the first thread through the gate to the last dealer's finish.
-    span_ns: Option<(u64, u64)>,
+    played: Mutex<Played>,
 }
 
 impl Order {
@@ -91,7 +88,9 @@ impl Order {
         // Only once more, so that a machine which is always that slow still gets its figure.
         match self.attempt(interrupt) {
             (Ok(_) | Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }), true) => {
-                self.attempt(interrupt).0
+                let mut played = self.attempt(interrupt).0?;
+                played.trial.replayed = true;
+                Ok(played)
             }
             (outcome, _) => outcome,
         }
@@ -100,10 +99,14 @@ impl Order {
     /// The outcome, and whether the process was suspended meanwhile.
     fn attempt(&self, interrupt: &AtomicBool) -> (Result<Played, Failure>, bool) {
         let room = Arc::new(Room::new(self));
+        let standstills =
+            RefCell::new(room.tables.iter().map(|_| Standstills::new(self.case.n)).collect::<Vec<_>>());
+        let gone = || room.gone.load(Relaxed);
         let watch = Watch {
-            progress: &|| room.tables.iter().flat_map(|table| table.moves_by_player()).sum(),
+            progress: &|| room.gate.progress() + room.look(&mut standstills.borrow_mut()) + gone(),
+            leaving: &gone,
             close: &|| room.close(),
-            is_playing: &|| room.gate.is_open() && room.dealing.load(Relaxed) > 0,
+            is_playing: &|| room.gate.is_open() && room.unfinished().is_some(),
             timeout: self.timeout,
             lull: forecast::longest_lull(&self.case),
             interrupt,
@@ -112,7 +115,7 @@ impl Order {
         let Watched { result, alarm, was_suspended } = watch.run(move || {
             let played = unwound(|| job.1.play(&job.0));
             let lanes = std::mem::take(&mut *unpoisoned(job.1.lanes.lock()));
-            drop(lanes);
+            in_queue(|| drop(lanes));
             played
         });
         let abandoned = result.is_none();
@@ -120,10 +123,10 @@ impl Order {
             let stuck = if abandoned { ", and a thread could not be stopped" } else { "" };
             Err(Failure::Cell { status, reason: format!("{cause}{stuck} (game seed {seed})"), abandoned })
         };
-        let playing = room.tables[0].playing();
+        let playing = room.unfinished().unwrap_or(&*room.tables[0]).playing();
         let failure =
             room.failure.get().cloned().or(result.and_then(Result::err).map(|stop| (stop, playing)));
-        let played = room.sum_up(self.case.n);
+        let played = room.sum_up(&mut standstills.borrow_mut());
         let too_long = || format!("a trial took over {}", duration::spell(self.timeout.as_nanos() as u64));
         let outcome = match (failure, alarm) {
             (Some((Stop::Fault(cause), seed)), _) => failed(Status::FailedAudit, cause, seed),
@@ -153,17 +156,39 @@ impl Room {
         Room {
             tables: (0..step).map(set).collect(),
             gate: Gate::new(order.case.threads()),
-            dealing: order.case.tables.into(),
-            clock: Clock::start(),
+            ended_ns: (0..step).map(|_| OnceLock::new()).collect(),
+            gone: 0.into(),
             lanes: Mutex::default(),
             failure: OnceLock::new(),
-            sums: Mutex::default(),
+            played: Mutex::default(),
         }
     }
 
     fn close(&self) {
         self.gate.close();
         unpoisoned(self.lanes.lock()).iter().for_each(|lanes| lanes.close());
+    }
+
+    fn unfinished(&self) -> Option<&dyn Table> {
+        self.ended_ns.iter().position(|ended| ended.get().is_none()).map(|index| &*self.tables[index])
+    }
+
+    /// Looks for waits at every table, and gives the moves so far.
+    fn look(&self, standstills: &mut [Standstills]) -> u64 {
+        if !self.gate.is_open() {
+            return 0;
+        }
+        let mut moves = 0;
+        for ((table, ended), standstills) in self.tables.iter().zip(&self.ended_ns).zip(standstills) {
+            let before = self.gate.clock.now();
+            let pulses = table.pulses();
+            let [before, after] = [before, self.gate.clock.now()].map(|ns| {
+                ended.get().map_or(ns, |&ended| ns.min(ended)).saturating_sub(self.gate.opened_ns())
+            });
+            standstills.look(before, &pulses, after);
+            moves += pulses.iter().map(|pulse| pulse.moves).sum::<u64>();
+        }
+        moves
     }
 
     fn play(&self, order: &Order) -> Result<(), Stop> {
@@ -186,14 +211,19 @@ impl Room {
                 }
                 let seed = order.sequence.child(u64::MAX / 2).child(index as u64).child(thread as u64);
                 let mut shift =
-                    Shift::new(self.clock, Sampler::new(seed, order.sample), table.metrics(thread));
+                    Shift::new(self.gate.clock, Sampler::new(seed, order.sample), table.metrics(thread));
                 let result = table.play(lanes, thread, &self.gate, &mut shift);
                 if thread == 0 && result.is_ok() {
+                    self.ended_ns[index].get_or_init(|| shift.ended_ns);
                     // At once, or idle players would go on running up CPU time.
                     lanes.close();
-                    self.dealing.fetch_sub(1, Relaxed);
                 }
-                self.add(&shift, thread);
+                let open_wait = shift.open_wait_ns.zip(self.ended_ns[index].get());
+                if let Some(ns) = open_wait.and_then(|(began, ended)| ended.checked_sub(began)) {
+                    shift.recorder.record(Metric::Take, ns);
+                }
+                self.add(&shift);
+                self.gone.fetch_add(1, Relaxed);
                 result
             };
             let close = |failure: Option<&Stop>| {
@@ -210,9 +240,9 @@ impl Room {
         played.map_err(|error| refused("a dealer's thread", error))
     }
 
-    fn add(&self, shift: &Shift, thread: usize) {
+    fn add(&self, shift: &Shift) {
         let latencies: Vec<_> = shift.recorder.latencies().collect();
-        let Sums { played: Played { trial, latency }, span_ns } = &mut *unpoisoned(self.sums.lock());
+        let Played { trial, latency } = &mut *unpoisoned(self.played.lock());
         for (metric, histogram) in latencies {
             latency.entry(metric.name()).or_default().add(&histogram);
         }
@@ -224,21 +254,21 @@ impl Room {
             *trial.cpu_ns.get_or_insert(0) += usage.cpu_ns;
             *trial.context_switches.get_or_insert(0) += usage.context_switches;
         }
-        let (began, ended) = span_ns.unwrap_or((u64::MAX, 0));
-        *span_ns =
-            Some((began.min(shift.began_ns), if thread == 0 { ended.max(shift.ended_ns) } else { ended }));
     }
 
-    fn sum_up(&self, players: usize) -> Played {
-        let Sums { played: Played { mut trial, latency }, span_ns } =
-            std::mem::take(&mut *unpoisoned(self.sums.lock()));
-        trial.wall_ns = span_ns.map_or(0, |(began, ended)| ended.saturating_sub(began)).max(1);
-        trial.moves_by_player = Vec::with_capacity(players * self.tables.len());
+    fn sum_up(&self, standstills: &mut [Standstills]) -> Played {
+        let Played { mut trial, latency } = std::mem::take(&mut *unpoisoned(self.played.lock()));
+        let ended = self.ended_ns.iter().filter_map(OnceLock::get).max();
+        trial.wall_ns = ended.map_or(0, |ended| ended.saturating_sub(self.gate.opened_ns())).max(1);
+        self.look(standstills);
+        let sampled = latency.get(Metric::Take.name()).and_then(|take| take.max);
+        let longest = standstills.iter().map(|table| table.longest_ns).chain(sampled).max();
+        trial.longest_wait_ns = longest.map(|ns| ns.min(trial.wall_ns));
         for table in &self.tables {
             let totals = table.totals();
             trial.score_sum += totals.score;
             trial.misses += totals.misses;
-            trial.moves_by_player.extend(table.moves_by_player());
+            trial.moves_by_player.extend(table.pulses().iter().map(|pulse| pulse.moves));
         }
         trial.moves = trial.moves_by_player.iter().sum();
         trial.p99_ns = latency.iter().map(|(&name, histogram)| (name.into(), histogram.p99)).collect();

@@ -66,11 +66,12 @@ fn all_ok(report: &Value) -> bool {
     items(&report["cells"]).iter().all(|cell| cell["status"] == "ok")
 }
 
+const ONE_CPU: &str = "taskset -c $(taskset -cp $$ | grep -oE '[0-9]+$')";
+
 #[test]
 fn every_strategy_finishes_on_one_cpu_and_spin_warns_first() {
-    let one_cpu = "taskset -c $(taskset -cp $$ | grep -oE '[0-9]+$')";
     let options = "-n 4 -t 100 --trials 1 --games 1 --strategy all -o -";
-    let ran = Sandbox::new().shell(&format!("{one_cpu} $0 sweep {options}")).exits(0);
+    let ran = Sandbox::new().shell(&format!("{ONE_CPU} $0 sweep {options}")).exits(0);
     assert!(ran.err.lines().nth(1).unwrap().contains("`spin` never gives up a core"));
     assert!(all_ok(&ran.json()) && ran.json()["hosts"][0]["cores"] == 1);
     assert!(!ran.out.contains("crossing_ns"), "one CPU has nothing to cross to");
@@ -93,9 +94,12 @@ fn pinned_trials_count_their_cost() {
 fn a_resumed_sweep_keeps_every_saved_trial_and_its_seed() {
     for signal in ["INT", "KILL"] {
         let sandbox = Sandbox::new();
-        let sweep = "sweep -n 2 -t 100 --trials 25 --strategy array,mutex/condvar --resume -o r.json";
+        // The schedule holds each trial to 0.1 s, so that the signal lands well before the end.
+        let sweep =
+            "sweep -n 2 -t 100 --rate 1k --trials 25 --strategy array,mutex/condvar --resume -o r.json";
         signalled(&sandbox, sweep, signal);
         let before = sandbox.json("r.json");
+        assert_eq!(before["complete"], false, "there is something left to resume");
         sandbox.run(sweep).exits(0);
         let after = sandbox.json("r.json");
         assert_eq!((&after["plan"], after["complete"].as_bool()), (&before["plan"], Some(true)));
@@ -113,10 +117,46 @@ fn a_resumed_sweep_keeps_every_saved_trial_and_its_seed() {
 
 #[test]
 fn a_suspended_trial_is_played_again() {
-    // The trial's schedule takes 2 s, so a stop of 5 s in or before it must not reach its time.
-    let sweep = "$0 sweep -n 2 -t 200 --rate 100 --trials 1 --strategy array/park --timeout 5s -o -";
-    let ran =
-        Sandbox::new().shell(&format!("{sweep} & sleep 1.2; kill -STOP $!; sleep 5; kill -CONT $!; wait $!"));
-    let report = ran.exits(0).json();
-    assert!(all_ok(&report) && report["cells"][0]["trials"][0]["moves"].as_u64() >= Some(200), "{report}");
+    // Nearly all of the sweep is trials of 1 s, so one of three stops must land in one.
+    let sandbox = Sandbox::new();
+    let args = "sweep -n 2 -t 100 --rate 100 --trials 100k --strategy array/park -o r.json";
+    let child = sandbox.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let trials = || match sandbox.path("r.json").exists() {
+        true => sandbox.json("r.json")["cells"][0]["trials"].as_array().cloned().unwrap_or_default(),
+        false => Vec::new(),
+    };
+    let await_trials = |count| {
+        while trials().len() < count {
+            thread::sleep(Duration::from_millis(10));
+        }
+    };
+    let replayed = (0..3).find_map(|_| {
+        let saved = trials().len() + 1;
+        await_trials(saved);
+        sandbox.shell(&format!("sleep 0.3; kill -STOP {0}; sleep 2; kill -CONT {0}", child.id())).exits(0);
+        await_trials(saved + 1);
+        trials().into_iter().find(|trial| trial["replayed"] == true)
+    });
+    sandbox.shell(&format!("kill {}", child.id()));
+    Ran::from(child.wait_with_output().unwrap()).exits(130);
+    assert!(replayed.unwrap()["moves"].as_u64() >= Some(100));
+}
+
+#[test]
+fn a_sleeping_wait_really_sleeps() {
+    // A thread that stayed up through 0.4 s of idleness would fail thousands of polls on any machine.
+    let report =
+        sweep("-n 2 -t 4 --rate 10 --trials 1 --strategy array/park,array,mutex/condvar,channel/recv");
+    for cell in items(&report["cells"]) {
+        let trial = &cell["trials"][0];
+        assert!(trial["failed_polls"].as_u64().unwrap() < 200 * trial["moves"].as_u64().unwrap(), "{cell}");
+        assert!(trial["cpu_ns"].as_u64().unwrap() < trial["wall_ns"].as_u64().unwrap() / 10, "{cell}");
+    }
+}
+
+#[test]
+fn thousands_of_threads_are_not_called_stalled_while_they_start() {
+    for case in ["-n 1023 --tables 4", "-n 3 --tables 512"] {
+        assert!(all_ok(&sweep(&format!("{case} -t 100 --trials 1 --strategy mutex/condvar"))));
+    }
 }

@@ -196,6 +196,36 @@ fn faults_that_only_play_shows_are_caught_there() {
 }
 
 #[test]
+fn a_stall_names_the_seed_of_the_table_that_stalled() {
+    let reason = |losing: usize| {
+        let opened = std::sync::atomic::AtomicUsize::new(0);
+        let sandbox = Sandbox::new();
+        let path = sandbox.path("r.json");
+        // Of two tables, only the one given loses a number.
+        let harness = Harness::new().queue("mine", move |setup: &Setup| {
+            let in_play = setup.capacity < 10 && opened.fetch_add(1, Relaxed) % 2 == losing;
+            let shared = Arc::<Shared>::default();
+            move |_| Quirky {
+                shared: shared.clone(),
+                quirk: Quirk::DropsInPlay,
+                in_play,
+                pops: 0,
+                _not_send: Rc::new(()),
+            }
+        });
+        let options = "sweep -n 2 -t 100 --tables 2 --games 2 --trials 1 --seed 1 --strategy mine/park -o";
+        assert_eq!(harness.run(options.split(' ').chain(path.to_str())), ExitCode::from(1));
+        sandbox.json("r.json")["cells"][0]["reason"].clone()
+    };
+    let (first, second) = thread::scope(|scope| {
+        let first = scope.spawn(|| reason(0));
+        let second = reason(1);
+        (first.join().unwrap(), second)
+    });
+    assert_ne!(first, second);
+}
+
+#[test]
 fn a_relaxed_queue_is_measured_and_labelled_in_both_games() {
     // With a stack for a deck, the same three cards could go round for ever.
     for (game, quirk) in [("numbers", Quirk::Stack), ("cards", Quirk::Swaps)] {

@@ -52,7 +52,9 @@ fn every_strategy_plays_the_same_deals_and_balances_its_ledger() {
 fn sampling_every_move_fills_each_histogram_exactly() {
     for cell in items(&sweep("-n 4 -t 200 --trials 1 --games 1 --sample 1")["cells"]) {
         let moves = count(&cell["trials"][0]["moves"]);
-        for (name, samples) in [("take", moves), ("put", moves - 200), ("queued", moves), ("dealer", 200)] {
+        let takes = count(&cell["latency_ns"]["take"]["samples"]);
+        assert!((moves..=moves + 4).contains(&takes), "each player may end in an open wait");
+        for (name, samples) in [("take", takes), ("put", moves - 200), ("queued", moves), ("dealer", 200)] {
             let latency = &cell["latency_ns"][name];
             assert_eq!(count(&latency["samples"]), samples, "{name}");
             assert_eq!(
@@ -82,4 +84,20 @@ fn a_dry_run_lists_the_cells_and_writes_nothing() {
     let ran = sandbox.run("sweep -n 2..8x2 -t 1e3 --work 1000ns --dry-run").exits(0);
     ran.says("N=8 T=1k work=1us mutex/condvar").says("9 cells of 30 trials: roughly");
     assert_eq!(sandbox.files(""), [""; 0]);
+}
+
+#[test]
+fn a_player_who_never_moves_has_waited_the_whole_trial() {
+    // Forty players discard whatever they take, so one number leaves 39 of them with no move.
+    for (sample, open_waits) in [("1", 39), ("1e9", 0)] {
+        let options = "-n 40 -t 1 --rate 5 --games 1 --trials 1 --strategy array,channel/recv";
+        for cell in items(&sweep(&format!("{options} --sample {sample}"))["cells"]) {
+            let trial = &cell["trials"][0];
+            assert_eq!(trial["longest_wait_ns"], trial["wall_ns"]);
+            let buckets = items(&cell["latency_ns"]["take"]["buckets"]).iter();
+            let whole = buckets.filter(|bucket| count(&bucket[0]) >= count(&trial["wall_ns"]));
+            let whole: u64 = whole.map(|bucket| count(&bucket[1])).sum();
+            assert!((open_waits..=open_waits + open_waits.min(1)).contains(&whole), "{cell}");
+        }
+    }
 }

@@ -9,8 +9,11 @@ use super::{
     round::{self, Event, Witness},
 };
 use crate::{
-    game::{Lineup, Shift, Stop},
-    measure::{Metric, hold},
+    game::{
+        Lineup, Shift, Stop,
+        pulse::{Pulse, Working},
+    },
+    measure::Metric,
     spec::{Case, Seed},
     strategy::Port,
 };
@@ -19,7 +22,7 @@ use crate::{
 pub struct Table {
     case: Case,
     lineup: Lineup,
-    turns: Box<[CachePadded<AtomicU64>]>,
+    turns: Box<[CachePadded<(AtomicU64, Working)>]>,
     /// When the turn now on its way was handed on, or 0 if it is not timed.
     handed_ns: CachePadded<AtomicU64>,
     /// The game being played, for the supervisor to name if it stalls.
@@ -38,8 +41,8 @@ impl Table {
         }
     }
 
-    pub fn turns(&self) -> Vec<u64> {
-        self.turns.iter().map(|turns| turns.load(Relaxed)).collect()
+    pub fn pulses(&self) -> Vec<Pulse> {
+        self.turns.iter().map(|seat| seat.1.pulse(seat.0.load(Relaxed))).collect()
     }
 
     pub fn play(&self, thread: usize, ports: &mut [Box<impl Port>], shift: &mut Shift) -> Result<(), Stop> {
@@ -75,10 +78,10 @@ impl Witness for Meter<'_> {
                         .record(Metric::Handoff, self.shift.clock.now().saturating_sub(handed));
                     handed_ns.store(0, Relaxed);
                 }
-                let turns = &turns[self.thread - 1];
+                let turns = &turns[self.thread - 1].0;
                 turns.store(turns.load(Relaxed) + 1, Relaxed);
             }
-            Event::Drew { drawn } => hold(case.work, rank(drawn).into()),
+            Event::Drew { drawn } => turns[self.thread - 1].1.hold(case.work, rank(drawn).into()),
             Event::Discarded { .. } if self.untimed > 0 => self.untimed -= 1,
             Event::Discarded { .. } => {
                 self.untimed = self.shift.sampler.gap();

@@ -4,6 +4,7 @@ use crossbeam::utils::CachePadded;
 
 use super::rules::Move;
 use crate::{
+    game::pulse::Working,
     referee::ledger::Totals,
     sync::atomic::{
         AtomicU64,
@@ -26,6 +27,7 @@ struct Counts {
     moves: AtomicU64,
     score: AtomicU64,
     misses: AtomicU64,
+    working: Working,
 }
 
 impl Tally {
@@ -41,6 +43,11 @@ impl Tally {
             // this discard also sees every move of the number.
             self.discards.store(self.discards.load(Relaxed) + 1, Release);
         }
+    }
+
+    #[inline]
+    pub fn working(&self) -> &Working {
+        &self.counts.working
     }
 
     pub fn moves(&self) -> u64 {

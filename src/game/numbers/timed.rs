@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     game::{Lineup, Shift, Stop},
-    measure::{Metric, hold},
+    measure::Metric,
     referee::ledger::Ledger,
     spec::{Case, Seed},
     strategy::Port,
@@ -75,14 +75,15 @@ impl Table {
                     player.finish_slowly(token, None, port, shift)?;
                     continue;
                 };
-                hold(work, token);
+                tally.working().hold(work, token);
                 tally.count(made);
                 if made.back != 0 {
                     port.put(made.back.into())?;
                 }
             }
-            let asked = shift.clock.now();
-            let token = port.take()?;
+            // A thread that the scheduler left at the gate has been waiting since it opened.
+            let asked = if tally.moves() == 0 { shift.began_ns } else { shift.clock.now() };
+            let token = port.take().inspect_err(|_| shift.open_wait_ns = Some(asked))?;
             player.finish_slowly(token, Some(asked), port, shift)?;
         }
     }
@@ -149,9 +150,9 @@ impl Player<'_> {
             shift.recorder.record(Metric::Queued, taken.saturating_sub(ticket.pushed_ns()));
         }
         if let Some(asked) = asked {
-            shift.recorder.record(Metric::Take, taken - asked);
+            shift.recorder.record(Metric::Take, taken.saturating_sub(asked));
         }
-        hold(case.work, number);
+        self.tally.working().hold(case.work, number);
         // On a schedule a number keeps its ticket until it is discarded.
         if let Some(spent) = ticket.take_if(|_| made.back == 0 || case.rate.is_none() && asked.is_none()) {
             if case.rate.is_some() {

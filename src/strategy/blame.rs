@@ -1,0 +1,27 @@
+//! Telling a queue's panic from the harness's own, at no cost until there is one.
+
+use std::cell::Cell;
+
+thread_local!(static QUEUE_PANICKED: Cell<bool> = const { Cell::new(false) });
+
+struct Unwinding;
+
+impl Drop for Unwinding {
+    fn drop(&mut self) {
+        QUEUE_PANICKED.set(true);
+    }
+}
+
+/// Goes round every call into a queue's code.
+#[inline(always)]
+pub fn in_queue<T>(call: impl FnOnce() -> T) -> T {
+    let unwinding = Unwinding;
+    let result = call();
+    std::mem::forget(unwinding);
+    result
+}
+
+/// Whether the panic that this thread has just caught came out of a queue.
+pub fn queue_panicked() -> bool {
+    QUEUE_PANICKED.take()
+}
