@@ -1,10 +1,11 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
 use super::{Exit, input, terminal};
 use crate::{
-    referee::log::{self, Flaw, Objection},
+    referee::log::{self, Expected, Flaw, Objection},
+    spec::limits,
     text::printable,
 };
 
@@ -13,20 +14,44 @@ use crate::{
 Examples:
   croupier verify cards.log
   croupier play 4 10 | croupier verify -
+  croupier verify --rounds 3 --players 3 --strict handed-in/*.log
 
-Exit codes: 0 legal, 1 illegal or cut short, 2 not understood.")]
+Exit codes: 0 legal, 1 illegal or cut short, 2 not understood. Of several logs, the highest.")]
 pub struct Args {
-    /// The log of a number game, a tournament or a card game; - is standard input
-    log: PathBuf,
+    /// Logs of a number game, a tournament or a card game; - is standard input
+    #[arg(required = true, value_name = "LOG")]
+    logs: Vec<PathBuf>,
+    /// Require this many rounds of a card game, or games of a tournament
+    #[arg(long, value_name = "K", value_parser = limits::counter("the number of rounds", limits::NUMBERS))]
+    rounds: Option<u64>,
+    /// Require this many players
+    #[arg(long, value_name = "K", value_parser = limits::players)]
+    players: Option<usize>,
+    /// Require every card player to report every round completed
+    #[arg(long)]
+    strict: bool,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let (source, name) = input::open(&args.log)?;
-    let (verdict, exit) = match log::verify(source) {
-        Ok(facts) => (format!("{name}: legal: {facts}"), Exit::Success),
+    let expected = Expected { rounds: args.rounds, players: args.players, strict: args.strict };
+    let mut worst = Exit::Success;
+    for path in &args.logs {
+        let (verdict, exit) = match judge(path, expected) {
+            // Among several, a log with no verdict has its line like the rest.
+            Err(error) if args.logs.len() > 1 => (format!("{error:#}"), Exit::BadInput),
+            judged => judged?,
+        };
+        terminal::print(&(printable(&verdict) + "\n"))?;
+        worst = std::cmp::max_by_key(worst, exit, |&exit| exit as u8);
+    }
+    Ok(worst)
+}
+
+fn judge(path: &Path, expected: Expected) -> Result<(String, Exit)> {
+    let (source, name) = input::open(path)?;
+    match log::verify(source, expected) {
+        Ok(facts) => Ok((format!("{name}: legal: {facts}"), Exit::Success)),
         Err(Objection { line, flaw: flaw @ Flaw::NotUnderstood(_) }) => bail!("{name}:{line}: {flaw}"),
-        Err(Objection { line, flaw }) => (format!("{name}:{line}: {flaw}"), Exit::Finding),
-    };
-    terminal::print(&(printable(&verdict) + "\n"))?;
-    Ok(exit)
+        Err(Objection { line, flaw }) => Ok((format!("{name}:{line}: {flaw}"), Exit::Finding)),
+    }
 }

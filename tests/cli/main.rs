@@ -12,3 +12,4 @@ mod reading;
 mod sandbox;
 mod shards;
 mod sweep;
+mod verify;

@@ -1,13 +1,23 @@
-//! The lines of a card game's log.
+//! The lines of a card game's log or screen.
 
-use super::words::{Words, only_numbers};
+use super::{
+    card_words::Plain,
+    words::{Words, only_numbers},
+};
 
 /// An unlabelled row of numbers is a deck only if it is at least this long.
 const SHORTEST_BARE_DECK: usize = 10;
+const HIGHEST_RANK: i64 = 14;
 
+#[derive(Clone, Copy)]
 pub enum Line<'a> {
-    Shuffle,
-    /// The dealer's remark, with no card in it.
+    /// With the deck, if the same line shows it.
+    Shuffle(&'a [i64]),
+    /// A banner such as `Round 2`.
+    Round(i64),
+    /// The dealer deals, and does not say what.
+    Dealing,
+    /// A remark that moves no card, such as `Player 2's turn`.
     Aside,
     Deal {
         player: i64,
@@ -16,62 +26,152 @@ pub enum Line<'a> {
     Deck {
         cards: &'a [i64],
         labelled: bool,
+        /// How many cards its label says that it has.
+        count: Option<i64>,
     },
     Player(i64, Act<'a>),
 }
 
+#[derive(Clone, Copy)]
 pub enum Act<'a> {
     Hand(&'a [i64]),
     Draw(i64),
     Discard(i64),
-    Win { and_reports: bool },
-    Report,
-    LeaveGame,
+    Win {
+        and: Option<Leave>,
+    },
+    /// A screen's `WIN yes` or `WIN no`.
+    Outcome(bool),
+    NoPair,
+    Leave(Leave),
 }
 
-pub fn parse<'a>(text: &str, words: &'a mut Words) -> Option<Line<'a>> {
-    let (shape, numbers) = words.split(text, true);
-    let shape = shape.strip_prefix("the ").unwrap_or(shape);
-    if let Some(rest) = shape.strip_prefix("player # ") {
-        return Some(Line::Player(numbers[0], act(rest.strip_prefix("s ").unwrap_or(rest), &numbers[1..])?));
-    }
-    if let Some(rest) = shape.strip_prefix("dealer ") {
-        return dealer(rest, numbers, text);
-    }
-    match shape.strip_prefix("deck") {
-        Some(cards) => only_numbers(cards).then_some(Line::Deck { cards: numbers, labelled: true }),
-        None if only_numbers(shape) && numbers.len() >= SHORTEST_BARE_DECK => {
-            Some(Line::Deck { cards: numbers, labelled: false })
+#[derive(Clone, Copy, PartialEq)]
+pub enum Leave {
+    /// `round completed`.
+    Completed,
+    /// `exits round`, which some programs print after every turn.
+    Exit,
+    Game,
+}
+
+#[derive(Default)]
+pub struct Parser {
+    plain: Plain,
+    /// The player of a heading such as `PLAYER 1:`, whose lines below name nobody.
+    heading: Option<i64>,
+}
+
+impl Parser {
+    pub fn parse(&mut self, text: &str, words: &mut Words) -> Option<Line<'_>> {
+        self.plain.reduce(text, words);
+        let Plain { shape, numbers, count } = &self.plain;
+        if shape == "player #" && count.is_none() {
+            self.heading = Some(numbers[0]);
+            return Some(Line::Aside);
         }
-        None => None,
+        if let Some(rest) = shape.strip_prefix("player # ") {
+            self.heading = self.heading.filter(|&player| player == numbers[0]);
+            return player(numbers[0], rest, &numbers[1..]).filter(|_| count.is_none());
+        }
+        if let Some(line) = deck(shape, numbers, *count, text).or_else(|| dealer(shape, numbers)) {
+            self.heading = None;
+            return Some(line);
+        }
+        match (shape.as_str(), &numbers[..]) {
+            ("round #" | "round # #" | "round # start" | "start round #", &[round, ..]) => {
+                Some(Line::Round(round))
+            }
+            ("turn player #" | "turn # player #" | "wait for player #", _) => Some(Line::Aside),
+            ("win player #" | "round win player #", &[winner]) => player(winner, "win", &[]),
+            _ => player(self.heading?, shape, numbers).filter(|_| count.is_none()),
+        }
     }
 }
 
-fn act<'a>(shape: &str, numbers: &'a [i64]) -> Option<Act<'a>> {
-    let is_report =
-        |shape: &str| matches!(shape, "round completed" | "exits round" | "exits the round" | "exits");
-    Some(match (shape, numbers) {
-        ("draws #" | "drew #", &[card]) => Act::Draw(card),
-        ("discards #" | "discarded #", &[card]) => Act::Discard(card),
-        ("wins" | "won" | "has won" | "wins round" | "wins the round", _) => Act::Win { and_reports: false },
-        ("game finished" | "exits game", _) => Act::LeaveGame,
-        _ if is_report(shape) => Act::Report,
-        _ if shape.strip_prefix("wins and ").is_some_and(is_report) => Act::Win { and_reports: true },
+fn player<'a>(player: i64, shape: &str, numbers: &'a [i64]) -> Option<Line<'a>> {
+    let act = match (shape, numbers) {
+        ("draw #" | "draw # from deck" | "draw # from top deck", &[card]) => Act::Draw(card),
+        ("discard #" | "discard # to deck" | "discard # to bottom deck", &[card])
+        | ("no match discard #", &[card]) => Act::Discard(card),
+        ("deal #", &[card]) => return Some(Line::Deal { player, card }),
+        ("win yes", _) => Act::Outcome(true),
+        ("win no", _) => Act::Outcome(false),
+        ("no match" | "hand no match" | "no win" | "lose" | "lose round" | "lose round #", _) => Act::NoPair,
+        ("win" | "win round" | "win round #" | "match" | "match win" | "win match", _) => {
+            Act::Win { and: None }
+        }
+        ("turn" | "start turn" | "turn start" | "complete turn" | "turn complete" | "takes turn", _)
+        | ("wait" | "wait for turn" | "ready" | "start" | "start round" | "keeps hand", _) => {
+            return Some(Line::Aside);
+        }
         _ if shape.strip_prefix("hand ").is_some_and(only_numbers) => Act::Hand(numbers),
-        _ => return None,
-    })
+        _ => match shape.strip_prefix("win ") {
+            Some(rest) => Act::Win { and: Some(leave(rest)?) },
+            None => Act::Leave(leave(shape.strip_prefix("lose ").unwrap_or(shape))?),
+        },
+    };
+    Some(Line::Player(player, act))
 }
 
-fn dealer<'a>(shape: &str, numbers: &[i64], text: &str) -> Option<Line<'a>> {
-    const ASIDES: [&str; 6] = ["deal", "exits", "wait", "collect", "round complete", "game finished"];
-    // "a" in "deals a card" has been read as an ace.
-    let names_no_card = !text.contains(|character: char| character.is_ascii_digit());
-    match (shape, numbers) {
-        ("deals # to player #", &[card, player]) | ("deals player # #", &[player, card]) => {
-            Some(Line::Deal { player, card })
+fn leave(shape: &str) -> Option<Leave> {
+    match shape {
+        "round complete" | "round # complete" | "complete round" | "complete round #" => {
+            Some(Leave::Completed)
         }
-        _ if shape.starts_with("shuffl") && numbers.len() < SHORTEST_BARE_DECK => Some(Line::Shuffle),
-        _ if names_no_card && ASIDES.iter().any(|aside| shape.starts_with(aside)) => Some(Line::Aside),
+        "exit" | "exit round" | "exit round #" => Some(Leave::Exit),
+        "game complete" | "exit game" => Some(Leave::Game),
+        _ => None,
+    }
+}
+
+fn deck<'a>(shape: &str, numbers: &'a [i64], count: Option<i64>, text: &str) -> Option<Line<'a>> {
+    let (label, row) = shape.split_at(shape.find('#').unwrap_or(shape.len()));
+    let label = label.trim_end();
+    let labelled = match label.strip_prefix("dealer ").unwrap_or(label) {
+        "deck" | "deck after draw" | "deck after discard" | "deck after deal" | "deck after shuffle" => true,
+        "" if numbers.len() >= SHORTEST_BARE_DECK => false,
+        _ => return None,
+    };
+    // `DECK (49): ...` and `DECK 49 ...` begin with a count, which no word marks as one.
+    let colon_follows_first = || {
+        let from_first = text.trim_start_matches(|character: char| !character.is_ascii_digit());
+        from_first.trim_start_matches(|c: char| c.is_ascii_digit() || " )]".contains(c)).starts_with(':')
+    };
+    let (count, cards) = match numbers {
+        [first, rest @ ..] if labelled && count.is_none() => {
+            let is_count = *first > HIGHEST_RANK && *first == rest.len() as i64 || colon_follows_first();
+            if is_count { (Some(*first), rest) } else { (None, numbers) }
+        }
+        _ => (count, numbers),
+    };
+    // The number in `DECK 1: ...` counts something else.
+    let is_other = count.is_some_and(|count| count <= HIGHEST_RANK && count != cards.len() as i64);
+    (only_numbers(row) && !is_other).then_some(Line::Deck { cards, labelled, count })
+}
+
+fn dealer<'a>(shape: &str, numbers: &'a [i64]) -> Option<Line<'a>> {
+    const ASIDES: [&str; 8] =
+        ["exit", "wait", "collect", "round complete", "game complete", "turn", "start", "complete"];
+    let (named, shape) =
+        shape.strip_prefix("dealer").map_or((false, shape), |rest| (true, rest.trim_start()));
+    let is_shuffle = shape.starts_with("deck shuffle")
+        || shape.starts_with("shuffle") && (named || shape == "shuffle" || shape.starts_with("shuffle deck"));
+    match (shape, numbers) {
+        ("deal # to player #", &[card, player])
+        | ("deal player # #" | "deal to player # #", &[player, card]) => Some(Line::Deal { player, card }),
+        // The shuffle has its line already.
+        ("shuffle complete" | "complete shuffle", _) => Some(Line::Aside),
+        _ if is_shuffle && shape.contains("player #") => None,
+        _ if is_shuffle => {
+            Some(Line::Shuffle(if numbers.len() < SHORTEST_BARE_DECK { &[] } else { numbers }))
+        }
+        _ if !named => None,
+        ("deal to player #", _) => Some(Line::Dealing),
+        ("start round #", &[round]) => Some(Line::Round(round)),
+        ("exit round #" | "round # complete" | "complete round #" | "", _) => Some(Line::Aside),
+        (_, []) if shape.starts_with("deal") => Some(Line::Dealing),
+        (_, []) if ASIDES.iter().any(|aside| shape.starts_with(aside)) => Some(Line::Aside),
         _ => None,
     }
 }

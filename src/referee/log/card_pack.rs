@@ -70,10 +70,23 @@ impl Pack {
 
     /// Checks all 52 cards, shown before the deal or after they are collected.
     pub fn show_whole(&mut self, cards: &[i64]) -> Result<(), Flaw> {
-        let mut apart = Pack::new(self.ranks);
-        cards.iter().try_for_each(|&card| apart.reveal(card))?;
-        (self.ranks, self.shuffled) = (apart.ranks, Some(cards.into()));
+        (self.ranks, self.shuffled) = (Pack::could_hold(self.ranks, cards)?, Some(cards.into()));
         Ok(())
+    }
+
+    /// Checks that one pack of these ranks could hold all of `cards`, and widens the ranks by them.
+    pub fn could_hold(ranks: Ranks, cards: &[i64]) -> Result<Ranks, Flaw> {
+        let mut apart = Pack::new(ranks);
+        cards.iter().try_for_each(|&card| apart.reveal(card))?;
+        Ok(apart.ranks)
+    }
+
+    pub fn has_unseen(&self, rank: i64) -> bool {
+        self.seen.get(rank as usize).is_some_and(|&seen| seen < 4)
+    }
+
+    pub fn top(&self) -> Option<i64> {
+        self.below.front().copied().filter(|_| self.top_is_seen)
     }
 
     pub fn was_shown_whole(&self) -> bool {

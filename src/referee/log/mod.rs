@@ -1,7 +1,11 @@
 //! Replays a game's log, ours or another program's, a line at a time.
 
+mod card_limits;
 mod card_lines;
 mod card_pack;
+mod card_play;
+mod card_screen;
+mod card_words;
 mod cards;
 mod number_game;
 mod number_lines;
@@ -16,16 +20,16 @@ use words::Words;
 
 use crate::{
     spec::limits::LOG_LINE_BYTES,
-    text::{LineError, Lines, excerpt},
+    text::{LineError, Lines, counted, excerpt},
 };
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Objection {
     pub line: u64,
     pub flaw: Flaw,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Flaw {
     Illegal { rule: &'static str, expected: String, found: String },
     CutShort { expected: String },
@@ -91,23 +95,43 @@ fn spaced<'a>(values: impl IntoIterator<Item = &'a i64>) -> String {
     values.into_iter().take(64).map(i64::to_string).collect::<Vec<_>>().join(" ")
 }
 
-trait Referee {
-    /// Judges one line, and tells whether it was one of this game's.
-    fn read(&mut self, line: u64, text: &str, words: &mut Words) -> Result<bool, Flaw>;
+/// What the game was meant to be, which a log does not say of itself.
+#[derive(Clone, Copy, Default)]
+pub struct Expected {
+    /// A card game's rounds, or a tournament's games.
+    pub rounds: Option<u64>,
+    pub players: Option<usize>,
+    /// Every card player must report every round completed.
+    pub strict: bool,
+}
 
-    /// The facts of a legal game, once its log has ended on `last_line`.
-    fn finish(&mut self, last_line: u64) -> Result<String, Objection>;
+impl Expected {
+    fn may_begin(&self, round: u64, noun: &str) -> Result<(), Flaw> {
+        let Some(rounds) = self.rounds.filter(|&rounds| round > rounds) else { return Ok(()) };
+        let (expected, found) = (counted(rounds, noun), format!("{noun} {round}"));
+        Err(Flaw::Illegal { rule: "play is as long as --rounds says", expected, found })
+    }
+
+    fn all_played(&self, played: u64, noun: &str) -> Result<(), Flaw> {
+        let Some(rounds) = self.rounds.filter(|&rounds| played < rounds) else { return Ok(()) };
+        Err(Flaw::CutShort { expected: format!("{noun} {} of {rounds}", played + 1) })
+    }
+
+    fn seats(&self, found: i64) -> Result<(), Flaw> {
+        let players = self.players.map_or(found, |players| players as i64);
+        require!(found == players, "as many play as --players says", "{players} players", "{found}");
+        Ok(())
+    }
 }
 
 /// The facts of a legal log, or its first flaw.
-pub fn verify(source: impl Read) -> Result<String, Objection> {
+pub fn verify(source: impl Read, expected: Expected) -> Result<String, Objection> {
     let not_understood =
         |line: u64, why: String| Objection { line: line.max(1), flaw: Flaw::NotUnderstood(why) };
     let mut lines =
         Lines::new(source, LOG_LINE_BYTES).map_err(|error| not_understood(1, error.to_string()))?;
     // The first line that either referee knows settles which game this is.
-    let mut referees: Vec<Box<dyn Referee>> =
-        vec![Box::<numbers::Log>::default(), Box::<cards::Log>::default()];
+    let (mut numbers, mut cards) = (numbers::Log::new(expected), cards::Log::new(expected));
     let mut words = Words::default();
     loop {
         let line = match lines.next() {
@@ -123,38 +147,38 @@ pub fn verify(source: impl Read) -> Result<String, Objection> {
             }
         };
         let text = words::without_colours(&line.text);
-        let mut reader = None;
-        for (index, referee) in referees.iter_mut().enumerate() {
-            if referee
-                .read(line.number, &text, &mut words)
-                .map_err(|flaw| Objection { line: line.number, flaw })?
-            {
-                reader = Some(index);
-                break;
+        let at_line = |flaw| Objection { line: line.number, flaw };
+        if !cards.has_begun() {
+            let known = numbers.read(&text, &mut words);
+            if let Some(unread) = cards.unread.take_if(|_| known != Ok(false)) {
+                return Err(unread);
+            }
+            if known.map_err(at_line)? {
+                continue;
             }
         }
-        match reader {
-            Some(index) => {
-                referees.swap(0, index);
-                referees.truncate(1);
-            }
-            None if !words::looks_like_action(&text) => {}
-            None if !line.ended && referees.len() == 1 => {
-                let expected = format!("the rest of {}", excerpt(&text));
-                return Err(Objection { line: line.number, flaw: Flaw::CutShort { expected } });
-            }
-            None => {
-                let why =
-                    format!("{} looks like a game action, but is in no wording known here", excerpt(&text));
-                return Err(not_understood(line.number, why));
-            }
+        if !numbers.has_begun() && cards.read(line.number, &text, &mut words)?
+            || !words::looks_like_action(&text)
+        {
+            continue;
         }
+        let objection = if !line.ended && (numbers.has_begun() || cards.has_begun()) {
+            at_line(Flaw::CutShort { expected: format!("the rest of {}", excerpt(&text)) })
+        } else {
+            let why = format!("{} looks like a game action, but is in no wording known here", excerpt(&text));
+            not_understood(line.number, why)
+        };
+        if numbers.has_begun() {
+            return Err(objection);
+        }
+        cards.lose_track(objection);
     }
-    match &mut referees[..] {
-        [referee] => referee.finish(lines.number),
-        _ => Err(not_understood(
-            lines.number,
-            "no line here belongs to a number game, a tournament or a card game".into(),
-        )),
+    if numbers.has_begun() {
+        numbers.finish(lines.number)
+    } else if cards.has_begun() {
+        cards.finish(lines.number)
+    } else {
+        let why = "no line here belongs to a number game, a tournament or a card game";
+        Err(cards.unread.unwrap_or_else(|| not_understood(lines.number, why.into())))
     }
 }

@@ -29,7 +29,7 @@ pub enum Line<'a> {
 }
 
 pub fn parse<'a>(text: &'a str, words: &mut Words) -> Option<Line<'a>> {
-    let (shape, numbers) = words.split(text, false);
+    let (shape, numbers) = words.split(text);
     let popped = |seat, number, claim| Some(Line::Popped { seat, number, claim });
     if let Some(result) = shape.strip_prefix("thread # # # popped x # # ") {
         let kind = match (result, &numbers[5..]) {
@@ -84,7 +84,7 @@ fn winner<'a>(text: &'a str, words: &mut Words) -> Option<Line<'a>> {
         Some(start) => (Some(body[..start].trim()), &body[start..]),
         None => (None, body),
     };
-    let (shape, numbers) = words.split(rest, false);
+    let (shape, numbers) = words.split(rest);
     let ties = shape.strip_prefix("thread # with #")?;
     let readable = ties.is_empty()
         || ties.strip_prefix(" tie with").is_some_and(|seats| seats.replace(" thread #", "").is_empty());

@@ -1,7 +1,7 @@
 //! The log of a number game, or of a tournament of them.
 
 use super::{
-    FirstFew, Flaw, Objection, Referee,
+    Expected, FirstFew, Flaw, Objection,
     number_game::Game,
     number_lines::{self, Line},
     require, spaced,
@@ -12,8 +12,8 @@ use crate::{
     text::{counted, excerpt},
 };
 
-#[derive(Default)]
 pub struct Log {
+    expected: Expected,
     series: Option<Series>,
     /// The start of a queue line that another thread's line has torn.
     torn_queue: Option<Vec<i64>>,
@@ -35,16 +35,29 @@ struct Series {
     winners: FirstFew,
 }
 
-impl Referee for Log {
-    fn read(&mut self, _line: u64, text: &str, words: &mut Words) -> Result<bool, Flaw> {
+impl Log {
+    pub fn new(expected: Expected) -> Log {
+        Log { expected, series: None, torn_queue: None }
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.series.is_some()
+    }
+
+    /// Judges one line, and tells whether it was one of this game's.
+    pub fn read(&mut self, text: &str, words: &mut Words) -> Result<bool, Flaw> {
         let text = self.read_queue(text.trim(), words)?;
         if text.is_empty() {
             return Ok(self.series.is_some());
         }
         match (number_lines::parse(text, words), &mut self.series) {
             (None, _) => return Ok(false),
-            (Some(line), Some(series)) => series.judge(line)?,
+            (Some(line), Some(series)) => {
+                series.judge(line)?;
+                self.expected.may_begin(series.games as u64, "game")?;
+            }
             (Some(Line::Header { players, numbers }), None) => {
+                self.expected.seats(players)?;
                 self.series = Some(Series::new(players, numbers)?)
             }
             (Some(_), None) => {
@@ -55,21 +68,22 @@ impl Referee for Log {
         Ok(true)
     }
 
-    fn finish(&mut self, line: u64) -> Result<String, Objection> {
+    /// The facts of a legal game, once its log has ended on `line`.
+    pub fn finish(&self, line: u64) -> Result<String, Objection> {
         let cut_short = |expected| Objection { line, flaw: Flaw::CutShort { expected } };
         let Some(series) = self.series.as_ref().filter(|_| self.torn_queue.is_none()) else {
             return Err(cut_short("the rest of a queue line".into()));
         };
         let unnamed_winner = || (series.games > 0 && series.winner.is_none()).then(|| "the winner".into());
-        series
-            .game
-            .unfinished()
-            .or_else(unnamed_winner)
-            .map_or_else(|| Ok(series.facts()), |expected| Err(cut_short(expected)))
+        if let Some(expected) = series.game.unfinished().or_else(unnamed_winner) {
+            return Err(cut_short(expected));
+        }
+        self.expected
+            .all_played(series.games.max(1) as u64, "game")
+            .map_err(|flaw| Objection { line, flaw })?;
+        Ok(series.facts())
     }
-}
 
-impl Log {
     /// Checks a queue line, or a piece of a torn one, and gives what follows it on the line.
     fn read_queue<'a>(&mut self, text: &'a str, words: &mut Words) -> Result<&'a str, Flaw> {
         let Some(series) = &self.series else { return Ok(text) };
@@ -80,7 +94,7 @@ impl Log {
         let end =
             text.find(|character: char| character == ')' || character.is_alphabetic()).unwrap_or(text.len());
         let (inside, rest) = text.split_at(end);
-        let numbers = words.split(inside, false).1;
+        let numbers = words.split(inside).1;
         let torn_by_a_line = rest.get(..3).is_none_or(|start| start.eq_ignore_ascii_case("thr"));
         if opens && numbers.is_empty() && !rest.starts_with(')') && !torn_by_a_line {
             // A remark in brackets.

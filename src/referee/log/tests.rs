@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 
-use super::{Flaw, Objection, verify};
+use super::{Expected, Flaw, Objection};
 use crate::{
     catalog::Catalog,
     game::{
@@ -37,6 +37,10 @@ Final score for thread 2 : 3
 Winner : thread 2 with 3
 ";
 
+fn verify(log: &[u8]) -> Result<String, Objection> {
+    super::verify(log, Expected::default())
+}
+
 fn tournament(entrants: &[&str], wording: Wording, strategy: &str, players: usize, seed: u64) -> String {
     let options = faithful::Options {
         players,
@@ -52,10 +56,15 @@ fn tournament(entrants: &[&str], wording: Wording, strategy: &str, players: usiz
 }
 
 fn card_game(seed: u64, players: usize, rounds: u64) -> String {
+    card_outputs(seed, players, rounds).0
+}
+
+/// The log and the screen.
+fn card_outputs(seed: u64, players: usize, rounds: u64) -> (String, String) {
     let lanes = (Catalog::built_in().find("mutex/park").unwrap().open)(&cards::setups(players));
-    let mut log = Vec::new();
-    cards::faithful::play(Seed(seed), players, rounds, &*lanes, &mut log, &mut Vec::new()).unwrap();
-    String::from_utf8(log).unwrap()
+    let (mut log, mut screen) = (Vec::new(), Vec::new());
+    cards::faithful::play(Seed(seed), players, rounds, &*lanes, &mut log, &mut screen).unwrap();
+    (String::from_utf8(log).unwrap(), String::from_utf8(screen).unwrap())
 }
 
 fn without(log: &str, words: &[&str]) -> String {
@@ -159,7 +168,8 @@ fn the_wrong_player_leaving_a_tournament_fails_at_the_next_game() {
 fn a_log_cut_anywhere_before_its_end_is_not_legal() {
     let numbers = without(NUMBERS, &["Winner"]);
     for log in [numbers, card_game(3, 3, 1)] {
-        for end in log.find('\n').unwrap()..log.len() - 1 {
+        // `round complete` is a whole report too.
+        for end in log.find('\n').unwrap()..log.trim_end().trim_end_matches('d').len() {
             let flaw = verify(&log.as_bytes()[..end]).unwrap_err().flaw;
             assert!(!matches!(flaw, Flaw::NotUnderstood(_)), "{flaw}: {}", &log[..end]);
         }
@@ -197,6 +207,52 @@ fn card_games_are_legal_at_every_size_and_in_ordinary_wordings() {
                 .replace("DECK:", "")
                 .replace("DEALER: shuffle", "-- Round --\n<DEALER : shuffle>"),
             without(&log, &["hand", "deals", "DECK"]),
+        ] {
+            assert_eq!(verify(other.as_bytes()), Ok(facts.clone()), "{other}");
+        }
+    }
+}
+
+#[test]
+fn our_own_card_screens_are_legal() {
+    for seed in 0..50 {
+        let (log, screen) = card_outputs(seed, 2 + seed as usize, 4);
+        let winners = verify(log.as_bytes()).unwrap().split_once("; ").unwrap().1.to_owned();
+        let facts = format!("the screen of a card game of 4 rounds, {} players; {winners}", 2 + seed);
+        assert_eq!(verify(screen.as_bytes()), Ok(facts.clone()), "{screen}");
+        assert!(verify(without(&screen, &["completed"]).as_bytes()).unwrap().starts_with(&facts));
+    }
+}
+
+#[test]
+fn a_card_game_has_the_same_facts_however_it_is_told() {
+    const RANKS: &str = "Ace Two Three Four Five Six Seven Eight Nine Ten Jack Queen King";
+    for seed in 0..100 {
+        let log = card_game(seed, 3, 3);
+        let facts = verify(log.as_bytes()).unwrap();
+        let in_words = with_ranks(&log, |rank| RANKS.split(' ').nth(rank as usize - 1).unwrap().into());
+        let each_line = |log: &str, edit: fn(&str) -> String| log.lines().map(edit).collect::<String>();
+        for other in [
+            in_words.replace("shuffle", "cards are shuffled").replace("hand", "hand ="),
+            in_words.replace(": draws", " has drawn a").replace(": hand", "'s hand is now"),
+            with_ranks(&log, |rank| format!("{rank} of Clubs,")).replace("PLAYER ", "P"),
+            with_ranks(&log, |rank| format!("{rank}H")).replace(": wins", " found a pair!"),
+            log.replace("DECK:", "DECK (49):"),
+            log.replace("DECK:", "Deck has 49 cards:"),
+            log.replace("DECK:", "Deck size: 49\n"),
+            log.replace("\nPLAYER", "\n[12:00:01] PLAYER"),
+            log.replace(": hand", ":\nHAND").replace(": wins", ":\nWIN yes"),
+            without(&log, &["shuffle"]),
+            without(&log, &["DEALER"]),
+            without(&log, &["deals", "DECK"]).replace("DEALER: shuffle", ""),
+            each_line(&log.replace("round completed", "exits round"), |line| {
+                match line.split_once(": discards") {
+                    Some((who, _)) => {
+                        format!("{who}: no match\n{line}\n{who}: exits round\n{who}'s turn ends\n")
+                    }
+                    None => format!("{line}\nDealer turn\n"),
+                }
+            }),
         ] {
             assert_eq!(verify(other.as_bytes()), Ok(facts.clone()), "{other}");
         }
@@ -247,16 +303,17 @@ proptest! {
     /// Mangled real logs reach far deeper than random bytes do.
     #[test]
     fn no_bytes_make_the_reader_panic(
-        which in 0..4usize,
+        which in 0..6usize,
         edits in prop::collection::vec((any::<prop::sample::Index>(), 0..40usize, prop_oneof![
             prop::collection::vec(any::<u8>(), 0..6),
             "[-0-9 ():\né]{0,4}|-?9{20}".prop_map(String::into_bytes),
         ]), 1..4),
     ) {
-        static LOGS: std::sync::LazyLock<[String; 4]> = std::sync::LazyLock::new(|| {
+        static LOGS: std::sync::LazyLock<[String; 6]> = std::sync::LazyLock::new(|| {
             let named = NUMBERS.replace("Thread 0 started", "Game 1 players : A (thread 0), A (thread 1), A (thread 2)");
             let named = (0..3).fold(named, |log, seat| log.replace(&format!("thread {seat} :"), &format!("thread {seat} (A) :")));
-            [String::new(), named, card_game(3, 3, 2), without(&card_game(4, 3, 2), &["deals", "hand", "DECK"])]
+            [String::new(), named, card_game(3, 3, 2), without(&card_game(4, 3, 2), &["deals", "hand", "DECK"]),
+                without(&card_game(5, 3, 3), &["DEALER"]), card_outputs(3, 3, 2).1]
         });
         let mut bytes = LOGS[which].clone().into_bytes();
         for (place, removed, inserted) in edits {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::card_words::rank;
+
 /// `Thread 0 score : 5` has the shape `thread # score #`, and the numbers 0 and 5.
 #[derive(Default)]
 pub struct Words {
@@ -10,8 +12,7 @@ pub struct Words {
 }
 
 impl Words {
-    /// With `ranks`, a lone A, T, J, Q or K is a number too.
-    pub fn split(&mut self, line: &str, ranks: bool) -> (&str, &[i64]) {
+    pub fn split(&mut self, line: &str) -> (&str, &[i64]) {
         self.shape.clear();
         self.numbers.clear();
         let bytes = line.as_bytes();
@@ -31,16 +32,7 @@ impl Words {
                 digits.len()
             } else if first.is_alphanumeric() {
                 let word = run(|character| character.is_alphanumeric() && !character.is_ascii_digit());
-                match (word.len(), first.to_ascii_lowercase()) {
-                    (1, 'a') if ranks => self.push_number(1),
-                    (1, 't') if ranks => self.push_number(10),
-                    (1, 'j') if ranks => self.push_number(11),
-                    (1, 'q') if ranks => self.push_number(12),
-                    (1, 'k') if ranks => self.push_number(13),
-                    _ => {
-                        self.shape.extend(word.chars().map(|letter| letter.to_ascii_lowercase()).chain([' ']))
-                    }
-                }
+                self.shape.extend(word.chars().map(|letter| letter.to_ascii_lowercase()).chain([' ']));
                 word.len()
             } else {
                 first.len_utf8()
@@ -73,18 +65,27 @@ pub fn without_colours(line: &str) -> Cow<'_, str> {
 
 /// Whether a line that no referee knows might record play. If so it must not pass as a banner.
 pub fn looks_like_action(line: &str) -> bool {
-    const OPENINGS: [&str; 6] = ["dealer", "the dealer", "deck", "winner", "final score", "hand "];
+    const OPENINGS: [&str; 9] =
+        ["win ", "draws", "discard", "dealer", "the dealer", "deck", "winner", "final score", "hand "];
     const VERBS: [&str; 12] =
         ["draw", "drew", "discard", "deal", "pop", "push", "insert", "score", "hand", "win", "won", "queue"];
     let mut words = Words::default();
-    let (shape, numbers) = words.split(line, false);
+    let (shape, numbers) = words.split(line);
     let is_verb = |word: &str| {
         let is_ending = |ending| matches!(ending, "" | "s" | "d" | "ed" | "es" | "t" | "ing" | "ped" | "n");
         VERBS.iter().any(|verb| word.strip_prefix(verb).is_some_and(is_ending))
     };
     // A date or a time is only numbers too.
     let is_list = only_numbers(shape) && !line.contains(['-', '/', ':', '.']);
-    shape.contains("thread #")
+    let is_rank = |word: &str| word != "a" && word != "t" && rank(word).is_some();
+    let names_card = shape.split(' ').skip_while(|word| !is_verb(word)).any(is_rank);
+    names_card
+        || shape
+            .split(' ')
+            .zip(shape.split(' ').skip(1))
+            .any(|(word, next)| word == "player" && is_rank(next))
+        || shape.starts_with("p # ")
+        || shape.contains("thread #")
         || shape.contains("player #")
         || matches!(shape, "thread" | "player")
         || OPENINGS.iter().any(|opening| shape.starts_with(opening))

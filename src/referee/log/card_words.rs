@@ -1,0 +1,126 @@
+//! A card log's line in a small vocabulary: ranks are numbers, synonyms are one word, and
+//! words that change nothing are gone. Any other word stays, so that its line is not understood.
+
+use super::words::Words;
+
+/// `Player 2 has drawn a Jack of Spades` has the shape `player # draw #`, and the numbers 2 and 11.
+#[derive(Default)]
+pub struct Plain {
+    pub shape: String,
+    pub numbers: Vec<i64>,
+    /// A number of cards, as in `49 cards`. It is not among `numbers`.
+    pub count: Option<i64>,
+}
+
+impl Plain {
+    pub fn reduce(&mut self, text: &str, words: &mut Words) {
+        self.shape.clear();
+        self.numbers.clear();
+        self.count = None;
+        let (shape, numbers) = words.split(text);
+        let mut numbers = numbers.iter().copied();
+        let mut words = shape.split(' ').peekable();
+        let mut before = "";
+        while let Some(word) = words.next() {
+            let next = words.peek().copied().unwrap_or("");
+            let number = match word {
+                "#" => numbers.next(),
+                "a" if self.is_article(next) => continue,
+                "t" if matches!(before, "doesn" | "didn" | "don" | "isn") => continue,
+                _ => rank(word),
+            };
+            let counts = matches!(before, "size" | "count" | "length")
+                || matches!(next, "card" | "cards" | "left" | "remaining") && !self.ends_with("player");
+            match (number, usual(word)) {
+                (Some(_), _) if counts && self.count.is_none() => self.count = number,
+                (Some(number), _) => {
+                    self.numbers.push(number);
+                    self.push("#");
+                }
+                (None, "") => {}
+                // A stamp of the time, or a line number.
+                (None, subject @ ("player" | "dealer")) if super::words::only_numbers(&self.shape) => {
+                    self.shape.clear();
+                    self.numbers.clear();
+                    self.push(subject);
+                }
+                (None, word) => self.push(word),
+            }
+            before = word;
+        }
+    }
+
+    /// Tells `draws a 7` and `deals a card` from `draws A` and `hand A 7`.
+    fn is_article(&self, next: &str) -> bool {
+        if next == "#" || rank(next).is_some() {
+            ["draw", "discard", "deal"].iter().any(|verb| self.ends_with(verb))
+        } else {
+            !matches!(next, "" | "to" | "of" | "and" | "from" | "at") && !is_suit(next)
+        }
+    }
+
+    fn ends_with(&self, word: &str) -> bool {
+        self.shape.rsplit(' ').next() == Some(word)
+    }
+
+    fn push(&mut self, word: &str) {
+        if !self.shape.is_empty() {
+            self.shape.push(' ');
+        }
+        self.shape.push_str(word);
+    }
+}
+
+pub fn rank(word: &str) -> Option<i64> {
+    Some(match word {
+        "a" | "ace" | "one" => 1,
+        "two" | "deuce" => 2,
+        "three" => 3,
+        "four" => 4,
+        "five" => 5,
+        "six" => 6,
+        "seven" => 7,
+        "eight" => 8,
+        "nine" => 9,
+        "t" | "ten" => 10,
+        "j" | "jack" => 11,
+        "q" | "queen" => 12,
+        "k" | "king" => 13,
+        _ => return None,
+    })
+}
+
+fn is_suit(word: &str) -> bool {
+    matches!(word, "s" | "h" | "d" | "c")
+        || matches!(word.trim_end_matches('s'), "spade" | "heart" | "diamond" | "club")
+}
+
+/// The one word for `word` and its like, or nothing for a word that changes no meaning.
+fn usual(word: &str) -> &str {
+    match word {
+        "p" => "player",
+        "draws" | "drew" | "drawn" | "drawing" | "picks" | "picked" => "draw",
+        "discards" | "discarded" | "discarding" => "discard",
+        "deals" | "dealt" | "dealing" | "gives" => "deal",
+        "shuffles" | "shuffled" | "shuffling" | "reshuffles" | "reshuffled" => "shuffle",
+        "holds" | "holding" => "hand",
+        "wins" | "won" | "winner" => "win",
+        "loses" | "lost" | "loss" => "lose",
+        "matches" | "matched" | "matching" | "pair" => "match",
+        "exits" | "exited" | "exiting" | "leaves" | "leaving" => "exit",
+        "completes" | "completed" | "finishes" | "finished" | "done" | "ends" | "ended" | "end" | "over" => {
+            "complete"
+        }
+        "starts" | "started" | "starting" | "begins" | "begin" | "beginning" => "start",
+        "waits" | "waiting" => "wait",
+        "collects" | "collected" | "collecting" => "collect",
+        "not" | "false" | "doesn" | "didn" | "don" | "isn" => "no",
+        "true" => "yes",
+        "the" | "an" | "and" | "of" | "in" | "is" | "are" | "was" | "has" | "have" | "been" | "does"
+        | "did" | "do" | "it" | "its" | "his" | "her" | "their" | "this" | "now" | "card" | "cards"
+        | "current" | "currently" | "new" | "up" | "at" | "random" | "randomly" | "found" | "finds"
+        | "with" | "contains" | "contents" | "size" | "count" | "length" | "left" | "remaining" => "",
+        _ if is_suit(word) => "",
+        _ => word,
+    }
+}
