@@ -71,6 +71,7 @@ impl Harness {
     /// Runs this process's command line.
     ///
     /// The `--bench` that `cargo bench` appends is ignored; with nothing else, it runs `sweep`.
+    /// As a `harness = false` target under `cargo test` or nextest, it audits each added queue.
     ///
     /// ```no_run
     /// fn main() -> std::process::ExitCode {
@@ -79,7 +80,7 @@ impl Harness {
     /// ```
     #[must_use]
     pub fn main(self) -> ExitCode {
-        self.run(std::env::args_os().skip(1))
+        crate::cli::main(self.catalog, std::env::args_os().skip(1).collect())
     }
 
     /// Runs the command in `args`, which do not include the program's name.

@@ -1,6 +1,7 @@
 //! Where a report goes: a JSON file with its page beside it, or standard output.
 
 use std::{
+    fs::File,
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
@@ -9,10 +10,10 @@ use anyhow::{Context, Result};
 
 use super::terminal;
 use crate::{
-    render::{html, table},
+    render::{self, Format, html, table},
     report::{
         Report,
-        store::{Output, write_json},
+        store::{Output, Taken, write_json},
     },
 };
 
@@ -23,7 +24,8 @@ const GAP_OVER_COST: u32 = 19;
 
 #[derive(clap::Args)]
 pub struct DestinationOptions {
-    /// Where the JSON report goes, with its page beside it; - is standard output
+    /// Where the JSON report goes, with its page beside it; - is standard output. A FILE that ends
+    /// in .csv, .md, .hlog or .html gets that format, and the report goes to FILE.json
     /// [default: reports/sweep-TIME.json]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -33,43 +35,82 @@ pub struct DestinationOptions {
 }
 
 pub struct Destination {
-    /// The JSON and the page, or `None` for standard output.
-    files: Option<[Output; 2]>,
+    /// `None` for standard output.
+    files: Option<Files>,
     next_save: Instant,
+}
+
+struct Files {
+    json: Output,
+    /// Written once, at the end.
+    exports: Vec<(Output, Format)>,
 }
 
 impl DestinationOptions {
     pub fn claim(&self, resuming: bool) -> Result<Destination> {
-        let path = self.output.clone().map_or_else(fresh_path, Ok)?;
-        let claim = |path: &Path| Output::claim(path, self.force || resuming);
-        let files =
-            if path == Path::new("-") { None } else { Some([claim(&path)?, claim(&page_beside(&path))?]) };
+        let files = match &self.output {
+            Some(path) if path == Path::new("-") => None,
+            Some(path) => Some(Files::claim(path, self.force, resuming)?),
+            None => Some(Files::fresh()?),
+        };
         Ok(Destination { files, next_save: Instant::now() })
     }
+}
+
+impl Files {
+    fn claim(path: &Path, force: bool, resuming: bool) -> Result<Files> {
+        let format = Format::of_file(path);
+        let mut exports = Vec::new();
+        if let Some(format) = format {
+            exports.push((Output::claim(path, force || resuming)?, format));
+        }
+        let json = Output::claim(&json_for(path), force || resuming)?;
+        if format != Some(Format::Html) {
+            let page = page_beside(&json.path);
+            let is_ours = resuming && saved_at(path).is_some() && is_our_page(&page);
+            // Unlocked, so that `report` can draw the page of a sweep that is still running.
+            exports.push((Output::claim(&page, force || is_ours)?.unlocked(), Format::Html));
+        }
+        Ok(Files { json, exports })
+    }
+
+    fn fresh() -> Result<Files> {
+        std::fs::create_dir_all("reports")
+            .context("cannot create the folder `reports` here; choose a path with -o")?;
+        let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string();
+        let suffixes = std::iter::once(String::new()).chain((2..).map(|copy| format!("-{copy}")));
+        suffixes
+            .map(|suffix| Files::claim(format!("reports/sweep-{time}{suffix}.json").as_ref(), false, false))
+            .find(|claimed| !claimed.as_ref().is_err_and(|error| error.is::<Taken>()))
+            .context("no free name")?
+    }
+}
+
+/// Where `-o path` puts the JSON. The ending is added, not swapped, to spare another sweep's report.
+pub fn json_for(path: &Path) -> PathBuf {
+    if Format::of_file(path).is_some() { path.with_added_extension("json") } else { path.into() }
+}
+
+/// What an earlier `-o path` saved. Older releases put the JSON at `path`, whatever its ending.
+pub fn saved_at(path: &Path) -> Option<PathBuf> {
+    [json_for(path), path.into()].into_iter().find(|path| path.is_file())
 }
 
 fn page_beside(json: &Path) -> PathBuf {
     if json.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
         json.with_extension("html")
     } else {
-        let mut name = json.as_os_str().to_owned();
-        name.push(".html");
-        name.into()
+        json.with_added_extension("html")
     }
 }
 
-fn fresh_path() -> Result<PathBuf> {
-    std::fs::create_dir_all("reports")
-        .context("cannot create the folder `reports` here; choose a path with -o")?;
-    let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string();
-    let path = |suffix: String| PathBuf::from(format!("reports/sweep-{time}{suffix}.json"));
-    let mut paths = std::iter::once(path(String::new())).chain((2..).map(|copy| path(format!("-{copy}"))));
-    paths.find(|path| !path.exists() && !page_beside(path).exists()).context("no free name")
+fn is_our_page(path: &Path) -> bool {
+    path.is_file() && File::open(path).is_ok_and(html::is_page)
 }
 
 impl Destination {
     pub fn save(&self, report: &mut Report) -> Result<()> {
-        let Some([json, _]) = &self.files else { return Ok(()) };
+        let Some(Files { json, .. }) = &self.files else { return Ok(()) };
         report.summarise();
         json.replace(|out| write_json(report, out))
     }
@@ -86,7 +127,7 @@ impl Destination {
 
     /// Saves a wrapped-up report and prints its table. Either is still done if the other fails.
     pub fn deliver(&self, report: &Report) -> Result<()> {
-        let Some([json, page]) = &self.files else {
+        let Some(Files { json, exports }) = &self.files else {
             terminal::aside(&table::render(report));
             return terminal::write(|out| write_json(report, out));
         };
@@ -94,8 +135,12 @@ impl Destination {
         let printed = terminal::print(&table::render(report));
         saved.context("the last report that was saved is unchanged")?;
         terminal::note(format_args!("report: {}", json.path.display()));
-        page.replace(|out| out.write_all(html::render(report).as_bytes()))?;
-        terminal::note(format_args!("page: {}", page.path.display()));
+        for (output, format) in exports {
+            let text = render::export(report, *format, None)?;
+            output.replace(|out| out.write_all(text.as_bytes()))?;
+            let kind = if *format == Format::Html { "page" } else { "export" };
+            terminal::note(format_args!("{kind}: {}", output.path.display()));
+        }
         printed
     }
 }

@@ -4,6 +4,7 @@ use std::{fs::File, io::Read, path::Path};
 
 use anyhow::{Context, Result, ensure};
 
+use super::{destination::json_for, terminal};
 use crate::report::{self, Report};
 
 /// The source, and its name for messages.
@@ -16,7 +17,19 @@ pub fn open(path: &Path) -> Result<(Box<dyn Read>, String)> {
     Ok((Box::new(File::open(path).with_context(|| format!("cannot open {name}"))?), name))
 }
 
+/// Whatever name `-o` was given opens the report, even one that got an export.
 pub fn report(path: &Path) -> Result<Report> {
+    let json = json_for(path);
+    match read_report(path) {
+        Err(_) if json != path && json.is_file() => {
+            terminal::note(format_args!("reading {}, the report behind {}", json.display(), path.display()));
+            read_report(&json)
+        }
+        read => read,
+    }
+}
+
+fn read_report(path: &Path) -> Result<Report> {
     let (source, name) = open(path)?;
     let size = path.metadata().map_or(0, |file| file.len());
     report::read(source, size).with_context(|| format!("cannot read the report {name}"))

@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM as a flag, for as long as there is something to save.
+//! Signals: Ctrl-C and SIGTERM are a flag for as long as there is something to save.
 
 use std::sync::{
     Arc, LazyLock, Mutex,
@@ -27,11 +27,17 @@ static FLAGS: LazyLock<Flags> = LazyLock::new(|| {
         let _ = flag::register_conditional_default(signal, flags.uncaught.clone());
         let _ = flag::register(signal, flags.raised.clone());
     }
-    // Caught, it turns a write past `ulimit -f` into an error, like a full disk.
-    #[cfg(unix)]
-    let _ = flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
     flags
 });
+
+/// Turns a write past `ulimit -f` into an error, like a full disk, where it would kill in silence.
+pub fn survive_the_file_size_limit() {
+    #[cfg(unix)]
+    {
+        static CAUGHT: std::sync::Once = std::sync::Once::new();
+        CAUGHT.call_once(|| drop(flag::register(signal_hook::consts::SIGXFSZ, Arc::default())));
+    }
+}
 
 pub struct Interrupt(());
 

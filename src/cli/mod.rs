@@ -13,6 +13,7 @@ mod strategies;
 mod sweep;
 mod sweep_options;
 mod terminal;
+mod test_runner;
 mod tournament;
 mod verify;
 
@@ -74,22 +75,40 @@ enum Exit {
     Interrupted = 130,
 }
 
+/// As `run`, for the process's own arguments, which may be a test runner's.
+pub fn main(catalog: Result<Catalog, String>, args: Vec<OsString>) -> ExitCode {
+    match test_runner::request(&args) {
+        Some(tests) => conclude(|| test_runner::run(&tests, &catalog.map_err(anyhow::Error::msg)?)),
+        None => run(catalog, args),
+    }
+}
+
 pub fn run(catalog: Result<Catalog, String>, mut args: Vec<OsString>) -> ExitCode {
     // `cargo bench` appends this, and with no arguments of the user's it should still measure.
     if args == ["--bench"] {
         args.push("sweep".into());
     }
     args.retain(|arg| arg != "--bench");
-    let exit = match Command::try_parse_from(std::iter::once("croupier".into()).chain(args)) {
-        Ok(command) => dispatch(command, catalog).unwrap_or_else(|error| {
-            terminal::error(format_args!("{error:#}"));
-            Exit::BadInput
-        }),
-        Err(usage) => {
+    conclude(|| match parse(&args) {
+        Ok(command) => dispatch(command, catalog),
+        Err(usage) if usage.use_stderr() => {
             let _ = usage.print();
-            if usage.use_stderr() { Exit::BadInput } else { Exit::Success }
+            Ok(Exit::BadInput)
         }
-    };
+        Err(help) => terminal::write(|_| help.print()).map(|()| Exit::Success),
+    })
+}
+
+fn parse(args: &[OsString]) -> Result<Command, clap::Error> {
+    Command::try_parse_from(std::iter::once("croupier".into()).chain(args.iter().cloned()))
+}
+
+fn conclude(job: impl FnOnce() -> Result<Exit>) -> ExitCode {
+    interrupt::survive_the_file_size_limit();
+    let exit = job().unwrap_or_else(|error| {
+        terminal::error(format_args!("{error:#}"));
+        Exit::BadInput
+    });
     ExitCode::from(exit as u8)
 }
 

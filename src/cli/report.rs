@@ -39,13 +39,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let report = input::report(&args.file)?;
     let path = args.output.filter(|path| path != Path::new("-"));
     let output = path.as_ref().map(|path| Output::claim(path, args.force)).transpose()?;
-    let format = args.format.unwrap_or(match path.as_ref().and_then(|path| path.extension()?.to_str()) {
-        Some("html" | "htm") => Format::Html,
-        Some("md") => Format::Markdown,
-        Some("csv") => Format::Csv,
-        Some("hlog") => Format::Hlog,
-        _ => Format::Table,
-    });
+    let format = args.format.or(path.as_deref().and_then(Format::of_file)).unwrap_or(Format::Table);
     let text = render::export(&report, format, args.histogram)?;
     if matches!(format, Format::Hlog | Format::Github) && (report.has_failures() || !report.complete) {
         terminal::warn("this format leaves out the cells that failed or have not run");

@@ -4,7 +4,7 @@ use anyhow::{Context, Error, Result, bail, ensure};
 
 use super::{
     Exit,
-    destination::{Destination, DestinationOptions},
+    destination::{Destination, DestinationOptions, saved_at},
     input,
     interrupt::Interrupt,
     sweep_options::PlanOptions,
@@ -49,19 +49,20 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
     let mut report = Report::new(plan, Host::detect());
     let saved = args.destination.output.as_deref().filter(|_| args.resume);
     ensure!(saved != Some(Path::new("-")), "--resume needs a file to go on with; name one with -o");
-    if let Some(path) = saved.filter(|path| path.is_file()) {
-        report = resumed(input::report(path)?, report, seed_given)
+    // Claimed before it is read, so that no other sweep can add to it in between.
+    let destination = (!args.dry_run).then(|| args.destination.claim(args.resume)).transpose()?;
+    if let Some(path) = saved.and_then(saved_at) {
+        report = resumed(input::report(&path)?, report, seed_given)
             .with_context(|| format!("cannot resume {}", path.display()))?;
     }
     report.lay_out().map_err(Error::msg)?;
     let cores = report.hosts[0].cores;
-    if args.dry_run {
+    let Some(mut destination) = destination else {
         warn_of_spinning(&report.plan, cores);
         terminal::print(&dry_run(&report, cores))?;
         return Ok(Exit::Success);
-    }
+    };
     let interrupt = Interrupt::catch();
-    let mut destination = args.destination.claim(args.resume)?;
     destination.save(&mut report)?;
     terminal::announce(report.plan.seed);
     warn_of_spinning(&report.plan, cores);

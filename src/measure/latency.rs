@@ -71,7 +71,7 @@ impl Latency {
         (beyond >= FEWEST_BEYOND).then_some(value)
     }
 
-    /// Refuses buckets that no run could have filled.
+    /// Refuses buckets that no run could have filled, and figures that were not read from them.
     pub fn check(&self) -> Result<(), String> {
         let counted = self.buckets.iter().map(|&(_, count)| u128::from(count)).sum::<u128>()
             + u128::from(self.overflows);
@@ -87,6 +87,10 @@ impl Latency {
                 "the buckets count {counted} samples, which is too many or not the {} claimed",
                 self.samples
             ))
+        } else if self.buckets.iter().any(|&(_, count)| count == 0) {
+            Err("a bucket is empty".into())
+        } else if *self != Latency::from_buckets(self.buckets.clone(), self.overflows) {
+            Err("its percentiles or maximum are not those of its buckets".into())
         } else {
             Ok(())
         }

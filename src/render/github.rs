@@ -3,7 +3,10 @@
 use serde_json::json;
 
 use super::figures;
-use crate::report::{Cell, Report};
+use crate::{
+    report::{Cell, Report},
+    text::printable,
+};
 
 pub fn render(report: &Report) -> serde_json::Result<String> {
     let entry = |cell: &Cell| {
@@ -16,11 +19,11 @@ pub fn render(report: &Report) -> serde_json::Result<String> {
             .map(|(heading, figure)| format!("{heading}: {figure}"))
             .chain(figures::remark(cell));
         Some(json!({
-            "name": format!("{} {}", cell.strategy, cell.case),
+            "name": printable(&format!("{} {}", cell.strategy, cell.case)),
             "unit": figures::speed_unit(report),
             "value": speed,
             "range": ends.map_or("no interval".into(), |(low, high)| format!("± {:.0}", (high - speed).max(speed - low))),
-            "extra": extra.collect::<Vec<_>>().join("\n"),
+            "extra": extra.map(|line| printable(&line)).collect::<Vec<_>>().join("\n"),
         }))
     };
     Ok(serde_json::to_string_pretty(&report.cells.iter().filter_map(entry).collect::<Vec<_>>())? + "\n")

@@ -12,6 +12,8 @@ mod markdown;
 pub mod odds;
 pub mod table;
 
+use std::path::Path;
+
 use anyhow::{Result, bail, ensure};
 
 use crate::{
@@ -28,6 +30,19 @@ pub enum Format {
     Csv,
     Hlog,
     Github,
+}
+
+impl Format {
+    /// The one that a file's ending promises.
+    pub fn of_file(path: &Path) -> Option<Format> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "html" | "htm" => Some(Format::Html),
+            "md" | "markdown" => Some(Format::Markdown),
+            "csv" => Some(Format::Csv),
+            "hlog" => Some(Format::Hlog),
+            _ => None,
+        }
+    }
 }
 
 /// With `histogram`, the table gives way to drawings of it, and an hlog holds only it.

@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::Report;
+use super::{Cell, Report};
 use crate::{
-    spec::{Plan, Shard},
+    spec::{Case, Plan, Shard},
     text::listed,
 };
+
+const MOST_CASES_NAMED: usize = 20;
 
 /// The joined report, and a sentence on each gap in it. A part may itself be a merge with gaps.
 pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), String> {
@@ -35,12 +37,9 @@ pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), Stri
                     "{other} and {name} overlap: both are shard {shard}; give each shard once"
                 ));
             }
-            gaps.extend(
-                (!part.complete)
-                    .then(|| format!("shard {shard} ({name}) is unfinished; go on with sweep --resume")),
-            );
         }
         part.lay_out().map_err(|cause| format!("{name}: {cause}"))?;
+        gaps.extend(unfinished(&name, &part));
         for mut cell in part.cells.into_iter().filter(|cell| cell.has_started()) {
             let (owner, other) = owners.entry(cell.case).or_insert_with(|| (place, name.clone()));
             if *owner != place {
@@ -54,17 +53,38 @@ pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), Stri
         }
         joined.hosts.extend(part.hosts);
     }
+    let cases = joined.plan.cases().into_iter();
+    let absent = cases.enumerate().filter(|(_, case)| !owners.contains_key(case));
     if let Some(count) = count {
-        let absent =
-            joined.plan.cases().into_iter().enumerate().filter(|(_, case)| !owners.contains_key(case));
         let mut missing: Vec<_> =
             absent.map(|(at, _)| at % count).filter(|index| !shards.contains_key(index)).collect();
         missing.sort_unstable();
         missing.dedup();
         let names = listed(missing.iter().map(|&index| Shard { index, count }), usize::MAX);
         gaps.extend((!missing.is_empty()).then(|| format!("missing shards: {names}")));
+    } else {
+        // A merge does not record how its sweep was split.
+        gaps.extend(named(absent.map(|(_, case)| case)).map(|names| format!("missing cases: {names}")));
     }
     joined.lay_out()?;
     joined.wrap_up();
     Ok((joined, gaps))
+}
+
+/// What a laid-out part has left undone. Only a shard answers for cases that it never began.
+fn unfinished(name: &str, part: &Report) -> Option<String> {
+    let is_open = |cells: &&[Cell]| {
+        (part.plan.shard.is_some() || cells.iter().any(Cell::has_started))
+            && !cells.iter().all(|cell| cell.is_finished(&part.plan))
+    };
+    let cases = part.cells.chunk_by(|a, b| a.case == b.case);
+    let names = named(cases.filter(is_open).map(|cells| cells[0].case))?;
+    Some(match part.plan.shard {
+        Some(shard) => format!("shard {shard} ({name}) is unfinished; go on with sweep --resume"),
+        None => format!("{name} is unfinished at {names}; go on with sweep --resume"),
+    })
+}
+
+fn named(cases: impl Iterator<Item = Case>) -> Option<String> {
+    Some(listed(cases, MOST_CASES_NAMED)).filter(|names| !names.is_empty())
 }

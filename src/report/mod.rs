@@ -5,6 +5,7 @@ pub mod compare;
 pub mod crossings;
 pub mod findings;
 pub mod label;
+mod lock;
 #[cfg(test)]
 pub mod made_up;
 pub mod merge;
@@ -13,6 +14,7 @@ mod read;
 mod regions;
 #[cfg(test)]
 mod schema;
+mod soundness;
 pub mod store;
 mod summary;
 

@@ -1,14 +1,11 @@
 //! Opening a saved report, and refusing what no sweep could have written.
 
-use std::{
-    collections::HashSet,
-    io::{self, BufReader, Read},
-};
+use std::io::{self, BufReader, Read};
 
-use anyhow::{Error, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
-use super::{Cell, FORMAT, Interval, Report, VERSION};
+use super::{FORMAT, Report, VERSION, soundness};
 use crate::{
     spec::limits::REPORT_BYTES,
     text::{decoded, lenient_utf8},
@@ -65,41 +62,7 @@ pub fn read(source: impl Read, size: u64) -> Result<Report> {
     }
     let text = lenient_utf8(&source.kept);
     let report = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text));
-    let report: Report = report.map_err(|error| anyhow!("it is damaged at {error}"))?;
-    ensure!(!report.hosts.is_empty(), "it names no host");
-    let mut seen = HashSet::new();
-    for (index, cell) in report.cells.iter().enumerate() {
-        let checked = match seen.insert((cell.case, &cell.strategy)) {
-            true => check(cell, report.hosts.len()),
-            false => Err(anyhow!("{} at {} appears twice", cell.strategy, cell.case)),
-        };
-        checked.map_err(|error| error.context(format!("it is damaged at cells[{index}]")))?;
-    }
+    let mut report: Report = report.map_err(|error| anyhow!("it is damaged at {error}"))?;
+    soundness::vet(&mut report)?;
     Ok(report)
-}
-
-fn check(cell: &Cell, hosts: usize) -> Result<()> {
-    let case = &cell.case;
-    ensure!(cell.host < hosts, "there is no host {}", cell.host);
-    ensure!(case.n > 0 && case.t > 0 && case.tables > 0 && case.rate != Some(0), "its case has a count of 0");
-    ensure!(
-        cell.trials.iter().all(|trial| trial.games > 0 && trial.moves > 0 && trial.wall_ns > 0),
-        "a trial has no games, moves or time"
-    );
-    ensure!(
-        cell.trials.is_sorted_by(|a, b| a.repetition < b.repetition),
-        "its trials repeat, or are out of order"
-    );
-    let intervals =
-        [cell.moves_per_second, cell.numbers_per_second, cell.vs_baseline.map(|ratio| ratio.times)];
-    let is_possible = |Interval { estimate, low, high }| {
-        [Some(estimate), low, high].iter().flatten().all(|value| (1e-30..1e30).contains(value))
-    };
-    ensure!(
-        intervals.into_iter().flatten().all(is_possible),
-        "a speed or a ratio is 0, negative or enormous"
-    );
-    cell.latency_ns.iter().try_for_each(|(name, latency)| {
-        latency.check().map_err(|cause| Error::msg(format!("{name}: {cause}")))
-    })
 }

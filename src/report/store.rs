@@ -1,15 +1,29 @@
 //! Writing files so that a crash or a full disk leaves the previous one whole.
 
 use std::{
-    fs,
+    fmt, fs,
     io::{self, BufWriter, ErrorKind, Write},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail};
 use atomic_write_file::AtomicWriteFile;
+use serde::Serialize;
 
-use super::Report;
+use super::{Report, lock::Lock};
+use crate::text::steers;
+
+/// A name that is in use, where another would do.
+#[derive(Debug)]
+pub struct Taken(String);
+
+impl fmt::Display for Taken {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Taken {}
 
 /// An output file that has been checked, and is only ever replaced whole.
 pub struct Output {
@@ -17,10 +31,12 @@ pub struct Output {
     pub path: PathBuf,
     /// With links followed, so that a link stays a link.
     target: PathBuf,
+    _lock: Option<Lock>,
 }
 
 impl Output {
     /// Fails now if writing would fail later, or would overwrite a file without `force`.
+    /// Until it is dropped, no other process can claim the file, even with `force`.
     pub fn claim(path: &Path, force: bool) -> Result<Output> {
         let shown = path.display();
         match fs::metadata(path) {
@@ -28,24 +44,31 @@ impl Output {
             Ok(found) if !found.is_file() => {
                 bail!("{shown} is not an ordinary file; name one, or use - for standard output")
             }
-            Ok(_) if !force => {
-                bail!("{shown} already exists; add --force to overwrite it, or choose another name")
-            }
             _ if path.as_os_str().to_string_lossy().ends_with(std::path::is_separator) => {
                 bail!("{shown} names a folder; name a file")
             }
             _ => {}
         }
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        if let Err(error) = AtomicWriteFile::open(&target).and_then(AtomicWriteFile::discard) {
-            let remedy = if error.kind() == ErrorKind::NotFound {
-                "create its folder first, or choose"
-            } else {
-                "choose"
-            };
-            bail!("cannot write {shown}: {error}; {remedy} another path");
+        let tried = AtomicWriteFile::open(&target).and_then(AtomicWriteFile::discard);
+        // The file is looked for under the lock, or its writer could come and go in between.
+        match tried.and_then(|()| Lock::beside(&target)) {
+            Ok(None) => bail!(Taken(format!(
+                "another croupier is writing {shown}; wait for it to end, or choose another name"
+            ))),
+            Ok(_) if !force && target.exists() => bail!(Taken(format!(
+                "{shown} already exists; add --force to overwrite it, or choose another name"
+            ))),
+            Ok(lock) => Ok(Output { path: path.into(), target, _lock: lock }),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                bail!("cannot write {shown}: {error}; create its folder first, or choose another path")
+            }
+            Err(error) => bail!("cannot write {shown}: {error}; choose another path"),
         }
-        Ok(Output { path: path.into(), target })
+    }
+
+    pub fn unlocked(self) -> Output {
+        Output { _lock: None, ..self }
     }
 
     pub fn replace(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
@@ -58,10 +81,23 @@ impl Output {
     }
 }
 
+/// Compact JSON in which no character can steer a terminal. A reader gets the same text back.
+struct Inert;
+
+impl serde_json::ser::Formatter for Inert {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, mut text: &str) -> io::Result<()> {
+        while let Some((at, character)) = text.char_indices().find(|&(_, character)| steers(character)) {
+            write!(out, "{}\\u{:04x}", &text[..at], u32::from(character))?;
+            text = &text[at + character.len_utf8()..];
+        }
+        out.write_all(text.as_bytes())
+    }
+}
+
 pub fn write_json(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     // Buffered here so that serde's many small writes are not each a virtual call.
     let mut out = BufWriter::new(out);
-    serde_json::to_writer(&mut out, report)?;
+    report.serialize(&mut serde_json::Serializer::with_formatter(&mut out, Inert))?;
     out.write_all(b"\n")?;
     out.flush()
 }
@@ -81,6 +117,17 @@ mod tests {
         });
         assert!(full.is_err());
         assert_eq!(fs::read(&output.path).unwrap(), b"whole");
+        drop(output);
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_file_has_one_claimant_at_a_time_even_before_it_exists() {
+        let folder = tempfile::tempdir().unwrap();
+        let claim = || Output::claim(&folder.path().join("r.json"), true);
+        let first = claim().unwrap();
+        assert!(claim().is_err_and(|error| error.is::<Taken>()));
+        drop(first);
+        assert!(claim().is_ok());
     }
 }

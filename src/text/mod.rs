@@ -6,12 +6,16 @@ mod lines;
 pub use decode::{decoded, lenient_utf8};
 pub use lines::{LineError, Lines};
 
+/// Whether it could steer a terminal, break a line or reorder the text around it.
+pub fn steers(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// `text` with everything that could steer a terminal written as an escape.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
-        let reorders_or_breaks = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || reorders_or_breaks {
+        if steers(character) {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);

@@ -86,6 +86,59 @@ fn names_from_users_stay_text() {
 }
 
 #[test]
+fn no_output_lets_text_steer_a_terminal_or_reverse_a_line() {
+    let name = "a\x1b[2J\u{9b}\u{202e}z";
+    let contents = edited(|report| {
+        report["cells"][0]["labels"] = [name].as_slice().into();
+        report["cells"][5]["reason"] = name.into();
+        report["hosts"][0]["cpu"] = name.into();
+        report["warnings"] = [name].as_slice().into();
+    });
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("r.json", contents.replace("array/adaptive", Value::from(name).to_string().trim_matches('"')));
+    let is_inert = |text: &str| !text.contains(['\x1b', '\u{9b}', '\u{202e}']);
+    for format in ["table", "table --histogram take", "html", "markdown", "csv", "hlog", "github"] {
+        let out = sandbox.run(&format!("report r.json --format {format}")).exits(0).out;
+        assert!(is_inert(&out) && !out.contains("\\u001b"), "{format}");
+    }
+    let merged = sandbox.run("merge r.json -o -").exits(1);
+    assert!(is_inert(&merged.out) && is_inert(&merged.err));
+    assert_eq!(merged.json()["cells"][0]["strategy"], name);
+}
+
+#[test]
+fn an_ending_names_a_format_in_either_case() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r.json", VERSION_1);
+    for (name, format) in [("OUT.CSV", "csv"), ("Out.Html", "html"), ("OUT.MD", "markdown")] {
+        sandbox.run(&format!("report r.json -o {name}")).exits(0);
+        assert_eq!(sandbox.read(name), sandbox.run(&format!("report r.json --format {format}")).out);
+    }
+}
+
+#[test]
+fn a_sweep_or_merge_to_an_export_s_name_writes_the_export_and_keeps_the_report() {
+    let sandbox = Sandbox::new();
+    let sweep = "sweep -n 2 -t 10 --trials 1 --strategy array -o res.csv";
+    sandbox.write("res.json", "precious");
+    sandbox.run(sweep).exits(0).says("report: res.csv.json export: res.csv page: res.csv.html");
+    let (csv, json) = (sandbox.read("res.csv"), sandbox.read("res.csv.json"));
+    assert_eq!(csv, sandbox.run("report res.csv.json --format csv").exits(0).out);
+    sandbox.run("merge res.csv -o all.CSV").exits(0).says("reading res.csv.json");
+    assert_eq!((sandbox.read("all.CSV"), sandbox.read("res.json")), (csv.clone(), "precious".into()));
+    sandbox.run(sweep).exits(2).says("res.csv already exists");
+
+    for saved_by_an_older_release in [false, true] {
+        if saved_by_an_older_release {
+            std::fs::rename(sandbox.path("res.csv.json"), sandbox.path("res.csv")).unwrap();
+        }
+        sandbox.run(&format!("{sweep} --resume")).exits(0);
+        assert_eq!((&sandbox.read("res.csv"), &sandbox.read("res.csv.json")), (&csv, &json));
+    }
+}
+
+#[test]
 fn every_command_has_an_example_and_a_completion() {
     let script = run("completions bash").exits(0).out;
     for command in [

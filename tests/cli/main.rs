@@ -1,9 +1,13 @@
 //! The command line, end to end.
 
 mod bad_input;
+#[cfg(unix)]
+mod bench_target;
 mod exports;
 #[cfg(target_os = "linux")]
 mod faults;
+#[cfg(unix)]
+mod files;
 mod games;
 mod gate;
 mod own_queue;

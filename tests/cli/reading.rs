@@ -60,6 +60,47 @@ fn a_damaged_report_exits_2_with_the_cause() {
     }
 }
 
+fn with_first_cell(field: &str, value: Value) -> String {
+    edited(|report| *report.pointer_mut(&format!("/cells/0/{field}")).unwrap() = value)
+}
+
+#[test]
+fn an_impossible_figure_exits_2_with_its_place() {
+    for (field, value, cause) in [
+        ("fairness", json!(-1), "fairness of -1"),
+        ("fairness", json!(0.2), "between 1/4 and 1"),
+        ("fairness", json!(1.01), "between 1/4 and 1"),
+        ("latency_ns/take/p50", json!(100_000), "take: its percentiles"),
+        ("latency_ns/take/p99", json!(50), "take: its percentiles"),
+        ("latency_ns/take/p999", json!(500), "take: its percentiles"),
+        ("latency_ns/take/max", json!(400), "take: its percentiles"),
+        ("trials/2/score_sum", json!(1), "trials[2]: its ledger is out"),
+        ("trials/0/misses", json!(u64::MAX), "ledger is out"),
+        ("trials/0/moves_by_player/1", json!(1), "made 5243 moves, not the 5242"),
+        ("moves_per_second/low", json!(1e9), "out of order"),
+        ("numbers_per_second/estimate", json!(1e9), "out of order"),
+        ("vs_baseline/high", json!(null), "only one end"),
+        ("vs_baseline/verdict", json!("slower"), "the verdict `slower`"),
+    ] {
+        report(with_first_cell(field, value), "").exits(2).says("cells[0]").says(cause);
+    }
+}
+
+#[test]
+fn a_summary_that_does_not_fit_its_trials_is_flagged() {
+    assert!(!report(VERSION_1, "").exits(0).out.contains("edited"));
+    let speed = json!({"estimate": 2e9, "low": 1e9, "high": 3e9});
+    for (field, value) in [
+        ("moves_per_second", speed.clone()),
+        ("numbers_per_second", speed),
+        ("vs_baseline", json!({"estimate": 900, "low": 800, "high": 990, "verdict": "faster"})),
+        ("fairness", json!(1)),
+        ("trials/0/p99_ns/take", json!(1_000_000_000)),
+    ] {
+        report(with_first_cell(field, value), "").exits(0).says("array/adaptive at N=4 T=1k do not fit");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn an_endless_or_enormous_file_is_refused_at_once() {
@@ -82,8 +123,7 @@ fn no_extreme_count_makes_any_format_panic() {
             "trials/0/moves_by_player/0",
             "latency_ns/take/p99",
         ] {
-            let contents =
-                edited(|report| *report.pointer_mut(&format!("/cells/0/{field}")).unwrap() = extreme.clone());
+            let contents = with_first_cell(field, extreme.clone());
             for format in ["table", "html", "csv", "hlog"] {
                 let ran = report(&contents, &format!("--format {format}"));
                 assert!(

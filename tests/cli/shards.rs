@@ -40,6 +40,12 @@ fn shards_merge_into_the_whole_sweep_and_keep_their_hosts() {
     sandbox.run("merge 1.json -o part.json").exits(1).says("missing shards: 0/3 and 2/3");
     assert_eq!(sandbox.json("part.json")["complete"], false);
     sandbox.run("merge part.json 0.json 2.json -o later.json").exits(0);
+    let mut cut = sandbox.json("0.json");
+    cut["cells"].as_array_mut().unwrap().pop();
+    sandbox.write("cut.json", cut.to_string());
+    sandbox.run("merge cut.json -o other.json").exits(1).says("shard 0/3 (cut.json) is unfinished");
+    let ran = sandbox.run("merge part.json other.json -o both.json").exits(1);
+    ran.says("missing cases: N=4 T=10 and N=4 T=20").says("other.json is unfinished at N=2 T=20;");
 
     sandbox.run(&format!("{SWEEP} --seed 6 --shard 1/3 -o foreign.json")).exits(0);
     sandbox.run(&format!("{SWEEP} --seed 5 --shard 8/9 -o empty.json")).exits(0);
@@ -52,6 +58,23 @@ fn shards_merge_into_the_whole_sweep_and_keep_their_hosts() {
         sandbox.run(&format!("merge 0.json {other}.json -o no.json")).exits(2).says(cause);
         assert!(!sandbox.path("no.json").exists());
     }
+}
+
+#[test]
+fn resume_plays_a_trial_that_was_deleted_from_the_middle() {
+    let sandbox = Sandbox::new();
+    let resume = "sweep -n 2 -t 10 --trials 6 --games 2 --strategy array --resume -o r.json";
+    sandbox.run(resume).exits(0);
+    let mut report = sandbox.json("r.json");
+    let deleted = report["cells"][0]["trials"].as_array_mut().unwrap().remove(2);
+    sandbox.write("r.json", report.to_string());
+    sandbox.run("report r.json").exits(0).says("incomplete");
+    sandbox.run(resume).exits(0);
+    let mut trials = items(&sandbox.json("r.json")["cells"][0]["trials"]).to_vec();
+    let again = trials.remove(2);
+    assert_eq!((&again["repetition"], &again["dealt_sum"]), (&json!(2), &deleted["dealt_sum"]));
+    assert_eq!(trials, items(&report["cells"][0]["trials"]));
+    sandbox.run("report r.json").exits(0);
 }
 
 #[test]

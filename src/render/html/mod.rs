@@ -9,7 +9,7 @@ mod scale;
 mod speed;
 mod winners;
 
-use std::collections::HashMap;
+use std::{collections::HashMap, io::Read};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use palette::Palette;
@@ -18,8 +18,10 @@ use super::figures;
 use crate::{
     report::{Cell, Report, findings},
     spec::Case,
-    text::counted,
+    text::{counted, printable},
 };
+
+const TITLE: &str = "croupier sweep";
 
 /// A report arranged for drawing.
 struct Page<'a> {
@@ -54,11 +56,11 @@ pub fn render(report: &Report) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:";
                 link rel="icon" href="data:,";
-                title { "croupier sweep" }
+                title { (TITLE) }
                 style { (PreEscaped(include_str!("page.css"))) (PreEscaped(page.palette.css())) }
             }
             body {
-                h1 { "croupier sweep" }
+                h1 { (TITLE) }
                 h2 { "Findings" }
                 @if findings.is_empty() { p { "No case has two strategies to compare." } }
                 ul { @for finding in &findings { li { (finding) } } }
@@ -83,7 +85,15 @@ pub fn render(report: &Report) -> String {
             }
         }
     };
-    markup.into_string() + "\n"
+    // Over the whole page, so that no chart or table can forget it.
+    markup.into_string().lines().map(|line| printable(line) + "\n").collect()
+}
+
+/// Whether `file` begins as the pages that `render` writes do.
+pub fn is_page(file: impl Read) -> bool {
+    let mut head = Vec::new();
+    file.take(1024).read_to_end(&mut head).is_ok()
+        && String::from_utf8_lossy(&head).contains(&format!("<title>{TITLE}</title>"))
 }
 
 fn every_cell(report: &Report) -> Markup {

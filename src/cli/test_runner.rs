@@ -1,0 +1,207 @@
+//! A `harness = false` target under `cargo test` or nextest: each plugged-in queue's audit is a test.
+
+use std::{env, ffi::OsString, path::Path, sync::atomic::AtomicBool};
+
+use anyhow::{Result, bail};
+use clap::{CommandFactory, Parser};
+
+use super::{Command, Exit, terminal};
+use crate::{
+    catalog::{Catalog, QueueEntry},
+    sweep::{Failure, audit},
+    text::{counted, printable},
+};
+
+/// Not a flag, since cargo would give that to the crate's other tests too.
+const ALLOW_REORDER: &str = "CROUPIER_ALLOW_REORDER";
+
+/// libtest's flags that change nothing here, without a value and with one.
+const IDLE_SWITCHES: [&str; 11] = [
+    "nocapture",
+    "no-capture",
+    "show-output",
+    "include-ignored",
+    "exclude-should-panic",
+    "force-run-in-process",
+    "fail-fast",
+    "test",
+    "report-time",
+    "ensure-time",
+    "shuffle",
+];
+const IDLE_OPTIONS: [&str; 5] = ["test-threads", "color", "format", "logfile", "shuffle-seed"];
+
+/// libtest's command line, but for `--bench` and `--help`, which are left to the program.
+#[derive(Parser)]
+#[command(no_binary_name = true, disable_help_flag = true, args_override_self = true)]
+#[command(args = IDLE_SWITCHES.map(|name| clap::Arg::new(name).long(name).action(clap::ArgAction::SetTrue)))]
+#[command(args = IDLE_OPTIONS.map(|name| clap::Arg::new(name).long(name)))]
+pub struct Args {
+    filters: Vec<String>,
+    #[arg(long)]
+    skip: Vec<String>,
+    #[arg(long)]
+    exact: bool,
+    #[arg(long)]
+    ignored: bool,
+    #[arg(long)]
+    list: bool,
+    #[arg(short = 'q', long = "quiet")]
+    _quiet: bool,
+    #[arg(short = 'Z')]
+    _unstable: Vec<String>,
+}
+
+/// What a test runner asks for, if one started this process.
+pub fn request(args: &[OsString]) -> Option<Args> {
+    let by_cargo = ["CARGO", "CARGO_MANIFEST_DIR", "NEXTEST"].iter().any(|name| env::var_os(name).is_some());
+    (by_cargo && is_test_target(&env::current_exe().ok()?)).then(|| Args::unless_a_command(args))?
+}
+
+/// `cargo run` sets the same variables, but runs a copy outside `deps` and without the hash.
+fn is_test_target(program: &Path) -> bool {
+    let suffix = program.file_stem().and_then(|stem| stem.to_str()?.rsplit_once('-'));
+    suffix.is_some_and(|(_, hash)| hash.len() == 16 && hash.bytes().all(|digit| digit.is_ascii_hexdigit()))
+        || program.parent().is_some_and(|folder| folder.ends_with("deps"))
+}
+
+impl Args {
+    /// `cargo test -- play 4 10` means the command, and `cargo test play` a filter.
+    fn unless_a_command(args: &[OsString]) -> Option<Args> {
+        let asked = Args::try_parse_from(args).ok()?;
+        let names_one = args.first().is_some_and(|first| Command::command().find_subcommand(first).is_some());
+        let is_command = names_one && (asked.filters.len() > 1 || super::parse(args).is_ok());
+        (!is_command).then_some(asked)
+    }
+
+    fn chosen<'a>(&self, catalog: &'a Catalog) -> Vec<(String, &'a QueueEntry)> {
+        let is_chosen = |name: &str| {
+            let matches = |filter: &String| if self.exact { name == filter } else { name.contains(filter) };
+            let is_wanted = self.filters.is_empty() || self.filters.iter().any(matches);
+            is_wanted && !self.ignored && !self.skip.iter().any(matches)
+        };
+        let plugged_in = catalog.queues.iter().filter(|queue| queue.plugged_in);
+        let tests = plugged_in.map(|queue| (format!("audit::{}", queue.name), queue));
+        tests.filter(|(name, _)| is_chosen(name)).collect()
+    }
+}
+
+pub fn run(args: &Args, catalog: &Catalog) -> Result<Exit> {
+    let relaxed = env::var(ALLOW_REORDER).unwrap_or_default();
+    run_tests(args, catalog, &relaxed, &mut terminal::print)
+}
+
+fn run_tests(
+    args: &Args,
+    catalog: &Catalog,
+    relaxed: &str,
+    print: &mut dyn FnMut(&str) -> Result<()>,
+) -> Result<Exit> {
+    let tests = args.chosen(catalog);
+    if args.list {
+        tests.iter().try_for_each(|(name, _)| print(&format!("{name}: test\n")))?;
+        return Ok(Exit::Success);
+    }
+    print(&format!("\nrunning {}\n", counted(tests.len(), "test")))?;
+    let mut failed = 0;
+    for (name, queue) in &tests {
+        let may_reorder = relaxed.split(',').any(|name| name.trim() == queue.name);
+        let outcome = match audit(queue, may_reorder, &AtomicBool::new(false)) {
+            Ok(_) => "ok".into(),
+            Err(Failure::Cell { reason, .. }) => {
+                failed += 1;
+                let reason = reason.replace("add --allow-reorder ", &format!("set {ALLOW_REORDER}="));
+                format!("FAILED\n    {}", printable(&reason))
+            }
+            Err(Failure::Refused(cause)) => bail!(cause),
+            Err(Failure::Interrupted) => return Ok(Exit::Interrupted),
+        };
+        print(&format!("test {name} ... {outcome}\n"))?;
+    }
+    let (result, exit) = if failed == 0 { ("ok", Exit::Success) } else { ("FAILED", Exit::Finding) };
+    print(&format!("\ntest result: {result}. {} passed; {failed} failed\n\n", tests.len() - failed))?;
+    Ok(exit)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        collections::VecDeque,
+        sync::{Arc, Mutex},
+    };
+
+    use super::*;
+    use crate::{
+        Queue, Setup,
+        strategy::queue::{About, Enlist},
+    };
+
+    type Pop = fn(&mut VecDeque<u32>) -> Option<u32>;
+
+    struct Locked(Arc<Mutex<VecDeque<u32>>>, Pop);
+
+    impl Queue for Locked {
+        fn try_push(&mut self, token: u32) -> Result<(), u32> {
+            self.0.lock().unwrap().push_back(token);
+            Ok(())
+        }
+
+        fn try_pop(&mut self) -> Option<u32> {
+            self.1(&mut self.0.lock().unwrap())
+        }
+    }
+
+    fn asked(args: &str) -> Option<Args> {
+        Args::unless_a_command(&args.split_whitespace().map(OsString::from).collect::<Vec<_>>())
+    }
+
+    fn ran(args: &str, relaxed: &str) -> (u8, String) {
+        let mut catalog = Catalog::built_in();
+        for (name, pop) in [("fifo", VecDeque::pop_front as Pop), ("stack", VecDeque::pop_back)] {
+            catalog.enlist(About { name, trade: "", progress: "" }, move |_: &Setup| {
+                let shared = Arc::<Mutex<_>>::default();
+                move |_| Locked(shared.clone(), pop)
+            });
+        }
+        let mut out = String::new();
+        let exit = run_tests(&asked(args).unwrap(), &catalog, relaxed, &mut |text| {
+            out += text;
+            Ok(())
+        });
+        (exit.unwrap() as u8, out)
+    }
+
+    #[test]
+    fn the_audits_pass_or_fail_the_run() {
+        let (exit, out) = ran("", "");
+        assert_eq!(exit, 1);
+        for words in ["audit::fifo ... ok", "audit::stack ... FAILED", "CROUPIER_ALLOW_REORDER=stack"] {
+            assert!(out.contains(words), "{out}");
+        }
+        let (exit, out) = ran("--exact audit::stack --nocapture", "other, stack");
+        assert!(exit == 0 && out.contains("1 passed; 0 failed"), "{out}");
+    }
+
+    #[test]
+    fn filters_choose_as_libtest_s_do() {
+        for (args, listing) in [
+            ("--format terse", "audit::fifo: test\naudit::stack: test\n"),
+            ("--format terse --ignored", ""),
+            ("fif -q --test-threads=1 --include-ignored", "audit::fifo: test\n"),
+            ("--skip fif -Z unstable-options", "audit::stack: test\n"),
+            ("--exact fifo", ""),
+        ] {
+            assert_eq!(ran(&format!("--list {args}"), ""), (0, listing.into()), "{args}");
+        }
+    }
+
+    #[test]
+    fn a_command_is_not_taken_for_a_filter() {
+        for command in ["--bench", "--help", "strategies", "play 4 10", "play 1 10", "swep -n 2"] {
+            assert!(asked(command).is_none(), "{command}");
+        }
+        for filter in ["play", "report --nocapture", "sweep --exact", "one two"] {
+            assert!(asked(filter).is_some(), "{filter}");
+        }
+    }
+}

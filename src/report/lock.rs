@@ -1,0 +1,55 @@
+//! One writer for each file.
+//!
+//! A save replaces the file, so the lock is on a hidden one beside it. The system releases it when
+//! its process dies, and what `kill -9` leaves is then an empty file that the next writer removes.
+
+use std::{
+    ffi::OsStr,
+    fs::{self, File, TryLockError},
+    io,
+    path::{Path, PathBuf},
+};
+
+pub struct Lock {
+    path: PathBuf,
+    _file: File,
+}
+
+impl Lock {
+    /// `None` if someone else holds it.
+    pub fn beside(target: &Path) -> io::Result<Option<Lock>> {
+        let name = [".".as_ref(), target.file_name().unwrap_or_default(), ".croupier-lock".as_ref()];
+        let path = target.with_file_name(name.join(OsStr::new("")));
+        loop {
+            // One that another user left may be only readable.
+            let writable = File::options().append(true).create(true).open(&path);
+            let file = writable.or_else(|error| File::open(&path).map_err(|_| error))?;
+            match file.try_lock() {
+                Err(TryLockError::WouldBlock) => return Ok(None),
+                // Its last holder removed it after we opened it.
+                Ok(()) if !is_at(&file, &path)? => {}
+                // Some cluster file systems have no locks, and a sweep must still run there.
+                Ok(()) | Err(TryLockError::Error(_)) => return Ok(Some(Lock { path, _file: file })),
+            }
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // While it is still held, or it could be the next writer's lock that went.
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+#[cfg(unix)]
+fn is_at(file: &File, path: &Path) -> io::Result<bool> {
+    use std::os::unix::fs::MetadataExt;
+    let held = file.metadata()?.ino();
+    Ok(fs::metadata(path).is_ok_and(|named| named.ino() == held))
+}
+
+#[cfg(not(unix))]
+fn is_at(_: &File, path: &Path) -> io::Result<bool> {
+    Ok(path.exists())
+}

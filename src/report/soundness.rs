@@ -1,0 +1,126 @@
+//! Figures that no sweep could have saved.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Context, Error, Result, ensure};
+
+use super::{Cell, Interval, Ratio, Report, Status, Trial, Verdict, paired_log_ratios};
+use crate::{stats, text::listed};
+
+/// Room for rounding, here and in tools that rewrite JSON.
+const SLACK: f64 = 1.000_001;
+
+/// Refuses a figure that is impossible in itself. Summaries that do not fit their trials only get
+/// a warning, since trials may be taken out for `--resume` to play again.
+pub fn vet(report: &mut Report) -> Result<()> {
+    ensure!(!report.hosts.is_empty(), "it names no host");
+    ensure!(report.hosts.iter().all(|host| host.cores > 0), "it names a host with no cores");
+    let mut seen = HashSet::new();
+    for (index, cell) in report.cells.iter().enumerate() {
+        let place = || format!("it is damaged at cells[{index}]");
+        let is_new = seen.insert((cell.case, &cell.strategy));
+        ensure!(is_new, "{}: {} at {} appears twice", place(), cell.strategy, cell.case);
+        check_cell(cell, report.hosts.len()).with_context(place)?;
+    }
+    for cell in report.cells.iter_mut().filter(|cell| cell.status != Status::Ok) {
+        (cell.moves_per_second, cell.numbers_per_second) = (None, None);
+        (cell.vs_baseline, cell.fairness) = (None, None);
+    }
+    report.complete &= report.cells.iter().all(|cell| cell.is_finished(&report.plan));
+    report.warnings.extend(misfits(report));
+    Ok(())
+}
+
+fn check_cell(cell: &Cell, hosts: usize) -> Result<()> {
+    let case = &cell.case;
+    ensure!(cell.host < hosts, "there is no host {}", cell.host);
+    ensure!(case.n > 0 && case.t > 0 && case.tables > 0 && case.rate != Some(0), "its case has a count of 0");
+    for (index, trial) in cell.trials.iter().enumerate() {
+        check_trial(trial).with_context(|| format!("trials[{index}]"))?;
+    }
+    ensure!(
+        cell.trials.is_sorted_by(|a, b| a.repetition < b.repetition),
+        "its trials repeat, or are out of order"
+    );
+    [cell.moves_per_second, cell.numbers_per_second].into_iter().flatten().try_for_each(check_interval)?;
+    cell.vs_baseline.map_or(Ok(()), check_ratio)?;
+    if let Some(fairness) = cell.fairness {
+        let players = cell.trials.iter().map(|trial| trial.moves_by_player.len()).max().unwrap_or(case.n);
+        ensure!(
+            lies_among(fairness, [1.0 / players.max(1) as f64, 1.0]),
+            "a fairness of {fairness} is not between 1/{players} and 1"
+        );
+    }
+    cell.latency_ns.iter().try_for_each(|(name, latency)| {
+        latency.check().map_err(|cause| Error::msg(format!("{name}: {cause}")))
+    })
+}
+
+fn check_trial(trial: &Trial) -> Result<()> {
+    let &Trial { games, moves, wall_ns, dealt_sum, score_sum, misses, .. } = trial;
+    ensure!(games > 0 && moves > 0 && wall_ns > 0, "it has no games, moves or time");
+    // A workload that keeps no ledger has zeros, which balance.
+    ensure!(
+        u128::from(dealt_sum) == u128::from(score_sum) + 2 * u128::from(misses),
+        "its ledger is out: a deal of {dealt_sum} against scores of {score_sum} and {misses} misses"
+    );
+    ensure!(misses <= moves, "it has more misses than moves");
+    let by_players: u128 = trial.moves_by_player.iter().copied().map(u128::from).sum();
+    ensure!(by_players == moves.into(), "its players made {by_players} moves, not the {moves} claimed");
+    Ok(())
+}
+
+fn check_interval(Interval { estimate, low, high }: Interval) -> Result<()> {
+    let values: Vec<_> = [low, Some(estimate), high].into_iter().flatten().collect();
+    ensure!(
+        values.iter().all(|value| (1e-30..1e30).contains(value)),
+        "a speed or a ratio is 0, negative or enormous"
+    );
+    ensure!(low.is_some() == high.is_some(), "an interval has only one end");
+    ensure!(values.is_sorted_by(|a, b| *a <= b * SLACK), "an interval and its estimate are out of order");
+    Ok(())
+}
+
+fn check_ratio(Ratio { times, verdict }: Ratio) -> Result<()> {
+    check_interval(times)?;
+    ensure!(
+        verdict == Verdict::Unresolved || verdict == times.verdict(),
+        "its interval does not bear out the verdict `{}`",
+        verdict.name()
+    );
+    Ok(())
+}
+
+/// Any way of averaging gives a value from the least to the greatest.
+fn lies_among(value: f64, values: impl IntoIterator<Item = f64>) -> bool {
+    let values: Vec<_> = values.into_iter().collect();
+    values.iter().any(|&low| low <= value * SLACK) && values.iter().any(|&high| value <= high * SLACK)
+}
+
+/// A warning that names the cells whose summaries cannot have come from their trials.
+fn misfits(report: &Report) -> Option<String> {
+    let is_baseline = |cell: &&Cell| cell.strategy == report.plan.baseline;
+    let baselines: HashMap<_, _> =
+        report.cells.iter().filter(is_baseline).map(|cell| (cell.case, cell)).collect();
+    let fits = |cell: &Cell| {
+        let trials = || cell.trials.iter();
+        let is_rate_of = |speed: Option<Interval>, count: &dyn Fn(&Trial) -> f64| {
+            let rates = trials().map(|trial| count(trial) * 1e9 / trial.wall_ns as f64);
+            speed.is_none_or(|speed| lies_among(speed.estimate, rates))
+        };
+        let indices = trials().filter_map(|trial| stats::fairness(&trial.moves_by_player));
+        let ratios = baselines.get(&cell.case).into_iter().flat_map(|other| paired_log_ratios(cell, other));
+        let is_within_max = |(name, p99): (&String, &Option<u64>)| {
+            cell.latency_ns.get(name).and_then(|latency| latency.max).is_none_or(|max| *p99 <= Some(max))
+        };
+        is_rate_of(cell.moves_per_second, &|trial| trial.moves as f64)
+            && is_rate_of(cell.numbers_per_second, &|trial| trial.games as f64 * cell.case.t as f64)
+            && cell.fairness.is_none_or(|fairness| lies_among(fairness, indices))
+            && cell.vs_baseline.is_none_or(|ratio| lies_among(ratio.times.estimate, ratios.map(f64::exp)))
+            && trials().flat_map(|trial| &trial.p99_ns).all(is_within_max)
+    };
+    let misfits = report.cells.iter().filter(|cell| !fits(cell));
+    let names = listed(misfits.map(|cell| format!("{} at {}", cell.strategy, cell.case)), 3);
+    (!names.is_empty())
+        .then(|| format!("The file was edited or damaged: the figures of {names} do not fit their trials."))
+}

@@ -1,0 +1,88 @@
+//! No command loses a file to another, or dies over one in silence.
+
+use std::{
+    process::{Child, Stdio},
+    thread,
+    time::Duration,
+};
+
+use crate::{
+    reading::VERSION_1,
+    sandbox::{Ran, Sandbox},
+};
+
+const QUICK: &str = "sweep -n 2 -t 10 --trials 1 --games 1 --strategy array";
+
+fn start(sandbox: &Sandbox, args: &str) -> Child {
+    sandbox.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+#[test]
+fn sweeps_started_together_each_keep_their_report() {
+    let sandbox = Sandbox::new();
+    let sweeps = [1, 2, 3, 4].map(|seed| start(&sandbox, &format!("{QUICK} --seed {seed}")));
+    for sweep in sweeps {
+        Ran::from(sweep.wait_with_output().unwrap()).exits(0);
+    }
+    let files = sandbox.files("reports");
+    assert_eq!((files.iter().filter(|name| name.ends_with(".json")).count(), files.len()), (4, 8));
+}
+
+#[test]
+fn a_live_sweep_s_file_is_refused_to_others_until_it_is_killed() {
+    let sandbox = Sandbox::new();
+    let slow = "sweep -n 2 -t 100 --rate 10 --trials 30 --strategy array/park -o r.json";
+    let mut live = start(&sandbox, slow);
+    while live.try_wait().unwrap().is_none() && !sandbox.path("r.json").exists() {
+        thread::sleep(Duration::from_millis(10));
+    }
+    sandbox.write("old.json", VERSION_1);
+    let others = [
+        &format!("{QUICK} -o r.json"),
+        &format!("{QUICK} -o ./r.json --force"),
+        &format!("{QUICK} -o r.json --resume"),
+        "merge old.json -o r.json --force",
+    ];
+    let refusals = others.map(|args| sandbox.run(args));
+    let peek = sandbox.run("report r.json -o r.html");
+    live.kill().unwrap();
+    live.wait().unwrap();
+    for ran in refusals {
+        ran.exits(2).says("another croupier is writing");
+    }
+    peek.exits(0);
+    sandbox.run(&format!("{QUICK} -o r.json --force")).exits(0);
+    assert_eq!(sandbox.files(""), ["old.json", "r.html", "r.json"]);
+}
+
+#[test]
+fn resume_spares_a_page_that_is_not_its_own() {
+    let sandbox = Sandbox::new();
+    let resume = format!("{QUICK} --resume -o notes.json");
+    for _without_and_with_a_report in 0..2 {
+        sandbox.write("notes.html", "precious");
+        sandbox.run(&resume).exits(2).says("notes.html already exists");
+        assert_eq!(sandbox.read("notes.html"), "precious");
+        sandbox.run(&format!("{resume} --force")).exits(0);
+    }
+}
+
+#[test]
+fn every_command_says_when_it_meets_the_file_size_limit() {
+    for args in [
+        "report r.json -o out.html",
+        "report r.json >out",
+        "merge r.json -o out.json",
+        "compare r.json r.json >out",
+        "cards 1",
+        "play 2 5 --zero-sleep >out",
+        "simulate 2 5 --games 10 >out",
+        "strategies >out",
+        "completions bash >out",
+        "--help >out",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("r.json", VERSION_1);
+        sandbox.shell(&format!("ulimit -f 0; $0 {args}")).exits(2).says("cannot write").says("too large");
+    }
+}
