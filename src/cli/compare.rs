@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Error, Result, ensure};
+use anyhow::{Error, Result, bail, ensure};
 
 use super::{Exit, input, terminal};
 use crate::{
@@ -15,7 +15,7 @@ Examples:
   croupier compare old.json new.json
   croupier compare old.json new.json --strategy array/adaptive --fail-if-slower 10%
 
-Exit codes: 0 passed, 1 failed the gate, 2 too little evidence to judge.")]
+Exit codes: 0 passed, 1 failed the gate, 2 too little evidence to judge, or unlike load.")]
 pub struct Args {
     /// The report to compare against
     old: PathBuf,
@@ -48,15 +48,20 @@ pub fn run(args: Args) -> Result<Exit> {
     comparison.warnings.iter().for_each(terminal::warn);
     terminal::print(&comparison::render(&comparison, (!args.absolute).then_some(&old.plan.baseline)))?;
     if args.fail_if_slower.is_none() {
+        comparison.unlike_load.iter().for_each(terminal::warn);
         return Ok(Exit::Success);
     }
     let count = |test: fn(Outcome) -> bool| comparison.rows.iter().filter(|row| test(row.outcome)).count();
     if let failed @ 1.. = count(Outcome::fails_the_gate) {
+        comparison.unlike_load.iter().for_each(terminal::warn);
         terminal::print(&format!(
             "\nFailed: {} regressed, went missing or stopped being ok.\n",
             counted(failed, "cell")
         ))?;
         return Ok(Exit::Finding);
+    }
+    if let Some(how) = &comparison.unlike_load {
+        bail!("{how}");
     }
     let unjudged = count(|outcome| outcome == Outcome::NoEvidence);
     ensure!(

@@ -25,6 +25,21 @@ impl Clock {
         };
         (0..9).map(batch).min().unwrap_or(0)
     }
+
+    /// The smallest step between two readings. Measured, since a system may claim 1 ns of any clock.
+    pub fn resolution_ns() -> u64 {
+        const LONG_ENOUGH_NS: u64 = 200_000;
+        let clock = Clock::start();
+        let (mut last, mut least, mut steps) = (clock.now(), u64::MAX, 0);
+        // A few steps at least, since one may span a preemption.
+        while last < LONG_ENOUGH_NS || steps < 4 {
+            let now = clock.now();
+            if now > last {
+                (last, least, steps) = (now, least.min(now - last), steps + 1);
+            }
+        }
+        least
+    }
 }
 
 /// Does the work that goes with holding `number`.

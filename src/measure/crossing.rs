@@ -19,19 +19,26 @@ const ROUND_TRIPS: u64 = 32;
 const PATIENCE: Duration = Duration::from_millis(2);
 const LOOKS_A_READING: u32 = 4_096;
 
-/// Between the first and the last CPU that this thread may use. `None` with one CPU, without
+/// Between the first and the last physical core that this thread may use. `None` with one, without
 /// pinning, or when the machine is too busy to tell.
 pub fn crossing_ns() -> Option<u64> {
-    let [first, .., last] = os::allowed_cpus().ok()?[..] else { return None };
+    let (first, last) = far_apart(&os::allowed_cpus().ok()?, os::core_of)?;
     let rally = &Rally { hits: Default::default(), deadline: Instant::now() + PATIENCE };
     thread::scope(|scope| {
         let side = |cpu, side| {
-            let play = move || os::pin_this_thread(&[cpu]).ok().and_then(|()| rally.play(side));
+            let play = move || os::pin_this_thread([cpu]).ok().and_then(|()| rally.play(side));
             thread::Builder::new().name("crossing".into()).spawn_scoped(scope, play).ok()
         };
         let (timed, _partner) = (side(first, 0)?, side(last, 1)?);
         timed.join().ok()?
     })
+}
+
+/// SMT siblings share a cache, so no line would cross between them.
+fn far_apart(cpus: &[usize], core_of: fn(usize) -> usize) -> Option<(usize, usize)> {
+    let &first = cpus.first()?;
+    let elsewhere = cpus.iter().copied().filter(|&cpu| core_of(cpu) != core_of(first));
+    Some((first, elsewhere.max_by_key(|&cpu| core_of(cpu))?))
 }
 
 /// Two threads take turns to raise one count.
@@ -74,6 +81,12 @@ mod tests {
 
     fn rally(patience: Duration) -> Rally {
         Rally { hits: Default::default(), deadline: Instant::now() + patience }
+    }
+
+    #[test]
+    fn the_two_sides_are_never_siblings() {
+        let pick = |cpus| far_apart(cpus, |cpu| cpu / 2);
+        assert_eq!([&[0, 2, 4, 1][..], &[0, 1], &[3]].map(pick), [Some((0, 4)), None, None]);
     }
 
     #[test]

@@ -4,8 +4,7 @@ mod clock;
 mod crossing;
 mod host;
 mod latency;
-#[cfg_attr(not(target_os = "linux"), path = "os_other.rs")]
-#[cfg_attr(target_os = "linux", path = "os_linux.rs")]
+mod load;
 pub mod os;
 mod recorder;
 
@@ -13,6 +12,7 @@ pub use clock::{Clock, hold};
 pub use crossing::crossing_ns;
 pub use host::{Host, cores};
 pub use latency::{FEWEST_BEYOND, Latency};
+pub use load::{Load, LoadMeter, TICK_NS};
 pub use recorder::{Metric, Recorder, empty_histogram};
 
 /// What one thread has cost so far.

@@ -43,6 +43,7 @@ fn verdict(row: &Row) -> String {
         Outcome::Missing => "MISSING".into(),
         Outcome::Broke => row.new.map_or(MISSING, |new| new.status.name()).to_uppercase(),
         Outcome::NoEvidence => "no evidence".into(),
+        Outcome::UnlikeLoad => "unlike load".into(),
         Outcome::Baseline => "baseline".into(),
         Outcome::FailedBefore => format!("was {}", row.old.status.name()),
     }

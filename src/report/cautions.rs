@@ -1,6 +1,12 @@
 //! What to distrust in a report.
 
-use super::{Cell, Report, crossings::Crossings, label, regions::describe};
+use super::{
+    Cell, Report,
+    crossings::Crossings,
+    label,
+    load::{Taken, busy_cells},
+    regions::describe,
+};
 use crate::{
     spec::{Case, Game, Pin},
     stats::FEWEST_FOR_INTERVAL,
@@ -22,7 +28,13 @@ pub fn all(report: &Report) -> Vec<String> {
         chosen.dedup();
         describe(&chosen, &cases)
     };
-    let mut cautions = Vec::new();
+    let busy = busy_cells(&report.cells);
+    let mut cautions = Vec::from_iter(Taken::of(&busy).map(|taken| {
+        format!(
+            "The machine was busy {}: {taken}. That changes ratios as well as speeds, so sweep again when it is quiet.",
+            place(&busy)
+        )
+    }));
     let mut caution = |test: &dyn Fn(&Cell) -> bool, sentence: &dyn Fn(&[&Cell]) -> String| {
         let cells = cells_that(test);
         cautions.extend((!cells.is_empty()).then(|| sentence(&cells)));
@@ -69,6 +81,14 @@ pub fn all(report: &Report) -> Vec<String> {
     });
     caution(&|cell| cell.trials.iter().any(|trial| trial.cpu_ns.is_none()), &|_| {
         "CPU time and context switches are missing: counting them for each thread needs Linux.".into()
+    });
+    caution(&|cell| cell.trials.iter().any(|trial| trial.replayed), &|cells| {
+        let replayed = cells.iter().flat_map(|cell| &cell.trials).filter(|trial| trial.replayed).count();
+        format!(
+            "The process was suspended, so it played {} again {}.",
+            counted(replayed, "trial"),
+            place(cells)
+        )
     });
     for (label, meaning) in [
         (label::REORDERS, "was not held to FIFO order, so its speed is that of an easier job"),
@@ -122,6 +142,13 @@ mod tests {
         };
         assert!(warnings(5).contains("from 50ns to 230ns"));
         assert_eq!([0, 1, 30].map(warnings), [""; 3]);
+    }
+
+    #[test]
+    fn replayed_trials_are_counted() {
+        let mut cell = cell(case(4), "array/spin", &[1.0; 6]);
+        cell.trials[1..3].iter_mut().for_each(|trial| trial.replayed = true);
+        assert!(report(vec![cell]).warnings.concat().contains("suspended, so it played 2 trials again"));
     }
 
     #[test]

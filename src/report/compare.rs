@@ -1,10 +1,11 @@
 //! Two runs side by side, and whether the newer may pass a gate.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{
     Cell, Interval, Report, Status, Trial,
     crossings::{self, Crossings},
+    load::{Taken, busy_cells},
     paired_log_ratios,
 };
 use crate::{
@@ -28,6 +29,8 @@ pub struct Comparison<'a> {
     /// How many cells share the chance of a false alarm.
     pub judged: usize,
     pub warnings: Vec<String>,
+    /// How the runs' loads differ, if by so much that no speed is judged.
+    pub unlike_load: Option<String>,
 }
 
 pub struct Row<'a> {
@@ -67,6 +70,8 @@ pub enum Outcome {
     Broke,
     /// Too few trials, or none paired with the baseline.
     NoEvidence,
+    /// The change may be that of the machine's load.
+    UnlikeLoad,
     Baseline,
     FailedBefore,
 }
@@ -147,8 +152,37 @@ pub fn compare<'a>(old: &'a Report, new: &'a Report, options: &Options) -> Resul
     }
     rows.iter_mut()
         .for_each(|row| row.judge(&before, &after, ALPHA / judged.max(1) as f64, options.tolerance));
+    let unlike_load = unlike_load(old, &after, &rows);
+    for row in rows.iter_mut().filter(|_| unlike_load.is_some()) {
+        if matches!(row.outcome, Outcome::Judged | Outcome::Regressed) {
+            row.outcome = Outcome::UnlikeLoad;
+        }
+    }
     let warnings = [warnings(old, new, &before), crossing_warnings(&rows)].concat();
-    Ok(Comparison { rows, judged, warnings })
+    Ok(Comparison { rows, judged, warnings, unlike_load })
+}
+
+/// Over the cases that have a speed to judge, together and one by one. It takes only cells that are
+/// ok in both runs, since what others can take depends on the strategy.
+fn unlike_load(old: &Report, after: &Run, rows: &[Row]) -> Option<String> {
+    let cases: HashSet<_> = rows.iter().filter(|row| row.speed.is_some()).map(|row| row.old.case).collect();
+    let mut pairs: Vec<_> = old
+        .cells
+        .iter()
+        .filter_map(|cell| Some([cell, after.twin(cell)?]))
+        .filter(|pair| cases.contains(&pair[0].case) && pair.iter().all(|cell| cell.status == Status::Ok))
+        .collect();
+    pairs.sort_by_key(|[cell, _]| cell.case);
+    let unlike = |pairs: &[[&Cell; 2]]| {
+        let taken = |run: usize| Taken::of(&pairs.iter().map(|pair| pair[run]).collect::<Vec<_>>());
+        let (was, is) = (taken(0)?, taken(1)?);
+        was.is_unlike(&is).then(|| format!("in the old run {was}, and in the new {is}"))
+    };
+    let in_a_case = |pairs: &[[&Cell; 2]]| Some(format!("at {}, {}", pairs[0][0].case, unlike(pairs)?));
+    let how = unlike(&pairs).or_else(|| pairs.chunk_by(|a, b| a[0].case == b[0].case).find_map(in_a_case))?;
+    Some(format!(
+        "the runs had unlike load, so their speeds are not judged: {how}; sweep again while the machine is quiet"
+    ))
 }
 
 impl<'a> Row<'a> {
@@ -222,6 +256,8 @@ fn warnings(old: &Report, new: &Report, before: &Run) -> Vec<String> {
             format!("the hosts differ, so a change may be the machine's: {}", listed(differences, 6)),
         ),
         (old.plan.sample != new.plan.sample, "the runs differ in --sample, which costs time".into()),
+        (!busy_cells(&old.cells).is_empty(), "the machine was busy during the old run".into()),
+        (!busy_cells(&new.cells).is_empty(), "the machine was busy during the new run".into()),
         (!old.complete, "the old report is incomplete".into()),
         (!new.complete, "the new report is incomplete".into()),
         (added > 0, format!("cells that are only in the new report are not judged: {added}")),

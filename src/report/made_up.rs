@@ -2,7 +2,7 @@
 
 use super::{Cell, Report, Trial};
 use crate::{
-    measure::Host,
+    measure::{Host, Load},
     spec::{Case, Game, Pin, Plan, Seed, Work},
 };
 
@@ -22,6 +22,16 @@ pub fn cell(case: Case, strategy: &str, speeds: &[f64]) -> Cell {
         ..Trial::default()
     };
     Cell { trials: (0..).zip(speeds).map(trial).collect(), ..Cell::new(case, strategy.into()) }
+}
+
+/// A trial of 20 ms on two CPUs, of which other programs took this many.
+pub fn load(others: f64) -> Load {
+    Load { span_ns: 20_000_000, cpus: 2, others_ns: (others * 20e6) as i64, ..Load::default() }
+}
+
+pub fn loaded(mut cell: Cell, load: Load) -> Cell {
+    cell.trials.iter_mut().for_each(|trial| trial.load = Some(load));
+    cell
 }
 
 pub fn plan() -> Plan {
@@ -46,7 +56,7 @@ pub fn plan() -> Plan {
 }
 
 pub fn report(cells: Vec<Cell>) -> Report {
-    let host = Host { cores: 64, profile: "release".into(), clock_ns: 30, ..Host::detect() };
+    let host = Host { cores: 64, cpu_quota: None, profile: "release".into(), clock_ns: 30, ..Host::detect() };
     let mut report = Report { complete: true, cells, ..Report::new(plan(), host) };
     report.summarise();
     report

@@ -5,6 +5,7 @@ pub mod compare;
 pub mod crossings;
 pub mod findings;
 pub mod label;
+mod load;
 mod lock;
 #[cfg(test)]
 pub mod made_up;

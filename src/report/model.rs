@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
-    measure::{Host, Latency, Metric},
+    measure::{Host, Latency, Load, Metric},
     spec::{Case, Plan},
 };
 
@@ -87,6 +87,9 @@ pub struct Trial {
     /// How long a cache line took to cross between two cores just before the trial, if measured.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub crossing_ns: Option<u64>,
+    /// What others took from the CPUs meanwhile, where the system tells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub load: Option<Load>,
     /// The longest that any player or receiver waited for a move, sampled or not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub longest_wait_ns: Option<u64>,

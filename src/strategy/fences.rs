@@ -3,7 +3,10 @@
 
 use std::sync::atomic::compiler_fence;
 
-use crate::sync::atomic::{Ordering::SeqCst, fence};
+use crate::{
+    measure::os::kernel,
+    sync::atomic::{Ordering::SeqCst, fence},
+};
 
 #[derive(Clone, Copy)]
 pub enum Fences {
@@ -36,34 +39,5 @@ impl Fences {
         // SeqCst: pairs with `after_change`.
         fence(SeqCst);
         matches!(self, Fences::Even) || kernel::fence_every_thread()
-    }
-}
-
-#[cfg(all(target_os = "linux", not(croupier_loom)))]
-mod kernel {
-    use std::sync::LazyLock;
-
-    use rustix::thread::{MembarrierCommand, membarrier};
-
-    pub fn offers_fences() -> bool {
-        static REGISTERED: LazyLock<bool> = LazyLock::new(|| {
-            membarrier(MembarrierCommand::RegisterPrivateExpedited).is_ok() && fence_every_thread()
-        });
-        *REGISTERED
-    }
-
-    pub fn fence_every_thread() -> bool {
-        membarrier(MembarrierCommand::PrivateExpedited).is_ok()
-    }
-}
-
-#[cfg(not(all(target_os = "linux", not(croupier_loom))))]
-mod kernel {
-    pub fn offers_fences() -> bool {
-        false
-    }
-
-    pub fn fence_every_thread() -> bool {
-        false
     }
 }

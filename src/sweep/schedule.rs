@@ -13,7 +13,7 @@ use super::{
 use crate::{
     catalog::Catalog,
     game::Dice,
-    measure::crossing_ns,
+    measure::{LoadMeter, crossing_ns},
     report::{Cell, Report, Status, Trial},
     spec::{Plan, Seed, queue_of},
 };
@@ -132,12 +132,15 @@ impl Runner<'_> {
         order.games = Games::Count(self.plan.games.unwrap_or(games));
         order.timeout = Duration::from_nanos(self.plan.timeout_ns);
         let crossing_ns = crossing_ns();
+        let meter = LoadMeter::start();
         let Played { trial, latency } = self.play(&order)?;
+        // What others did while the process was suspended took nothing from it.
+        let load = meter.finish().filter(|_| !trial.replayed);
         for (name, histogram) in latency {
             cell.latency_ns.entry(name.into()).or_default().add(&histogram);
         }
         let (Ok(place) | Err(place)) = cell.place_of(repetition);
-        cell.trials.insert(place, Trial { repetition, crossing_ns, ..trial });
+        cell.trials.insert(place, Trial { repetition, crossing_ns, load, ..trial });
         Ok(())
     }
 

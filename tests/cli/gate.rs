@@ -1,13 +1,27 @@
 //! `compare`, on a real report and edited copies of it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, sweep};
+
+fn each_trial(report: &mut Value, edit: impl Fn(&mut Value)) {
+    for cell in report["cells"].as_array_mut().unwrap() {
+        cell["trials"].as_array_mut().unwrap().iter_mut().for_each(&edit);
+    }
+}
+
+/// Replaces the load that the test's own machine bore: other programs took this many of two CPUs.
+fn beside(others: u64, report: &mut Value) {
+    let second = 1_000_000_000;
+    let load = json!({"span_ns": second, "cpus": 2, "others_ns": others * second, "stolen_ns": 0, "throttled_ns": 0});
+    each_trial(report, |trial| trial["load"] = load.clone());
+}
 
 #[test]
 fn the_gate_passes_fails_or_refuses() {
     let sandbox = Sandbox::new();
-    let old = sweep("-n 2 -t 100 --games 1 --trials 6 --strategy array,mutex/condvar");
+    let mut old = sweep("-n 2 -t 100 --games 1 --trials 6 --strategy array,mutex/condvar");
+    beside(0, &mut old);
     sandbox.write("old.json", old.to_string());
     let gate = |options: &str, edit: &dyn Fn(&mut Value)| {
         let mut new = old.clone();
@@ -30,4 +44,21 @@ fn the_gate_passes_fails_or_refuses() {
         .exits(2)
         .says("more --trials");
     gate(strict, &|new| new["hosts"][0]["cores"] = 999.into()).exits(0).says("the hosts differ");
+
+    let busy_and = |edit: &dyn Fn(&mut Value)| {
+        gate(strict, &|new| {
+            beside(1, new);
+            edit(new)
+        })
+    };
+    busy_and(&|_| {}).exits(2).says("unlike load").says("in the new other programs took 1.00 CPUs");
+    assert!(!busy_and(&crawl).exits(2).out.contains("REGRESSED"));
+    busy_and(&|new| new["cells"][0]["status"] = "stalled".into()).exits(1).says("STALLED");
+    gate("", &|new| beside(1, new)).exits(0).says("the runs had unlike load");
+    gate(strict, &|new| {
+        crawl(new);
+        each_trial(new, |trial| drop(trial.as_object_mut().unwrap().remove("load")));
+    })
+    .exits(1)
+    .says("REGRESSED");
 }

@@ -10,6 +10,8 @@ mod faults;
 mod files;
 mod games;
 mod gate;
+#[cfg(target_os = "linux")]
+mod machine;
 mod own_queue;
 mod play;
 mod reading;

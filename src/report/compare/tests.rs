@@ -1,5 +1,5 @@
 use super::*;
-use crate::report::made_up::{case, cell, report};
+use crate::report::made_up::{case, cell, load, loaded, report};
 
 /// A run of `trials` trials, in which `mine` and the baseline wobble around these speeds.
 fn run(mine: f64, baseline: f64, trials: usize) -> Report {
@@ -99,4 +99,34 @@ fn a_lack_of_evidence_is_never_a_pass() {
     ] {
         assert!(gate(old, new, false).unwrap_err().contains(remedy), "{remedy}");
     }
+}
+
+/// A run during which other programs took this many CPUs.
+fn beside(others: f64, mine: f64) -> Report {
+    report(run(mine, 1.0, 30).cells.into_iter().map(|cell| loaded(cell, load(others))).collect())
+}
+
+#[test]
+fn unlike_load_neither_fails_nor_passes_a_speed() {
+    for (was, is, mine, outcome) in [
+        (0.0, 0.9, 2.0, Outcome::UnlikeLoad),
+        (0.9, 0.0, 40.0, Outcome::UnlikeLoad),
+        (0.9, 1.5, 2.0, Outcome::UnlikeLoad),
+        (0.9, 1.0, 2.0, Outcome::Regressed),
+        (0.0, 0.25, 2.0, Outcome::Regressed),
+        (0.0, 0.0, 8.0, Outcome::Judged),
+    ] {
+        assert_eq!(gate(&beside(was, 8.0), &beside(is, mine), false), Ok(outcome), "{was} and {is}");
+    }
+    assert_eq!(gate(&run(8.0, 1.0, 30), &beside(0.9, 2.0), false), Ok(Outcome::Regressed));
+}
+
+#[test]
+fn unlike_load_in_one_case_is_not_diluted_by_the_rest() {
+    let run = |others| {
+        let cell =
+            |n| loaded(cell(case(n), "mine/spin", &[1.0; 30]), load(if n == 9 { others } else { 0.0 }));
+        report((2..22).map(cell).collect())
+    };
+    assert_eq!(gate(&run(0.0), &run(0.9), true), Ok(Outcome::UnlikeLoad));
 }

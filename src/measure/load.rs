@@ -1,0 +1,76 @@
+//! What was taken from the CPUs that this process may use, while a trial ran.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Clock,
+    os::{self, Spent},
+};
+
+/// The unit in which Linux shows how each CPU's time was spent.
+pub const TICK_NS: u64 = 10_000_000;
+
+/// CPU time that went elsewhere during a trial. The system counts it in ticks of 10 ms, so only sums
+/// over many trials mean much.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Load {
+    /// How long the CPUs were watched: the trial, with the start and end of its threads.
+    pub span_ns: u64,
+    /// How many were watched.
+    pub cpus: usize,
+    /// Taken by other programs. Rounding can make it negative, and cancels in a sum.
+    pub others_ns: i64,
+    /// Taken by a hypervisor.
+    pub stolen_ns: u64,
+    /// Withheld by a cgroup's quota.
+    pub throttled_ns: u64,
+}
+
+/// Whatever any thread of this process burns is ours, and no load.
+pub struct LoadMeter {
+    cpus: Vec<usize>,
+    before: Option<Spent>,
+    clock: Clock,
+}
+
+impl LoadMeter {
+    /// Call it on a thread that is not pinned.
+    pub fn start() -> LoadMeter {
+        let cpus = os::allowed_cpus().ok();
+        let before = cpus.as_deref().and_then(os::spent_on);
+        LoadMeter { cpus: cpus.unwrap_or_default(), before, clock: Clock::start() }
+    }
+
+    /// `None` where the system does not tell.
+    pub fn finish(self) -> Option<Load> {
+        let (before, after) = (self.before?, os::spent_on(&self.cpus)?);
+        Some(Load { span_ns: self.clock.now(), cpus: self.cpus.len(), ..between(&before, &after) })
+    }
+}
+
+fn between(before: &Spent, after: &Spent) -> Load {
+    let grown = |total: fn(&Spent) -> u64| total(after).saturating_sub(total(before));
+    let throttled = after.throttled_ns.iter().zip(&before.throttled_ns);
+    Load {
+        others_ns: grown(|spent| spent.programs_ns) as i64 - grown(|spent| spent.ours_ns) as i64,
+        stolen_ns: grown(|spent| spent.stolen_ns),
+        // Nested groups are held back at the same moments, so a sum would count those twice.
+        throttled_ns: throttled.map(|(after, before)| after.saturating_sub(*before)).max().unwrap_or(0),
+        ..Load::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn our_own_time_is_no_load_and_rounding_keeps_its_sign() {
+        let before = Spent { programs_ns: 100, ours_ns: 50, stolen_ns: 5, throttled_ns: vec![900, 10] };
+        let after = Spent { programs_ns: 140, ours_ns: 75, stolen_ns: 8, throttled_ns: vec![904, 17] };
+        let load = Load { others_ns: 15, stolen_ns: 3, throttled_ns: 7, ..Load::default() };
+        assert_eq!(between(&before, &after), load);
+        assert_eq!(between(&before, &Spent { programs_ns: 120, ..after }).others_ns, -5);
+    }
+}

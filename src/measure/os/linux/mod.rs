@@ -1,0 +1,88 @@
+//! Pinning and accounting on Linux.
+
+mod cgroup;
+mod cpu_name;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::{collections::HashMap, sync::LazyLock, time::Duration};
+
+use rustix::{
+    thread::{CpuSet, sched_getaffinity, sched_setaffinity},
+    time::{ClockId, clock_gettime},
+};
+
+use self::tree::{Tree, number_after};
+use super::Spent;
+use crate::measure::{TICK_NS, Usage};
+
+pub fn name() -> String {
+    let release = Tree::real().read("/proc/sys/kernel/osrelease").unwrap_or_default();
+    // What follows the dash is free text, where people put their own names.
+    format!("linux {}", release.split('-').next().unwrap_or("")).trim().into()
+}
+
+pub fn cpu_model() -> Option<String> {
+    Tree::real().cpu_name()
+}
+
+/// How many CPUs' worth of time the process's cgroups allow it, if they set a limit.
+pub fn cpu_quota() -> Option<f64> {
+    Tree::real().cpu_quota()
+}
+
+/// The CPUs that this thread may run on: one of each physical core, and then their SMT siblings.
+pub fn allowed_cpus() -> Result<Vec<usize>, String> {
+    let mask = sched_getaffinity(None).map_err(|error| format!("cannot read the CPU mask: {error}"))?;
+    Ok(cores_first((0..CpuSet::MAX_CPU).filter(|&cpu| mask.is_set(cpu)).collect(), core_of))
+}
+
+/// A number that `cpu` shares only with its SMT siblings.
+pub fn core_of(cpu: usize) -> usize {
+    static CORES: LazyLock<HashMap<usize, usize>> = LazyLock::new(|| Tree::real().cores());
+    CORES.get(&cpu).copied().unwrap_or(cpu)
+}
+
+fn cores_first(cpus: Vec<usize>, core_of: impl Fn(usize) -> usize) -> Vec<usize> {
+    let mut seen = HashMap::new();
+    let rank = |cpu| (*seen.entry(core_of(cpu)).and_modify(|count| *count += 1).or_insert(0), cpu);
+    let mut ranked: Vec<_> = cpus.into_iter().map(rank).collect();
+    ranked.sort_unstable();
+    ranked.into_iter().map(|(_, cpu)| cpu).collect()
+}
+
+/// `cpus` come from `allowed_cpus`.
+pub fn pin_this_thread(cpus: impl AsRef<[usize]>) -> Result<(), String> {
+    let (cpus, mut mask) = (cpus.as_ref(), CpuSet::new());
+    cpus.iter().for_each(|&cpu| mask.set(cpu));
+    sched_setaffinity(None, &mask).map_err(|error| format!("cannot pin a thread to CPUs {cpus:?}: {error}"))
+}
+
+fn clock_ns(clock: ClockId) -> Option<u64> {
+    Some(Duration::try_from(clock_gettime(clock)).ok()?.as_nanos() as u64)
+}
+
+pub fn thread_cpu_ns() -> Option<u64> {
+    clock_ns(ClockId::ThreadCPUTime)
+}
+
+/// It reads a file, so keep it out of what is timed.
+pub fn thread_switches() -> Option<u64> {
+    let status = Tree::real().read("/proc/thread-self/status")?;
+    Some(
+        number_after(&status, "voluntary_ctxt_switches:")?
+            + number_after(&status, "nonvoluntary_ctxt_switches:")?,
+    )
+}
+
+pub fn thread_usage() -> Option<Usage> {
+    Some(Usage { context_switches: thread_switches()?, cpu_ns: thread_cpu_ns()? })
+}
+
+pub fn spent_on(cpus: &[usize]) -> Option<Spent> {
+    let tree = Tree::real();
+    let throttled_ns = tree.throttled_ns();
+    let [programs_ns, stolen_ns] = tree.ticks_on(cpus)?.map(|ticks| ticks.saturating_mul(TICK_NS));
+    Some(Spent { programs_ns, ours_ns: clock_ns(ClockId::ProcessCPUTime)?, stolen_ns, throttled_ns })
+}

@@ -1,0 +1,105 @@
+use std::fs;
+
+use super::*;
+
+/// Asks a made-up machine that has only these files.
+fn on<T>(files: &[(impl AsRef<str>, &str)], ask: impl FnOnce(Tree) -> T) -> T {
+    let root = tempfile::tempdir().unwrap();
+    for (path, text) in files {
+        let path = root.path().join(path.as_ref());
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    ask(Tree(root.path()))
+}
+
+fn limits(files: &[(&str, &str)]) -> (Option<f64>, Vec<u64>) {
+    on(files, |tree| (tree.cpu_quota(), tree.throttled_ns()))
+}
+
+#[test]
+fn a_version_2_quota_is_the_tightest_of_the_nested_groups() {
+    let files = [
+        ("proc/self/cgroup", "0::/pod/box/job\n"),
+        ("proc/self/mountinfo", "30 24 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n"),
+        ("sys/fs/cgroup/pod/box/job/cpu.max", "max 100000\n"),
+        ("sys/fs/cgroup/pod/box/job/cpu.stat.local", "throttled_usec 9\n"),
+        ("sys/fs/cgroup/pod/box/cpu.max", "400000 100000\n"),
+        ("sys/fs/cgroup/pod/cpu.max", "75000 50000\n"),
+        ("sys/fs/cgroup/pod/cpu.stat", "usage_usec 88\nnr_throttled 2\nthrottled_usec 7\n"),
+        ("sys/fs/cgroup/other/cpu.max", "1000 100000\n"),
+    ];
+    assert_eq!(limits(&files), (Some(1.5), vec![9_000, 7_000]));
+    assert_eq!(limits(&files[..3]), (None, vec![]));
+}
+
+#[test]
+fn a_version_1_quota_is_found_in_a_container_that_mounts_only_its_own_group() {
+    let mounts = "\
+1 0 0:1 / /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw
+2 0 0:2 /a\\134x2db /sys/fs/cgroup/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct
+3 0 0:3 / /sys/fs/cgroup/cpuset rw - cgroup cgroup rw,cpuset
+";
+    let files = [
+        ("proc/self/cgroup", "3:cpuset:/\n2:cpu,cpuacct:/a\\x2db/job\n0::/\n"),
+        ("proc/self/mountinfo", mounts),
+        ("sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "-1\n"),
+        ("sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_period_us", "100000\n"),
+        ("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000\n"),
+        ("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"),
+        ("sys/fs/cgroup/cpu,cpuacct/cpu.stat", "nr_throttled 3\nthrottled_time 1234\n"),
+    ];
+    assert_eq!(limits(&files), (Some(0.5), vec![1_234]));
+    assert_eq!(limits(&[]), (None, vec![]));
+}
+
+#[test]
+fn only_the_ticks_of_our_cpus_count() {
+    let stat = "cpu  9 9 9 9 9 9 9 9\ncpu0 1 2 4 99 99 99 99 8 0 0\ncpu1 500 0 0 0 0 0 0 500\ncpu2 10 0 0 9 0 0 0 20\ncpu3 0 0 0 0 0 0 0 0\n";
+    let ticks = |cpus| on(&[("proc/stat", stat)], |tree| tree.ticks_on(cpus));
+    assert_eq!([&[0, 2], &[0, 3], &[0, 4]].map(|cpus| ticks(cpus)), [Some([17, 28]), None, None]);
+}
+
+#[test]
+fn physical_cores_come_before_their_siblings() {
+    let order = |siblings: &[&str], allowed: &[usize]| {
+        let file = |cpu| format!("sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list");
+        let files: Vec<_> = (0..).map(file).zip(siblings.iter().copied()).collect();
+        let cores = on(&files, |tree| tree.cores());
+        cores_first(allowed.to_vec(), |cpu| cores[&cpu])
+    };
+    let adjacent = ["0-1\n", "0-1\n", "2-3\n", "2-3\n", "4\n"];
+    assert_eq!(order(&adjacent, &[0, 1, 2, 3, 4]), [0, 2, 4, 1, 3]);
+    assert_eq!(order(&adjacent, &[1, 2, 3, 4]), [1, 2, 4, 3]);
+    assert_eq!(order(&["0,2\n", "1,3\n", "0,2\n", "1,3\n"], &[0, 2, 3]), [0, 3, 2]);
+}
+
+#[test]
+fn the_cpu_is_named_on_x86_and_on_arm() {
+    let name = |info: &str| on(&[("proc/cpuinfo", info)], |tree| tree.cpu_name());
+    let arm = |maker, part| format!("processor\t: 0\nCPU implementer\t: {maker}\nCPU part\t: {part}\n\n");
+    assert_eq!(name("model\t: 1\nmodel name\t: Fast 9000\n").unwrap(), "Fast 9000");
+    assert_eq!(name(&arm("0x41", "0xd0c").repeat(2)).unwrap(), "Arm Neoverse-N1");
+    assert_eq!(
+        name(&(arm("0x41", "0xd0b") + &arm("0x41", "0xd05"))).unwrap(),
+        "Arm Cortex-A55 + Arm Cortex-A76"
+    );
+    assert_eq!(name(&arm("0x61", "0xd0c")).unwrap(), "Apple part 0xd0c");
+    assert_eq!(name(&arm("0x99", "0x001")).unwrap(), "implementer 0x99 part 0x001");
+    assert_eq!(name("processor : 0\n"), None);
+}
+
+#[test]
+fn a_sleep_counts_as_a_context_switch() {
+    let before = thread_switches().unwrap();
+    (0..3).for_each(|_| std::thread::sleep(Duration::from_millis(2)));
+    assert!(thread_switches().unwrap() > before);
+}
+
+#[test]
+fn the_time_of_every_thread_is_ours() {
+    let ours = || spent_on(&[]).unwrap().ours_ns;
+    let before = ours();
+    std::thread::spawn(|| while thread_cpu_ns().unwrap() < 20_000_000 {}).join().unwrap();
+    assert!(ours() - before >= 20_000_000);
+}

@@ -1,0 +1,52 @@
+//! What the operating system can tell and do, behind one set of names.
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod other;
+
+#[cfg(target_os = "linux")]
+pub use linux::*;
+#[cfg(not(target_os = "linux"))]
+pub use other::*;
+
+/// Fences that the kernel runs on every thread. Loom cannot see them.
+#[cfg(all(target_os = "linux", not(croupier_loom)))]
+pub mod kernel {
+    use std::sync::LazyLock;
+
+    use rustix::thread::{MembarrierCommand, membarrier};
+
+    pub fn offers_fences() -> bool {
+        static REGISTERED: LazyLock<bool> = LazyLock::new(|| {
+            membarrier(MembarrierCommand::RegisterPrivateExpedited).is_ok() && fence_every_thread()
+        });
+        *REGISTERED
+    }
+
+    pub fn fence_every_thread() -> bool {
+        membarrier(MembarrierCommand::PrivateExpedited).is_ok()
+    }
+}
+
+#[cfg(not(all(target_os = "linux", not(croupier_loom))))]
+pub mod kernel {
+    pub fn offers_fences() -> bool {
+        false
+    }
+
+    pub fn fence_every_thread() -> bool {
+        false
+    }
+}
+
+/// Running totals of where the time of some CPUs has gone.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Spent {
+    /// By every program, this one among them.
+    pub programs_ns: u64,
+    pub ours_ns: u64,
+    pub stolen_ns: u64,
+    /// One total for each cgroup that could hold this process back.
+    pub throttled_ns: Vec<u64>,
+}

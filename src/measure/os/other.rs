@@ -1,0 +1,57 @@
+//! Systems without pinning or per-thread accounting.
+
+use std::process::Command;
+
+use super::Spent;
+use crate::measure::Usage;
+
+const NO_PINNING: &str = "pinning threads needs Linux";
+
+pub fn name() -> String {
+    std::env::consts::OS.into()
+}
+
+pub fn cpu_model() -> Option<String> {
+    const PROCESSOR: &str = r"HKLM\HARDWARE\DESCRIPTION\System\CentralProcessor\0";
+    let (program, args): (_, &[_]) = match std::env::consts::OS {
+        "windows" => ("reg", &["query", PROCESSOR, "/v", "ProcessorNameString"]),
+        "macos" => ("/usr/sbin/sysctl", &["-n", "machdep.cpu.brand_string"]),
+        _ => ("/sbin/sysctl", &["-n", "hw.model"]),
+    };
+    let output = Command::new(program).args(args).output().ok().filter(|output| output.status.success())?;
+    // The registry's answer gives the value after its type.
+    let name = String::from_utf8_lossy(&output.stdout).rsplit("REG_SZ").next()?.trim().to_owned();
+    (!name.is_empty()).then_some(name)
+}
+
+pub fn cpu_quota() -> Option<f64> {
+    None
+}
+
+pub fn core_of(cpu: usize) -> usize {
+    cpu
+}
+
+pub fn allowed_cpus() -> Result<Vec<usize>, String> {
+    Err(NO_PINNING.into())
+}
+
+pub fn pin_this_thread(_cpus: impl AsRef<[usize]>) -> Result<(), String> {
+    Err(NO_PINNING.into())
+}
+
+pub fn thread_cpu_ns() -> Option<u64> {
+    None
+}
+
+pub fn thread_switches() -> Option<u64> {
+    None
+}
+
+pub fn thread_usage() -> Option<Usage> {
+    Some(Usage { context_switches: thread_switches()?, cpu_ns: thread_cpu_ns()? })
+}
+
+pub fn spent_on(_cpus: &[usize]) -> Option<Spent> {
+    None
+}
