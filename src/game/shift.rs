@@ -87,8 +87,12 @@ impl Shift {
 
     /// Waits for the start signal, and starts the meters.
     pub fn begin(&mut self, gate: &Gate) -> Result<(), Closed> {
+        // Counting switches reads a file, so it stays out of the timed span.
+        let switches = os::thread_switches();
         let passed = gate.pass();
-        self.usage = os::thread_usage();
+        self.usage = os::thread_cpu_ns()
+            .zip(switches)
+            .map(|(cpu_ns, context_switches)| Usage { cpu_ns, context_switches });
         self.began_ns = gate.opened_ns();
         passed
     }
@@ -96,9 +100,11 @@ impl Shift {
     pub fn end(&mut self, failed_polls: u64) {
         self.ended_ns = self.clock.now();
         self.failed_polls = failed_polls;
-        self.usage = self.usage.zip(os::thread_usage()).map(|(before, after)| Usage {
-            cpu_ns: after.cpu_ns.saturating_sub(before.cpu_ns + self.pacing_cpu_ns),
-            context_switches: after.context_switches - before.context_switches,
+        self.usage = self.usage.and_then(|before| {
+            Some(Usage {
+                cpu_ns: os::thread_cpu_ns()?.saturating_sub(before.cpu_ns + self.pacing_cpu_ns),
+                context_switches: os::thread_switches()? - before.context_switches,
+            })
         });
     }
 }

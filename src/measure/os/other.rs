@@ -3,7 +3,6 @@
 use std::process::Command;
 
 use super::Spent;
-use crate::measure::Usage;
 
 const NO_PINNING: &str = "pinning threads needs Linux";
 
@@ -46,10 +45,6 @@ pub fn thread_cpu_ns() -> Option<u64> {
 
 pub fn thread_switches() -> Option<u64> {
     None
-}
-
-pub fn thread_usage() -> Option<Usage> {
-    Some(Usage { context_switches: thread_switches()?, cpu_ns: thread_cpu_ns()? })
 }
 
 pub fn spent_on(_cpus: &[usize]) -> Option<Spent> {

@@ -15,7 +15,7 @@ use rustix::{
 
 use self::tree::{Tree, number_after};
 use super::Spent;
-use crate::measure::{TICK_NS, Usage};
+use crate::measure::TICK_NS;
 
 pub fn name() -> String {
     let release = Tree::real().read("/proc/sys/kernel/osrelease").unwrap_or_default();
@@ -74,10 +74,6 @@ pub fn thread_switches() -> Option<u64> {
         number_after(&status, "voluntary_ctxt_switches:")?
             + number_after(&status, "nonvoluntary_ctxt_switches:")?,
     )
-}
-
-pub fn thread_usage() -> Option<Usage> {
-    Some(Usage { context_switches: thread_switches()?, cpu_ns: thread_cpu_ns()? })
 }
 
 pub fn spent_on(cpus: &[usize]) -> Option<Spent> {
