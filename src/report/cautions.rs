@@ -92,7 +92,7 @@ pub fn all(report: &Report) -> Vec<String> {
     });
     for (label, meaning) in [
         (label::REORDERS, "was not held to FIFO order, so its speed is that of an easier job"),
-        (label::COUNTED, "has no len(), so its figures include a shared counter that the harness kept"),
+        (label::COUNTED, "has no len() that is cheap to call, so its figures include a shared counter that the harness kept"),
         (label::SHORT_AUDIT, "was too slow for its audit to use every token"),
     ] {
         caution(&|cell| cell.has_label(label), &|cells| format!("The queue of {} {meaning}.", names(cells)));

@@ -153,6 +153,9 @@ impl<Q: Queue, W: Wait> PolledPort<'_, Q, W> {
 
     #[inline(always)]
     fn pop(&mut self) -> Option<u32> {
+        if self.count.is_some_and(|count| count.load(Relaxed) == 0) {
+            return None;
+        }
         let token = in_queue(|| self.queue.try_pop())?;
         // Acquire: pairs with the Release in `push`.
         fence(Acquire);

@@ -17,6 +17,7 @@ pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle + use<> {
     move |_| handle.clone()
 }
 
+// No `len`: flume's takes the lock, so the harness's count is the faster way to know it.
 impl Queue for Handle {
     #[inline]
     fn try_push(&mut self, token: u32) -> Result<(), u32> {
@@ -26,10 +27,5 @@ impl Queue for Handle {
     #[inline]
     fn try_pop(&mut self) -> Option<u32> {
         self.1.try_recv().ok()
-    }
-
-    #[inline]
-    fn len(&self) -> Option<usize> {
-        Some(self.1.len())
     }
 }
