@@ -2,8 +2,7 @@ use std::{ffi::OsString, process::ExitCode};
 
 use crate::{
     Queue, Setup,
-    catalog::Catalog,
-    strategy::queue::{About, Enlist},
+    catalog::{Calls, Catalog, Flavour},
 };
 
 /// The `croupier` program, with your own queues beside the built-in ones.
@@ -57,15 +56,13 @@ impl Harness {
         H: Fn(usize) -> Q + Send + Sync + 'static,
         Q: Queue + 'static,
     {
-        let catalog = self.catalog.and_then(|mut catalog| {
-            catalog.check_new_name(name)?;
-            catalog.enlist(
-                About { name, trade: "plugged in", progress: "its progress guarantee is not known here" },
-                open,
-            );
-            Ok(catalog)
-        });
-        Harness { catalog }
+        self.plug_in(name, Flavour::of_queue(open).into())
+    }
+
+    fn plug_in(self, name: &str, calls: Calls) -> Harness {
+        Harness {
+            catalog: self.catalog.and_then(|mut catalog| catalog.plug_in(name, calls).map(|()| catalog)),
+        }
     }
 
     /// Runs this process's command line.

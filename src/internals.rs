@@ -1,25 +1,40 @@
 //! What `benches/` needs of the inside. Nothing here is promised to stay.
 
 use std::{
-    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    sync::atomic::AtomicBool,
     time::{Duration, Instant},
 };
 
-pub use crate::stats::{fairness, geometric_mean, median};
+use crossbeam_queue::ArrayQueue;
+
 use crate::{
     catalog::Catalog,
-    game::{
-        Gate,
+    measure::os,
+    report::{Failure, Status, Trial},
+    spec::{Seed, Size, Work},
+    strategy::{
+        Closed, Lane,
+        handle::open_channel,
+        lane::{Pairing, Polled},
+        queue::array::Array,
+        wait::ADAPTIVE,
+    },
+    sweep::DEFAULT_SAMPLE,
+    threads::Gate,
+    worker::{Entry, TrialPlan, Worker},
+    workload::{
+        Case, Game,
         numbers::{
             rules::{self, Moves},
+            seat::{self, Dealer, Unwatched},
             simulate::Simulation,
+            tally::Tallies,
         },
     },
-    measure::os,
-    report::Status,
-    spec::{Case, Game, Seed, Work},
-    strategy::{Closed, Lane, Polled, Port, Queue, queue::array, wait::Adaptive},
-    sweep::{Failure, Games, Order},
+};
+pub use crate::{
+    measure::os::thread_cpu_ns,
+    stats::{fairness, geometric_mean, median},
 };
 
 /// Moves made, and the time that they took.
@@ -37,20 +52,54 @@ pub struct Played {
 
 /// A sweep's trial of one game, with default sampling and the ledger. `None` if it timed out.
 pub fn play(strategy: &str, pin: &str, n: usize, t: u64, seed: u64, timeout: Duration) -> Option<Played> {
-    let pin = pin.parse().expect("a way to pin");
-    let order = Order {
-        case: Case { game: Game::Numbers, n, t, work: Work::None, rate: None, pin, tables: 1 },
-        strategy: Catalog::built_in().find(strategy).expect("a built-in strategy").clone(),
-        sequence: Seed(seed),
-        games: Games::Count(1),
-        sample: 64,
+    play_case(
+        strategy,
+        Case { pin: pin.parse().expect("a way to pin"), ..Case::new(Game::default(), n, t) },
+        seed,
         timeout,
+    )
+}
+
+/// A sweep's trial of `t` items or round trips, with default sampling and every check. The shape
+/// is senders, receivers and capacity; ping-pong uses only the last.
+pub fn load(game: &str, strategy: &str, [senders, n, capacity]: [usize; 3], t: u64, seed: u64) -> Timed {
+    let case = Case {
+        senders: Some(senders),
+        capacity: Some(Some(capacity)),
+        ..Case::new(game.parse().expect("a workload"), n, t)
     };
-    match order.run(&AtomicBool::new(false)) {
-        Ok(played) => Some(Played {
-            time: Duration::from_nanos(played.trial.wall_ns),
-            moves_by_player: played.trial.moves_by_player,
-        }),
+    let played = play_case(strategy, case, seed, Duration::from_secs(60)).expect("a minute is enough");
+    Timed(played.moves_by_player.iter().sum(), played.time)
+}
+
+/// One trial of the logging service: the cores in use, and the p99 of `queued` in nanoseconds.
+pub fn logging(strategy: &str, t: u64, seed: u64) -> [f64; 2] {
+    let stream = Case::new("stream".parse().expect("a workload"), 1, t);
+    let case = Case {
+        senders: Some(8),
+        capacity: Some(Some(1_024)),
+        payload: Some(Size::Inline(256)),
+        rate: Some(200_000),
+        burst: Some(100),
+        ..stream
+    };
+    // A sweep samples this cell about as densely.
+    let trial = one_trial(strategy, case, seed, 7, Duration::from_secs(60)).expect("a minute is enough");
+    let figures =
+        [trial.cpu_ns.map(|ns| ns as f64 / trial.wall_ns as f64), trial.p99_ns["queued"].map(|ns| ns as f64)];
+    figures.map(|figure| figure.unwrap_or(f64::NAN))
+}
+
+fn play_case(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option<Played> {
+    let trial = one_trial(strategy, case, seed, DEFAULT_SAMPLE, timeout)?;
+    Some(Played { time: Duration::from_nanos(trial.wall_ns), moves_by_player: trial.moves_by_player })
+}
+
+fn one_trial(strategy: &str, case: Case, seed: u64, sample: u64, timeout: Duration) -> Option<Trial> {
+    let entry = Entry { strategy: strategy.into(), case, may_reorder: false };
+    let plan = TrialPlan { sequence: Seed(seed), games: 1, sample, timeout };
+    match Worker::new(&Catalog::built_in(), &AtomicBool::new(false)).trial(&entry, &plan) {
+        Ok(played) => Some(played.trial),
         Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }) => None,
         Err(failure) => panic!("{strategy}: {failure:?}"),
     }
@@ -63,63 +112,52 @@ pub fn trial(n: usize, t: u64, seed: u64) -> Timed {
     Timed(played.moves_by_player.iter().sum(), played.time)
 }
 
-/// The same game on the same strategy, with no sampling, tallies or audit.
+/// The same game on the same strategy, with no sampling, ledger or supervisor.
 pub fn bare_game(n: usize, t: u64, seed: u64) -> Timed {
-    let setup = rules::setup(n);
-    let lane = Polled::<_, Adaptive>::new(array::open(&setup), &setup);
-    let discards: Vec<crossbeam::utils::CachePadded<AtomicU64>> =
-        (0..n).map(|_| Default::default()).collect();
-    let gate = Gate::new(n + 1);
-    let play = |seat: usize| {
-        let (mut port, table) = (lane.port(seat + 1), Moves::new(seat, n));
-        let (mut moves, mut score, mut discarded) = (0, 0, 0);
-        let _ = gate.pass();
-        while let Some(made) = port.take().ok().and_then(|number| table.get(number)) {
-            moves += 1;
-            score += u64::from(made.score);
-            if made.back == 0 {
-                discarded += 1;
-                // Relaxed: the dealer reads nothing else until it has joined this thread.
-                discards[seat].store(discarded, Relaxed);
-            } else if port.put(made.back.into()).is_err() {
-                break;
-            }
-        }
-        std::hint::black_box(score);
-        moves
+    let layout = &Case::new(Game::default(), n, t).layouts()[0];
+    let handles = open_channel::<Array, u32>(layout).expect("an array has every bounded shape");
+    let lane =
+        &Polled::new(handles, layout, Pairing { wait: &ADAPTIVE, held: false, trusted_len: true }, None);
+    let (tallies, gate) = (&Tallies::new(n), &Gate::new(n + 1));
+    let play = move |seat: usize| {
+        let mut port = lane.port(seat + 1);
+        gate.pass()?;
+        seat::play(seat, tallies, Work::None, &mut port, &mut Unwatched)
     };
     let deal = || -> Result<Duration, Closed> {
         let mut port = lane.port(0);
+        let mut dealer = Dealer::new(tallies, &port);
         gate.pass()?;
         let began = Instant::now();
-        rules::deal(Seed(seed).child(0)).take(t as usize).try_for_each(|number| port.deal(number))?;
-        port.await_end(&|| discards.iter().map(|count| count.load(Relaxed)).sum::<u64>() == t)?;
+        rules::deal(Seed(seed).child(0))
+            .take(t as usize)
+            .try_for_each(|number| dealer.deal(&mut port, number))?;
+        dealer.await_end(&mut port)?;
         Ok(began.elapsed())
     };
-    std::thread::scope(|scope| {
-        let players: Vec<_> = (0..n).map(|seat| scope.spawn(move || play(seat))).collect();
-        let time = deal().expect("only the dealer closes the lane");
-        lane.close();
-        Timed(players.into_iter().map(|player| player.join().expect("no player panics")).sum(), time)
-    })
+    let time = std::thread::scope(|scope| {
+        (0..n).for_each(|seat| drop(scope.spawn(move || play(seat))));
+        deal().expect("only the dealer closes the lane")
+    });
+    Timed(tallies.0.iter().map(|tally| tally.seat().moves()).sum(), time)
 }
 
 /// The ceiling: one thread deals and plays every seat in turn on `ArrayQueue`, and never waits.
 pub fn alone(n: usize, t: u64, seed: u64) -> Timed {
-    let mut queue = array::open(&rules::setup(n))(0);
+    let queue = ArrayQueue::new(rules::most_in_play(n));
     let seats: Vec<_> = (0..n).map(|seat| Moves::new(seat, n)).collect();
     let mut deal = rules::deal(Seed(seed).child(0)).take(t as usize);
     let (mut moves, mut score) = (0, 0);
     let began = Instant::now();
     for number in deal.by_ref().take(n + 1) {
-        let _ = queue.try_push(number);
+        let _ = queue.push(number);
     }
     for seat in seats.iter().cycle() {
-        let Some(made) = queue.try_pop().and_then(|number| seat.get(number)) else { break };
+        let Some(made) = queue.pop().and_then(|number| seat.get(number)) else { break };
         moves += 1;
         score += u64::from(made.score);
         if let Some(number) = if made.back == 0 { deal.next() } else { Some(made.back.into()) } {
-            let _ = queue.try_push(number);
+            let _ = queue.push(number);
         }
     }
     std::hint::black_box(score);

@@ -6,13 +6,14 @@
 
 #![forbid(unsafe_code)]
 
+mod audit;
 mod catalog;
 mod cli;
-mod game;
 mod harness;
 #[doc(hidden)]
 pub mod internals;
 mod measure;
+mod plan;
 mod referee;
 mod render;
 mod report;
@@ -22,6 +23,9 @@ mod strategy;
 mod sweep;
 mod sync;
 mod text;
+mod threads;
+mod worker;
+mod workload;
 
 pub use harness::Harness;
 pub use strategy::{Queue, Setup};

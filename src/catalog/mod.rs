@@ -1,42 +1,40 @@
 //! From a strategy's name to its monomorphised loops.
 
-mod lanes;
+mod built_in;
+mod describe;
+mod fit;
+mod flavour;
 mod names;
+mod plugin;
 
-use std::sync::Arc;
-
-pub use lanes::Lanes;
+pub use fit::{Fit, Unfit};
+pub use flavour::{AnyHandle, Flavour, Probe};
 pub use names::{DEFAULT_BASELINE, DEFAULT_STRATEGY};
+pub use plugin::Calls;
 
 use crate::{
-    game::drill::OpenQueue,
     spec::queue_of,
     strategy::{
-        Lane, Monitor, Polled, Queue, Recv, Setup,
-        blame::in_queue,
-        queue::{self, About, Enlist},
-        wait::{self, Wait},
+        queue::About,
+        wait::{self, Policy},
     },
 };
-
-/// Makes a table's lanes, one for each setup.
-type OpenLanes = dyn Fn(&[Setup]) -> Arc<dyn Lanes> + Send + Sync;
 
 #[derive(Clone)]
 pub struct Strategy {
     /// `QUEUE/WAIT`.
     pub name: String,
     pub about_wait: &'static str,
-    pub open: Arc<OpenLanes>,
+    /// How its threads wait wherever the queue's own calls do not.
+    pub wait: &'static Policy,
+    /// The first that accepts a case plays it.
+    pub flavours: Vec<Flavour>,
 }
 
 pub struct QueueEntry {
     pub name: String,
-    pub trade: &'static str,
-    pub progress: &'static str,
-    pub plugged_in: bool,
-    /// The queue alone, for its audit.
-    pub open: Arc<OpenQueue>,
+    /// `None` for a plug-in.
+    pub about: Option<&'static About>,
 }
 
 #[derive(Default)]
@@ -45,65 +43,61 @@ pub struct Catalog {
     pub strategies: Vec<Strategy>,
 }
 
-impl Catalog {
-    pub fn built_in() -> Catalog {
-        let mut catalog = Catalog::default();
-        queue::enlist_all(&mut catalog);
-        catalog.queues.iter_mut().for_each(|queue| queue.plugged_in = false);
-        let monitor = "the textbook monitor: free when idle, a system call for each wake-up";
-        catalog.add_lane(DEFAULT_BASELINE.into(), monitor, Monitor::new);
-        let recv = "players block in the channel's own recv; the dealer waits as adaptive does";
-        catalog.add_lane("channel/recv".into(), recv, Recv::new);
-        catalog
+impl QueueEntry {
+    pub fn is_plugged_in(&self) -> bool {
+        self.about.is_none()
     }
+}
 
+impl Catalog {
     /// The queue behind a strategy's name.
     pub fn queue(&self, strategy: &str) -> Option<&QueueEntry> {
         self.queues.iter().find(|queue| queue.name == queue_of(strategy))
     }
 
-    fn add_polled<H, Q, W>(&mut self, queue: &str, open: Arc<dyn Fn(&Setup) -> H + Send + Sync>)
-    where
-        H: Fn(usize) -> Q + Send + Sync + 'static,
-        Q: Queue,
-        W: Wait,
-    {
-        self.add_lane(format!("{queue}/{}", W::NAME), W::ABOUT, move |setup| {
-            Polled::<H, W>::new(in_queue(|| open(setup)), setup)
-        });
+    pub fn strategies_of(&self, queue: &str) -> impl Iterator<Item = &Strategy> {
+        self.strategies.iter().filter(move |strategy| queue_of(&strategy.name) == queue)
     }
 
-    fn add_lane<L: Lane>(
-        &mut self,
-        name: String,
-        about_wait: &'static str,
-        open: impl Fn(&Setup) -> L + Send + Sync + 'static,
-    ) {
-        let open = move |setups: &[Setup]| -> Arc<dyn Lanes> {
-            Arc::new(setups.iter().map(&open).collect::<Vec<L>>())
+    /// Adds a user's queue, or one more flavour of their channel.
+    pub fn plug_in(&mut self, name: &str, calls: Calls) -> Result<(), String> {
+        names::check_spelling(name)?;
+        let is_channel = |queue| self.strategies_of(queue).all(|strategy| !strategy.flavours[0].is_queue);
+        match self.queue(name).map(|queue| queue.about) {
+            None => {}
+            Some(None) if !calls.polled.is_queue && is_channel(name) => {}
+            Some(Some(_)) if !names::RESERVED.contains(&name) => {
+                self.queues.retain(|queue| queue.name != name);
+                self.strategies.retain(|strategy| queue_of(&strategy.name) != name);
+            }
+            Some(_) => return Err(format!("the queue name `{name}` is taken; choose another")),
+        }
+        self.enlist(name, None, calls);
+        Ok(())
+    }
+
+    /// Pairs a queue with every wait, its own included.
+    fn enlist(&mut self, queue: &str, about: Option<&'static About>, calls: Calls) {
+        if self.queue(queue).is_none() {
+            self.queues.push(QueueEntry { name: queue.into(), about });
+        }
+        let mut add = |wait_name, about_wait, wait, flavour| {
+            let name = format!("{queue}/{wait_name}");
+            match self.strategies.iter_mut().find(|strategy| strategy.name == name) {
+                Some(strategy) => strategy.flavours.push(flavour),
+                None => self.strategies.push(Strategy { name, about_wait, wait, flavours: vec![flavour] }),
+            }
         };
-        self.strategies.push(Strategy { name, about_wait, open: Arc::new(open) });
-    }
-}
-
-impl Enlist for Catalog {
-    /// Pairs a queue with every wait.
-    fn enlist<H, Q>(&mut self, about: About, open: impl Fn(&Setup) -> H + Send + Sync + 'static)
-    where
-        H: Fn(usize) -> Q + Send + Sync + 'static,
-        Q: Queue + 'static,
-    {
-        let About { name, trade, progress } = about;
-        let open: Arc<dyn Fn(&Setup) -> H + Send + Sync> = Arc::new(open);
-        self.add_polled::<H, Q, wait::Spin>(name, open.clone());
-        self.add_polled::<H, Q, wait::Yield>(name, open.clone());
-        self.add_polled::<H, Q, wait::Backoff>(name, open.clone());
-        self.add_polled::<H, Q, wait::Park>(name, open.clone());
-        self.add_polled::<H, Q, wait::Adaptive>(name, open.clone());
-        let open: Arc<OpenQueue> = Arc::new(move |setup| {
-            let handles = in_queue(|| open(setup));
-            Box::new(move |thread| Box::new(in_queue(|| handles(thread))))
-        });
-        self.queues.push(QueueEntry { name: name.into(), trade, progress, plugged_in: true, open });
+        for wait in wait::ALL {
+            add(wait.name, wait.about, wait, calls.polled.clone());
+        }
+        if let Some(flavour) = calls.blocking {
+            add(
+                "recv",
+                "the channel's own blocking calls; a game's dealer waits as adaptive does",
+                &wait::ADAPTIVE,
+                flavour,
+            );
+        }
     }
 }

@@ -2,30 +2,34 @@
 
 use super::{Catalog, Strategy};
 use crate::{
-    spec::{covers, queue_of, wait_of},
+    spec::{covers, is_pattern, queue_of, wait_of},
     text::{listed, printable},
 };
 
 pub const DEFAULT_STRATEGY: &str = "array/adaptive";
 pub const DEFAULT_BASELINE: &str = "mutex/condvar";
 
-impl Catalog {
-    pub fn check_new_name(&self, name: &str) -> Result<(), String> {
-        if name == "all" || self.queues.iter().any(|queue| queue.name == name) {
-            Err(format!("the queue name `{name}` is taken; choose another"))
-        } else if name.is_empty()
-            || name != name.trim()
-            || name.contains(['/', ',', '#'])
-            || printable(name) != name
-        {
-            Err(format!(
-                "`{name}` cannot name a queue; leave out `/`, `,`, `#`, control characters and outer spaces"
-            ))
-        } else {
-            Ok(())
-        }
-    }
+/// The first release's queues. A plug-in takes the place of any newer one, since a program written
+/// against that release may have its name.
+pub const RESERVED: [&str; 7] = ["ring", "array", "seg", "mutex", "parking-lot", "channel", "flume"];
 
+pub fn check_spelling(name: &str) -> Result<(), String> {
+    if name == "all" {
+        Err("the queue name `all` is taken; choose another".into())
+    } else if name.is_empty()
+        || name != name.trim()
+        || name.contains(['/', ',', '#'])
+        || printable(name) != name
+    {
+        Err(format!(
+            "`{name}` cannot name a queue; leave out `/`, `,`, `#`, control characters and outer spaces"
+        ))
+    } else {
+        Ok(())
+    }
+}
+
+impl Catalog {
     /// The one strategy that `name` means.
     pub fn find(&self, name: &str) -> Result<&Strategy, String> {
         match self.covered(name)?[..] {
@@ -39,7 +43,7 @@ impl Catalog {
         let mut names: Vec<String> = Vec::new();
         let mut given = Vec::new();
         for item in list {
-            let is_pattern = [queue_of(item), wait_of(item)].contains(&"all");
+            let is_pattern = is_pattern(item);
             for Strategy { name, .. } in self.covered(item)? {
                 given.extend((!is_pattern).then_some(name));
                 let copies = given.iter().filter(|&&earlier| earlier == name).count();

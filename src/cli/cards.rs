@@ -9,11 +9,12 @@ use anyhow::{Context, Result};
 use super::{Exit, game_exit, play};
 use crate::{
     catalog::{Catalog, DEFAULT_STRATEGY},
-    game::{
-        cards::{self, faithful},
-        threads::unwound,
-    },
     spec::{Seed, limits, list::count},
+    threads::unwound,
+    workload::{
+        Workload,
+        cards::{Cards, faithful},
+    },
 };
 
 #[derive(clap::Args)]
@@ -46,8 +47,8 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
     let unwritable =
         || format!("cannot write the log {}; choose another path with --log", args.log.display());
     let mut log = BufWriter::new(File::create(&args.log).with_context(unwritable)?);
-    let played = unwound(|| {
-        let lanes = play::open(catalog, strategy, &cards::setups(args.players))?;
+    let played = unwound(&mut || {
+        let lanes = play::open(catalog, strategy, &Cards::ABOUT, args.players)?;
         faithful::play(args.seed, args.players, args.rounds, &*lanes, &mut log, &mut std::io::stdout())
     });
     log.flush().with_context(unwritable)?;

@@ -1,6 +1,7 @@
 //! The command line: a file for each command, and the only user of clap and the terminal.
 
 mod cards;
+mod casting;
 mod compare;
 mod destination;
 mod input;
@@ -25,7 +26,7 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
-use crate::{catalog::Catalog, game::Stop};
+use crate::{catalog::Catalog, threads::Stop};
 
 /// Which queue, and which way of waiting? Plays audited games on each and compares them.
 #[derive(Parser)]

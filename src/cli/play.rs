@@ -4,16 +4,16 @@ use anyhow::{Error, Result};
 
 use super::{Exit, choice, game_exit, terminal};
 use crate::{
-    catalog::{Catalog, DEFAULT_STRATEGY, Lanes, Strategy},
-    game::{
-        Stop,
-        numbers::{faithful, rules, wording::Wording},
-        threads::unwound,
-    },
+    catalog::{Catalog, DEFAULT_STRATEGY, Strategy},
     measure,
+    report::Failure,
     spec::{Seed, Work, limits},
-    strategy::Setup,
-    sweep::{Failure, audit},
+    threads::{Stop, unwound},
+    worker::{Entry, Worker},
+    workload::{
+        About, Case, Lanes, Workload,
+        numbers::{Numbers, faithful, wording::Wording},
+    },
 };
 
 #[derive(clap::Args)]
@@ -74,8 +74,8 @@ impl Options {
             wording: (!self.quiet).then_some(self.wording),
         };
         terminal::announce(options.seed);
-        game_exit(unwound(|| {
-            let lanes = open(catalog, strategy, &[rules::setup(players)])?;
+        game_exit(unwound(&mut || {
+            let lanes = open(catalog, strategy, &Numbers::ABOUT, players)?;
             faithful::play(&options, entrants, &*lanes, &mut std::io::stdout())
         }))
     }
@@ -88,13 +88,25 @@ pub fn choose<'a>(catalog: &'a Catalog, name: &str, players: usize) -> Result<&'
     Ok(strategy)
 }
 
-/// No supervisor watches such a game, so a plugged-in queue is audited first: a lost number would
+/// No supervisor watches such a game, so a plugged-in queue is checked first: a lost number would
 /// hang it.
-pub fn open(catalog: &Catalog, strategy: &Strategy, setups: &[Setup]) -> Result<Arc<dyn Lanes>, Stop> {
-    let plugged_in = catalog.queue(&strategy.name).filter(|queue| queue.plugged_in);
-    match plugged_in.map(|queue| audit(queue, true, &AtomicBool::new(false))) {
-        Some(Err(Failure::Cell { reason, .. })) => Err(Stop::Fault(reason)),
-        Some(Err(Failure::Refused(cause))) => Err(Stop::Refused(cause)),
-        _ => Ok((strategy.open)(setups)),
+pub fn open(
+    catalog: &Catalog,
+    strategy: &Strategy,
+    game: &About,
+    players: usize,
+) -> Result<Arc<dyn Lanes>, Stop> {
+    let case = Case::new(game.name.parse().map_err(Stop::Refused)?, players, 1);
+    let (entry, never) =
+        (Entry { strategy: strategy.name.clone(), case, may_reorder: true }, AtomicBool::new(false));
+    let mut worker = Worker::new(catalog, &never);
+    let is_plugged_in = catalog.queue(&strategy.name).is_some_and(|queue| queue.is_plugged_in());
+    match if is_plugged_in { worker.check(&entry).map(drop) } else { Ok(()) }
+        .and_then(|()| worker.fit(&entry))
+    {
+        Ok(fit) => fit.open(&case),
+        Err(Failure::Cell { reason, .. }) => Err(Stop::Fault(reason)),
+        Err(Failure::Refused(cause)) => Err(Stop::Refused(cause)),
+        Err(Failure::Interrupted) => Err(Stop::Closed),
     }
 }

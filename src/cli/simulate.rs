@@ -2,10 +2,10 @@ use anyhow::{Error, Result};
 
 use super::{Exit, terminal};
 use crate::{
-    game::numbers::simulate::Simulation,
     measure,
     render::odds::Odds,
     spec::{Seed, limits},
+    workload::numbers::simulate::Simulation,
 };
 
 #[derive(clap::Args)]

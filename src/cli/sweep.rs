@@ -13,11 +13,13 @@ use super::{
 use crate::{
     catalog::Catalog,
     measure::Host,
+    plan::Plan,
     render::grid::Grid,
     report::Report,
-    spec::{Plan, duration},
+    spec::duration,
     sweep::{self, Ending, Progress, forecast},
     text::counted,
+    worker::Worker,
 };
 
 #[derive(clap::Args)]
@@ -27,6 +29,7 @@ use crate::{
 Examples:
   croupier sweep
   croupier sweep -n 2..32x2 -t 100k --strategy array/all,mutex/condvar -o run.json
+  croupier sweep --game stream --senders 8 -n 1 --payload 256 --capacity 1024 --rate 200k --burst 100
   croupier sweep --work 0,2us,sleep:10us --pin none,dealer --dry-run"
 )]
 pub struct Args {
@@ -44,9 +47,16 @@ pub struct Args {
 
 pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
     let seed_given = args.plan.seed.is_some();
-    let plan = args.plan.plan(catalog)?;
+    let mut plan = args.plan.plan(catalog)?;
     forecast::check(&plan).map_err(Error::msg)?;
-    let mut report = Report::new(plan, Host::detect());
+    let interrupt = Interrupt::catch();
+    let mut worker = Worker::new(catalog, interrupt.flag());
+    let Some(unplayable) = args.plan.wishes.settle(&mut plan, catalog, &mut worker)? else {
+        return Ok(Exit::Interrupted);
+    };
+    let strategies =
+        plan.strategies.iter().filter_map(|name| Some((name.clone(), catalog.describe(name)?))).collect();
+    let mut report = Report { strategies, unplayable, ..Report::new(plan, Host::detect()) };
     let saved = args.destination.output.as_deref().filter(|_| args.resume);
     ensure!(saved != Some(Path::new("-")), "--resume needs a file to go on with; name one with -o");
     // Claimed before it is read, so that no other sweep can add to it in between.
@@ -62,11 +72,10 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
         terminal::print(&dry_run(&report, cores))?;
         return Ok(Exit::Success);
     };
-    let interrupt = Interrupt::catch();
     destination.save(&mut report)?;
     terminal::announce(report.plan.seed);
     warn_of_spinning(&report.plan, cores);
-    let ending = measure(&mut report, catalog, &interrupt, &mut destination);
+    let ending = measure(&mut report, &mut worker, &mut destination);
     destination.deliver(&report)?;
     Ok(match ending {
         Ending::Refused(cause) => return Err(Error::msg(cause)),
@@ -103,15 +112,10 @@ fn resumed(saved: Report, mut fresh: Report, seed_given: bool) -> Result<Report>
     Ok(saved)
 }
 
-fn measure(
-    report: &mut Report,
-    catalog: &Catalog,
-    interrupt: &Interrupt,
-    destination: &mut Destination,
-) -> Ending {
+fn measure(report: &mut Report, worker: &mut Worker, destination: &mut Destination) -> Ending {
     let bar = terminal::progress_bar("trials");
     let mut saving = true;
-    let ending = sweep::run(report, catalog, interrupt.flag(), &mut |report, Progress { done, cell }| {
+    let ending = sweep::run(report, worker, &mut |report, Progress { done, cell }| {
         let cell = &report.cells[cell];
         if let Some(reason) = &cell.reason {
             bar.suspend(|| {
@@ -136,7 +140,7 @@ fn measure(
 }
 
 fn warn_of_spinning(plan: &Plan, cores: usize) {
-    let threads = plan.cases().iter().map(|case| case.threads()).max().unwrap_or(0);
+    let threads = plan.cases().iter().map(|case| case.threads() + case.busy).max().unwrap_or(0);
     terminal::warn_of_spinning(&plan.strategies, threads, cores);
 }
 

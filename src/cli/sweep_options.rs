@@ -1,57 +1,75 @@
 //! From the options of `sweep` to a plan.
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Error, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::choice;
+use super::casting::Wishes;
 use crate::{
-    catalog::{Catalog, DEFAULT_BASELINE, DEFAULT_STRATEGY},
-    spec::{Game, Pin, Plan, Seed, Shard, Work, duration, limits, list, queue_of},
+    catalog::Catalog,
+    plan::Plan,
+    spec::{Pin, Seed, Shard, Size, Work, duration, limits, list, queue_of},
+    sweep::DEFAULT_SAMPLE,
+    workload::{Axis, Game},
 };
 
 /// An alias, so that clap takes the whole list as one value.
 type List<T> = Vec<T>;
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Cases")]
 pub struct PlanOptions {
-    /// The game to play
-    #[arg(long, default_value = "numbers", help_heading = "Cases")]
-    #[arg(value_parser = choice([Game::Numbers, Game::Cards].map(|game| (game.name(), game))))]
+    /// The game or load to play
+    #[arg(long, visible_alias = "workload", default_value_t)]
+    #[arg(value_parser = PossibleValuesParser::new(Game::all().map(|game| game.name)).try_map(|name| name.parse::<Game>()))]
     game: Game,
-    /// Players. Lists take 2,4,8 and 2..8 and 2..64x2 [default: 2,4,8,16; for cards, 3]
-    #[arg(short, value_name = "LIST", help_heading = "Cases")]
+    /// Players, or a stream's receivers. Lists take 2,4,8 and 2..8 and 2..64x2 [default: 2,4,8,16;
+    /// for cards, 3; for a stream, 1,4]
+    #[arg(short, long = "receivers", value_name = "LIST")]
     #[arg(value_parser = |text: &str| list::counts(text, |n| Ok(usize::try_from(n).unwrap_or(usize::MAX))))]
     n: Option<List<usize>>,
-    /// Numbers dealt in a game, or rounds of cards. Counts take 10k, 1M, 1e6 and 1_000 [default: 100,10k; for cards, 100]
-    #[arg(short, value_name = "LIST", help_heading = "Cases")]
-    #[arg(value_parser = |text: &str| list::counts(text, limits::check_numbers))]
+    /// Numbers, rounds, items or round trips in a game. Counts take 10k, 1M, 1e6 and 1_000
+    /// [default: 100,10k; for a stream, 10k; for cards and ping-pong, 100]
+    #[arg(short, value_name = "LIST", value_parser = |text: &str| list::counts(text, limits::check_numbers))]
     t: Option<List<u64>>,
-    /// While holding a number x: 0, 2us (busy), sleep (1 + x ms) or sleep:10us (1 + x of that unit)
-    #[arg(long, value_name = "LIST", default_value = "0", value_parser = each::<Work>, help_heading = "Cases")]
+    /// Threads that send a stream's items [default: 1,4]
+    #[arg(long, value_name = "LIST", value_parser = threads("the number of senders", limits::PLAYERS))]
+    senders: Option<List<usize>>,
+    /// Items that a load's queue holds: a count, 0 (a rendezvous) or unbounded [default: 1024; for ping-pong, 1]
+    #[arg(long, value_name = "LIST", value_parser = capacities)]
+    capacity: Option<List<Option<usize>>>,
+    /// Bytes in a load's items: 4, 16, 64 or 256 inline, or heap:SIZE, up to heap:1MiB [default: 4]
+    #[arg(long, value_name = "LIST", value_parser = each::<Size>)]
+    payload: Option<List<Size>>,
+    /// While holding a number x, or an item with x from 1 to 40: 0, 2us (busy), sleep (1 + x ms) or
+    /// sleep:10us (1 + x of that unit)
+    #[arg(long, value_name = "LIST", default_value = "0", value_parser = each::<Work>)]
     work: List<Work>,
     /// The same as --work 0
-    #[arg(long, conflicts_with = "work", help_heading = "Cases")]
+    #[arg(long, conflicts_with = "work")]
     zero_sleep: bool,
-    /// Deal on a fixed schedule, in numbers a second over all tables
-    #[arg(long, value_name = "LIST", default_value = "none", value_parser = rates, help_heading = "Cases")]
+    /// Keep to a schedule of so many numbers, items or round trips a second, over all senders and tables
+    #[arg(long, value_name = "LIST", default_value = "none", value_parser = rates)]
     rate: List<Option<u64>>,
-    /// none, spread (a core for each thread in turn) or dealer (the dealer gets a core to itself)
-    #[arg(long, value_name = "LIST", default_value = "none", value_parser = each::<Pin>, help_heading = "Cases")]
+    /// Under --rate, a load's sender sends this many back to back [default: 1]
+    #[arg(long, value_name = "LIST")]
+    #[arg(value_parser = |text: &str| list::counts(text, |burst| limits::within("a burst", burst, limits::NUMBERS)))]
+    burst: Option<List<u64>>,
+    /// none, spread (a core for each thread in turn) or dealer (the dealer, or the senders, on cores of their own)
+    #[arg(long, value_name = "LIST", default_value = "none", value_parser = each::<Pin>)]
     pin: List<Pin>,
     /// Seeded games played at once
-    #[arg(long, value_name = "LIST", default_value = "1", help_heading = "Cases")]
-    #[arg(value_parser = |text: &str| list::counts(text, |tables| limits::within("the number of tables", tables, limits::THREADS).map(|tables| tables as usize)))]
+    #[arg(long, value_name = "LIST", default_value = "1", value_parser = threads("the number of tables", limits::THREADS))]
     tables: List<usize>,
+    /// Threads that only burn CPU beside each trial, as other programs would
+    #[arg(long, value_name = "LIST", default_value = "0")]
+    #[arg(value_parser = |text: &str| list::counts(text, |busy| at_most("the number of busy threads", busy, limits::PLAYERS)))]
+    busy: List<usize>,
+    /// Run the I-th of K shares of the cases, counting from 0; `merge` joins them
+    #[arg(long, value_name = "I/K", requires_all = ["seed", "output"])]
+    shard: Option<Shard>,
 
-    /// QUEUE/WAIT. `array` means array/adaptive; array/all, all/park and all expand; a name given
-    /// twice runs twice [default: array/adaptive,mutex/adaptive,mutex/condvar and any plugged-in queues]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Strategies")]
-    strategy: Vec<String>,
-    /// What ratios are taken against [default: mutex/condvar if listed, else the first]
-    #[arg(long, value_name = "NAME", help_heading = "Strategies")]
-    baseline: Option<String>,
-    /// Queues to measure, and label, though they are not FIFO
-    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Strategies")]
-    allow_reorder: Vec<String>,
+    #[command(flatten)]
+    pub wishes: Wishes,
 
     /// Trials a cell; an interval needs 6
     #[arg(long, value_name = "K", default_value = "30", help_heading = "Measuring")]
@@ -64,30 +82,49 @@ pub struct PlanOptions {
     /// Fixes every deal [default: random, printed]
     #[arg(long, value_name = "S", help_heading = "Measuring")]
     pub seed: Option<Seed>,
-    /// Time about one move in K, chosen at random
-    #[arg(long, value_name = "K", default_value = "64", help_heading = "Measuring")]
+    /// Time about one move in K, chosen at random. At the default, a slow cell is timed more
+    /// densely, so that each trial has a p99
+    #[arg(long, value_name = "K", default_value_t = DEFAULT_SAMPLE, help_heading = "Measuring")]
     #[arg(value_parser = limits::counter("the sampling interval", limits::SAMPLE))]
     sample: u64,
     /// The longest that one trial may take
     #[arg(long, value_name = "D", default_value = "60s", value_parser = timeout, help_heading = "Measuring")]
     timeout: u64,
-    /// Run the I-th of K shares of the cases, counting from 0; `merge` joins them
-    #[arg(long, value_name = "I/K", requires_all = ["seed", "output"], help_heading = "Cases")]
-    shard: Option<Shard>,
 }
 
 fn each<T: std::str::FromStr<Err = String> + PartialEq>(text: &str) -> Result<Vec<T>, String> {
     list::expanded(text, |item| Ok(vec![item.parse()?]))
 }
 
-fn rates(text: &str) -> Result<Vec<Option<u64>>, String> {
+fn threads(what: &'static str, most: u64) -> impl Fn(&str) -> Result<Vec<usize>, String> + Clone {
+    move |text| list::counts(text, |count| limits::within(what, count, most).map(|count| count as usize))
+}
+
+fn at_most(what: &str, count: u64, most: u64) -> Result<usize, String> {
+    limits::within(what, count.max(1), most).map(|_| count as usize)
+}
+
+/// Counts and ranges, or the word `without` for none.
+fn counts_or<T: PartialEq>(
+    text: &str,
+    without: &str,
+    check: impl Fn(u64) -> Result<T, String>,
+) -> Result<Vec<Option<T>>, String> {
     list::expanded(text, |item| match item.trim_end_matches("/s") {
-        "none" => Ok(vec![None]),
-        range => list::range(range)?
-            .into_iter()
-            .map(|rate| limits::within("the rate", rate, limits::RATE).map(Some))
-            .collect(),
+        word if word == without => Ok(vec![None]),
+        range => {
+            let counts = list::range(range).map_err(|cause| format!("{cause}, or write {without}"))?;
+            counts.into_iter().map(|count| check(count).map(Some)).collect()
+        }
     })
+}
+
+fn rates(text: &str) -> Result<Vec<Option<u64>>, String> {
+    counts_or(text, "none", |rate| limits::within("the rate", rate, limits::RATE))
+}
+
+fn capacities(text: &str) -> Result<Vec<Option<usize>>, String> {
+    counts_or(text, "unbounded", |capacity| at_most("the capacity", capacity, limits::CAPACITY))
 }
 
 fn timeout(text: &str) -> Result<u64, String> {
@@ -97,45 +134,42 @@ fn timeout(text: &str) -> Result<u64, String> {
     }
 }
 
+/// The values of an axis that only some workloads have.
+fn values<T: Clone>(game: Game, axis: Axis, given: &Option<Vec<T>>, default: &[T]) -> Result<Vec<T>> {
+    let others = || crate::text::listed(Game::all().filter(|&game| axis.is_of(game)), usize::MAX);
+    ensure!(
+        given.is_none() || axis.is_of(game),
+        "--game {game} has no {}, which is for {}; leave it out",
+        axis.option(),
+        others()
+    );
+    Ok(if axis.is_of(game) { given.clone().unwrap_or(default.into()) } else { Vec::new() })
+}
+
 impl PlanOptions {
-    pub fn plan(self, catalog: &Catalog) -> Result<Plan> {
-        let trimmed =
-            |names: &[String]| -> Vec<String> { names.iter().map(|name| name.trim().into()).collect() };
-        let mut names = trimmed(&self.strategy);
-        if names.is_empty() {
-            names = [DEFAULT_STRATEGY, "mutex/adaptive", DEFAULT_BASELINE].map(String::from).into();
-            names.extend(
-                catalog.queues.iter().filter(|queue| queue.plugged_in).map(|queue| queue.name.clone()),
-            );
-        }
-        let strategies = catalog.expand(&names).map_err(Error::msg)?;
-        let listed = |name: &str| strategies.iter().find(|listed| *listed == name).cloned();
-        let baseline = match &self.baseline {
-            Some(name) => match listed(name).or(listed(&catalog.find(name).map_err(Error::msg)?.name)) {
-                Some(baseline) => baseline,
-                None => bail!("the baseline {name} is not among the strategies; add it to --strategy"),
-            },
-            None => listed(DEFAULT_BASELINE).unwrap_or(strategies[0].clone()),
-        };
-        let relaxed = catalog.expand(&trimmed(&self.allow_reorder)).map_err(Error::msg)?;
+    /// With every strategy that was asked for, and as yet no baseline.
+    pub fn plan(&self, catalog: &Catalog) -> Result<Plan> {
+        let (game, defaults) = (self.game, &self.game.about().defaults);
+        let relaxed = catalog.expand(&self.wishes.allow_reorder).map_err(Error::msg)?;
         let mut allow_reorder: Vec<_> = relaxed.iter().map(|name| queue_of(name).to_owned()).collect();
         allow_reorder.sort();
         allow_reorder.dedup();
-        let (default_n, default_t) = match self.game {
-            Game::Numbers => (vec![2, 4, 8, 16], vec![100, 10_000]),
-            Game::Cards => (vec![3], vec![100]),
-        };
         Ok(Plan {
             seed: self.seed.unwrap_or_else(Seed::random),
-            game: self.game,
-            n: self.n.unwrap_or(default_n),
-            t: self.t.unwrap_or(default_t),
-            work: self.work,
-            rate: self.rate,
-            pin: self.pin,
-            tables: self.tables,
-            strategies,
-            baseline,
+            game,
+            n: self.n.clone().unwrap_or(defaults.n.into()),
+            t: self.t.clone().unwrap_or(defaults.t.into()),
+            work: self.work.clone(),
+            rate: self.rate.clone(),
+            pin: self.pin.clone(),
+            tables: self.tables.clone(),
+            senders: values(game, Axis::Senders, &self.senders, &[1, 4])?,
+            capacity: values(game, Axis::Capacity, &self.capacity, &[Some(defaults.capacity)])?,
+            payload: values(game, Axis::Payload, &self.payload, &[Size::TOKEN])?,
+            burst: values(game, Axis::Burst, &self.burst, &[1])?,
+            busy: if self.busy == [0] { Vec::new() } else { self.busy.clone() },
+            strategies: self.wishes.strategies(game, catalog)?,
+            baseline: String::new(),
             allow_reorder,
             trials: self.trials as u32,
             games: self.games,

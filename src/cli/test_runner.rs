@@ -8,8 +8,10 @@ use clap::{CommandFactory, Parser};
 use super::{Command, Exit, terminal};
 use crate::{
     catalog::{Catalog, QueueEntry},
-    sweep::{Failure, audit},
+    report::Failure,
     text::{counted, printable},
+    worker::{Entry, Worker},
+    workload::Case,
 };
 
 /// Not a flag, since cargo would give that to the crate's other tests too.
@@ -80,7 +82,7 @@ impl Args {
             let is_wanted = self.filters.is_empty() || self.filters.iter().any(matches);
             is_wanted && !self.ignored && !self.skip.iter().any(matches)
         };
-        let plugged_in = catalog.queues.iter().filter(|queue| queue.plugged_in);
+        let plugged_in = catalog.queues.iter().filter(|queue| queue.is_plugged_in());
         let tests = plugged_in.map(|queue| (format!("audit::{}", queue.name), queue));
         tests.filter(|(name, _)| is_chosen(name)).collect()
     }
@@ -106,8 +108,8 @@ fn run_tests(
     let mut failed = 0;
     for (name, queue) in &tests {
         let may_reorder = relaxed.split(',').any(|name| name.trim() == queue.name);
-        let outcome = match audit(queue, may_reorder, &AtomicBool::new(false)) {
-            Ok(_) => "ok".into(),
+        let outcome = match check(catalog, queue, may_reorder) {
+            Ok(()) => "ok".into(),
             Err(Failure::Cell { reason, .. }) => {
                 failed += 1;
                 let reason = reason.replace("add --allow-reorder ", &format!("set {ALLOW_REORDER}="));
@@ -123,6 +125,29 @@ fn run_tests(
     Ok(exit)
 }
 
+/// Checks each kind of call in each of a few cases that the queue can play.
+fn check(catalog: &Catalog, queue: &QueueEntry, may_reorder: bool) -> Result<(), Failure> {
+    let never = AtomicBool::new(false);
+    let mut worker = Worker::new(catalog, &never);
+    let stream = "stream".parse().map_err(Failure::Refused)?;
+    let streams = [(1, 1), (2, 1), (2, 2)].into_iter().flat_map(|(senders, n)| {
+        [Some(8), None].map(|room| Case {
+            senders: Some(senders),
+            capacity: Some(room),
+            ..Case::new(stream, n, 1)
+        })
+    });
+    for case in streams.chain([Case::new(Default::default(), 3, 1)]) {
+        for strategy in catalog.strategies_of(&queue.name) {
+            let entry = Entry { strategy: strategy.name.clone(), case, may_reorder };
+            if worker.obstacle(&entry)?.is_none() {
+                worker.check(&entry)?;
+            }
+        }
+    }
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use std::{
@@ -131,10 +156,7 @@ mod tests {
     };
 
     use super::*;
-    use crate::{
-        Queue, Setup,
-        strategy::queue::{About, Enlist},
-    };
+    use crate::{Queue, Setup, catalog::Flavour};
 
     type Pop = fn(&mut VecDeque<u32>) -> Option<u32>;
 
@@ -158,10 +180,11 @@ mod tests {
     fn ran(args: &str, relaxed: &str) -> (u8, String) {
         let mut catalog = Catalog::built_in();
         for (name, pop) in [("fifo", VecDeque::pop_front as Pop), ("stack", VecDeque::pop_back)] {
-            catalog.enlist(About { name, trade: "", progress: "" }, move |_: &Setup| {
+            let queue = Flavour::of_queue(move |_: &Setup| {
                 let shared = Arc::<Mutex<_>>::default();
                 move |_| Locked(shared.clone(), pop)
             });
+            catalog.plug_in(name, queue.into()).unwrap();
         }
         let mut out = String::new();
         let exit = run_tests(&asked(args).unwrap(), &catalog, relaxed, &mut |text| {

@@ -43,7 +43,7 @@ impl Clock {
 }
 
 /// Does the work that goes with holding `number`.
-#[inline]
+#[inline(never)]
 pub fn hold(work: Work, number: u32) {
     match work {
         Work::None => {}

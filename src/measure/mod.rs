@@ -5,19 +5,16 @@ mod crossing;
 mod host;
 mod latency;
 mod load;
+mod meter;
 pub mod os;
+mod pulse;
 mod recorder;
 
-pub use clock::{Clock, hold};
+pub use clock::Clock;
 pub use crossing::crossing_ns;
 pub use host::{Host, cores};
 pub use latency::{FEWEST_BEYOND, Latency};
 pub use load::{Load, LoadMeter, TICK_NS};
+pub use meter::{Meter, Sampler};
+pub use pulse::{LOOK_GAP, Pulse, Seat, Standstills};
 pub use recorder::{Metric, Recorder, empty_histogram};
-
-/// What one thread has cost so far.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Usage {
-    pub cpu_ns: u64,
-    pub context_switches: u64,
-}

@@ -15,24 +15,30 @@ pub enum Metric {
     Dealer,
     Handoff,
     EndToEnd,
+    Send,
+    RoundTrip,
 }
 
 impl Metric {
-    pub const ALL: [Metric; 6] =
-        [Metric::Take, Metric::Put, Metric::Queued, Metric::Dealer, Metric::Handoff, Metric::EndToEnd];
+    pub const ALL: [Metric; 8] = {
+        use Metric::*;
+        [Take, Put, Queued, Dealer, Handoff, EndToEnd, Send, RoundTrip]
+    };
 
     pub fn name(self) -> &'static str {
-        ["take", "put", "queued", "dealer", "handoff", "end_to_end"][self as usize]
+        ["take", "put", "queued", "dealer", "handoff", "end_to_end", "send", "round_trip"][self as usize]
     }
 
     pub fn meaning(self) -> &'static str {
         match self {
-            Metric::Take => "from a free player asking until it holds a number",
+            Metric::Take => "from a free player or receiver asking until it has something",
             Metric::Put => "the call that puts a number back",
-            Metric::Queued => "from a number's push to its pop",
+            Metric::Queued => "from the start of the call that sends something until it is received",
             Metric::Dealer => "the dealer's wait for room",
             Metric::Handoff => "from the end of one turn to the start of the next",
-            Metric::EndToEnd => "from when a number was due until it is discarded",
+            Metric::EndToEnd => "from when something was due until it is discarded, received or answered",
+            Metric::Send => "the call that sends an item, with any wait for room",
+            Metric::RoundTrip => "from the start of a send until its answer is back",
         }
     }
 }

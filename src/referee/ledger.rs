@@ -50,7 +50,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::game::numbers::rules::Move;
+    use crate::workload::numbers::rules::Move;
 
     /// Plays each number out, at seats drawn from `seats`.
     fn play(totals: &mut Totals, deal: &[u32], players: usize, seats: &[usize]) {

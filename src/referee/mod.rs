@@ -1,6 +1,5 @@
-//! Checks on what was played. Nothing here imports `game`: the rules are stated a second time,
+//! Checks on what was played. Nothing here imports `workload`: the rules are stated a second time,
 //! so that the two can disagree.
 
-pub mod history;
 pub mod ledger;
 pub mod log;

@@ -4,7 +4,7 @@ use super::{figures::MISSING, grid::Grid};
 use crate::{
     report::{
         Interval,
-        compare::{Comparison, Outcome, Row, headline_metric},
+        compare::{Comparison, Outcome, Row},
     },
     text::counted,
 };
@@ -20,7 +20,7 @@ pub fn render(comparison: &Comparison, baseline: Option<&str>) -> String {
     let mut case = None;
     for row in &comparison.rows {
         if case.replace(row.old.case) != Some(row.old.case) {
-            grid.note("", &format!("{} (p99 of {})", row.old.case, headline_metric(&row.old.case).name()));
+            grid.note("", &format!("{} (p99 of {})", row.old.case, row.old.case.tail_metric().name()));
         }
         let ([speed, speed_span], [p99, p99_span]) = (change(row.speed), change(row.p99));
         grid.row([format!("  {}", row.old.strategy), speed, speed_span, p99, p99_span, verdict(row)]);

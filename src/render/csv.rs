@@ -5,8 +5,8 @@ use anyhow::Result;
 use crate::{
     measure::Metric,
     report::{Cell, Interval, Report, Trial},
-    spec::{Case, Game, Pin, Work},
     text::printable,
+    workload::{Case, Game},
 };
 
 /// A spreadsheet would run text that begins like a formula.
@@ -21,14 +21,14 @@ fn number(value: Option<impl ToString>) -> String {
 
 /// Each column's name, and the cell's value in it.
 fn columns(report: &Report, cell: &Cell) -> Vec<(String, String)> {
-    let Case { game, n, t, work, rate, pin, tables } = cell.case;
+    let Case { game, n, t, work, rate, pin, tables, .. } = cell.case;
     let per_move = |count: fn(&Trial) -> Option<u64>| {
         let counts: Option<f64> = cell.sound_trials().iter().map(|trial| Some(count(trial)? as f64)).sum();
         let moves: f64 = cell.sound_trials().iter().map(|trial| trial.moves as f64).sum();
         number(counts.filter(|_| moves > 0.0).map(|counts| counts / moves))
     };
     let plain = [
-        ("game", game.name().into()),
+        ("game", game.to_string()),
         ("n", n.to_string()),
         ("t", t.to_string()),
         ("work", work.to_string()),
@@ -77,8 +77,7 @@ fn columns(report: &Report, cell: &Cell) -> Vec<(String, String)> {
 
 pub fn render(report: &Report) -> Result<String> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    let any_case =
-        Case { game: Game::Numbers, n: 2, t: 1, work: Work::None, rate: None, pin: Pin::None, tables: 1 };
+    let any_case = Case::new(Game::default(), 2, 1);
     writer.write_record(
         columns(report, &Cell::new(any_case, String::new())).into_iter().map(|(name, _)| name),
     )?;

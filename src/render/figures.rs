@@ -1,12 +1,9 @@
 //! A cell's figures in words, shared by every form that people read.
 
 use crate::{
-    measure::{Latency, Metric},
+    measure::{LOOK_GAP, Latency, Metric},
     report::{Cell, Report, crossings::Crossings},
-    spec::{
-        Game,
-        duration::{factor, rounded, three_digits},
-    },
+    spec::duration::{factor, rounded, three_digits},
     text::counted,
 };
 
@@ -23,28 +20,28 @@ pub fn time(ns: Option<u64>) -> String {
     ns.map_or(MISSING.into(), |ns| rounded(ns as f64))
 }
 
-pub fn speed_unit(report: &Report) -> &'static str {
-    if report.plan.game == Game::Cards { "turns/s" } else { "moves/s" }
+pub fn speed_unit(report: &Report) -> String {
+    format!("{}s/s", report.plan.game.words.a_move)
 }
 
 type Percentile = fn(&Latency) -> Option<u64>;
 
 fn latency_columns(report: &Report) -> [(Metric, &'static str, Percentile); 3] {
-    let (main, last): (_, (_, _, Percentile)) = match report.plan.game {
-        Game::Numbers => (Metric::Take, (Metric::Queued, "p99", |latency| latency.p99)),
-        Game::Cards => (Metric::Handoff, (Metric::Handoff, "p99.9", |latency| latency.p999)),
+    let main = report.plan.game.main_metric;
+    let last: (_, _, Percentile) = match report.plan.game.second_metric {
+        Some(second) => (second, "p99", |latency| latency.p99),
+        None => (main, "p99.9", |latency| latency.p999),
     };
     [(main, "p50", |latency| latency.p50), (main, "p99", |latency| latency.p99), last]
 }
 
 /// The two lines of each column's heading.
-pub fn headings(report: &Report) -> [[&'static str; 2]; 11] {
+pub fn headings(report: &Report) -> [[String; 2]; 11] {
     let [first, second, third] =
         latency_columns(report).map(|(metric, percentile, _)| [metric.name(), percentile]);
-    let is_cards = report.plan.game == Game::Cards;
     [
         ["", "strategy"],
-        ["", speed_unit(report)],
+        ["", &speed_unit(report)],
         ["", "ratio"],
         ["95%", "interval"],
         ["", "verdict"],
@@ -52,12 +49,13 @@ pub fn headings(report: &Report) -> [[&'static str; 2]; 11] {
         second,
         third,
         ["longest", "wait"],
-        ["CPU", if is_cards { "/turn" } else { "/move" }],
+        ["CPU", &format!("/{}", report.plan.game.words.a_move)],
         ["fair-", "ness"],
     ]
+    .map(|heading| heading.map(String::from))
 }
 
-pub fn one_line([top, bottom]: [&str; 2]) -> String {
+pub fn one_line([top, bottom]: [String; 2]) -> String {
     top.strip_suffix('-').map_or(format!("{top} {bottom}").trim().into(), |start| format!("{start}{bottom}"))
 }
 
@@ -85,10 +83,19 @@ pub fn row(report: &Report, cell: &Cell) -> [String; 11] {
         first,
         second,
         third,
-        time(cell.longest_wait_ns()),
+        longest_wait(cell),
         or_missing(cell.cpu_ns_per_move().map(rounded)),
         or_missing(cell.fairness.map(|fairness| format!("{fairness:.2}"))),
     ]
+}
+
+/// Below two of the supervisor's looks, only a sample could have shown a wait.
+pub fn longest_wait(cell: &Cell) -> String {
+    let resolution = 2 * LOOK_GAP;
+    match cell.longest_wait_ns() {
+        Some(ns) if u128::from(ns) < resolution.as_nanos() => format!("<{resolution:?}"),
+        ns => time(ns),
+    }
 }
 
 fn schedule(cell: &Cell) -> Option<String> {

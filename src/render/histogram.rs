@@ -1,6 +1,9 @@
 //! One latency histogram of each cell, drawn in the terminal.
 
-use super::{figures::time, paragraph};
+use super::{
+    figures::{longest_wait, time},
+    paragraph,
+};
 use crate::{
     measure::{Latency, Metric},
     report::Report,
@@ -19,7 +22,7 @@ pub fn render(report: &Report, metric: Metric) -> String {
         out += &format!(
             "  {} samples; p50 {p50}, p99 {p99}, p99.9 {p999}, max {max}; longest wait for a move {}\n",
             grouped(latency.samples),
-            time(cell.longest_wait_ns())
+            longest_wait(cell)
         );
         out += &bars(latency);
     }

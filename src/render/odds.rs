@@ -4,11 +4,11 @@ use serde::Serialize;
 
 use super::grid::Grid;
 use crate::{
-    game::numbers::simulate::{Results, Simulation},
     measure::Latency,
     report::Interval,
     spec::{Seed, limits::grouped},
     stats,
+    workload::numbers::simulate::{Results, Simulation},
 };
 
 #[derive(Serialize)]

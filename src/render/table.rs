@@ -9,7 +9,7 @@ pub fn render(report: &Report) -> String {
     out.push('\n');
     let mut grid = Grid::default();
     for line in 0..2 {
-        grid.row(figures::headings(report).map(|heading| heading[line]));
+        grid.row(figures::headings(report).map(|heading| heading[line].clone()));
     }
     for (case, cells) in report.by_case() {
         grid.note("", &case.to_string());

@@ -8,9 +8,10 @@ use super::{
     regions::describe,
 };
 use crate::{
-    spec::{Case, Game, Pin},
+    spec::Pin,
     stats::FEWEST_FOR_INTERVAL,
     text::{counted, listed},
+    workload::Case,
 };
 
 /// Below this, the moves could all have come from half of the players.
@@ -76,9 +77,8 @@ pub fn all(report: &Report) -> Vec<String> {
             names(cells)
         )
     });
-    caution(&|cell| cell.case.game == Game::Numbers && cell.case.n >= 40, &|_| {
-        "From N = 40 on nothing is put back, so those cases are a different workload.".into()
-    });
+    let of_workload = |cell: &Cell| (cell.case.game.caution)(&cell.case);
+    caution(&|cell| of_workload(cell).is_some(), &|cells| of_workload(cells[0]).unwrap_or_default().into());
     caution(&|cell| cell.trials.iter().any(|trial| trial.cpu_ns.is_none()), &|_| {
         "CPU time and context switches are missing: counting them for each thread needs Linux.".into()
     });
@@ -92,7 +92,10 @@ pub fn all(report: &Report) -> Vec<String> {
     });
     for (label, meaning) in [
         (label::REORDERS, "was not held to FIFO order, so its speed is that of an easier job"),
-        (label::COUNTED, "has no len() that is cheap to call, so its figures include a shared counter that the harness kept"),
+        (
+            label::COUNTED,
+            "has no len() that is cheap to call, so its figures include a shared counter that the harness kept",
+        ),
         (label::SHORT_AUDIT, "was too slow for its audit to use every token"),
     ] {
         caution(&|cell| cell.has_label(label), &|cells| format!("The queue of {} {meaning}.", names(cells)));

@@ -9,10 +9,10 @@ use super::{
     paired_log_ratios,
 };
 use crate::{
-    measure::Metric,
-    spec::{Case, Game, covers},
+    spec::covers,
     stats::{self, ALPHA, FEWEST_FOR_INTERVAL},
     text::{counted, listed},
+    workload::Case,
 };
 
 pub struct Options {
@@ -79,15 +79,6 @@ pub enum Outcome {
 impl Outcome {
     pub fn fails_the_gate(self) -> bool {
         matches!(self, Outcome::Regressed | Outcome::Missing | Outcome::Broke)
-    }
-}
-
-/// The latency that matters most in a case.
-pub fn headline_metric(case: &Case) -> Metric {
-    match (case.game, case.rate) {
-        (Game::Cards, _) => Metric::Handoff,
-        (_, Some(_)) => Metric::EndToEnd,
-        (_, None) => Metric::Take,
     }
 }
 
@@ -227,7 +218,7 @@ fn change(old_logs: &[f64], new_logs: &[f64], alpha: f64) -> Option<Interval> {
 
 /// From each trial's p99, or with no interval from the pooled one if trials have too few samples.
 fn p99_change(old: &Cell, new: &Cell, alpha: f64) -> Option<Interval> {
-    let metric = headline_metric(&old.case);
+    let metric = old.case.tail_metric();
     let logs = |cell: &Cell| -> Option<Vec<f64>> {
         cell.sound_trials()
             .iter()

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use super::{Cell, Report, Status, Verdict, cautions::names, label, ratio, regions::describe};
 use crate::{
-    spec::{Case, Plan, duration::factor, queue_of, wait_of},
+    plan::Plan,
+    spec::{duration::factor, queue_of, wait_of},
     stats::{geometric_mean, median},
     text::{counted, listed},
+    workload::Case,
 };
 
 const MOST_REGIMES: usize = 6;
@@ -135,7 +137,7 @@ impl<'a> Unfair<'a> {
 }
 
 fn regimes(groups: &Groups) -> Vec<String> {
-    let mut regimes: Vec<((Lead, Option<Unfair>), Vec<Case>)> = Vec::new();
+    let mut regimes: Vec<(_, Vec<Case>)> = Vec::new();
     for (case, cells) in groups {
         let Some(lead) = lead(cells).map(|lead| (lead.clone(), Unfair::of(&lead, cells))) else { continue };
         match regimes.iter_mut().find(|(known, _)| *known == lead) {

@@ -4,7 +4,9 @@
 pub const SATURATED: &str = "saturated";
 /// The queue was allowed not to be FIFO.
 pub const REORDERS: &str = "reorders";
-/// The queue has no `len`, so the harness kept a count.
+/// The harness kept a count: of a queue with no `len`, or to hold a roomier one to the capacity.
 pub const COUNTED: &str = "counted";
+/// The queue has a little more room than the capacity.
+pub const ROUNDED_UP: &str = "rounded-up";
 /// The queue was too slow to be drilled with every token.
 pub const SHORT_AUDIT: &str = "short-audit";

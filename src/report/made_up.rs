@@ -3,11 +3,13 @@
 use super::{Cell, Report, Trial};
 use crate::{
     measure::{Host, Load},
-    spec::{Case, Game, Pin, Plan, Seed, Work},
+    plan::Plan,
+    spec::{Pin, Seed, Work},
+    workload::{Case, Game},
 };
 
 pub fn case(n: usize) -> Case {
-    Case { game: Game::Numbers, n, t: 100, work: Work::None, rate: None, pin: Pin::None, tables: 1 }
+    Case::new(Game::default(), n, 100)
 }
 
 /// A cell with a one-second trial for each speed, in million moves a second.
@@ -37,13 +39,18 @@ pub fn loaded(mut cell: Cell, load: Load) -> Cell {
 pub fn plan() -> Plan {
     Plan {
         seed: Seed(7),
-        game: Game::Numbers,
+        game: Game::default(),
         n: vec![4],
         t: vec![100],
         work: vec![Work::None],
         rate: vec![None],
         pin: vec![Pin::None],
         tables: vec![1],
+        senders: vec![],
+        capacity: vec![],
+        payload: vec![],
+        burst: vec![],
+        busy: vec![],
         strategies: vec!["array/adaptive".into(), "mutex/condvar".into()],
         baseline: "mutex/condvar".into(),
         allow_reorder: Vec::new(),

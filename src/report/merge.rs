@@ -1,12 +1,9 @@
 //! Joining the shards of one sweep.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Cell, Report};
-use crate::{
-    spec::{Case, Plan, Shard},
-    text::listed,
-};
+use crate::{plan::Plan, spec::Shard, text::listed, workload::Case};
 
 const MOST_CASES_NAMED: usize = 20;
 
@@ -15,7 +12,12 @@ pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), Stri
     let whole = |part: &Report| Plan { shard: None, ..part.plan.clone() };
     let (first_name, first) = parts.first().ok_or("name at least one report")?;
     let first_name = first_name.clone();
-    let mut joined = Report { hosts: Vec::new(), ..Report::new(whole(first), first.hosts[0].clone()) };
+    let mut joined = Report {
+        hosts: Vec::new(),
+        strategies: first.strategies.clone(),
+        unplayable: first.unplayable.clone(),
+        ..Report::new(whole(first), first.hosts[0].clone())
+    };
     let count = parts.iter().find_map(|(_, part)| part.plan.shard).map(|shard| shard.count);
     let (mut owners, mut shards, mut gaps) = (HashMap::new(), HashMap::new(), Vec::new());
     for (place, (name, mut part)) in parts.into_iter().enumerate() {
@@ -53,8 +55,10 @@ pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), Stri
         }
         joined.hosts.extend(part.hosts);
     }
+    joined.lay_out()?;
+    let playable: HashSet<_> = joined.cells.iter().map(|cell| cell.case).collect();
     let cases = joined.plan.cases().into_iter();
-    let absent = cases.enumerate().filter(|(_, case)| !owners.contains_key(case));
+    let absent = cases.enumerate().filter(|(_, case)| playable.contains(case) && !owners.contains_key(case));
     if let Some(count) = count {
         let mut missing: Vec<_> =
             absent.map(|(at, _)| at % count).filter(|index| !shards.contains_key(index)).collect();
@@ -66,7 +70,6 @@ pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), Stri
         // A merge does not record how its sweep was split.
         gaps.extend(named(absent.map(|(_, case)| case)).map(|names| format!("missing cases: {names}")));
     }
-    joined.lay_out()?;
     joined.wrap_up();
     Ok((joined, gaps))
 }

@@ -3,6 +3,8 @@
 pub mod cautions;
 pub mod compare;
 pub mod crossings;
+mod description;
+mod failure;
 pub mod findings;
 pub mod label;
 mod load;
@@ -19,6 +21,8 @@ mod soundness;
 pub mod store;
 mod summary;
 
+pub use description::{Description, Package, Recipe, Unplayable};
+pub use failure::Failure;
 pub use model::*;
 pub use read::read;
 use summary::paired_log_ratios;

@@ -1,12 +1,14 @@
 //! The report as it is saved. Released fields keep their names and meanings.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::{Description, Unplayable};
 use crate::{
     measure::{Host, Latency, Load, Metric},
-    spec::{Case, Plan},
+    plan::Plan,
+    workload::Case,
 };
 
 pub const FORMAT: &str = "croupier-sweep";
@@ -22,6 +24,12 @@ pub struct Report {
     pub complete: bool,
     pub plan: Plan,
     pub hosts: Vec<Host>,
+    /// By their names in the plan.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub strategies: BTreeMap<String, Description>,
+    /// Over all the shards of the plan.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unplayable: Vec<Unplayable>,
     /// What to distrust, in sentences.
     pub warnings: Vec<String>,
     /// A cell that has not run yet is left out.
@@ -93,6 +101,12 @@ pub struct Trial {
     /// The longest that any player or receiver waited for a move, sampled or not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub longest_wait_ns: Option<u64>,
+    /// About one move in this many was timed, where that is not the plan's `sample`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample: Option<u64>,
+    /// In a stream, the share of the watched stretches of 32 receipts during which no sender moved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uncontended: Option<f64>,
     /// The process was suspended during a first attempt, which was thrown away.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub replayed: bool,
@@ -136,6 +150,8 @@ impl Report {
             complete: false,
             plan,
             hosts,
+            strategies: BTreeMap::new(),
+            unplayable: Vec::new(),
             warnings: Vec::new(),
             cells: Vec::new(),
         }
@@ -155,13 +171,18 @@ impl Report {
         groups
     }
 
-    /// Gives the plan's every cell a place, in its order. Fails on a cell that is not in the plan.
+    /// Gives the plan's every playable cell a place, in its order. Fails on a cell that is not in the plan.
     pub fn lay_out(&mut self) -> Result<(), String> {
         self.plan.check_limits()?;
         let mut saved: HashMap<_, _> =
             self.cells.drain(..).map(|cell| ((cell.case, cell.strategy.clone()), cell)).collect();
+        let unplayable: HashSet<_> = self
+            .unplayable
+            .iter()
+            .flat_map(|known| known.cases.iter().map(|&case| (case, &known.strategy)))
+            .collect();
         for case in self.plan.cases() {
-            for name in &self.plan.strategies {
+            for name in self.plan.strategies.iter().filter(|&name| !unplayable.contains(&(case, name))) {
                 self.cells.push(
                     saved.remove(&(case, name.clone())).unwrap_or_else(|| Cell::new(case, name.clone())),
                 );

@@ -1,8 +1,8 @@
 //! Words for a set of cases: "at N = 2 and 4", "from 2us of work on".
 
 use crate::{
-    spec::{Axis, Case},
     text::{counted, listed},
+    workload::{Axis, Case},
 };
 
 /// Beyond this many pieces, a list is harder to read than the table.

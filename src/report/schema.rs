@@ -5,7 +5,7 @@ use std::{fs, sync::atomic::AtomicBool};
 use serde_json::Value;
 
 use super::{Report, made_up, read};
-use crate::{catalog::Catalog, measure::Host, spec::Plan, sweep};
+use crate::{catalog::Catalog, measure::Host, plan::Plan, sweep, worker::Worker};
 
 const SCHEMA: &str = "docs/report.schema.json";
 /// Never regenerate it: every release must open what the first one saved.
@@ -36,7 +36,7 @@ fn real_reports_satisfy_the_schema_and_a_wrong_one_does_not() {
     let mut fresh =
         Report::new(Plan { trials: 1, rate: vec![None, Some(1_000_000)], ..made_up::plan() }, Host::detect());
     fresh.lay_out().unwrap();
-    sweep::run(&mut fresh, &Catalog::built_in(), &AtomicBool::new(false), &mut |_, _| ());
+    sweep::run(&mut fresh, &mut Worker::new(&Catalog::built_in(), &AtomicBool::new(false)), &mut |_, _| ());
     let mut fresh = serde_json::to_value(fresh).unwrap();
     for report in [&saved(), &fresh] {
         schemas.validate(report, index).unwrap();

@@ -19,21 +19,25 @@ macro_rules! saved_as_text {
     };
 }
 
-mod case;
+pub(crate) use saved_as_text;
+
+mod dice;
 pub mod duration;
 pub mod limits;
 pub mod list;
-mod plan;
+mod pin;
 mod roster;
 mod seed;
 mod shard;
+mod size;
 mod strategy_name;
 mod work;
 
-pub use case::{Axis, Case, Game, Pin};
-pub use plan::Plan;
+pub use dice::Dice;
+pub use pin::Pin;
 pub use roster::Roster;
 pub use seed::Seed;
 pub use shard::Shard;
-pub use strategy_name::{covers, queue_of, wait_of};
+pub use size::Size;
+pub use strategy_name::{covers, is_pattern, queue_of, wait_of};
 pub use work::Work;

@@ -15,6 +15,7 @@ impl Seed {
 
     /// The seed of the `index`-th independent stream under this one. Released deals depend on
     /// these values: SplitMix64's output function, applied to the seed and again with the index.
+    #[inline]
     pub fn child(self, index: u64) -> Seed {
         const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
         let mix = |word: u64| {

@@ -24,3 +24,7 @@ pub fn wait_of(name: &str) -> &str {
 pub fn covers(pattern: &str, name: &str) -> bool {
     [queue_of, wait_of].iter().all(|half| half(pattern) == "all" || half(pattern) == half(name))
 }
+
+pub fn is_pattern(name: &str) -> bool {
+    [queue_of(name), wait_of(name)].contains(&"all")
+}

@@ -2,7 +2,7 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::duration;
+use super::{Seed, duration};
 
 const MILLISECOND: u64 = 1_000_000;
 
@@ -19,6 +19,15 @@ pub enum Work {
 impl Work {
     /// The game as the rules have it: 1 + x ms.
     pub const FAITHFUL: Work = Work::Sleep { unit_ns: MILLISECOND };
+
+    /// The highest x that work is given.
+    pub const HIGHEST: u32 = 40;
+
+    /// The x of an item that is no number.
+    #[inline]
+    pub fn number(seed: Seed, item: u32) -> u32 {
+        1 + (seed.child(item.into()).0 % u64::from(Work::HIGHEST)) as u32
+    }
 
     pub fn hold_ns(self, number: u32) -> u64 {
         match self {

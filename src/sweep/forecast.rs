@@ -1,35 +1,16 @@
 //! What a plan will take, worked out before anything runs.
 
-use std::time::Duration;
-
-use super::{schedule::LONGEST_WARM_UP, trial::FILL};
+use super::warm_up::{FILL, LONGEST_WARM_UP};
 use crate::{
-    game::numbers::rules::{HIGHEST, expected_cost},
     measure::os,
-    spec::{Case, Game, Pin, Plan, Work, duration, wait_of},
+    plan::Plan,
+    spec::{Pin, Size, Work, duration, wait_of},
+    workload::{Case, Cost},
 };
-
-/// The longest that a healthy table goes without a move.
-pub fn longest_lull(case: &Case) -> Duration {
-    Duration::from_nanos(case.work.hold_ns(HIGHEST) + gap_ns(case) as u64)
-}
-
-/// The time between one table's scheduled numbers.
-fn gap_ns(case: &Case) -> f64 {
-    case.rate.map_or(0.0, |rate| 1e9 * case.tables as f64 / rate as f64)
-}
 
 /// The least that a game can take, however fast the queue.
 fn paced_ns(case: &Case) -> f64 {
-    sleeps_ns(case).max(gap_ns(case) * case.t as f64)
-}
-
-/// A drawn card matches the one held about 3 times in 51.
-const TURNS_A_ROUND: f64 = 17.0;
-const MIDDLE_RANK: u32 = 7;
-
-fn moves_a_game(case: &Case) -> f64 {
-    case.t as f64 * if case.game == Game::Cards { TURNS_A_ROUND } else { expected_cost(case.n, |_| 1.0) }
+    sleeps_ns(case).max(case.gap_ns().unwrap_or(0.0) * case.t as f64)
 }
 
 fn games_a_table(plan: &Plan, case: &Case) -> f64 {
@@ -38,20 +19,38 @@ fn games_a_table(plan: &Plan, case: &Case) -> f64 {
 
 /// What a game's sleeps alone take, on average, if no player is ever idle.
 fn sleeps_ns(case: &Case) -> f64 {
-    let Work::Sleep { .. } = case.work else { return 0.0 };
-    if case.game == Game::Cards {
-        return moves_a_game(case) * case.work.hold_ns(MIDDLE_RANK) as f64;
-    }
-    let a_number = expected_cost(case.n, |number| case.work.hold_ns(number) as f64);
-    a_number * (case.t as f64 / case.n as f64).max(1.0)
+    let Work::Sleep { unit_ns } = case.work else { return 0.0 };
+    let Cost { moves, mean_number, at_once, .. } = (case.game.cost)(case);
+    moves * unit_ns as f64 * (1.0 + mean_number) / at_once as f64
+}
+
+/// The most memory that a trial's queues could take. A trial of as many games as fill its time can
+/// build no backlog to speak of beyond one game's.
+fn queued_bytes(plan: &Plan, case: &Case) -> f64 {
+    /// A slot's stamp, or an allocation's header and pointer.
+    const INLINE_EXTRA: f64 = 8.0;
+    const HEAP_EXTRA: f64 = 48.0;
+    let sent = case.t as f64 * games_a_table(plan, case);
+    let lane = |capacity: Option<usize>| {
+        let slots = capacity.map_or(sent, |capacity| capacity as f64);
+        match case.size() {
+            Size::Inline(bytes) => slots * (bytes as f64 + INLINE_EXTRA),
+            Size::Heap(bytes) => slots * HEAP_EXTRA + slots.min(sent) * bytes as f64,
+        }
+    };
+    let holds_backlog = (case.game.cost)(case).hand_overs < case.t as f64;
+    let layouts = case.layouts().into_iter().filter(|layout| holds_backlog || layout.capacity.is_some());
+    layouts.map(|layout| lane(layout.capacity)).sum::<f64>() * case.tables as f64
 }
 
 /// Refuses a plan that cannot work here.
 pub fn check(plan: &Plan) -> Result<(), String> {
+    const GIB: f64 = (1u64 << 30) as f64;
     plan.check_limits()?;
     if plan.pin.iter().any(|&pin| pin != Pin::None) {
         os::allowed_cpus().map_err(|cause| format!("{cause}; use --pin none"))?;
     }
+    let room = os::memory_bytes().map_or(4.0 * GIB, |bytes| bytes as f64 / 2.0);
     for case in plan.cases() {
         let ns = paced_ns(&case) * games_a_table(plan, &case);
         if ns > plan.timeout_ns as f64 {
@@ -60,6 +59,13 @@ pub fn check(plan: &Plan) -> Result<(), String> {
                 if sleeps_ns(&case) < paced_ns(&case) { "schedule" } else { "sleeps" },
                 duration::rounded(ns),
                 duration::spell(plan.timeout_ns)
+            ));
+        }
+        if queued_bytes(plan, &case) > room {
+            return Err(format!(
+                "at {case} the queue could grow to {:.1} GiB, and a sweep may use {:.1} GiB of this machine's memory; lower -t, --games, --capacity or --payload",
+                queued_bytes(plan, &case) / GIB,
+                room / GIB
             ));
         }
     }
@@ -77,29 +83,22 @@ pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
     const BLOCKING_MOVE_NS: f64 = 1_000.0;
     const TIME_SLICE_NS: f64 = 3e6;
     const THREAD_START_NS: f64 = 60e3;
-    let moves = moves_a_game(case);
-    // In the card game one player moves at a time, and every move is a hand-over.
-    let (at_once, dearer) = if case.game == Game::Cards { (1, 10.0) } else { (case.n, 1.0) };
+
+    let Cost { moves, at_once, is_serial, hand_overs, .. } = (case.game.cost)(case);
     let crowding = (case.tables as f64 / cores as f64).max(1.0);
-    let move_ns = if matches!(wait_of(strategy), "park" | "condvar" | "recv") {
-        BLOCKING_MOVE_NS
-    } else {
-        POLLED_MOVE_NS
-    };
+    let blocks = matches!(wait_of(strategy), "park" | "condvar" | "recv" | "async");
+    let move_ns = if blocks { BLOCKING_MOVE_NS } else { POLLED_MOVE_NS } * if is_serial { 10.0 } else { 1.0 };
     let busy_ns = match case.work {
         Work::Busy { ns } => ns as f64 / at_once.min(cores.div_ceil(case.tables)) as f64,
         _ => 0.0,
     };
-    let mut game_ns = (moves * (move_ns * dearer + busy_ns) * crowding).max(paced_ns(case));
-    if spins_on_too_few_cores(strategy, case.threads(), cores) {
-        // With no other core to play on, each refill of the queue waits for every thread's slice.
-        let refills = match case.game {
-            Game::Cards => moves / 2.0,
-            Game::Numbers if cores == 1 => case.t as f64 / (case.n + 1) as f64,
-            Game::Numbers => 1.0,
-        };
-        game_ns += refills * TIME_SLICE_NS * case.threads() as f64 / cores as f64;
+    let mut game_ns = (moves * (move_ns + busy_ns) * crowding).max(paced_ns(case));
+    if spins_on_too_few_cores(strategy, case.threads() + case.busy, cores) {
+        // With no other core to play on, each hand-over waits for every thread's slice.
+        let hand_overs = if is_serial || cores == 1 { hand_overs } else { 1.0 };
+        game_ns += hand_overs * TIME_SLICE_NS * case.threads() as f64 / cores as f64;
     }
+
     let fill_ns = FILL.as_nanos() as f64;
     let trial_ns =
         if plan.games.is_some() { game_ns * games_a_table(plan, case) } else { game_ns.max(fill_ns) };

@@ -1,13 +1,17 @@
-//! Running a plan: the order of trials, each trial's threads, and the watch kept over them.
+//! Running a plan: who plays which case, how long a trial is, and the order of trials.
 
-mod audit;
+mod casting;
 pub mod forecast;
-mod placement;
 mod schedule;
-mod supervisor;
-mod table;
-mod trial;
+mod warm_up;
 
-pub use audit::audit;
+pub use casting::cast;
 pub use schedule::{Ending, Progress, run};
-pub use trial::{Failure, Games, Order};
+pub use warm_up::DEFAULT_SAMPLE;
+
+use crate::{plan::Plan, spec::queue_of, worker::Entry, workload::Case};
+
+fn entry(plan: &Plan, strategy: &str, case: Case) -> Entry {
+    let may_reorder = plan.allow_reorder.iter().any(|queue| queue == queue_of(strategy));
+    Entry { strategy: strategy.into(), case, may_reorder }
+}

@@ -1,25 +1,19 @@
 //! The order of trials. Each repetition visits every cell once, with a case's strategies next to
 //! each other, so that a slow spell of the machine falls on all of them alike.
 
-use std::{
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-    time::Duration,
-};
+use std::time::Duration;
 
 use super::{
-    audit,
-    trial::{FILL, Failure, Games, Order, Played},
+    entry,
+    warm_up::{LONGEST_WARM_UP, Pace, find_pace},
 };
 use crate::{
-    catalog::Catalog,
-    game::Dice,
-    measure::{LoadMeter, crossing_ns},
-    report::{Cell, Report, Status, Trial},
-    spec::{Plan, Seed, queue_of},
+    plan::Plan,
+    report::{Cell, Failure, Report, Status, Trial},
+    spec::{Dice, Seed},
+    worker::{Played, TrialPlan, Worker},
 };
 
-/// A warm-up whose first game outlasts this is cut short: one game a trial is then enough.
-pub const LONGEST_WARM_UP: Duration = FILL.saturating_mul(10);
 /// Children of the plan's seed that no repetition uses.
 const WARM_UP_STREAM: u64 = 1 << 32;
 const ORDER_STREAM: u64 = WARM_UP_STREAM + 1;
@@ -42,58 +36,55 @@ pub struct Progress {
 /// Runs the trials that a laid-out `report` lacks, and calls `observe` between them.
 pub fn run(
     report: &mut Report,
-    catalog: &Catalog,
-    interrupt: &AtomicBool,
+    worker: &mut Worker,
     observe: &mut dyn FnMut(&mut Report, Progress),
 ) -> Ending {
     let plan = report.plan.clone();
-    let mut runner = Runner { plan: &plan, catalog, interrupt, observe };
+    let mut runner = Runner { plan: &plan, worker, observe };
     let ending =
-        runner.audit_queues(report).and_then(|()| runner.repeat(report)).err().unwrap_or(Ending::Finished);
+        runner.check_cells(report).and_then(|()| runner.repeat(report)).err().unwrap_or(Ending::Finished);
     report.wrap_up();
     ending
 }
 
 /// The cells of one repetition, by index, in the order that they run.
-fn visiting_order(seed: Seed, repetition: u32, cells: usize, strategies: usize) -> Vec<usize> {
+fn visiting_order(seed: Seed, repetition: u32, cells: &[Cell]) -> Vec<usize> {
     let mut dice = Dice::new(seed.child(ORDER_STREAM).child(repetition.into()));
-    let mut order: Vec<_> = (0..cells).collect();
-    let mut cases: Vec<_> = order.chunks_mut(strategies).collect();
+    let mut order: Vec<_> = (0..cells.len()).collect();
+    let mut cases: Vec<_> = order.chunk_by_mut(|&a, &b| cells[a].case == cells[b].case).collect();
     cases.iter_mut().for_each(|case| dice.shuffle(case));
     dice.shuffle(&mut cases);
     cases.concat()
 }
 
-struct Runner<'a> {
+struct Runner<'a, 'b> {
     plan: &'a Plan,
-    catalog: &'a Catalog,
-    interrupt: &'a AtomicBool,
+    worker: &'a mut Worker<'b>,
     observe: &'a mut dyn FnMut(&mut Report, Progress),
 }
 
-impl Runner<'_> {
-    /// Drills each queue that has trials to come. Drills are not timed, so they go on even after
-    /// a thread is abandoned.
-    fn audit_queues(&mut self, report: &mut Report) -> Result<(), Ending> {
-        let mut ending = Ok(());
-        for queue in &self.catalog.queues {
-            let awaits = |&index: &usize| {
-                let cell: &Cell = &report.cells[index];
-                queue_of(&cell.strategy) == queue.name && !cell.is_finished(self.plan)
-            };
-            let cells: Vec<_> = (0..report.cells.len()).filter(awaits).collect();
-            let Some(&first) = cells.first() else { continue };
-            let verdict = audit(queue, self.plan.allow_reorder.contains(&queue.name), self.interrupt);
-            for index in cells {
-                match verdict.clone() {
-                    Ok(labels) => report.cells[index].labels = labels,
-                    Err(failure) => match record_failure(&mut report.cells[index], failure) {
-                        Err(Ending::Abandoned) => ending = Err(Ending::Abandoned),
-                        other => other?,
-                    },
-                }
+impl Runner<'_, '_> {
+    /// Checks each cell that has trials to come. Checks are not timed, so they go on even after a
+    /// thread is abandoned.
+    fn check_cells(&mut self, report: &mut Report) -> Result<(), Ending> {
+        let (mut ending, mut told) = (Ok(()), Vec::new());
+        for index in 0..report.cells.len() {
+            let cell = &mut report.cells[index];
+            if cell.is_finished(self.plan) {
+                continue;
             }
-            (self.observe)(report, Progress { done: 0, cell: first });
+            match self.worker.check(&entry(self.plan, &cell.strategy, cell.case)) {
+                Ok(labels) => cell.labels = labels,
+                Err(failure) => match record_failure(cell, failure) {
+                    Err(Ending::Abandoned) => ending = Err(Ending::Abandoned),
+                    other => other?,
+                },
+            }
+            // One fault fails many cells, and is told once.
+            if !told.contains(&cell.reason) {
+                told.push(cell.reason.clone());
+                (self.observe)(report, Progress { done: 0, cell: index });
+            }
         }
         ending
     }
@@ -101,71 +92,43 @@ impl Runner<'_> {
     fn repeat(&mut self, report: &mut Report) -> Result<(), Ending> {
         let mut done = 0;
         for repetition in 0..self.plan.trials {
-            for index in
-                visiting_order(self.plan.seed, repetition, report.cells.len(), self.plan.strategies.len())
-            {
+            for index in visiting_order(self.plan.seed, repetition, &report.cells) {
                 let cell = &mut report.cells[index];
                 done += 1;
                 if cell.status == Status::Ok && cell.place_of(repetition).is_err() {
-                    self.visit(cell, repetition).or_else(|failure| record_failure(cell, failure))?;
+                    visit(self.plan, self.worker, cell, repetition)
+                        .or_else(|failure| record_failure(cell, failure))?;
                     (self.observe)(report, Progress { done, cell: index });
                 }
             }
         }
         Ok(())
     }
+}
 
-    fn visit(&self, cell: &mut Cell, repetition: u32) -> Result<(), Failure> {
-        let mut order = Order {
-            case: cell.case,
-            strategy: self.catalog.find(&cell.strategy).map_err(Failure::Refused)?.clone(),
-            sequence: self.plan.seed.child(WARM_UP_STREAM),
-            games: Games::Fill,
-            sample: self.plan.sample,
-            timeout: LONGEST_WARM_UP,
-        };
-        let games = match cell.trials.first() {
-            Some(earlier) => earlier.games,
-            None => self.games_to_fill(&order)?,
-        };
-        order.sequence = self.plan.seed.child(repetition.into());
-        order.games = Games::Count(self.plan.games.unwrap_or(games));
-        order.timeout = Duration::from_nanos(self.plan.timeout_ns);
-        let crossing_ns = crossing_ns();
-        let meter = LoadMeter::start();
-        let Played { trial, latency } = self.play(&order)?;
-        // What others did while the process was suspended took nothing from it.
-        let load = meter.finish().filter(|_| !trial.replayed);
-        for (name, histogram) in latency {
-            cell.latency_ns.entry(name.into()).or_default().add(&histogram);
+/// Plays one trial of a cell, after its warm-up if this is its first.
+fn visit(plan: &Plan, worker: &mut Worker, cell: &mut Cell, repetition: u32) -> Result<(), Failure> {
+    let entry = entry(plan, &cell.strategy, cell.case);
+    let (games, sample) = match cell.trials.first() {
+        Some(earlier) => (earlier.games, earlier.sample.unwrap_or(plan.sample)),
+        None => {
+            let sequence = plan.seed.child(WARM_UP_STREAM);
+            let warm_up =
+                |games| TrialPlan { sequence, games, sample: plan.sample, timeout: LONGEST_WARM_UP };
+            let pace = find_pace(&cell.case, |games| Ok(worker.trial(&entry, &warm_up(games))?.trial))?;
+            let games = plan.games.unwrap_or(pace.games);
+            (games, Pace { games, ..pace }.sample(plan.sample))
         }
-        let (Ok(place) | Err(place)) = cell.place_of(repetition);
-        cell.trials.insert(place, Trial { repetition, crossing_ns, load, ..trial });
-        Ok(())
+    };
+    let (sequence, timeout) = (plan.seed.child(repetition.into()), Duration::from_nanos(plan.timeout_ns));
+    let Played { trial, latency } = worker.trial(&entry, &TrialPlan { sequence, games, sample, timeout })?;
+    for (name, histogram) in latency {
+        cell.latency_ns.entry(name).or_default().add(&histogram);
     }
-
-    /// The faster of two warm-ups, or one slow spell would shorten every trial of the cell.
-    fn games_to_fill(&self, order: &Order) -> Result<u64, Failure> {
-        let Some(first) = self.warm_up(order)? else { return Ok(1) };
-        Ok(self.warm_up(order)?.map_or(first, |second| first.max(second)))
-    }
-
-    /// How many games it played, or `None` if it was cut short.
-    fn warm_up(&self, order: &Order) -> Result<Option<u64>, Failure> {
-        match self.play(order) {
-            Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }) => Ok(None),
-            Err(Failure::Cell { status: Status::TimedOut, abandoned, .. }) => {
-                let reason = "a call to the queue never returned in the warm-up".into();
-                Err(Failure::Cell { status: Status::Stalled, reason, abandoned })
-            }
-            played => Ok(Some(played?.trial.games)),
-        }
-    }
-
-    fn play(&self, order: &Order) -> Result<Played, Failure> {
-        // Relaxed: the flag carries no data.
-        if self.interrupt.load(Relaxed) { Err(Failure::Interrupted) } else { order.run(self.interrupt) }
-    }
+    let (Ok(place) | Err(place)) = cell.place_of(repetition);
+    cell.trials
+        .insert(place, Trial { repetition, sample: (sample != plan.sample).then_some(sample), ..trial });
+    Ok(())
 }
 
 /// Succeeds if the sweep can go on.
@@ -185,10 +148,12 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
+    use crate::report::made_up::case;
 
     #[test]
     fn a_repetition_visits_each_cell_once_with_a_case_kept_together() {
-        let orders: Vec<_> = (0..20).map(|repetition| visiting_order(Seed(1), repetition, 12, 3)).collect();
+        let cells: Vec<_> = (0..12).map(|cell| Cell::new(case(2 + cell / 3), String::new())).collect();
+        let orders: Vec<_> = (0..20).map(|repetition| visiting_order(Seed(1), repetition, &cells)).collect();
         for order in &orders {
             assert_eq!(order.iter().copied().collect::<HashSet<_>>(), (0..12).collect());
             assert!(order.chunks(3).all(|case| case.iter().all(|cell| cell / 3 == case[0] / 3)), "{order:?}");

@@ -109,8 +109,9 @@ pub fn items(list: &Value) -> &[Value] {
     list.as_array().unwrap()
 }
 
+/// Those that can play the games.
 pub fn strategies() -> Vec<String> {
     let listing = run("strategies").exits(0).out;
     let first_words = listing.lines().filter_map(|line| line.split_whitespace().next());
-    first_words.filter(|word| word.contains('/')).map(String::from).collect()
+    first_words.filter(|word| word.contains('/') && !word.starts_with("std/")).map(String::from).collect()
 }

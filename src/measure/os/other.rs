@@ -27,6 +27,14 @@ pub fn cpu_quota() -> Option<f64> {
     None
 }
 
+pub fn memory_bytes() -> Option<u64> {
+    None
+}
+
+pub fn sleep_precisely(time: std::time::Duration) {
+    std::thread::sleep(time);
+}
+
 pub fn core_of(cpu: usize) -> usize {
     cpu
 }

@@ -5,11 +5,11 @@ use proptest::prelude::*;
 use super::{Expected, Flaw, Objection};
 use crate::{
     catalog::Catalog,
-    game::{
-        cards,
-        numbers::{faithful, rules, wording::Wording},
-    },
     spec::{Seed, Work},
+    workload::{
+        Case, Lanes, cards,
+        numbers::{faithful, wording::Wording},
+    },
 };
 
 /// N = 3, written out so that each line's number is known.
@@ -37,6 +37,11 @@ Final score for thread 2 : 3
 Winner : thread 2 with 3
 ";
 
+fn lanes(strategy: &str, game: &str, players: usize) -> std::sync::Arc<dyn Lanes> {
+    let case = Case::new(game.parse().unwrap(), players, 1);
+    Catalog::built_in().find(strategy).unwrap().fit(&case).ok().unwrap().open(&case).unwrap()
+}
+
 fn verify(log: &[u8]) -> Result<String, Objection> {
     super::verify(log, Expected::default())
 }
@@ -49,7 +54,7 @@ fn tournament(entrants: &[&str], wording: Wording, strategy: &str, players: usiz
         work: Work::None,
         wording: Some(wording),
     };
-    let lanes = (Catalog::built_in().find(strategy).unwrap().open)(&[rules::setup(players)]);
+    let lanes = lanes(strategy, "numbers", players);
     let mut log = Vec::new();
     faithful::play(&options, entrants, &*lanes, &mut log).unwrap();
     String::from_utf8(log).unwrap()
@@ -61,7 +66,7 @@ fn card_game(seed: u64, players: usize, rounds: u64) -> String {
 
 /// The log and the screen.
 fn card_outputs(seed: u64, players: usize, rounds: u64) -> (String, String) {
-    let lanes = (Catalog::built_in().find("mutex/park").unwrap().open)(&cards::setups(players));
+    let lanes = lanes("mutex/park", "cards", players);
     let (mut log, mut screen) = (Vec::new(), Vec::new());
     cards::faithful::play(Seed(seed), players, rounds, &*lanes, &mut log, &mut screen).unwrap();
     (String::from_utf8(log).unwrap(), String::from_utf8(screen).unwrap())

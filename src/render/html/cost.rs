@@ -12,8 +12,9 @@ use super::{
 use crate::{
     render::figures::amount,
     report::{Cell, Trial},
-    spec::{Case, duration::rounded},
+    spec::duration::rounded,
     stats::fairness,
+    workload::Case,
 };
 
 /// Beyond this many players, a segment stands for several.

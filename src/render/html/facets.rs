@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     report::Cell,
-    spec::{Axis, Case, Game},
+    workload::{Axis, Case, Words},
 };
 
 const MOST_CHARTS: usize = 12;
@@ -47,8 +47,8 @@ pub fn along(
     case: &Case,
     point: impl Fn(f64, &Cell) -> Option<Point>,
 ) -> (Scale, Vec<Series>) {
-    let is_numeric =
-        !matches!(axis, Axis::Work | Axis::Pin) && stops.iter().all(|stop| axis.position(stop).0 == 0);
+    let is_numeric = !matches!(axis, Axis::Work | Axis::Pin)
+        && stops.iter().all(|stop| matches!(axis.position(stop), (0, 1..)));
     let place = |step: usize| if is_numeric { axis.position(&stops[step]).1 as f64 } else { step as f64 };
     let mut lines: BTreeMap<usize, Vec<Option<Point>>> = BTreeMap::new();
     for (step, stop) in stops.iter().enumerate() {
@@ -63,14 +63,19 @@ pub fn along(
     (Scale::ticked(title(axis, case), is_numeric, ticks), series)
 }
 
-pub fn title(axis: Axis, case: &Case) -> &'static str {
+pub fn title(axis: Axis, case: &Case) -> String {
+    let Words { a_move, taker, unit, .. } = case.game.words;
     match axis {
-        Axis::N => "N (players)",
-        Axis::T if case.game == Game::Cards => "T (rounds a game)",
-        Axis::T => "T (numbers a game)",
-        Axis::Work => "work (time a move)",
-        Axis::Rate => "offered rate (numbers/s)",
-        Axis::Pin => "pin (placement of threads)",
-        Axis::Tables => "tables (games at once)",
+        Axis::Senders => "senders (threads)".into(),
+        Axis::N => format!("N ({taker}s)"),
+        Axis::T => format!("T ({unit}s a game)"),
+        Axis::Capacity => "capacity (items)".into(),
+        Axis::Payload => "payload (bytes)".into(),
+        Axis::Work => format!("work (time per {a_move})"),
+        Axis::Rate => format!("offered rate ({unit}s/s)"),
+        Axis::Burst => format!("burst ({unit}s)"),
+        Axis::Pin => "pin (placement of threads)".into(),
+        Axis::Tables => "tables (games at once)".into(),
+        Axis::Busy => "busy (threads that only burn CPU)".into(),
     }
 }

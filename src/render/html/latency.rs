@@ -10,8 +10,9 @@ use super::{
 };
 use crate::{
     measure::{FEWEST_BEYOND, Latency, Metric},
-    report::{Cell, compare::headline_metric, label},
-    spec::{Axis, Case, duration::rounded},
+    report::{Cell, label},
+    spec::duration::rounded,
+    workload::{Axis, Case},
 };
 
 pub fn by_percentile(page: &Page) -> Markup {
@@ -28,7 +29,7 @@ pub fn by_percentile(page: &Page) -> Markup {
         @for metric in Metric::ALL {
             @let cases = cases_with(metric);
             @if !cases.is_empty() {
-                details open[cases.iter().any(|case| headline_metric(case) == metric)] {
+                details open[cases.iter().any(|case| case.tail_metric() == metric)] {
                     summary { strong { (metric.name()) } ": " (metric.meaning()) }
                     (facets::charts(&cases, |case| percentiles(page, case, metric)))
                 }

@@ -17,8 +17,8 @@ use palette::Palette;
 use super::figures;
 use crate::{
     report::{Cell, Report, findings},
-    spec::Case,
     text::{counted, printable},
+    workload::Case,
 };
 
 const TITLE: &str = "croupier sweep";

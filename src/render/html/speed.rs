@@ -11,7 +11,7 @@ use super::{
 use crate::{
     render::figures::{amount, speed_unit},
     report::Cell,
-    spec::{Axis, Case},
+    workload::{Axis, Case},
 };
 
 pub fn section(page: &Page) -> Markup {

@@ -6,8 +6,8 @@ use super::{Page, facets, palette::key};
 use crate::{
     render::figures::{amount, speed_unit},
     report::findings::{Lead, lead},
-    spec::{Axis, Case},
     text::listed,
+    workload::{Axis, Case},
 };
 
 pub fn section(page: &Page) -> Markup {

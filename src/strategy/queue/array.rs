@@ -1,36 +1,46 @@
-use std::sync::Arc;
+use std::sync::{Arc, mpsc::TryRecvError};
 
 use crossbeam_queue::ArrayQueue;
 
-use super::{About, Queue, Setup};
+use super::{About, Source};
+use crate::strategy::channel::{Channel, Item, Shape, cloned};
 
 pub const ABOUT: About = About {
     name: "array",
     trade: "crossbeam's ArrayQueue: bounded, and never allocates",
     progress: "no locks, but not lock-free: a thread stopped in mid-call holds the others up",
+    source: Some(Source {
+        package: Some("crossbeam-queue"),
+        bounded: "ArrayQueue::new(CAPACITY)",
+        unbounded: None,
+        polled: "push and pop",
+        blocking: "",
+    }),
 };
 
-#[derive(Clone)]
-pub struct Handle(Arc<ArrayQueue<u32>>);
+pub struct Array;
 
-pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle + use<> {
-    let handle = Handle(Arc::new(ArrayQueue::new(setup.capacity)));
-    move |_| handle.clone()
-}
+impl<T: Item> Channel<T> for Array {
+    type Sender = Arc<ArrayQueue<T>>;
+    type Receiver = Arc<ArrayQueue<T>>;
 
-impl Queue for Handle {
-    #[inline]
-    fn try_push(&mut self, token: u32) -> Result<(), u32> {
-        self.0.push(token)
+    fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
+        let queue = Arc::new(ArrayQueue::new(shape.capacity.filter(|&capacity| capacity > 0)?));
+        cloned(shape, (queue.clone(), queue))
     }
 
     #[inline]
-    fn try_pop(&mut self) -> Option<u32> {
-        self.0.pop()
+    fn try_send(tx: &mut Self::Sender, item: T) -> Result<(), T> {
+        tx.push(item)
     }
 
     #[inline]
-    fn len(&self) -> Option<usize> {
-        Some(self.0.len())
+    fn try_recv(rx: &mut Self::Receiver) -> Result<T, TryRecvError> {
+        rx.pop().ok_or(TryRecvError::Empty)
+    }
+
+    #[inline]
+    fn len(rx: &Self::Receiver) -> Option<usize> {
+        Some(rx.len())
     }
 }

@@ -1,35 +1,57 @@
-use crossbeam::channel::{Receiver, Sender, TrySendError, bounded};
+use std::sync::mpsc::TryRecvError;
 
-use super::{About, Queue, Setup};
+use crossbeam_channel::{Receiver, Sender, TrySendError, bounded, unbounded};
+
+use super::{About, Source};
+use crate::strategy::channel::{Blocking, Channel, Item, Shape, cloned, emptiness};
 
 pub const ABOUT: About = About {
     name: "channel",
-    trade: "crossbeam-channel, bounded: ArrayQueue's design, plus the bookkeeping to block",
+    trade: "crossbeam-channel: ArrayQueue's design, plus the bookkeeping to block",
     progress: "not lock-free: like array, and it takes a lock to wake a blocked thread",
+    source: Some(Source {
+        package: Some("crossbeam-channel"),
+        bounded: "crossbeam_channel::bounded(CAPACITY)",
+        unbounded: Some("crossbeam_channel::unbounded()"),
+        polled: "try_send and try_recv",
+        blocking: "send and recv",
+    }),
 };
 
-#[derive(Clone)]
-pub struct Handle(pub Sender<u32>, pub Receiver<u32>);
+pub struct Crossbeam;
 
-pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle + use<> {
-    let (sender, receiver) = bounded(setup.capacity);
-    let handle = Handle(sender, receiver);
-    move |_| handle.clone()
+impl<T: Item> Channel<T> for Crossbeam {
+    type Sender = Sender<T>;
+    type Receiver = Receiver<T>;
+
+    fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
+        cloned(shape, shape.capacity.map_or_else(unbounded, bounded))
+    }
+
+    #[inline]
+    fn try_send(tx: &mut Self::Sender, item: T) -> Result<(), T> {
+        tx.try_send(item).map_err(TrySendError::into_inner)
+    }
+
+    #[inline]
+    fn try_recv(rx: &mut Self::Receiver) -> Result<T, TryRecvError> {
+        rx.try_recv().map_err(|error| emptiness(error.is_disconnected()))
+    }
+
+    #[inline]
+    fn len(rx: &Self::Receiver) -> Option<usize> {
+        Some(rx.len())
+    }
 }
 
-impl Queue for Handle {
+impl<T: Item> Blocking<T> for Crossbeam {
     #[inline]
-    fn try_push(&mut self, token: u32) -> Result<(), u32> {
-        self.0.try_send(token).map_err(TrySendError::into_inner)
+    fn send(tx: &mut Self::Sender, item: T) -> bool {
+        tx.send(item).is_ok()
     }
 
     #[inline]
-    fn try_pop(&mut self) -> Option<u32> {
-        self.1.try_recv().ok()
-    }
-
-    #[inline]
-    fn len(&self) -> Option<usize> {
-        Some(self.1.len())
+    fn recv(rx: &mut Self::Receiver) -> Option<T> {
+        rx.recv().ok()
     }
 }

@@ -1,31 +1,53 @@
-use flume::{Receiver, Sender, TrySendError, bounded};
+use std::sync::mpsc::TryRecvError;
 
-use super::{About, Queue, Setup};
+use flume::{Receiver, Sender, TrySendError, bounded, unbounded};
+
+use super::{About, Source};
+use crate::strategy::channel::{Blocking, Channel, Item, Shape, cloned, emptiness};
 
 pub const ABOUT: About = About {
     name: "flume",
-    trade: "flume, bounded: a channel in safe Rust, with one lock around all of it",
+    trade: "flume: a channel in safe Rust, with one lock around all of it",
     progress: "blocking: a thread stopped while it holds the lock holds the others up",
+    source: Some(Source {
+        package: Some("flume"),
+        bounded: "flume::bounded(CAPACITY)",
+        unbounded: Some("flume::unbounded()"),
+        polled: "try_send and try_recv",
+        blocking: "send and recv",
+    }),
 };
 
-#[derive(Clone)]
-pub struct Handle(Sender<u32>, Receiver<u32>);
-
-pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle + use<> {
-    let (sender, receiver) = bounded(setup.capacity);
-    let handle = Handle(sender, receiver);
-    move |_| handle.clone()
-}
+pub struct Flume;
 
 // No `len`: flume's takes the lock, so the harness's count is the faster way to know it.
-impl Queue for Handle {
-    #[inline]
-    fn try_push(&mut self, token: u32) -> Result<(), u32> {
-        self.0.try_send(token).map_err(TrySendError::into_inner)
+impl<T: Item> Channel<T> for Flume {
+    type Sender = Sender<T>;
+    type Receiver = Receiver<T>;
+
+    fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
+        cloned(shape, shape.capacity.map_or_else(unbounded, bounded))
     }
 
     #[inline]
-    fn try_pop(&mut self) -> Option<u32> {
-        self.1.try_recv().ok()
+    fn try_send(tx: &mut Self::Sender, item: T) -> Result<(), T> {
+        tx.try_send(item).map_err(TrySendError::into_inner)
+    }
+
+    #[inline]
+    fn try_recv(rx: &mut Self::Receiver) -> Result<T, TryRecvError> {
+        rx.try_recv().map_err(|error| emptiness(error == flume::TryRecvError::Disconnected))
+    }
+}
+
+impl<T: Item> Blocking<T> for Flume {
+    #[inline]
+    fn send(tx: &mut Self::Sender, item: T) -> bool {
+        tx.send(item).is_ok()
+    }
+
+    #[inline]
+    fn recv(rx: &mut Self::Receiver) -> Option<T> {
+        rx.recv().ok()
     }
 }

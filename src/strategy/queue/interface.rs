@@ -63,13 +63,6 @@ pub trait Queue {
 pub struct Setup {
     /// The most tokens that the queue will be asked to hold. It may hold more.
     pub capacity: usize,
-    /// How many threads will ask for a handle, the dealer included.
+    /// How many threads will ask for a handle, a dealer included.
     pub threads: usize,
-}
-
-impl Setup {
-    /// The dealer inserts only while the queue holds this many or fewer.
-    pub(crate) fn deal_limit(&self) -> usize {
-        self.threads - 1
-    }
 }

@@ -1,5 +1,5 @@
 //! A `VecDeque` behind a lock, as an expert would keep one: its length is mirrored in an atomic, so
-//! that neither a look nor a pop that would find nothing takes the lock.
+//! that neither a look nor a call that would fail takes the lock.
 
 use std::{
     collections::VecDeque,
@@ -7,54 +7,68 @@ use std::{
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering::Relaxed},
+        mpsc::TryRecvError,
     },
 };
 
-use crossbeam::utils::CachePadded;
+use crossbeam_utils::CachePadded;
 
-use super::{Queue, Setup};
+use crate::strategy::channel::{Channel, Item, Shape, cloned};
 
-pub trait Lock<T>: From<T> {
-    fn lock(&self) -> impl DerefMut<Target = T>;
+pub trait Lock: 'static {
+    type Around<T: Send + 'static>: From<T> + Send + Sync;
+
+    fn lock<T: Send + 'static>(around: &Self::Around<T>) -> impl DerefMut<Target = T>;
 }
 
-struct Shared<L> {
-    tokens: L,
-    /// Written only under the lock. Relaxed: the lock orders the tokens, and a wait's fences order
-    /// this as they do any queue's length.
+pub struct Locked<L>(L);
+
+pub struct Shared<L: Lock, T: Item> {
+    items: L::Around<VecDeque<T>>,
+    /// Written only under the lock, and on its cache line, which measures faster than one apart.
+    /// Relaxed: the lock orders the items, and a stale length only fails a poll.
     len: AtomicUsize,
+    capacity: usize,
 }
 
-pub struct Handle<L>(Arc<CachePadded<Shared<L>>>);
+impl<L: Lock, T: Item> Channel<T> for Locked<L> {
+    type Sender = Arc<CachePadded<Shared<L, T>>>;
+    type Receiver = Self::Sender;
 
-pub fn open<L: Lock<VecDeque<u32>>>(setup: &Setup) -> impl Fn(usize) -> Handle<L> + use<L> {
-    let shared = Shared { tokens: VecDeque::with_capacity(setup.capacity).into(), len: 0.into() };
-    let shared = Arc::new(CachePadded::new(shared));
-    move |_| Handle(shared.clone())
-}
+    fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
+        let (items, capacity) =
+            (VecDeque::with_capacity(shape.capacity.unwrap_or(0)), shape.capacity.unwrap_or(usize::MAX));
+        let shared = Arc::new(CachePadded::new(Shared { items: items.into(), len: 0.into(), capacity }));
+        cloned(shape, (shared.clone(), shared)).filter(|_| capacity > 0)
+    }
 
-impl<L: Lock<VecDeque<u32>>> Queue for Handle<L> {
     #[inline]
-    fn try_push(&mut self, token: u32) -> Result<(), u32> {
-        let mut tokens = self.0.tokens.lock();
-        tokens.push_back(token);
-        self.0.len.store(tokens.len(), Relaxed);
+    fn try_send(tx: &mut Self::Sender, item: T) -> Result<(), T> {
+        if tx.len.load(Relaxed) == tx.capacity {
+            return Err(item);
+        }
+        let mut items = L::lock(&tx.items);
+        if items.len() == tx.capacity {
+            return Err(item);
+        }
+        items.push_back(item);
+        tx.len.store(items.len(), Relaxed);
         Ok(())
     }
 
     #[inline]
-    fn try_pop(&mut self) -> Option<u32> {
-        if self.0.len.load(Relaxed) == 0 {
-            return None;
+    fn try_recv(rx: &mut Self::Receiver) -> Result<T, TryRecvError> {
+        if rx.len.load(Relaxed) == 0 {
+            return Err(TryRecvError::Empty);
         }
-        let mut tokens = self.0.tokens.lock();
-        let token = tokens.pop_front();
-        self.0.len.store(tokens.len(), Relaxed);
-        token
+        let mut items = L::lock(&rx.items);
+        let item = items.pop_front();
+        rx.len.store(items.len(), Relaxed);
+        item.ok_or(TryRecvError::Empty)
     }
 
     #[inline]
-    fn len(&self) -> Option<usize> {
-        Some(self.0.len.load(Relaxed))
+    fn len(rx: &Self::Receiver) -> Option<usize> {
+        Some(rx.len.load(Relaxed))
     }
 }

@@ -1,42 +1,36 @@
-//! The queues. To add one, write its file and name it in the list below.
+//! The built-in queues, a file each, written on the public traits.
 
+pub mod array;
+pub mod channel;
+pub mod flume;
 mod interface;
-mod locked;
+pub mod locked;
+pub mod mutex;
+pub mod parking_lot;
+pub mod ring;
+pub mod seg;
+pub mod standard;
 
 pub use interface::{Queue, Setup};
 
-macro_rules! queues {
-    ($($queue:ident,)*) => {
-        $(pub mod $queue;)*
-
-        pub fn enlist_all(roll: &mut impl Enlist) {
-            $(roll.enlist($queue::ABOUT, $queue::open);)*
-        }
-    };
-}
-
-queues! {
-    ring,
-    array,
-    seg,
-    mutex,
-    parking_lot,
-    channel,
-    flume,
-}
-
-pub struct About<'a> {
-    pub name: &'a str,
+pub struct About {
+    pub name: &'static str,
     /// What the queue is, and what it trades.
     pub trade: &'static str,
     /// What a stopped thread does to the others.
     pub progress: &'static str,
+    /// `None` if only this harness has it.
+    pub source: Option<Source>,
 }
 
-/// Takes each queue with its own type, so that its loops can be monomorphised.
-pub trait Enlist {
-    fn enlist<H, Q>(&mut self, about: About, open: impl Fn(&Setup) -> H + Send + Sync + 'static)
-    where
-        H: Fn(usize) -> Q + Send + Sync + 'static,
-        Q: Queue + 'static;
+/// How a reader gets the same queue.
+pub struct Source {
+    /// `None` for the standard library.
+    pub package: Option<&'static str>,
+    /// Its constructors, in which `CAPACITY` stands for the capacity.
+    pub bounded: &'static str,
+    pub unbounded: Option<&'static str>,
+    /// Its calls of each kind, or nothing where it has none.
+    pub polled: &'static str,
+    pub blocking: &'static str,
 }

@@ -1,24 +1,28 @@
-use std::{collections::VecDeque, ops::DerefMut, sync::Mutex};
+use std::{ops::DerefMut, sync::Mutex};
 
-use super::{
-    About, Setup,
-    locked::{self, Handle, Lock},
-};
+use super::{About, Source, locked::Lock};
 use crate::sync::unpoisoned;
 
 pub const ABOUT: About = About {
     name: "mutex",
     trade: "a VecDeque behind the standard Mutex: the simplest, and sleeps when contended",
     progress: "blocking: a thread stopped while it holds the lock holds the others up",
+    source: Some(Source {
+        package: None,
+        bounded: "a VecDeque of at most CAPACITY in a std::sync::Mutex",
+        unbounded: Some("a VecDeque in a std::sync::Mutex"),
+        polled: "push_back and pop_front, after a look at its length mirrored in an atomic",
+        blocking: "",
+    }),
 };
 
-pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle<Mutex<VecDeque<u32>>> + use<> {
-    locked::open(setup)
-}
+pub struct Standard;
 
-impl<T> Lock<T> for Mutex<T> {
+impl Lock for Standard {
+    type Around<T: Send + 'static> = Mutex<T>;
+
     #[inline]
-    fn lock(&self) -> impl DerefMut<Target = T> {
-        unpoisoned(self.lock())
+    fn lock<T: Send + 'static>(mutex: &Mutex<T>) -> impl DerefMut<Target = T> {
+        unpoisoned(mutex.lock())
     }
 }

@@ -1,25 +1,29 @@
-use std::{collections::VecDeque, ops::DerefMut};
+use std::ops::DerefMut;
 
 use parking_lot::Mutex;
 
-use super::{
-    About, Setup,
-    locked::{self, Handle, Lock},
-};
+use super::{About, Source, locked::Lock};
 
 pub const ABOUT: About = About {
     name: "parking-lot",
     trade: "a VecDeque behind parking_lot's Mutex: yields before it sleeps, and is fair in the end",
     progress: "blocking: a thread stopped while it holds the lock holds the others up",
+    source: Some(Source {
+        package: Some("parking_lot"),
+        bounded: "a VecDeque of at most CAPACITY in a parking_lot::Mutex",
+        unbounded: Some("a VecDeque in a parking_lot::Mutex"),
+        polled: "push_back and pop_front, after a look at its length mirrored in an atomic",
+        blocking: "",
+    }),
 };
 
-pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle<Mutex<VecDeque<u32>>> + use<> {
-    locked::open(setup)
-}
+pub struct ParkingLot;
 
-impl<T> Lock<T> for Mutex<T> {
+impl Lock for ParkingLot {
+    type Around<T: Send + 'static> = Mutex<T>;
+
     #[inline]
-    fn lock(&self) -> impl DerefMut<Target = T> {
-        self.lock()
+    fn lock<T: Send + 'static>(mutex: &Mutex<T>) -> impl DerefMut<Target = T> {
+        mutex.lock()
     }
 }

@@ -8,7 +8,7 @@ mod tests;
 
 use std::{cell::Cell, sync::Arc};
 
-use crossbeam::utils::CachePadded;
+use crossbeam_utils::CachePadded;
 
 use super::{About, Queue, Setup};
 // SeqCst throughout: the argument puts every access to every slot in one order. On x86 and ARM it
@@ -19,6 +19,7 @@ pub const ABOUT: About = About {
     name: "ring",
     trade: "our own: bounded, one compare-and-swap a call, for 32-bit tokens only",
     progress: "lock-free: a thread stopped at any point holds nobody up. Sleeping waits take a lock to wake",
+    source: None,
 };
 
 /// Slots share cache lines on purpose: one transfer then brings a run of tokens.

@@ -1,37 +1,47 @@
-use std::sync::Arc;
+use std::sync::{Arc, mpsc::TryRecvError};
 
 use crossbeam_queue::SegQueue;
 
-use super::{About, Queue, Setup};
+use super::{About, Source};
+use crate::strategy::channel::{Channel, Item, Shape, cloned};
 
 pub const ABOUT: About = About {
     name: "seg",
     trade: "crossbeam's SegQueue: unbounded, at the price of an allocation every 31 pushes",
     progress: "no locks, but not lock-free: a thread stopped in mid-call holds the others up",
+    source: Some(Source {
+        package: Some("crossbeam-queue"),
+        bounded: "SegQueue::new(), with an atomic count that holds it to CAPACITY",
+        unbounded: Some("SegQueue::new()"),
+        polled: "push and pop",
+        blocking: "",
+    }),
 };
 
-#[derive(Clone)]
-pub struct Handle(Arc<SegQueue<u32>>);
+pub struct Seg;
 
-pub fn open(_setup: &Setup) -> impl Fn(usize) -> Handle + use<> {
-    let handle = Handle(Arc::default());
-    move |_| handle.clone()
-}
+impl<T: Item> Channel<T> for Seg {
+    type Sender = Arc<SegQueue<T>>;
+    type Receiver = Arc<SegQueue<T>>;
 
-impl Queue for Handle {
+    fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
+        let queue = Arc::new(SegQueue::new());
+        cloned(shape, (queue.clone(), queue)).filter(|_| shape.capacity != Some(0))
+    }
+
     #[inline]
-    fn try_push(&mut self, token: u32) -> Result<(), u32> {
-        self.0.push(token);
+    fn try_send(tx: &mut Self::Sender, item: T) -> Result<(), T> {
+        tx.push(item);
         Ok(())
     }
 
     #[inline]
-    fn try_pop(&mut self) -> Option<u32> {
-        self.0.pop()
+    fn try_recv(rx: &mut Self::Receiver) -> Result<T, TryRecvError> {
+        rx.pop().ok_or(TryRecvError::Empty)
     }
 
     #[inline]
-    fn len(&self) -> Option<usize> {
-        Some(self.0.len())
+    fn len(rx: &Self::Receiver) -> Option<usize> {
+        Some(rx.len())
     }
 }

@@ -10,26 +10,34 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Next, Sleeps, Wait};
+use super::{Awaited, Next, Policy, Sleeps, Wait};
+
+pub const ADAPTIVE: Policy = Policy {
+    name: "adaptive",
+    about: "spins, yields, then sleeps: quick when busy, asleep when idle",
+    recipe: None,
+    sleeps: Sleeps::Rarely,
+    new: |awaited| Box::new(Adaptive::new(awaited)),
+};
 
 /// Loom explores every poll, and cannot tell a spin from a yield, so its models make just one.
 const MODELLED: bool = cfg!(croupier_loom);
 
-const PLAYER_GAP: Duration = Duration::from_nanos(150);
-/// Enough to outlast the dealer's longest gap.
-const PLAYER_LOOKS: u32 = if MODELLED { 1 } else { 32 };
-/// Few, because if room is slow to come then the players have work, and want the core.
-const DEALER_LOOKS: u32 = if MODELLED { 1 } else { 5 };
+const RECEIVER_GAP: Duration = Duration::from_nanos(150);
+/// Enough to outlast a sender's longest gap.
+const RECEIVER_LOOKS: u32 = if MODELLED { 1 } else { 32 };
+/// Few, because if room is slow to come then the receivers have work, and want the core.
+const SENDER_LOOKS: u32 = if MODELLED { 1 } else { 5 };
 const YIELDS: u32 = if MODELLED { 0 } else { 32 };
-/// After this many waits with no yield a player yields anyway, or it would keep the others on its
-/// core from ever playing.
-const PLAYER_STREAK: u32 = 64;
+/// After this many waits with no yield a receiver yields anyway, or it would keep the others on its
+/// core from ever receiving.
+const RECEIVER_STREAK: u32 = 64;
 /// Under a scheduler's time slice. A thread that yields in a wait is seldom preempted within a call,
 /// where it could leave others spinning inside the queue for whole slices.
 const LONGEST_RUN: Duration = Duration::from_micros(700);
 const MOST_DOUBT: u32 = 9;
 
-pub struct Adaptive {
+struct Adaptive {
     gap: Duration,
     most_looks: u32,
     longest_streak: u32,
@@ -46,6 +54,27 @@ pub struct Adaptive {
 }
 
 impl Adaptive {
+    fn new(awaited: Awaited) -> Adaptive {
+        let (gap, most_looks, longest_streak) = match awaited {
+            Awaited::Item => (RECEIVER_GAP, RECEIVER_LOOKS, RECEIVER_STREAK),
+            // About as long as receivers take to empty half of a full queue.
+            Awaited::Room { capacity } => {
+                (Duration::from_nanos(250 + 60 * (capacity / 2).min(32) as u64), SENDER_LOOKS, u32::MAX)
+            }
+        };
+        Adaptive {
+            gap,
+            most_looks,
+            longest_streak,
+            looks: 0,
+            spun_in_vain: false,
+            doubt: 0,
+            resting: 0,
+            streak: 0,
+            running_since: None,
+        }
+    }
+
     fn begin_wait(&mut self) {
         if self.spun_in_vain {
             self.doubt = MOST_DOUBT.min(self.doubt + 1);
@@ -85,30 +114,6 @@ enum Step {
 }
 
 impl Wait for Adaptive {
-    const NAME: &str = "adaptive";
-    const ABOUT: &str = "spins, yields, then sleeps: quick when busy, asleep when idle";
-    const SLEEPS: Sleeps = Sleeps::Rarely;
-
-    fn new(thread: usize, players: usize) -> Adaptive {
-        // About as long as the players take to empty a full queue.
-        let dealer_gap = Duration::from_nanos(250 + 60 * players.min(32) as u64);
-        let (gap, most_looks, longest_streak) = match thread {
-            0 => (dealer_gap, DEALER_LOOKS, u32::MAX),
-            _ => (PLAYER_GAP, PLAYER_LOOKS, PLAYER_STREAK),
-        };
-        Adaptive {
-            gap,
-            most_looks,
-            longest_streak,
-            looks: 0,
-            spun_in_vain: false,
-            doubt: 0,
-            resting: 0,
-            streak: 0,
-            running_since: None,
-        }
-    }
-
     fn pause(&mut self, earlier: u32) -> Next {
         match self.next(earlier) {
             Step::Spin => {
@@ -141,7 +146,7 @@ mod tests {
 
     #[test]
     fn spinning_is_given_up_while_it_fails_and_taken_up_again_when_it_pays() {
-        let mut wait = Adaptive::new(0, 4);
+        let mut wait = Adaptive::new(Awaited::Room { capacity: 9 });
         assert!(spins(&mut wait, 1_000, 40) < 20);
         spins(&mut wait, 200, 1);
         assert_eq!(spins(&mut wait, 1_000, 1), 1_000);
@@ -149,16 +154,16 @@ mod tests {
 
     #[test]
     fn a_long_run_ends_in_one_yield_and_any_yield_starts_a_new_run() {
-        let (mut wait, start) = (Adaptive::new(0, 4), Instant::now());
+        let (mut wait, start) = (Adaptive::new(Awaited::Room { capacity: 9 }), Instant::now());
         let at = |micros| start + Duration::from_micros(micros);
         assert_eq!([0, 600, 800, 900].map(|micros| wait.ends_run(at(micros))), [false, false, true, false]);
-        assert_eq!((0..=DEALER_LOOKS).map(|earlier| wait.next(earlier)).last(), Some(Step::Yield));
+        assert_eq!((0..=SENDER_LOOKS).map(|earlier| wait.next(earlier)).last(), Some(Step::Yield));
         assert!(!wait.ends_run(at(5_000)));
     }
 
     #[test]
-    fn a_lucky_player_still_yields_now_and_then_and_an_idle_one_sleeps() {
-        let mut wait = Adaptive::new(1, 4);
+    fn a_lucky_receiver_still_yields_now_and_then_and_an_idle_one_sleeps() {
+        let mut wait = Adaptive::new(Awaited::Item);
         assert_eq!(spins(&mut wait, 650, 1), 640);
         assert_eq!((0..100).map(|earlier| wait.next(earlier)).last(), Some(Step::Sleep));
     }

@@ -1,17 +1,16 @@
-use super::{Next, Sleeps, Wait};
+use super::{Next, Policy, Sleeps, Wait};
 
-pub struct Backoff(crossbeam::utils::Backoff);
+pub const BACKOFF: Policy = Policy {
+    name: "backoff",
+    about: "spins, then yields: catches short waits, burns cores when idle",
+    recipe: Some("crossbeam_utils::Backoff::snooze()"),
+    sleeps: Sleeps::Never,
+    new: |_| Box::new(Backoff(Default::default())),
+};
+
+struct Backoff(crossbeam_utils::Backoff);
 
 impl Wait for Backoff {
-    const NAME: &str = "backoff";
-    const ABOUT: &str = "spins, then yields: catches short waits, burns cores when idle";
-    const SLEEPS: Sleeps = Sleeps::Never;
-
-    fn new(_thread: usize, _players: usize) -> Backoff {
-        Backoff(Default::default())
-    }
-
-    #[inline]
     fn pause(&mut self, earlier: u32) -> Next {
         if earlier == 0 {
             self.0.reset();

@@ -1,4 +1,4 @@
-//! What a thread does after a failed poll, a file for each policy.
+//! What a thread does after a failed poll. To add a policy, write its file and name it in `ALL`.
 
 mod adaptive;
 mod backoff;
@@ -6,11 +6,11 @@ mod park;
 mod spin;
 mod yielding;
 
-pub use adaptive::Adaptive;
-pub use backoff::Backoff;
-pub use park::Park;
-pub use spin::Spin;
-pub use yielding::Yield;
+pub use adaptive::ADAPTIVE;
+#[cfg(all(test, croupier_loom))]
+pub use park::PARK;
+
+pub const ALL: [&Policy; 5] = [&spin::SPIN, &yielding::YIELD, &backoff::BACKOFF, &park::PARK, &ADAPTIVE];
 
 #[derive(Debug, PartialEq)]
 pub enum Next {
@@ -20,23 +20,31 @@ pub enum Next {
 }
 
 /// How often `pause` answers `Sleep`, which decides who pays to keep wake-ups from being lost.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Sleeps {
     Never,
     Rarely,
     Often,
 }
 
-/// One thread's waiting policy.
-pub trait Wait: 'static {
-    const NAME: &str;
+#[derive(Clone, Copy)]
+pub enum Awaited {
+    Item,
+    Room { capacity: usize },
+}
+
+pub struct Policy {
+    pub name: &'static str,
     /// What the policy trades, in a line.
-    const ABOUT: &str;
-    const SLEEPS: Sleeps;
+    pub about: &'static str,
+    /// What to write after a failed call to get the same, or `None` if only this harness has it.
+    pub recipe: Option<&'static str>,
+    pub sleeps: Sleeps,
+    pub new: fn(Awaited) -> Box<dyn Wait>,
+}
 
-    /// Thread 0 is the dealer.
-    fn new(thread: usize, players: usize) -> Self;
-
+/// One thread's way of waiting for one kind of thing.
+pub trait Wait {
     /// Called after each failed poll. `earlier` counts the failures before it in this wait.
     fn pause(&mut self, earlier: u32) -> Next;
 }

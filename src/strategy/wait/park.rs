@@ -1,17 +1,16 @@
-use super::{Next, Sleeps, Wait};
+use super::{Next, Policy, Sleeps, Wait};
 
-pub struct Park;
+pub const PARK: Policy = Policy {
+    name: "park",
+    about: "sleeps until woken: free when idle, a system call for each wake-up",
+    recipe: None,
+    sleeps: Sleeps::Often,
+    new: |_| Box::new(Park),
+};
+
+struct Park;
 
 impl Wait for Park {
-    const NAME: &str = "park";
-    const ABOUT: &str = "sleeps until woken: free when idle, a system call for each wake-up";
-    const SLEEPS: Sleeps = Sleeps::Often;
-
-    fn new(_thread: usize, _players: usize) -> Park {
-        Park
-    }
-
-    #[inline]
     fn pause(&mut self, _earlier: u32) -> Next {
         Next::Sleep
     }

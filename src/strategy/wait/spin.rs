@@ -1,17 +1,16 @@
-use super::{Next, Sleeps, Wait};
+use super::{Next, Policy, Sleeps, Wait};
 
-pub struct Spin;
+pub const SPIN: Policy = Policy {
+    name: "spin",
+    about: "never rests: quick with a core for every thread, ruinous without",
+    recipe: Some("std::hint::spin_loop()"),
+    sleeps: Sleeps::Never,
+    new: |_| Box::new(Spin),
+};
+
+struct Spin;
 
 impl Wait for Spin {
-    const NAME: &str = "spin";
-    const ABOUT: &str = "never rests: quick with a core for every thread, ruinous without";
-    const SLEEPS: Sleeps = Sleeps::Never;
-
-    fn new(_thread: usize, _players: usize) -> Spin {
-        Spin
-    }
-
-    #[inline]
     fn pause(&mut self, _earlier: u32) -> Next {
         std::hint::spin_loop();
         Next::Poll

@@ -1,17 +1,16 @@
-use super::{Next, Sleeps, Wait};
+use super::{Next, Policy, Sleeps, Wait};
 
-pub struct Yield;
+pub const YIELD: Policy = Policy {
+    name: "yield",
+    about: "yields after each failed poll: shares cores well, burns them when idle",
+    recipe: Some("std::thread::yield_now()"),
+    sleeps: Sleeps::Never,
+    new: |_| Box::new(Yield),
+};
+
+struct Yield;
 
 impl Wait for Yield {
-    const NAME: &str = "yield";
-    const ABOUT: &str = "yields after each failed poll: shares cores well, burns them when idle";
-    const SLEEPS: Sleeps = Sleeps::Never;
-
-    fn new(_thread: usize, _players: usize) -> Yield {
-        Yield
-    }
-
-    #[inline]
     fn pause(&mut self, _earlier: u32) -> Next {
         std::thread::yield_now();
         Next::Poll

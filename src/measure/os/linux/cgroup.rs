@@ -1,4 +1,4 @@
-//! CPU quotas, in either version of cgroups. A quota on any group above ours binds us too.
+//! CPU quotas and memory limits, in either version of cgroups. A quota on any group above ours binds us too.
 
 use std::path::{Path, PathBuf};
 
@@ -17,6 +17,14 @@ impl Tree<'_> {
             Some(numbers.next()?? as f64 / numbers.next()?? as f64)
         };
         self.cpu_groups().iter().filter_map(quota).min_by(f64::total_cmp)
+    }
+
+    pub fn memory_bytes(&self) -> Option<u64> {
+        let machine = number_after(&self.read("/proc/meminfo")?, "MemTotal:")?.saturating_mul(1_024);
+        // A container sees its own version 1 group at the root.
+        let files = self.cpu_groups().into_iter().map(|group| group.join("memory.max"));
+        let files = files.chain(["/sys/fs/cgroup/memory/memory.limit_in_bytes".into()]);
+        files.filter_map(|file| self.read(file)?.trim().parse().ok()).chain([machine]).min()
     }
 
     /// For how long each group has been held back, summed over CPUs.

@@ -6,10 +6,10 @@ mod cpu_name;
 mod tests;
 mod tree;
 
-use std::{collections::HashMap, sync::LazyLock, time::Duration};
+use std::{collections::HashMap, num::NonZero, sync::LazyLock, time::Duration};
 
 use rustix::{
-    thread::{CpuSet, sched_getaffinity, sched_setaffinity},
+    thread::{CpuSet, sched_getaffinity, sched_setaffinity, set_current_timer_slack},
     time::{ClockId, clock_gettime},
 };
 
@@ -57,6 +57,17 @@ pub fn pin_this_thread(cpus: impl AsRef<[usize]>) -> Result<(), String> {
     let (cpus, mut mask) = (cpus.as_ref(), CpuSet::new());
     cpus.iter().for_each(|&cpu| mask.set(cpu));
     sched_setaffinity(None, &mask).map_err(|error| format!("cannot pin a thread to CPUs {cpus:?}: {error}"))
+}
+
+/// The machine's memory, or a cgroup's limit if that is lower.
+pub fn memory_bytes() -> Option<u64> {
+    Tree::real().memory_bytes()
+}
+
+/// Without the 50 us by which the kernel may otherwise put off this thread's timers.
+pub fn sleep_precisely(time: Duration) {
+    thread_local!(static IS_PRECISE: bool = set_current_timer_slack(NonZero::new(1)).is_ok());
+    IS_PRECISE.with(|_| std::thread::sleep(time));
 }
 
 fn clock_ns(clock: ClockId) -> Option<u64> {

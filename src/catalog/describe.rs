@@ -1,0 +1,97 @@
+//! What a report says of each strategy, so that its reader can go and use one.
+
+use super::Catalog;
+use crate::{
+    report::{Description, Package, Recipe},
+    spec::wait_of,
+};
+
+const MANIFEST: &str = include_str!("../../Cargo.toml");
+/// It rules the build only when croupier itself is being built, and not as someone's dependency.
+const LOCK: Option<&str> = match option_env!("CARGO_PRIMARY_PACKAGE") {
+    Some(_) => Some(include_str!("../../Cargo.lock")),
+    None => None,
+};
+
+impl Catalog {
+    pub fn describe(&self, name: &str) -> Option<Description> {
+        let (strategy, queue) = (self.find(name).ok()?, self.queue(name)?);
+        let source = queue.about.and_then(|about| about.source.as_ref());
+        let recipe = source.and_then(|source| {
+            let calls = match wait_of(name) {
+                "condvar" => "a Condvar each for senders and receivers, notified only when one waits".into(),
+                "recv" => source.blocking.into(),
+                _ => format!("{}, and {} after each that fails", source.polled, strategy.wait.recipe?),
+            };
+            Some(Recipe {
+                bounded: source.bounded.into(),
+                unbounded: source.unbounded.map(String::from),
+                calls,
+            })
+        });
+        Some(Description {
+            queue: queue.about.map_or("plugged in", |about| about.trade).into(),
+            wait: strategy.about_wait.into(),
+            plugged_in: queue.is_plugged_in(),
+            package: source.and_then(|source| package(source.package?, MANIFEST, LOCK)),
+            recipe,
+        })
+    }
+}
+
+fn package(name: &str, manifest: &str, lock: Option<&str>) -> Option<Package> {
+    let quoted = |text: &str| text.split('"').nth(1).map(String::from);
+    // As it is written here, or as `cargo package` rewrites it.
+    let entry = [format!("\n{name} = "), format!("\n[dependencies.{name}]")]
+        .into_iter()
+        .find_map(|key| manifest.split_once(&key));
+    let required = quoted(entry?.1)?;
+    // The lock may also hold an incompatible version, for another crate.
+    let series = |version: &str| {
+        version
+            .split_inclusive('.')
+            .scan(false, |done, part| (!std::mem::replace(done, part != "0.")).then(|| part.to_owned()))
+            .collect::<String>()
+    };
+    let key = format!("name = \"{name}\"");
+    let locked = lock.and_then(|lock| {
+        lock.split(&key).skip(1).filter_map(quoted).find(|version| series(version) == series(&required))
+    });
+    Some(Package { name: name.into(), is_exact: locked.is_some(), version: locked.unwrap_or(required) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_is_the_locked_one_or_else_the_one_required() {
+        let lock = "name = \"q\"\nversion = \"0.1.9\"\n\nname = \"q\"\nversion = \"0.2.7\"\n";
+        for manifest in ["\nq = { version = \"0.2.1\" }", "\n[dependencies.q]\nversion = \"0.2.1\""] {
+            let found =
+                |lock| package("q", manifest, lock).map(|package| (package.version, package.is_exact));
+            assert_eq!(
+                [found(Some(lock)), found(None)],
+                [Some(("0.2.7".into(), true)), Some(("0.2.1".into(), false))]
+            );
+        }
+    }
+
+    #[test]
+    fn every_built_in_crate_has_its_version_and_only_our_own_work_lacks_a_recipe() {
+        let catalog = Catalog::built_in();
+        for strategy in &catalog.strategies {
+            let (name, about) = (&strategy.name, catalog.queue(&strategy.name).unwrap().about.unwrap());
+            let Description { package, recipe, .. } = catalog.describe(name).unwrap();
+            assert_eq!(
+                package.map(|package| package.is_exact),
+                about.source.as_ref().and_then(|source| source.package).map(|_| true)
+            );
+            assert_eq!(
+                recipe.is_none(),
+                about.name == "ring" || matches!(wait_of(name), "park" | "adaptive"),
+                "{name}"
+            );
+        }
+    }
+}

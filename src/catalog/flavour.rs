@@ -1,0 +1,175 @@
+//! One type of queue on one kind of call, with its type erased. Every queue comes in through here.
+
+use std::sync::Arc;
+
+use crate::{
+    spec::Size,
+    strategy::{
+        Lane, Layout, Payload, Queue, Setup,
+        blame::in_queue,
+        channel::{Blocking, Channel},
+        handle::{Ends, Handle, Handles, OfQueue, Unopened, open_channel},
+        lane::{Block, Blocked, Monitor, Pairing, Polled},
+        payload::{Heap, Inline},
+    },
+    workload::Lanes,
+};
+
+type Opened = Result<Arc<dyn Lanes>, Unopened>;
+type OpenLanes = dyn Fn(Size, &[Layout], Pairing) -> Opened + Send + Sync;
+pub type AnyHandle = Box<dyn Handle<Item = u32>>;
+/// Opens the queue alone, for tokens.
+pub type Probe = Arc<dyn Fn(&Layout) -> Result<Handles<AnyHandle>, Unopened> + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Flavour {
+    pub open: Arc<OpenLanes>,
+    pub probe: Probe,
+    /// With the channel's own waiting calls in place of those that never wait.
+    pub waiting_probe: Option<Probe>,
+    /// It is a [`Queue`], so it carries only tokens and has no shapes.
+    pub is_queue: bool,
+    /// It is one of ours, and known to keep to its capacity and never to understate its length.
+    pub is_known: bool,
+}
+
+/// Declares a hidden trait that stands for a public one on every type of item.
+macro_rules! for_every_item {
+    ($every:ident: $one:ident) => {
+        #[doc(hidden)]
+        pub trait $every: $one<u32> + $one<Inline<4>> + $one<Inline<16>> + $one<Inline<64>> + $one<Heap> {}
+        impl<C: $one<u32> + $one<Inline<4>> + $one<Inline<16>> + $one<Inline<64>> + $one<Heap>> $every for C {}
+    };
+}
+
+for_every_item!(EveryChannel: Channel);
+for_every_item!(EveryBlocking: Blocking);
+
+/// Evaluates `$then` with `$item` as the type of item that has this size.
+macro_rules! with_item {
+    ($size:expr, $item:ident => $then:expr) => {
+        with_item!($size, $item, $then, Size::TOKEN => u32, Size::Inline(16) => Inline<4>,
+            Size::Inline(64) => Inline<16>, Size::Inline(_) => Inline<64>, Size::Heap(_) => Heap)
+    };
+    ($size:expr, $item:ident, $then:expr, $($pattern:pat => $type:ty),*) => {
+        match $size {
+            $($pattern => {
+                type $item = $type;
+                $then
+            })*
+        }
+    };
+}
+
+fn each<L: Lane>(layouts: &[Layout], open: impl Fn(&Layout) -> Result<L, Unopened>) -> Opened {
+    let mut lanes = Vec::with_capacity(layouts.len());
+    for layout in layouts {
+        lanes.push(open(layout)?);
+    }
+    Ok(Arc::new(lanes))
+}
+
+fn probe<H: 'static, A: Handle<Item = u32> + 'static>(
+    open: impl Fn(&Layout) -> Result<Handles<H>, Unopened> + Send + Sync + 'static,
+    wrap: fn(H) -> A,
+) -> Probe {
+    Arc::new(move |layout| {
+        let handles = open(layout)?;
+        Ok(Box::new(move |thread| Box::new(wrap(handles(thread)))))
+    })
+}
+
+fn polled<C: Channel<T>, T: Payload>(
+    layouts: &[Layout],
+    pairing: Pairing,
+    block: Option<Block<Ends<C, T>>>,
+) -> Opened {
+    each(layouts, |layout| Ok(Polled::new(open_channel(layout)?, layout, pairing, block)))
+}
+
+/// A channel can wait neither for a length nor for the harness's count, so where a lane needs one of
+/// those only its receivers block in the channel.
+fn blocking<C: Blocking<T>, T: Payload>(layouts: &[Layout], pairing: Pairing) -> Opened {
+    if pairing.held || layouts.iter().any(Layout::is_shared) {
+        return polled::<C, T>(layouts, pairing, Some(Ends::recv_blocking));
+    }
+    each(layouts, |layout| Ok(Blocked::<C, T>::new(open_channel(layout)?)))
+}
+
+/// Makes a channel's waiting calls look like the others, so that one drill serves both.
+struct Waiting<C: Channel<u32>> {
+    ends: Ends<C, u32>,
+    send: fn(&mut Ends<C, u32>, u32) -> bool,
+    recv: fn(&mut Ends<C, u32>) -> Option<u32>,
+}
+
+impl<C: Channel<u32>> Handle for Waiting<C> {
+    type Item = u32;
+
+    fn try_send(&mut self, token: u32) -> Result<(), u32> {
+        if (self.send)(&mut self.ends, token) { Ok(()) } else { Err(token) }
+    }
+
+    fn try_recv(&mut self) -> Option<u32> {
+        (self.recv)(&mut self.ends)
+    }
+
+    fn len(&self) -> Option<usize> {
+        self.ends.len()
+    }
+}
+
+impl Flavour {
+    pub fn of_queue<H, Q>(open: impl Fn(&Setup) -> H + Send + Sync + 'static) -> Flavour
+    where
+        H: Fn(usize) -> Q + Send + Sync + 'static,
+        Q: Queue + 'static,
+    {
+        let open = Arc::new(move |layout: &Layout| -> Result<Handles<OfQueue<Q>>, Unopened> {
+            let setup =
+                Setup { capacity: layout.capacity.ok_or(Unopened::NoSuchShape)?, threads: layout.threads() };
+            let handles = in_queue(|| open(&setup));
+            Ok(Box::new(move |thread| OfQueue(in_queue(|| handles(thread)))))
+        });
+        let open_again = open.clone();
+        Flavour {
+            open: Arc::new(move |_, layouts, pairing| {
+                each(layouts, |layout| Ok(Polled::new(open(layout)?, layout, pairing, None)))
+            }),
+            probe: probe(move |layout| open_again(layout), |handle| handle),
+            waiting_probe: None,
+            is_queue: true,
+            is_known: false,
+        }
+    }
+
+    pub fn polled<C: EveryChannel>() -> Flavour {
+        Flavour {
+            open: Arc::new(
+                |size, layouts, pairing| with_item!(size, T => polled::<C, T>(layouts, pairing, None)),
+            ),
+            probe: probe(open_channel::<C, u32>, |ends| ends),
+            waiting_probe: None,
+            is_queue: false,
+            is_known: false,
+        }
+    }
+
+    /// `self` is the same channel's polled flavour.
+    pub fn blocking<C: EveryBlocking>(&self) -> Flavour {
+        let wrap = |ends| Waiting::<C> { ends, send: Ends::send_blocking, recv: Ends::recv_blocking };
+        Flavour {
+            open: Arc::new(
+                |size, layouts, pairing| with_item!(size, T => blocking::<C, T>(layouts, pairing)),
+            ),
+            waiting_probe: Some(probe(open_channel::<C, u32>, wrap)),
+            ..self.clone()
+        }
+    }
+
+    /// `self` is the polled mutex, as which the monitor is checked.
+    pub fn monitor(&self) -> Flavour {
+        let open = |size, layouts: &[Layout], _| with_item!(size, T => each(layouts, |layout| Ok(Monitor::<T>::new(layout))));
+        Flavour { open: Arc::new(open), ..self.clone() }
+    }
+}

@@ -1,0 +1,108 @@
+//! From the strategies that were asked for to those that play.
+
+use anyhow::{Error, Result, bail};
+
+use crate::{
+    catalog::{Catalog, DEFAULT_BASELINE},
+    plan::Plan,
+    report::{Failure, Unplayable},
+    spec::{is_pattern, wait_of},
+    sweep,
+    text::listed,
+    worker::Worker,
+    workload::Game,
+};
+
+/// What the user wrote, which decides whether a strategy that cannot play is a mistake.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Strategies")]
+pub struct Wishes {
+    /// QUEUE/WAIT. `array` means array/adaptive; array/all, all/park and all expand; a name given
+    /// twice runs twice [default: any plug-ins, and for the games array,mutex,mutex/condvar; else
+    /// array,mutex/condvar,std/recv,channel/recv,flume/recv]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = trimmed)]
+    strategy: Vec<String>,
+    /// What ratios are taken against [default: mutex/condvar if listed, else the first]
+    #[arg(long, value_name = "NAME")]
+    baseline: Option<String>,
+    /// Queues to measure, and label, though they are not FIFO
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = trimmed)]
+    pub allow_reorder: Vec<String>,
+}
+
+fn trimmed(name: &str) -> Result<String, String> {
+    Ok(name.trim().into())
+}
+
+impl Wishes {
+    pub fn strategies(&self, game: Game, catalog: &Catalog) -> Result<Vec<String>> {
+        if !self.strategy.is_empty() {
+            return catalog.expand(&self.strategy).map_err(Error::msg);
+        }
+        let mut names: Vec<_> = game.defaults.strategies.iter().map(ToString::to_string).collect();
+        // A plug-in joins on its own calls too, wherever the built-in channels play on theirs.
+        let own_calls = names.iter().any(|name| wait_of(name) == "recv");
+        let joins = |name: &&String| {
+            wait_of(name) == "adaptive" || own_calls && matches!(wait_of(name), "recv" | "async")
+        };
+        let is_plugged_in = |name: &String| catalog.queue(name).is_some_and(|queue| queue.is_plugged_in());
+        names.retain(|name| !is_plugged_in(name));
+        names.extend(
+            catalog
+                .strategies
+                .iter()
+                .map(|strategy| &strategy.name)
+                .filter(|name| is_plugged_in(name))
+                .filter(joins)
+                .cloned(),
+        );
+        catalog.expand(&names).map_err(Error::msg)
+    }
+
+    /// Takes out of `plan` the strategies that can play none of it, and chooses its baseline. Gives
+    /// what the reader should be told of those that sit out, or `None` after an interrupt.
+    pub fn settle(
+        &self,
+        plan: &mut Plan,
+        catalog: &Catalog,
+        worker: &mut Worker,
+    ) -> Result<Option<Vec<Unplayable>>> {
+        let mut unplayable = match sweep::cast(plan, worker) {
+            Ok(unplayable) => unplayable,
+            Err(Failure::Refused(cause)) => bail!(cause),
+            Err(_) => return Ok(None),
+        };
+        let cases = plan.every_case().len();
+        let obstacles =
+            |name: &str| unplayable.iter().filter(|known| known.strategy == name).collect::<Vec<_>>();
+        let (idle, playing): (Vec<_>, Vec<_>) = std::mem::take(&mut plan.strategies)
+            .into_iter()
+            .partition(|name| obstacles(name).iter().map(|known| known.cases.len()).sum::<usize>() == cases);
+        let by_name: Vec<_> =
+            self.strategy.iter().chain(&self.baseline).filter(|name| !is_pattern(name)).cloned().collect();
+        let by_name = catalog.expand(&by_name).map_err(Error::msg)?;
+        if let Some(name) = idle.iter().find(|name| playing.is_empty() || by_name.contains(name)) {
+            let whys = listed(obstacles(name).iter().map(|known| &known.why), usize::MAX);
+            bail!("{name} can play no case of this sweep: {whys}; choose other cases, or another --strategy");
+        }
+
+        let listed = |name: &str| playing.iter().find(|listed| *listed == name).cloned();
+        plan.baseline = match &self.baseline {
+            Some(name) => match listed(name).or(listed(&catalog.find(name).map_err(Error::msg)?.name)) {
+                Some(baseline) => baseline,
+                None => bail!("the baseline {name} is not among the strategies; add it to --strategy"),
+            },
+            None => listed(DEFAULT_BASELINE).unwrap_or(playing[0].clone()),
+        };
+        // A pattern means whatever can play.
+        unplayable.retain(|known| self.strategy.is_empty() || !idle.contains(&known.strategy));
+        for known in unplayable
+            .iter_mut()
+            .filter(|known| known.strategy == DEFAULT_BASELINE && idle.contains(&known.strategy))
+        {
+            known.why += &format!(", so {} stands in as the baseline", plan.baseline);
+        }
+        plan.strategies = playing;
+        Ok(Some(unplayable))
+    }
+}

@@ -1,0 +1,106 @@
+//! What one thread measures in a timed trial.
+
+use super::{Clock, Metric, Recorder, os};
+use crate::spec::{Dice, Seed};
+
+/// Chooses moves to time, each with the same chance, so that no rhythm in a game can dodge it.
+pub struct Sampler {
+    dice: Dice,
+    /// 1 / ln(the chance that a move is not timed).
+    scale: f64,
+}
+
+impl Sampler {
+    pub fn new(seed: Seed, one_in: u64) -> Sampler {
+        Sampler { dice: Dice::new(seed), scale: (-1.0 / one_in as f64).ln_1p().recip() }
+    }
+
+    /// How many moves go untimed before the next timed one.
+    pub fn gap(&mut self) -> u64 {
+        (self.dice.fraction().ln() * self.scale) as u64
+    }
+}
+
+pub struct Meter {
+    pub clock: Clock,
+    pub sampler: Sampler,
+    pub recorder: Recorder,
+    /// When the timed span began, and when this thread left it.
+    pub began_ns: u64,
+    pub ended_ns: u64,
+    /// Until `end`, the thread's CPU time at the start; afterwards, what the span cost it.
+    pub cpu_ns: Option<u64>,
+    pub failed_polls: u64,
+    /// On a schedule, how late this thread's last number or burst went in.
+    pub behind_ns: Option<u64>,
+    /// Spent staying awake for a schedule, which is the harness's cost and not the strategy's.
+    pub pacing_cpu_ns: u64,
+    /// When a sampled wait began that the end of the trial cut short.
+    pub open_wait_ns: Option<u64>,
+}
+
+impl Meter {
+    pub fn new(clock: Clock, sampler: Sampler, metrics: &[Metric]) -> Meter {
+        Meter {
+            clock,
+            sampler,
+            recorder: Recorder::new(metrics),
+            began_ns: 0,
+            ended_ns: 0,
+            cpu_ns: None,
+            failed_polls: 0,
+            behind_ns: None,
+            pacing_cpu_ns: 0,
+            open_wait_ns: None,
+        }
+    }
+
+    pub fn begin(&mut self, began_ns: u64) {
+        (self.began_ns, self.cpu_ns) = (began_ns, os::thread_cpu_ns());
+    }
+
+    pub fn end(&mut self, failed_polls: u64) {
+        (self.ended_ns, self.failed_polls) = (self.clock.now(), failed_polls);
+        let spent = |(before, after): (u64, u64)| after.saturating_sub(before + self.pacing_cpu_ns);
+        self.cpu_ns = self.cpu_ns.zip(os::thread_cpu_ns()).map(spent);
+    }
+
+    /// Counts a move off `untimed`, and reads the clock if this one is to be timed.
+    #[inline(always)]
+    pub fn sample(&mut self, untimed: &mut u64) -> Option<u64> {
+        if *untimed > 0 {
+            *untimed -= 1;
+            return None;
+        }
+        *untimed = self.sampler.gap();
+        Some(self.clock.now())
+    }
+
+    /// Since when a thread with this many moves has wanted its next. One that the scheduler left
+    /// at the gate has been waiting since it opened.
+    pub fn asking(&self, moves: u64) -> u64 {
+        if moves == 0 { self.began_ns } else { self.clock.now() }
+    }
+
+    /// Gives the time now.
+    pub fn record_since(&mut self, metric: Metric, since_ns: u64) -> u64 {
+        let now = self.clock.now();
+        self.recorder.record(metric, now.saturating_sub(since_ns));
+        now
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn about_one_move_in_k_is_timed() {
+        let moves_for_10k_samples = |one_in| {
+            let mut sampler = Sampler::new(Seed(3), one_in);
+            (0..10_000).map(|_| sampler.gap() + 1).sum::<u64>()
+        };
+        assert_eq!(moves_for_10k_samples(1), 10_000);
+        assert!((620_000..660_000).contains(&moves_for_10k_samples(64)));
+    }
+}

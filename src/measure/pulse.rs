@@ -1,0 +1,105 @@
+//! A thread's moves as the supervisor sees them, and the longest wait that they show.
+
+use std::{
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    time::Duration,
+};
+
+use super::clock::hold;
+use crate::spec::Work;
+
+/// How often the supervisor looks.
+pub const LOOK_GAP: Duration = Duration::from_millis(2);
+
+/// What one player or receiver shows the supervisor. Only its own thread writes it. Relaxed: it
+/// carries no data.
+#[derive(Default)]
+pub struct Seat {
+    moves: AtomicU64,
+    /// Work is no wait.
+    working: AtomicBool,
+}
+
+impl Seat {
+    #[inline(always)]
+    pub fn count_move(&self) {
+        self.moves.store(self.moves() + 1, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn moves(&self) -> u64 {
+        self.moves.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn hold(&self, work: Work, number: u32) {
+        if !matches!(work, Work::None) {
+            self.set_working(true);
+            hold(work, number);
+            self.set_working(false);
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_working(&self, working: bool) {
+        self.working.store(working, Relaxed);
+    }
+
+    pub fn pulse(&self) -> Pulse {
+        Pulse { moves: self.moves(), working: self.working.load(Relaxed) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Pulse {
+    pub moves: u64,
+    pub working: bool,
+}
+
+/// Finds waits from outside, so that a move pays nothing and a thread stuck inside a call still
+/// shows. It counts from the first look that saw a thread stand still to the last, so it never
+/// overstates, and falls short by at most two gaps between looks.
+#[derive(Clone)]
+pub struct Standstills {
+    /// Each thread's moves, and since when it has been seen waiting with that many.
+    seen: Vec<(u64, Option<u64>)>,
+    pub longest_ns: u64,
+}
+
+impl Standstills {
+    /// Times are from the start, at which every thread is waiting.
+    pub fn new(threads: usize) -> Standstills {
+        Standstills { seen: vec![(0, Some(0)); threads], longest_ns: 0 }
+    }
+
+    /// `pulses` were read after `before_ns`, and `after_ns` reads the clock once they have been.
+    pub fn look(&mut self, before_ns: u64, pulses: &[Pulse], after_ns: u64) {
+        for ((moves, since), pulse) in self.seen.iter_mut().zip(pulses) {
+            match since.filter(|_| pulse.moves == *moves && !pulse.working) {
+                Some(since) => self.longest_ns = self.longest_ns.max(before_ns.saturating_sub(since)),
+                None => (*moves, *since) = (pulse.moves, (!pulse.working).then_some(after_ns)),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One look every 10 ns.
+    fn longest(looks: &[(u64, bool)]) -> u64 {
+        let mut standstills = Standstills::new(1);
+        for (at, &(moves, working)) in (10..).step_by(10).zip(looks) {
+            standstills.look(at, &[Pulse { moves, working }], at);
+        }
+        standstills.longest_ns
+    }
+
+    #[test]
+    fn a_wait_runs_from_the_start_or_the_last_move_and_leaves_out_work() {
+        assert_eq!(longest(&[(0, false), (0, false), (0, false)]), 30);
+        assert_eq!(longest(&[(1, false), (2, false), (2, false), (2, false), (3, false)]), 20);
+        assert_eq!(longest(&[(0, true), (0, true), (0, true), (1, false), (1, false)]), 10);
+    }
+}

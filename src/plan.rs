@@ -1,0 +1,188 @@
+//! What a sweep was asked to do.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    spec::{Pin, Seed, Shard, Size, Work, duration, limits, limits::grouped, list::short},
+    workload::{Axis, Case, Game},
+};
+
+/// Every option of a sweep: enough to run it again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Plan {
+    pub seed: Seed,
+    pub game: Game,
+    pub n: Vec<usize>,
+    pub t: Vec<u64>,
+    pub work: Vec<Work>,
+    pub rate: Vec<Option<u64>>,
+    pub pin: Vec<Pin>,
+    pub tables: Vec<usize>,
+    /// This and the next three are left out for a workload that lacks them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub senders: Vec<usize>,
+    /// Null is unbounded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub capacity: Vec<Option<usize>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub payload: Vec<Size>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub burst: Vec<u64>,
+    /// Left out if it is only 0.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub busy: Vec<usize>,
+    /// Full names; a strategy that runs twice is `NAME#2` the second time.
+    pub strategies: Vec<String>,
+    pub baseline: String,
+    /// Queues that need not be FIFO.
+    pub allow_reorder: Vec<String>,
+    pub trials: u32,
+    /// Games a trial, or null for enough to fill 20 ms.
+    pub games: Option<u64>,
+    /// About one move in this many is timed, unless a trial gives its own `sample`.
+    pub sample: u64,
+    /// The longest that one trial may take.
+    pub timeout_ns: u64,
+    /// `I/K`, if only one K-th of the cases were to run.
+    pub shard: Option<Shard>,
+}
+
+impl Plan {
+    /// Refuses a plan beyond the limits. Call it before `cases`.
+    pub fn check_limits(&self) -> Result<(), String> {
+        let axes = self.axes().map(|(_, values)| values.len().max(1));
+        let cells =
+            axes.iter().fold(self.strategies.len() as u64, |cells, &len| cells.saturating_mul(len as u64));
+        if cells > limits::CELLS {
+            return Err(format!(
+                "the sweep has {} cells, over the limit of {}; shorten its lists or split it into several sweeps",
+                grouped(cells),
+                grouped(limits::CELLS)
+            ));
+        }
+        if self.burst.iter().any(|&burst| burst > 1) && self.rate.iter().all(Option::is_none) {
+            return Err("--burst shapes a schedule, and there is none; add --rate".into());
+        }
+        for case in self.every_case() {
+            (self.game.check)(&case)?;
+            let threads = case.threads().saturating_add(case.busy) as u64;
+            if threads > limits::THREADS {
+                return Err(format!(
+                    "{case} needs {} threads at once, over the limit of {}; lower -n or --tables",
+                    grouped(threads),
+                    grouped(limits::THREADS)
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Each axis with a case for each of its values, from the one that varies slowest.
+    fn axes(&self) -> [(Axis, Vec<Case>); 11] {
+        fn each<T: Copy>(axis: Axis, values: &[T], case: impl Fn(T) -> Case) -> (Axis, Vec<Case>) {
+            (axis, values.iter().copied().map(case).collect())
+        }
+        let any = Case::new(self.game, 1, 1);
+        [
+            each(Axis::Busy, &self.busy, |busy| Case { busy, ..any }),
+            each(Axis::Tables, &self.tables, |tables| Case { tables, ..any }),
+            each(Axis::Pin, &self.pin, |pin| Case { pin, ..any }),
+            each(Axis::Rate, &self.rate, |rate| Case { rate, ..any }),
+            each(Axis::Burst, &self.burst, |burst| Case { burst: Some(burst), ..any }),
+            each(Axis::Work, &self.work, |work| Case { work, ..any }),
+            each(Axis::Payload, &self.payload, |size| Case { payload: Some(size), ..any }),
+            each(Axis::Capacity, &self.capacity, |room| Case { capacity: Some(room), ..any }),
+            each(Axis::T, &self.t, |t| Case { t, ..any }),
+            each(Axis::Senders, &self.senders, |senders| Case { senders: Some(senders), ..any }),
+            each(Axis::N, &self.n, |n| Case { n, ..any }),
+        ]
+    }
+
+    /// Of all shards, in the order of the table: N varies fastest.
+    pub fn every_case(&self) -> Vec<Case> {
+        let mut cases = vec![Case::new(self.game, 1, 1)];
+        for (axis, values) in self.axes().iter().filter(|(_, values)| !values.is_empty()) {
+            cases = cases
+                .into_iter()
+                .flat_map(|case| values.iter().map(move |value| axis.copy(case, value)))
+                .collect();
+        }
+        // Without a rate there are no bursts, so those cases are all one.
+        cases.retain(|case| case.rate.is_some() || case.burst == self.burst.first().copied());
+        cases
+            .iter_mut()
+            .filter(|case| case.rate.is_none())
+            .for_each(|case| case.burst = case.burst.and(Some(1)));
+        cases
+    }
+
+    /// Each option that has a value, as it is typed.
+    fn options(&self) -> [(&'static str, Option<String>); 21] {
+        fn list<T>(values: &[T], spell: impl Fn(&T) -> String) -> Option<String> {
+            (!values.is_empty()).then(|| values.iter().map(spell).collect::<Vec<_>>().join(","))
+        }
+        [
+            ("--game", Some(self.game.to_string())),
+            ("-n", list(&self.n, usize::to_string)),
+            ("-t", list(&self.t, |&t| short(t))),
+            ("--work", list(&self.work, Work::to_string)),
+            ("--rate", list(&self.rate, |rate| rate.map_or("none".into(), short))),
+            ("--pin", list(&self.pin, Pin::to_string)),
+            ("--tables", list(&self.tables, usize::to_string)),
+            ("--senders", list(&self.senders, usize::to_string)),
+            (
+                "--capacity",
+                list(&self.capacity, |room| room.map_or("unbounded".into(), |room| room.to_string())),
+            ),
+            ("--payload", list(&self.payload, Size::to_string)),
+            ("--burst", list(&self.burst, |&burst| short(burst))),
+            ("--busy", list(&self.busy, usize::to_string)),
+            ("--strategy", list(&self.strategies, String::clone)),
+            ("--baseline", Some(self.baseline.clone())),
+            ("--allow-reorder", list(&self.allow_reorder, String::clone)),
+            ("--trials", Some(self.trials.to_string())),
+            ("--games", self.games.map(short)),
+            ("--sample", Some(self.sample.to_string())),
+            ("--timeout", Some(duration::spell(self.timeout_ns))),
+            ("--seed", Some(self.seed.to_string())),
+            ("--shard", self.shard.map(|shard| shard.to_string())),
+        ]
+    }
+
+    /// The command that runs this plan again, quoted for a shell.
+    pub fn command(&self) -> String {
+        let typed = |(option, value): (&str, Option<String>)| {
+            let value = value?;
+            let gap = if value.starts_with('-') { '=' } else { ' ' };
+            Some(
+                match value
+                    .chars()
+                    .all(|character| character.is_alphanumeric() || ",/:_-.".contains(character))
+                {
+                    true => format!(" {option}{gap}{value}"),
+                    false => format!(" {option}{gap}'{}'", value.replace('\'', "'\\''")),
+                },
+            )
+        };
+        "croupier sweep".to_owned() + &self.options().into_iter().filter_map(typed).collect::<String>()
+    }
+
+    /// Each option that differs, as `--trials (30 against 6)`.
+    pub fn differences(&self, other: &Plan) -> Vec<String> {
+        let pairs = self.options().into_iter().zip(other.options()).filter(|(ours, theirs)| ours != theirs);
+        let shown = |value: Option<String>| value.unwrap_or("not set".into());
+        pairs
+            .map(|((option, ours), (_, theirs))| {
+                format!("{option} ({} against {})", shown(ours), shown(theirs))
+            })
+            .collect()
+    }
+
+    /// This plan's shard of the cases.
+    pub fn cases(&self) -> Vec<Case> {
+        let in_shard =
+            |&(index, _): &(usize, Case)| self.shard.is_none_or(|shard| index % shard.count == shard.index);
+        self.every_case().into_iter().enumerate().filter(in_shard).map(|(_, case)| case).collect()
+    }
+}

@@ -1,0 +1,34 @@
+//! Why a job gave no result.
+
+use super::Status;
+use crate::threads::{Alarm, Stop, Watched};
+
+#[derive(Clone, Debug)]
+pub enum Failure {
+    Cell {
+        status: Status,
+        reason: String,
+        /// A thread is still running, and would spoil any later timing.
+        abandoned: bool,
+    },
+    Interrupted,
+    Refused(String),
+}
+
+impl Failure {
+    pub fn fault(reason: String, abandoned: bool) -> Failure {
+        Failure::Cell { status: Status::FailedAudit, reason, abandoned }
+    }
+
+    /// What a job that is not timed came to. `stuck` names what it was doing, if it never finished.
+    pub fn unless_done<T>(watched: Watched<T>, stuck: impl FnOnce() -> String) -> Result<T, Failure> {
+        let abandoned = watched.abandoned;
+        match watched.result {
+            _ if watched.alarm == Some(Alarm::Interrupted) => Err(Failure::Interrupted),
+            Ok(done) => Ok(done),
+            Err(Stop::Fault(cause)) => Err(Failure::fault(cause, abandoned)),
+            Err(Stop::Refused(cause) | Stop::Output(_, cause)) => Err(Failure::Refused(cause)),
+            Err(Stop::Closed) => Err(Failure::fault(format!("{} never returned", stuck()), abandoned)),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! The traits through which a channel plugs in. Their functions take the ends as arguments, so an
+//! adapter needs no wrapper types.
+
+use std::{
+    fmt::Debug,
+    sync::mpsc::{RecvTimeoutError, TryRecvError},
+    time::Duration,
+};
+
+use super::payload::Sealed;
+
+/// What the harness sends: 4 to 256 bytes inline, or something that owns heap memory. Sealed.
+pub trait Item: Sealed + Clone + Default + Debug + Send + Sync + Unpin + 'static {}
+
+/// What a channel is opened for.
+///
+/// ```
+/// let shape = croupier::channel::Shape::new(8, 1, Some(1024));
+/// assert!(shape.receivers == 1 && shape.capacity.is_some());
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Shape {
+    /// How many sending ends are wanted.
+    pub senders: usize,
+    /// How many receiving ends are wanted.
+    pub receivers: usize,
+    /// The items that it must have room for. `None` is unbounded, and 0 a rendezvous.
+    pub capacity: Option<usize>,
+}
+
+impl Shape {
+    /// For testing an adapter by hand.
+    pub fn new(senders: usize, receivers: usize, capacity: Option<usize>) -> Shape {
+        Shape { senders, receivers, capacity }
+    }
+}
+
+/// A channel's calls that never wait. They give the strategies `NAME/spin` to `NAME/adaptive`.
+///
+/// A call may falsely report the channel full or empty, and is then retried.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a channel of every kind of item",
+    note = "write `impl<T: Item> Channel<T> for {Self}`, with no further bound on `T`"
+)]
+pub trait Channel<T: Item>: 'static {
+    /// One thread's sending end.
+    type Sender: Send + 'static;
+    /// One thread's receiving end.
+    type Receiver: Send + 'static;
+
+    /// One end for each thread, with room for at least `capacity`. `None` if it has no such shape.
+    #[allow(clippy::type_complexity)]
+    fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)>;
+
+    /// Adds `item` at the back.
+    ///
+    /// # Errors
+    ///
+    /// Hands the item back if the channel is full or closed.
+    fn try_send(tx: &mut Self::Sender, item: T) -> Result<(), T>;
+
+    /// Removes the front item.
+    ///
+    /// # Errors
+    ///
+    /// A queue that never closes says `Empty` for ever.
+    fn try_recv(rx: &mut Self::Receiver) -> Result<T, TryRecvError>;
+
+    /// Exact while no call is running, and never more than was ever sent. It may be stale otherwise.
+    fn len(_rx: &Self::Receiver) -> Option<usize> {
+        None
+    }
+}
+
+/// A channel's own blocking calls. They give the strategy `NAME/recv`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no blocking calls",
+    note = "write `impl<T: Item> Blocking<T> for {Self}`, or leave out `.blocking()`"
+)]
+pub trait Blocking<T: Item>: Channel<T> {
+    /// `false` means that every receiving end has been dropped.
+    fn send(tx: &mut Self::Sender, item: T) -> bool;
+
+    /// `None` means that every sending end has been dropped.
+    fn recv(rx: &mut Self::Receiver) -> Option<T>;
+}
+
+/// A channel's calls that wait for a limited time. They are audited, and never timed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no timed calls",
+    note = "write `impl<T: Item> Timed<T> for {Self}`, or leave out `.timed()`"
+)]
+pub trait Timed<T: Item>: Channel<T> {
+    /// `false` if the time ran out or the channel is closed.
+    fn send_timeout(tx: &mut Self::Sender, item: T, limit: Duration) -> bool;
+
+    /// Removes the front item, waiting at most `limit` for one.
+    ///
+    /// # Errors
+    ///
+    /// As the standard channel's `recv_timeout`.
+    fn recv_timeout(rx: &mut Self::Receiver, limit: Duration) -> Result<T, RecvTimeoutError>;
+}
+
+/// A channel's own futures. With the `tokio` feature they give the strategy `NAME/async`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no async calls",
+    note = "write `impl<T: Item> Async<T> for {Self}`, or leave out `.asynchronous()`"
+)]
+pub trait Async<T: Item>: Channel<T> {
+    /// `false` means that every receiving end has been dropped.
+    fn send_async(tx: &mut Self::Sender, item: T) -> impl Future<Output = bool> + Send;
+
+    /// `None` means that every sending end has been dropped.
+    fn recv_async(rx: &mut Self::Receiver) -> impl Future<Output = Option<T>> + Send;
+}
+
+/// The ends of a channel whose both sides clone.
+pub fn cloned<S: Clone, R: Clone>(shape: &Shape, (tx, rx): (S, R)) -> Option<(Vec<S>, Vec<R>)> {
+    Some((vec![tx; shape.senders], vec![rx; shape.receivers]))
+}
+
+/// The ends of a channel that has one receiver.
+pub fn funnelled<S: Clone, R>(shape: &Shape, (tx, rx): (S, R)) -> Option<(Vec<S>, Vec<R>)> {
+    (shape.receivers == 1).then(|| (vec![tx; shape.senders], vec![rx]))
+}
+
+/// The standard error for another crate's failed `try_recv`.
+#[inline(always)]
+pub fn emptiness(is_closed: bool) -> TryRecvError {
+    if is_closed { TryRecvError::Disconnected } else { TryRecvError::Empty }
+}

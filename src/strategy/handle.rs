@@ -1,0 +1,134 @@
+//! The one seam beneath both public traits, [`Queue`] and [`Channel`].
+
+use std::sync::Mutex;
+
+use super::{
+    Layout, Payload, Queue,
+    blame::in_queue,
+    channel::{Blocking, Channel, Item},
+};
+use crate::sync::unpoisoned;
+
+/// One thread's hold on a queue.
+pub trait Handle {
+    type Item: Payload;
+
+    fn try_send(&mut self, item: Self::Item) -> Result<(), Self::Item>;
+
+    fn try_recv(&mut self) -> Option<Self::Item>;
+
+    fn len(&self) -> Option<usize>;
+}
+
+pub struct OfQueue<Q>(pub Q);
+
+impl<Q: Queue> Handle for OfQueue<Q> {
+    type Item = u32;
+
+    #[inline(always)]
+    fn try_send(&mut self, token: u32) -> Result<(), u32> {
+        in_queue(|| self.0.try_push(token))
+    }
+
+    #[inline(always)]
+    fn try_recv(&mut self) -> Option<u32> {
+        in_queue(|| self.0.try_pop())
+    }
+
+    #[inline(always)]
+    fn len(&self) -> Option<usize> {
+        in_queue(|| self.0.len())
+    }
+}
+
+/// The ends that a layout gives one thread.
+pub struct Ends<C: Channel<T>, T: Item> {
+    pub tx: Option<C::Sender>,
+    pub rx: Option<C::Receiver>,
+}
+
+impl<C: Channel<T>, T: Item> Ends<C, T> {
+    #[inline(always)]
+    pub fn tx(&mut self) -> &mut C::Sender {
+        self.tx.as_mut().expect("only a sender sends")
+    }
+
+    #[inline(always)]
+    pub fn rx(&mut self) -> &mut C::Receiver {
+        self.rx.as_mut().expect("only a receiver receives")
+    }
+}
+
+impl<C: Blocking<T>, T: Item> Ends<C, T> {
+    #[inline(always)]
+    pub fn send_blocking(&mut self, item: T) -> bool {
+        let tx = self.tx();
+        in_queue(|| C::send(tx, item))
+    }
+
+    #[inline(always)]
+    pub fn recv_blocking(&mut self) -> Option<T> {
+        let rx = self.rx();
+        in_queue(|| C::recv(rx))
+    }
+}
+
+impl<C: Channel<T>, T: Payload> Handle for Ends<C, T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn try_send(&mut self, item: T) -> Result<(), T> {
+        let tx = self.tx();
+        in_queue(|| C::try_send(tx, item))
+    }
+
+    #[inline(always)]
+    fn try_recv(&mut self) -> Option<T> {
+        let rx = self.rx();
+        in_queue(|| C::try_recv(rx)).ok()
+    }
+
+    #[inline(always)]
+    fn len(&self) -> Option<usize> {
+        in_queue(|| C::len(self.rx.as_ref()?))
+    }
+}
+
+/// An open queue: gives each thread its handle, once, on that thread.
+pub type Handles<H> = Box<dyn Fn(usize) -> H + Send + Sync>;
+
+/// Why a queue did not open.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Unopened {
+    NoSuchShape,
+    /// A mistake in its adapter, in words.
+    Mistake(String),
+}
+
+pub fn open_channel<C: Channel<T>, T: Item>(layout: &Layout) -> Result<Handles<Ends<C, T>>, Unopened> {
+    let shape = layout.shape();
+    let (senders, receivers) = in_queue(|| C::open(&shape)).ok_or(Unopened::NoSuchShape)?;
+    if (senders.len(), receivers.len()) != (shape.senders, shape.receivers) {
+        return Err(Unopened::Mistake(miscounted(
+            std::any::type_name::<C>(),
+            layout,
+            senders.len(),
+            receivers.len(),
+        )));
+    }
+    let ends = Mutex::new((senders, receivers));
+    let layout = layout.clone();
+    // Ends of one side are alike, so it does not matter who gets which.
+    Ok(Box::new(move |thread| {
+        let (senders, receivers) = &mut *unpoisoned(ends.lock());
+        let tx = senders.pop_if(|_| layout.senders.contains(&thread));
+        Ends { tx, rx: receivers.pop_if(|_| layout.receivers.contains(&thread)) }
+    }))
+}
+
+fn miscounted(adapter: &str, layout: &Layout, senders: usize, receivers: usize) -> String {
+    format!(
+        "`{adapter}::open` gave {senders} sending and {receivers} receiving ends for {:?}; give one end for each thread, or return None for a shape that the channel does not have",
+        layout.shape()
+    )
+}

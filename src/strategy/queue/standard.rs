@@ -1,0 +1,70 @@
+use std::sync::mpsc::{self, Receiver, TryRecvError, TrySendError};
+
+use super::{About, Source};
+use crate::strategy::channel::{Blocking, Channel, Item, Shape, funnelled};
+
+pub const ABOUT: About = About {
+    name: "std",
+    trade: "std::sync::mpsc: crossbeam-channel's design with no dependency, for one receiver",
+    progress: "not lock-free: like array, and it takes a lock to wake a blocked thread",
+    source: Some(Source {
+        package: None,
+        bounded: "std::sync::mpsc::sync_channel(CAPACITY)",
+        unbounded: Some("std::sync::mpsc::channel()"),
+        polled: "try_send and try_recv",
+        blocking: "send and recv",
+    }),
+};
+
+pub struct Mpsc;
+
+#[derive(Clone)]
+pub enum Sender<T> {
+    Bounded(mpsc::SyncSender<T>),
+    Unbounded(mpsc::Sender<T>),
+}
+
+impl<T: Item> Channel<T> for Mpsc {
+    type Sender = Sender<T>;
+    type Receiver = Receiver<T>;
+
+    fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
+        match shape.capacity.map(mpsc::sync_channel) {
+            Some((tx, rx)) => funnelled(shape, (Sender::Bounded(tx), rx)),
+            None => {
+                let (tx, rx) = mpsc::channel();
+                funnelled(shape, (Sender::Unbounded(tx), rx))
+            }
+        }
+    }
+
+    #[inline]
+    fn try_send(tx: &mut Self::Sender, item: T) -> Result<(), T> {
+        match tx {
+            Sender::Bounded(tx) => tx
+                .try_send(item)
+                .map_err(|(TrySendError::Full(item) | TrySendError::Disconnected(item))| item),
+            Sender::Unbounded(tx) => tx.send(item).map_err(|error| error.0),
+        }
+    }
+
+    #[inline]
+    fn try_recv(rx: &mut Self::Receiver) -> Result<T, TryRecvError> {
+        rx.try_recv()
+    }
+}
+
+impl<T: Item> Blocking<T> for Mpsc {
+    #[inline]
+    fn send(tx: &mut Self::Sender, item: T) -> bool {
+        match tx {
+            Sender::Bounded(tx) => tx.send(item).is_ok(),
+            Sender::Unbounded(tx) => tx.send(item).is_ok(),
+        }
+    }
+
+    #[inline]
+    fn recv(rx: &mut Self::Receiver) -> Option<T> {
+        rx.recv().ok()
+    }
+}

@@ -1,0 +1,103 @@
+//! Untimed trials that find how many games a cell's trials play, and how densely they are sampled.
+
+use std::time::Duration;
+
+use crate::{
+    report::{Failure, Status, Trial},
+    workload::Case,
+};
+
+/// A trial plays enough games to last this long, unless told how many.
+pub const FILL: Duration = Duration::from_millis(20);
+/// A warm-up that outlasts this is cut short: the games so far are then enough.
+pub const LONGEST_WARM_UP: Duration = FILL.saturating_mul(10);
+/// A p99 needs 1,000 samples, and chance must not leave a trial short of them.
+const SAMPLES_WANTED: f64 = 1_300.0;
+/// How much longer than `FILL` a trial may be made to get them.
+const MOST_STRETCH: f64 = 5.0;
+/// So that one fast, short run cannot set off a very long one.
+const MOST_GROWTH: u64 = 10;
+pub const DEFAULT_SAMPLE: u64 = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pace {
+    pub games: u64,
+    /// How many samples of its tail one game offers, if that is known.
+    pub events_a_game: Option<f64>,
+}
+
+impl Pace {
+    /// One move in this many is timed. Only the default gives way, and only so far that a slow cell
+    /// takes fewer samples a second than a fast one does.
+    pub fn sample(self, asked: u64) -> u64 {
+        match self.events_a_game.filter(|_| asked == DEFAULT_SAMPLE) {
+            Some(events) => ((events * self.games as f64 / SAMPLES_WANTED) as u64).clamp(1, asked),
+            None => asked,
+        }
+    }
+}
+
+/// Goes by the faster of two full runs, or one slow spell would shorten every trial of the cell.
+pub fn find_pace(case: &Case, mut play: impl FnMut(u64) -> Result<Trial, Failure>) -> Result<Pace, Failure> {
+    let (mut pace, mut games, mut full_runs) = (Pace { games: 1, events_a_game: None }, 1, 0);
+    while full_runs < 2 {
+        let trial = match play(games) {
+            Ok(trial) => trial,
+            Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }) => break,
+            Err(Failure::Cell { status: Status::TimedOut, abandoned, .. }) => {
+                let reason = "a call to the queue never returned in the warm-up".into();
+                return Err(Failure::Cell { status: Status::Stalled, reason, abandoned });
+            }
+            Err(failure) => return Err(failure),
+        };
+        let filling = trial.games as f64 * FILL.as_nanos() as f64 / trial.wall_ns as f64;
+        let events =
+            if case.rate.is_some() { case.t as f64 } else { trial.moves as f64 / trial.games as f64 };
+        let sampling = Some(SAMPLES_WANTED / events).filter(|&games| games <= MOST_STRETCH * filling);
+        let enough = filling.max(sampling.unwrap_or(0.0)).ceil() as u64;
+        let is_full = 2 * trial.games >= enough;
+        games = enough.min(MOST_GROWTH * trial.games);
+        let earlier = if full_runs > 0 { pace.games } else { 0 };
+        pace = Pace {
+            games: if is_full { enough.max(earlier) } else { trial.games.max(earlier) },
+            events_a_game: Some(events),
+        };
+        full_runs += u32::from(is_full);
+    }
+    Ok(pace)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::made_up::case;
+
+    /// The games and the sampling for games of 100 moves that take these times, the last for ever.
+    fn paced(game_ns: &[u64], asked: u64) -> (u64, u64) {
+        let mut times = game_ns.iter().chain(game_ns.last().into_iter().cycle());
+        let play = |games| {
+            Ok(Trial {
+                games,
+                moves: 100 * games,
+                wall_ns: games * times.next().unwrap(),
+                ..Trial::default()
+            })
+        };
+        let pace = find_pace(&case(4), play).unwrap();
+        (pace.games, pace.sample(asked))
+    }
+
+    #[test]
+    fn a_trial_fills_its_time_at_the_faster_pace() {
+        assert_eq!(paced(&[10_000], 64), (2_000, 64));
+        assert_eq!(paced(&[10_000, 10_000, 10_000, 10_000, 90_000], 64), (2_000, 64));
+        assert_eq!(paced(&[150_000_000], 64), (1, 1));
+    }
+
+    #[test]
+    fn a_slow_cell_gets_enough_samples_for_a_p99_unless_told_otherwise() {
+        assert_eq!(paced(&[100_000], 64), (200, 15));
+        assert_eq!(paced(&[4_000_000], 64), (13, 1));
+        assert_eq!(paced(&[100_000], 1_000), (200, 1_000));
+    }
+}

@@ -1,0 +1,78 @@
+use std::sync::{
+    OnceLock,
+    atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+};
+
+use crate::{measure::Clock, strategy::Closed};
+
+/// The start signal. Unlike a `Barrier` it can be closed, so that threads are released when
+/// another never arrives.
+///
+/// Its atomics are Relaxed: they time the start and carry no data.
+pub struct Gate {
+    threads: usize,
+    arrived: AtomicUsize,
+    /// Not a condition variable, whose sleepers would each wait for the lock behind every thread
+    /// that is already awake.
+    signal: OnceLock<()>,
+    awake: AtomicUsize,
+    pub clock: Clock,
+    opened_ns: OnceLock<u64>,
+    closed: AtomicBool,
+}
+
+impl Gate {
+    pub fn new(threads: usize) -> Gate {
+        Gate {
+            threads,
+            arrived: 0.into(),
+            signal: OnceLock::new(),
+            awake: 0.into(),
+            clock: Clock::start(),
+            opened_ns: OnceLock::new(),
+            closed: false.into(),
+        }
+    }
+
+    /// Returns once every thread has arrived and woken again, which keeps the wake-ups out of a
+    /// timed span.
+    pub fn pass(&self) -> Result<(), Closed> {
+        if self.arrived.fetch_add(1, Relaxed) + 1 == self.threads {
+            self.signal.get_or_init(|| ());
+        }
+        self.signal.wait();
+        if self.awake.fetch_add(1, Relaxed) + 1 == self.threads {
+            self.opened_ns.get_or_init(|| self.clock.now());
+        }
+        while !self.closed.load(Relaxed) {
+            if self.is_open() {
+                return Ok(());
+            }
+            std::thread::yield_now();
+        }
+        Err(Closed)
+    }
+
+    /// When the timed span began, or 0 if it has not.
+    pub fn opened_ns(&self) -> u64 {
+        self.opened_ns.get().copied().unwrap_or(0)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.closed.load(Relaxed)
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.opened_ns.get().is_some()
+    }
+
+    /// Rises while threads are gathering.
+    pub fn progress(&self) -> u64 {
+        (self.arrived.load(Relaxed) + self.awake.load(Relaxed)) as u64
+    }
+
+    pub fn close(&self) {
+        self.closed.store(true, Relaxed);
+        self.signal.get_or_init(|| ());
+    }
+}

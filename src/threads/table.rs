@@ -1,0 +1,86 @@
+//! A table's threads, and the panics that they may end in.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::OnceLock,
+    thread,
+};
+
+use super::Stop;
+use crate::strategy::blame::queue_panicked;
+
+/// A thousand of the default 2 MiB would strain a limit on address space.
+pub const STACK_BYTES: usize = 512 << 10;
+
+/// Runs `part(0)` on this thread, and the other parts on a thread each. When anyone fails, `close`
+/// tells the others. Fails with the first failure.
+pub fn run_table(
+    threads: usize,
+    part: &(dyn Fn(usize) -> Result<(), Stop> + Sync),
+    close: &(dyn Fn(&Stop) + Sync),
+) -> Result<(), Stop> {
+    let failure = OnceLock::new();
+    let fail = |stop| close(failure.get_or_init(|| stop));
+    let run = |thread| match unwound(&mut || part(thread)) {
+        Ok(()) | Err(Stop::Closed) => {}
+        Err(stop) => fail(stop),
+    };
+    thread::scope(|scope| {
+        let seat = |player| {
+            let builder = thread::Builder::new().name(format!("player-{player}")).stack_size(STACK_BYTES);
+            let started = headroom(player).and_then(|()| builder.spawn_scoped(scope, move || run(player)));
+            started
+                .map(drop)
+                .map_err(|error| refused(&format!("player thread {player} of {}", threads - 1), error))
+        };
+        match (1..threads).try_for_each(seat) {
+            Ok(()) => run(0),
+            Err(stop) => fail(stop),
+        }
+    });
+    failure.into_inner().map_or(Ok(()), Err)
+}
+
+/// A thread that starts and then cannot allocate aborts the process, so first make sure that
+/// every thread so far can. The memory is never touched.
+fn headroom(threads: usize) -> std::io::Result<()> {
+    let mut probe = Vec::<u8>::new();
+    probe.try_reserve_exact((32 << 20) + threads * (256 << 10))?;
+    std::hint::black_box(probe);
+    Ok(())
+}
+
+pub fn refused(what: &str, error: impl std::fmt::Display) -> Stop {
+    Stop::Refused(format!(
+        "the system refused {what}: {error}; use fewer threads, or raise the limits on threads and memory (ulimit -u, ulimit -v)"
+    ))
+}
+
+/// Turns a queue's panic into a fault, and owns up to any other.
+pub fn unwound<T>(call: &mut dyn FnMut() -> Result<T, Stop>) -> Result<T, Stop> {
+    catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| {
+        let literal = payload.downcast_ref::<&str>().copied();
+        let message = literal.or(payload.downcast_ref::<String>().map(String::as_str));
+        let message = message.unwrap_or("no message");
+        Err(match queue_panicked() {
+            true => Stop::Fault(format!("the queue panicked: {message}")),
+            false => {
+                Stop::Refused(format!("croupier itself failed, through no fault of the queue: {message}"))
+            }
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::strategy::blame::in_queue;
+
+    #[test]
+    fn only_a_panic_inside_a_queue_is_blamed_on_it() {
+        let inside = unwound::<()>(&mut || in_queue(|| panic!("theirs")));
+        assert_eq!(inside, Err(Stop::Fault("the queue panicked: theirs".into())));
+        let outside = unwound::<()>(&mut || panic!("{}", in_queue(|| "ours")));
+        assert!(matches!(outside, Err(Stop::Refused(cause)) if cause.starts_with("croupier itself")));
+    }
+}

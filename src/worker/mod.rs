@@ -1,0 +1,97 @@
+//! Runs one job at a time under a supervisor: whether a strategy fits a case, its check, or a trial.
+
+mod placement;
+mod stage;
+mod trial;
+
+use std::{collections::HashMap, sync::atomic::AtomicBool};
+
+pub use trial::{Played, TrialPlan};
+
+use crate::{
+    audit::Checks,
+    catalog::{Catalog, Fit, Unfit},
+    report::Failure,
+    spec::{Size, queue_of},
+    strategy::Layout,
+    threads::{Stop, Watch},
+    workload::Case,
+};
+
+/// One strategy in one case.
+#[derive(Clone)]
+pub struct Entry {
+    pub strategy: String,
+    pub case: Case,
+    pub may_reorder: bool,
+}
+
+/// A fit, or why the strategy cannot play the case.
+type Fitting = Result<Result<Fit, String>, Failure>;
+
+pub struct Worker<'a> {
+    catalog: &'a Catalog,
+    interrupt: &'a AtomicBool,
+    fittings: HashMap<(String, Size, Vec<Layout>), Fitting>,
+    /// Queues that have left a thread stuck while they were fitted, and are not opened again.
+    stuck: HashMap<String, Failure>,
+    checks: Checks,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(catalog: &'a Catalog, interrupt: &'a AtomicBool) -> Worker<'a> {
+        Worker {
+            catalog,
+            interrupt,
+            fittings: HashMap::new(),
+            stuck: HashMap::new(),
+            checks: Checks::default(),
+        }
+    }
+
+    /// Why the strategy cannot play the case, if it cannot.
+    pub fn obstacle(&mut self, entry: &Entry) -> Result<Option<String>, Failure> {
+        Ok(self.fitting(entry)?.err())
+    }
+
+    /// Checks the calls that the entry will make, and gives the labels for its cell.
+    pub fn check(&mut self, entry: &Entry) -> Result<Vec<String>, Failure> {
+        let fit = self.fit(entry)?;
+        self.checks.run(
+            &fit,
+            queue_of(&entry.strategy),
+            &entry.case.layouts(),
+            entry.may_reorder,
+            self.interrupt,
+        )
+    }
+
+    pub fn trial(&mut self, entry: &Entry, plan: &TrialPlan) -> Result<Played, Failure> {
+        trial::run(entry, &self.fit(entry)?, plan, self.interrupt)
+    }
+
+    pub fn fit(&mut self, entry: &Entry) -> Result<Fit, Failure> {
+        let cannot = |why| Failure::Refused(format!("{} cannot play {}: {why}", entry.strategy, entry.case));
+        self.fitting(entry)?.map_err(cannot)
+    }
+
+    fn fitting(&mut self, entry: &Entry) -> Fitting {
+        let queue = queue_of(&entry.strategy);
+        let key = (entry.strategy.clone(), entry.case.size(), entry.case.layouts());
+        if let Some(known) = self.stuck.get(queue).cloned().map(Err).or(self.fittings.get(&key).cloned()) {
+            return known;
+        }
+        let (strategy, case) =
+            (self.catalog.find(&entry.strategy).map_err(Failure::Refused)?.clone(), entry.case);
+        let watched = Watch::brief(self.interrupt).run(move || match strategy.fit(&case) {
+            Ok(fit) => Ok(Ok(fit)),
+            Err(Unfit::Cannot(why)) => Ok(Err(why)),
+            Err(Unfit::Mistake(cause)) => Err(Stop::Refused(cause)),
+        });
+        let fitting = Failure::unless_done(watched, || "opening, filling or dropping the queue".into());
+        if let Err(failure @ Failure::Cell { abandoned: true, .. }) = &fitting {
+            self.stuck.insert(queue.into(), failure.clone());
+        }
+        self.fittings.entry(key).or_insert(fitting).clone()
+    }
+}

@@ -1,0 +1,223 @@
+//! One trial, from its threads' side: they are started, gathered at a gate, and add up what they measured.
+
+use std::{
+    sync::{
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+    thread,
+};
+
+use super::{Entry, Played, TrialPlan, placement};
+use crate::{
+    catalog::Fit,
+    measure::{Meter, Metric, Sampler, Standstills, os},
+    report::Trial,
+    spec::{Pin, Seed},
+    strategy::blame::in_queue,
+    sync::unpoisoned,
+    threads::{Gate, STACK_BYTES, Stop, refused, run_table, unwound},
+    workload::{Case, Lanes, Seeds, Table},
+};
+
+/// What a trial's threads and its supervisor share.
+pub struct Stage {
+    case: Case,
+    plan: TrialPlan,
+    pub tables: Vec<Staged>,
+    pub gate: Gate,
+    /// Threads that have left. Relaxed: it carries no data.
+    gone: AtomicU64,
+    /// Here only to be closed. The trial's own thread empties it, so no other drops a queue.
+    lanes: Mutex<Vec<Arc<dyn Lanes>>>,
+    pub failure: OnceLock<(Stop, Seed)>,
+    played: Mutex<Played>,
+}
+
+pub struct Staged {
+    pub table: Box<dyn Table>,
+    /// How many leaders have finished, and when the latest did.
+    finishing: Mutex<(usize, u64)>,
+    pub ended_ns: OnceLock<u64>,
+}
+
+impl Stage {
+    pub fn new(&Entry { case, may_reorder, .. }: &Entry, plan: &TrialPlan) -> Stage {
+        let step = case.tables as u64;
+        let games = plan.games.div_ceil(step);
+        let set = |first| Staged {
+            table: (case.game.set_table)(
+                case,
+                Seeds { sequence: plan.sequence, first, step, games },
+                may_reorder,
+            ),
+            finishing: Mutex::default(),
+            ended_ns: OnceLock::new(),
+        };
+        Stage {
+            case,
+            plan: *plan,
+            tables: (0..step).map(set).collect(),
+            gate: Gate::new(case.threads()),
+            gone: 0.into(),
+            lanes: Mutex::default(),
+            failure: OnceLock::new(),
+            played: Played { trial: Trial { games: games * step, ..Trial::default() }, ..Played::default() }
+                .into(),
+        }
+    }
+
+    pub fn close(&self) {
+        self.gate.close();
+        unpoisoned(self.lanes.lock()).iter().for_each(|lanes| lanes.close());
+    }
+
+    pub fn gone(&self) -> u64 {
+        self.gone.load(Relaxed)
+    }
+
+    pub fn unfinished(&self) -> Option<&Staged> {
+        self.tables.iter().find(|staged| staged.ended_ns.get().is_none())
+    }
+
+    /// Looks for waits at every table, and gives the moves so far.
+    pub fn look(&self, standstills: &mut [Standstills]) -> u64 {
+        if !self.gate.is_open() {
+            return 0;
+        }
+        let mut moves = 0;
+        for (Staged { table, ended_ns, .. }, standstills) in self.tables.iter().zip(standstills) {
+            let before = self.gate.clock.now();
+            let pulses = table.pulses();
+            let [before, after] = [before, self.gate.clock.now()].map(|ns| {
+                ended_ns.get().map_or(ns, |&ended| ns.min(ended)).saturating_sub(self.gate.opened_ns())
+            });
+            standstills.look(before, &pulses, after);
+            moves += pulses.iter().map(|pulse| pulse.moves).sum::<u64>();
+        }
+        moves
+    }
+
+    pub fn take_played(&self) -> Played {
+        std::mem::take(&mut *unpoisoned(self.played.lock()))
+    }
+
+    pub fn play(&self, fit: &Fit) -> Result<(), Stop> {
+        let played = unwound(&mut || beside_busy_threads(self.case.busy, &|| self.play_on_threads(fit)));
+        let lanes = std::mem::take(&mut *unpoisoned(self.lanes.lock()));
+        in_queue(|| drop(lanes));
+        played
+    }
+
+    fn play_on_threads(&self, fit: &Fit) -> Result<(), Stop> {
+        let allowed = match self.case.pin {
+            Pin::None => Vec::new(),
+            _ => os::allowed_cpus().map_err(Stop::Refused)?,
+        };
+        for _ in &self.tables {
+            let lanes = fit.open(&self.case)?;
+            unpoisoned(self.lanes.lock()).push(lanes);
+        }
+        // A whole table is one task, with the pool's thread as its first. A broadcast, unlike a
+        // parallel iterator, is sure to run them all at once.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.tables.len()).stack_size(STACK_BYTES);
+        let play_table = |context: rayon::BroadcastContext| {
+            let index = context.index();
+            let lanes = unpoisoned(self.lanes.lock())[index].clone();
+            let part = |thread| {
+                if let Some(cpus) = placement::cpus(&self.case, &allowed, index, thread) {
+                    os::pin_this_thread(cpus).map_err(Stop::Refused)?;
+                }
+                // Counting switches reads a file, so it stays out of the timed span.
+                let (mut meter, switches) = (self.meter(index, thread), os::thread_switches());
+                let result = lanes.play(&*self.tables[index].table, thread, &self.gate, &mut meter);
+                self.leave(index, thread, meter);
+                self.add_switches(switches);
+                result
+            };
+            // A failure has reached `self.failure` by then.
+            let _ = run_table(self.case.crew().threads, &part, &|stop| self.fail(index, stop));
+        };
+        let played = pool.build_scoped(|thread| thread.run(), |pool| drop(pool.broadcast(play_table)));
+        played.map_err(|error| refused("a table's first thread", error))
+    }
+
+    fn fail(&self, index: usize, stop: &Stop) {
+        self.failure.get_or_init(|| (stop.clone(), self.tables[index].table.playing()));
+        self.close();
+    }
+
+    fn meter(&self, index: usize, thread: usize) -> Meter {
+        let seed = self.plan.sequence.child(u64::MAX / 2).child(index as u64).child(thread as u64);
+        Meter::new(
+            self.gate.clock,
+            Sampler::new(seed, self.plan.sample),
+            self.tables[index].table.metrics(thread),
+        )
+    }
+
+    fn leave(&self, index: usize, thread: usize, mut meter: Meter) {
+        let (Staged { finishing, ended_ns, .. }, leaders) = (&self.tables[index], self.case.crew().leaders);
+        // A table that was called off never ends, so that it can be named.
+        if thread < leaders && !self.gate.is_closed() {
+            let (finished, latest_ns) = &mut *unpoisoned(finishing.lock());
+            (*finished, *latest_ns) = (*finished + 1, meter.ended_ns.max(*latest_ns));
+            if *finished == leaders {
+                ended_ns.get_or_init(|| *latest_ns);
+            }
+        }
+        let ended_ns = ended_ns.get().map_or(meter.ended_ns, |&ended| ended.min(meter.ended_ns));
+        if let Some(ns) = meter.open_wait_ns.and_then(|began| ended_ns.checked_sub(began)) {
+            meter.recorder.record(Metric::Take, ns);
+        }
+
+        let latencies: Vec<_> = meter.recorder.latencies().collect();
+        let Played { trial, latency } = &mut *unpoisoned(self.played.lock());
+        for (metric, histogram) in latencies {
+            latency.entry(metric.name().into()).or_default().add(&histogram);
+        }
+        trial.behind_ns = trial.behind_ns.max(meter.behind_ns);
+        trial.failed_polls += meter.failed_polls;
+        add(&mut trial.cpu_ns, meter.cpu_ns);
+        self.gone.fetch_add(1, Relaxed);
+    }
+
+    /// `before` is this thread's count when it began.
+    fn add_switches(&self, before: Option<u64>) {
+        let switches = os::thread_switches().zip(before).map(|(after, before)| after - before);
+        add(&mut unpoisoned(self.played.lock()).trial.context_switches, switches);
+    }
+}
+
+fn add(sum: &mut Option<u64>, more: Option<u64>) {
+    if let Some(more) = more {
+        *sum.get_or_insert(0) += more;
+    }
+}
+
+/// Runs `play` while `count` threads only burn CPU, as other programs would.
+fn beside_busy_threads(count: usize, play: &dyn Fn() -> Result<(), Stop>) -> Result<(), Stop> {
+    // Relaxed: it carries no data.
+    let (is_over, gate) = (AtomicBool::new(false), Gate::new(count + 1));
+    thread::scope(|scope| {
+        let burn = || {
+            let _ = gate.pass();
+            // With no spin hint, which would tell a hypervisor that this thread is only waiting.
+            while !is_over.load(Relaxed) {
+                std::hint::black_box(());
+            }
+        };
+        let start = |_| {
+            thread::Builder::new()
+                .name("busy".into())
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, burn)
+                .map(drop)
+        };
+        let started = (0..count).try_for_each(start).map_err(|error| refused("a busy thread", error));
+        let played = started.and_then(|()| Ok(gate.pass()?)).and_then(|()| unwound(&mut || play()));
+        gate.close();
+        is_over.store(true, Relaxed);
+        played
+    })
+}

@@ -1,0 +1,119 @@
+//! One trial, from the supervisor's side: it is watched, played again if it was suspended, and judged.
+
+use std::{
+    cell::RefCell,
+    collections::BTreeMap,
+    sync::{Arc, atomic::AtomicBool},
+    time::Duration,
+};
+
+use super::{Entry, stage::Stage};
+use crate::{
+    catalog::Fit,
+    measure::{Latency, LoadMeter, Metric, Standstills, crossing_ns},
+    report::{Failure, Status, Trial},
+    spec::{Seed, duration},
+    threads::{Alarm, STALL, Stop, Watch, Watched},
+};
+
+#[derive(Clone, Copy)]
+pub struct TrialPlan {
+    /// Its children are the games' seeds.
+    pub sequence: Seed,
+    /// Rounded up so that every table plays as many.
+    pub games: u64,
+    pub sample: u64,
+    pub timeout: Duration,
+}
+
+#[derive(Default)]
+pub struct Played {
+    pub trial: Trial,
+    pub latency: BTreeMap<String, Latency>,
+}
+
+pub fn run(entry: &Entry, fit: &Fit, plan: &TrialPlan, interrupt: &AtomicBool) -> Result<Played, Failure> {
+    // Only once more, so that a machine which is always that slow still gets its figure.
+    match attempt(entry, fit, plan, interrupt) {
+        (Ok(_) | Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }), true) => {
+            let mut played = attempt(entry, fit, plan, interrupt).0?;
+            played.trial.replayed = true;
+            Ok(played)
+        }
+        (outcome, _) => outcome,
+    }
+}
+
+/// The outcome, and whether the process was suspended meanwhile.
+fn attempt(
+    entry: &Entry,
+    fit: &Fit,
+    plan: &TrialPlan,
+    interrupt: &AtomicBool,
+) -> (Result<Played, Failure>, bool) {
+    let (crossing_ns, load) = (crossing_ns(), LoadMeter::start());
+    let stage = Arc::new(Stage::new(entry, plan));
+    let standstills = RefCell::new(vec![Standstills::new(entry.case.n); entry.case.tables]);
+    let watch = Watch {
+        progress: &|| stage.gate.progress() + stage.look(&mut standstills.borrow_mut()) + stage.gone(),
+        leaving: &|| stage.gone(),
+        close: &|| stage.close(),
+        is_playing: &|| stage.gate.is_open() && stage.unfinished().is_some(),
+        timeout: plan.timeout,
+        lull: entry.case.longest_lull(),
+        interrupt,
+    };
+    let job = (stage.clone(), fit.clone());
+    let Watched { result, abandoned, alarm, was_suspended } = watch.run(move || job.0.play(&job.1));
+    let load = load.finish();
+
+    let failed = |status, cause: String, seed: Seed| {
+        let stuck = if abandoned { ", and a thread could not be stopped" } else { "" };
+        Err(Failure::Cell { status, reason: format!("{cause}{stuck} (game seed {seed})"), abandoned })
+    };
+    let playing = stage.unfinished().unwrap_or(&stage.tables[0]).table.playing();
+    let too_long = || format!("a trial took over {}", duration::spell(plan.timeout.as_nanos() as u64));
+    let outcome = match (stage.failure.get().cloned().or(result.err().map(|stop| (stop, playing))), alarm) {
+        (Some((Stop::Fault(cause), seed)), _) => failed(Status::FailedAudit, cause, seed),
+        (Some((Stop::Refused(cause) | Stop::Output(_, cause), _)), _) => Err(Failure::Refused(cause)),
+        (_, Some(Alarm::Interrupted)) => Err(Failure::Interrupted),
+        (_, Some(Alarm::Stalled)) => failed(Status::Stalled, format!("no move for {STALL:?}"), playing),
+        (_, Some(Alarm::TimedOut)) => failed(Status::TimedOut, too_long(), playing),
+        _ => match sum_up(&stage, &mut standstills.borrow_mut()) {
+            Err((cause, seed)) => failed(Status::FailedAudit, cause, seed),
+            // The supervisor looks only now and then.
+            Ok(played) if Duration::from_nanos(played.trial.wall_ns) > plan.timeout => {
+                failed(Status::TimedOut, too_long(), playing)
+            }
+            Ok(Played { trial, latency }) => {
+                Ok(Played { trial: Trial { crossing_ns, load, ..trial }, latency })
+            }
+        },
+    };
+    (outcome, was_suspended)
+}
+
+/// Fails, with the game's seed, if a table's books are out.
+fn sum_up(stage: &Stage, standstills: &mut [Standstills]) -> Result<Played, (String, Seed)> {
+    let Played { mut trial, latency } = stage.take_played();
+    let (mut watched, mut uncontended) = (0, 0);
+    for table in stage.tables.iter().map(|staged| &staged.table) {
+        let record = table.settle().map_err(|cause| (cause, table.playing()))?;
+        trial.dealt_sum += record.dealt_sum;
+        trial.score_sum += record.score_sum;
+        trial.misses += record.misses;
+        (watched, uncontended) = (watched + record.watched, uncontended + record.uncontended);
+        trial.moves_by_player.extend(table.pulses().iter().map(|pulse| pulse.moves));
+    }
+    let ended = stage.tables.iter().filter_map(|staged| staged.ended_ns.get()).max();
+    trial.wall_ns = ended.map_or(0, |ended| ended.saturating_sub(stage.gate.opened_ns())).max(1);
+    trial.moves = trial.moves_by_player.iter().sum();
+    trial.uncontended = (watched > 0).then(|| uncontended as f64 / watched as f64);
+    trial.p99_ns = latency.iter().map(|(name, histogram)| (name.clone(), histogram.p99)).collect();
+
+    stage.look(standstills);
+    let sampled = latency.get(Metric::Take.name()).and_then(|take| take.max);
+    let longest = standstills.iter().map(|table| table.longest_ns).chain(sampled).max();
+    trial.longest_wait_ns = longest.map(|ns| ns.min(trial.wall_ns));
+    Ok(Played { trial, latency })
+}

@@ -1,0 +1,55 @@
+//! Card Matching Fight. Each thread has an inbox lane, the turn is a token put into the next
+//! inbox, and the deck is one more lane.
+
+pub mod faithful;
+mod message;
+mod round;
+mod timed;
+
+pub use timed::Cards;
+
+use super::{About, Axis, Cost, Crew, Defaults, Words, numbers::STRATEGIES};
+use crate::{measure::Metric, spec::limits, strategy::Layout};
+
+const DECK_SIZE: usize = 52;
+
+/// 0 to 51. Cards of one rank stay distinct, so that the audit can miss none.
+type Card = u8;
+
+fn rank(card: Card) -> u8 {
+    card % 13 + 1
+}
+
+/// A drawn card matches the one held about 3 times in 51.
+const TURNS_A_ROUND: f64 = 17.0;
+
+const ABOUT: About = About {
+    name: "cards",
+    words: Words {
+        summary: "N players take turns to draw from one deck until one holds a pair. The turn passes from thread to thread through a queue, so only one plays at a time.",
+        a_move: "turn",
+        taker: "player",
+        unit: "round",
+    },
+    axes: &[Axis::N],
+    defaults: Defaults { n: &[3], t: &[100], capacity: 0, strategies: STRATEGIES },
+    main_metric: Metric::Handoff,
+    second_metric: None,
+    check: |case| match case.rate {
+        Some(_) => Err("the card game has no stream of numbers to schedule; leave out --rate".into()),
+        None => limits::check_card_players(case.n as u64).map(drop),
+    },
+    caution: |_| None,
+    crew: |case| Crew::dealer_and(case.n),
+    // The dealer's inbox, each player's, and the deck. The dealer gets back every hand, and a
+    // player's card can be followed at once by the turn.
+    layouts: |case| {
+        let lane = |capacity| Layout::shared(case.n + 1, capacity);
+        [vec![lane(case.n + 1)], vec![lane(2); case.n], vec![lane(DECK_SIZE)]].concat()
+    },
+    cost: |case| {
+        let moves = case.t as f64 * TURNS_A_ROUND;
+        Cost { moves, mean_number: 7.0, at_once: 1, is_serial: true, hand_overs: moves / 2.0 }
+    },
+    set_table: |case, seeds, _| Box::new(Cards::new(case, seeds)),
+};

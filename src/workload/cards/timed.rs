@@ -1,0 +1,115 @@
+//! The card game at full speed: it counts turns and times some hand-overs.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use crossbeam_utils::{CachePadded, atomic::AtomicCell};
+
+use super::{
+    rank,
+    round::{self, Event, Witness},
+};
+use crate::{
+    measure::{Meter, Metric, Pulse, Seat},
+    spec::Seed,
+    strategy::Port,
+    threads::Stop,
+    workload::{About, Case, Record, Seeds, Table, Workload},
+};
+
+/// Its atomics are Relaxed: only the holder of the turn writes, and the port orders each hand-over.
+pub struct Cards {
+    case: Case,
+    seeds: Seeds,
+    seats: Box<[CachePadded<Seat>]>,
+    /// When the turn now on its way was handed on, or 0 if it is not timed.
+    handed_ns: CachePadded<AtomicU64>,
+    playing: AtomicCell<Seed>,
+    is_over: AtomicBool,
+}
+
+impl Cards {
+    pub fn new(case: Case, seeds: Seeds) -> Cards {
+        let seats = (0..case.n).map(|_| Default::default()).collect();
+        Cards {
+            case,
+            seeds,
+            seats,
+            handed_ns: Default::default(),
+            playing: seeds.of_game(0).into(),
+            is_over: false.into(),
+        }
+    }
+}
+
+impl Workload for Cards {
+    const ABOUT: About = super::ABOUT;
+    const IS_GAME: bool = true;
+
+    fn play<P: Port>(
+        &self,
+        thread: usize,
+        ports: &mut [CachePadded<P>],
+        meter: &mut Meter,
+    ) -> Result<(), Stop> {
+        let mut timer = Timer { table: self, thread, untimed: meter.sampler.gap(), meter };
+        if thread > 0 {
+            return round::play(thread, ports, &mut timer);
+        }
+        for seed in self.seeds.iter() {
+            self.playing.store(seed);
+            round::deal(seed, self.case.t, ports, &mut timer)?;
+        }
+        self.is_over.store(true, Relaxed);
+        Ok(())
+    }
+}
+
+impl Table for Cards {
+    fn metrics(&self, thread: usize) -> &'static [Metric] {
+        if thread == 0 { &[] } else { &[Metric::Handoff] }
+    }
+
+    fn pulses(&self) -> Vec<Pulse> {
+        self.seats.iter().map(|seat| seat.pulse()).collect()
+    }
+
+    fn playing(&self) -> Seed {
+        self.playing.load()
+    }
+
+    fn settle(&self) -> Result<Record, String> {
+        let early = "a queue closed while the dealer still held an end";
+        self.is_over.load(Relaxed).then(Record::default).ok_or(early.into())
+    }
+}
+
+struct Timer<'a> {
+    table: &'a Cards,
+    thread: usize,
+    untimed: u64,
+    meter: &'a mut Meter,
+}
+
+impl Witness for Timer<'_> {
+    #[inline(always)]
+    fn see(&mut self, event: Event) -> Result<(), Stop> {
+        let Cards { case, seats, handed_ns, .. } = self.table;
+        match event {
+            Event::TurnBegan { .. } => {
+                if let handed @ 1.. = handed_ns.load(Relaxed) {
+                    self.meter.record_since(Metric::Handoff, handed);
+                    handed_ns.store(0, Relaxed);
+                }
+                seats[self.thread - 1].count_move();
+            }
+            Event::Drew { drawn } => seats[self.thread - 1].hold(case.work, rank(drawn).into()),
+            Event::Discarded { .. } => {
+                if let Some(now) = self.meter.sample(&mut self.untimed) {
+                    handed_ns.store(now, Relaxed);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}

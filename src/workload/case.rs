@@ -1,0 +1,222 @@
+//! One point of a sweep, and the directions in which points differ.
+
+use std::{fmt, time::Duration};
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::{Crew, Game};
+use crate::{
+    measure::Metric,
+    spec::{Pin, Size, Work, list::short},
+    strategy::Layout,
+};
+
+/// One point of a sweep. An axis that its workload lacks is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Case {
+    pub game: Game,
+    /// Players, or receivers.
+    pub n: usize,
+    /// Numbers dealt in a game, rounds of cards, items or round trips.
+    pub t: u64,
+    pub work: Work,
+    /// Numbers, items or round trips offered a second, over all tables.
+    pub rate: Option<u64>,
+    pub pin: Pin,
+    /// Games played at once.
+    pub tables: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub senders: Option<usize>,
+    /// Null when unbounded, and 0 for a rendezvous.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    pub capacity: Option<Option<usize>>,
+    /// Bytes carried inline, or `heap:BYTES`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub payload: Option<Size>,
+    /// Sent back to back under a rate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub burst: Option<u64>,
+    /// Threads that only burned CPU beside each trial.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub busy: usize,
+}
+
+/// Keeps a null apart from a field that is not there.
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<usize>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+impl Case {
+    /// With every other axis left out, or at its default.
+    pub fn new(game: Game, n: usize, t: u64) -> Case {
+        let (senders, capacity, payload, burst) = (None, None, None, None);
+        Case {
+            game,
+            n,
+            t,
+            work: Work::None,
+            rate: None,
+            pin: Pin::None,
+            tables: 1,
+            senders,
+            capacity,
+            payload,
+            burst,
+            busy: 0,
+        }
+    }
+
+    pub fn crew(&self) -> Crew {
+        (self.game.crew)(self)
+    }
+
+    pub fn layouts(&self) -> Vec<Layout> {
+        (self.game.layouts)(self)
+    }
+
+    /// Those that play, at all tables.
+    pub fn threads(&self) -> usize {
+        self.crew().threads.saturating_mul(self.tables)
+    }
+
+    pub fn size(&self) -> Size {
+        self.payload.unwrap_or(Size::TOKEN)
+    }
+
+    /// The histogram whose p99 is judged.
+    pub fn tail_metric(&self) -> Metric {
+        if self.rate.is_some() { Metric::EndToEnd } else { self.game.main_metric }
+    }
+
+    /// The time that one table's schedule gives each number or item.
+    pub fn gap_ns(&self) -> Option<f64> {
+        Some(1e9 * self.tables as f64 / self.rate? as f64)
+    }
+
+    /// The longest that a healthy table goes without a move.
+    pub fn longest_lull(&self) -> Duration {
+        // Two bursts may lie at the far ends of their slots.
+        let gaps = self.burst.map_or(1.0, |burst| 2.0 * burst as f64 * self.senders.unwrap_or(1) as f64);
+        let idle_ns = (self.gap_ns().unwrap_or(0.0) * gaps) as u64;
+        Duration::from_nanos(self.work.hold_ns(Work::HIGHEST).saturating_add(idle_ns))
+    }
+
+    /// Its name, leaving out `axes` and whatever goes without saying.
+    pub fn without(&self, axes: &[Axis]) -> String {
+        let shown = Axis::ALL.into_iter().filter(|axis| !axes.contains(axis) && axis.is_shown(self));
+        let values = shown.map(|axis| format!("{}={}", axis.name(), axis.value(self)));
+        let game = (self.game != Game::default()).then(|| self.game.to_string());
+        game.into_iter().chain(values).collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.without(&[]))
+    }
+}
+
+/// A direction that a sweep can vary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    Senders,
+    N,
+    T,
+    Capacity,
+    Payload,
+    Work,
+    Rate,
+    Burst,
+    Pin,
+    Tables,
+    Busy,
+}
+
+impl Axis {
+    pub const ALL: [Axis; 11] = {
+        use Axis::*;
+        [Senders, N, T, Capacity, Payload, Work, Rate, Burst, Pin, Tables, Busy]
+    };
+
+    pub fn name(self) -> &'static str {
+        ["senders", "N", "T", "capacity", "payload", "work", "rate", "burst", "pin", "tables", "busy"]
+            [self as usize]
+    }
+
+    pub fn option(self) -> String {
+        let name = self.name().to_lowercase();
+        if name.len() == 1 { format!("-{name}") } else { format!("--{name}") }
+    }
+
+    pub fn is_of(self, game: Game) -> bool {
+        matches!(self, Axis::T | Axis::Work | Axis::Pin | Axis::Tables | Axis::Busy)
+            || game.axes.contains(&self)
+    }
+
+    /// `case` with this axis's value taken from `other`.
+    pub fn copy(self, case: Case, other: &Case) -> Case {
+        match self {
+            Axis::Senders => Case { senders: other.senders, ..case },
+            Axis::N => Case { n: other.n, ..case },
+            Axis::T => Case { t: other.t, ..case },
+            Axis::Capacity => Case { capacity: other.capacity, ..case },
+            Axis::Payload => Case { payload: other.payload, ..case },
+            Axis::Work => Case { work: other.work, ..case },
+            Axis::Rate => Case { rate: other.rate, ..case },
+            Axis::Burst => Case { burst: other.burst, ..case },
+            Axis::Pin => Case { pin: other.pin, ..case },
+            Axis::Tables => Case { tables: other.tables, ..case },
+            Axis::Busy => Case { busy: other.busy, ..case },
+        }
+    }
+
+    pub fn value(self, case: &Case) -> String {
+        match self {
+            Axis::Senders | Axis::N | Axis::Tables | Axis::Busy => self.position(case).1.to_string(),
+            Axis::T | Axis::Burst => short(self.position(case).1),
+            Axis::Capacity => case.capacity.flatten().map_or("unbounded".into(), |room| short(room as u64)),
+            Axis::Payload => case.size().to_string(),
+            Axis::Work => case.work.to_string(),
+            Axis::Rate => case.rate.map_or("none".into(), |rate| format!("{}/s", short(rate))),
+            Axis::Pin => case.pin.to_string(),
+        }
+    }
+
+    /// Where `case` lies along this axis: equal for equal values, and ordered as people expect.
+    pub fn position(self, case: &Case) -> (u64, u64) {
+        match (self, case.work) {
+            (Axis::Senders, _) => (0, case.senders.unwrap_or(1) as u64),
+            (Axis::N, _) => (0, case.n as u64),
+            (Axis::T, _) => (0, case.t),
+            (Axis::Capacity, _) => case.capacity.flatten().map_or((1, 0), |room| (0, room as u64)),
+            (Axis::Payload, _) => (matches!(case.size(), Size::Heap(_)).into(), case.size().bytes() as u64),
+            (Axis::Work, Work::Sleep { unit_ns }) => (1, unit_ns),
+            (Axis::Work, work) => (0, work.hold_ns(0)),
+            (Axis::Rate, _) => case.rate.map_or((1, 0), |rate| (0, rate)),
+            (Axis::Burst, _) => (0, case.burst.unwrap_or(1)),
+            (Axis::Pin, _) => (case.pin as u64, 0),
+            (Axis::Tables, _) => (0, case.tables as u64),
+            (Axis::Busy, _) => (0, case.busy as u64),
+        }
+    }
+
+    /// One case for each value that `cases` take on this axis, in order.
+    pub fn stops(self, cases: &[Case]) -> Vec<Case> {
+        let mut stops = cases.to_vec();
+        stops.sort_by_key(|case| self.position(case));
+        stops.dedup_by_key(|case| self.position(case));
+        stops
+    }
+
+    fn is_shown(self, case: &Case) -> bool {
+        match self {
+            Axis::Senders | Axis::N | Axis::T | Axis::Capacity | Axis::Payload => self.is_of(case.game),
+            _ => self.position(case) != self.position(&Case::new(case.game, 1, 1)),
+        }
+    }
+}

@@ -1,0 +1,47 @@
+use std::{fmt, ops::Deref, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use super::{ALL, About};
+use crate::text::listed;
+
+/// One of the workloads, as `--game` and a report name it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(try_from = "String", into = "String")]
+pub struct Game(u8);
+
+impl Game {
+    pub fn all() -> impl Iterator<Item = Game> {
+        (0..ALL.len() as u8).map(Game)
+    }
+
+    pub fn about(self) -> &'static About {
+        ALL[usize::from(self.0)]
+    }
+}
+
+impl Deref for Game {
+    type Target = About;
+
+    fn deref(&self) -> &About {
+        self.about()
+    }
+}
+
+impl FromStr for Game {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Game, String> {
+        let unknown = || format!("`{text}` is no workload; there are {}", listed(Game::all(), usize::MAX));
+        Game::all().find(|game| game.name == text).ok_or_else(unknown)
+    }
+}
+
+impl fmt::Display for Game {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+crate::spec::saved_as_text!(Game);

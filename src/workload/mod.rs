@@ -1,0 +1,44 @@
+//! The workloads. To add one, write its folder and name it in the list below.
+
+mod case;
+mod game;
+mod interface;
+mod lanes;
+
+pub use case::{Axis, Case};
+pub use game::Game;
+pub use interface::{About, Cost, Crew, Defaults, Record, Seeds, Table, Words, Workload};
+pub use lanes::Lanes;
+
+use crate::{
+    measure::Meter,
+    strategy::{Lane, Payload},
+    threads::{Gate, Stop},
+};
+
+macro_rules! workloads {
+    ($($workload:ty,)*) => {
+        const ALL: &[&About] = &[$(&<$workload>::ABOUT,)*];
+
+        /// Finds the table's own type, so that its loops are monomorphised for these lanes. The
+        /// constant test keeps out of the build the loops that could never run.
+        fn play<L: Lane>(table: &dyn Table, lanes: &[L], thread: usize, gate: &Gate, meter: &mut Meter) -> Result<(), Stop> {
+            let table: &dyn std::any::Any = table;
+            $(if const { !<$workload>::IS_GAME || L::SHARES && L::Item::IS_TOKEN } {
+                if let Some(table) = table.downcast_ref::<$workload>() {
+                    return lanes::play(table, lanes, thread, gate, meter);
+                }
+            })*
+            unreachable!("lanes are opened for the table that plays them")
+        }
+    };
+}
+
+pub mod cards;
+pub mod numbers;
+
+// The first is the default.
+workloads! {
+    numbers::Numbers,
+    cards::Cards,
+}
