@@ -1,5 +1,6 @@
 //! The workloads. To add one, write its folder and name it in the list below.
 
+mod bursts;
 mod case;
 mod game;
 mod interface;
@@ -36,9 +37,13 @@ macro_rules! workloads {
 
 pub mod cards;
 pub mod numbers;
+mod pingpong;
+mod stream;
 
 // The first is the default.
 workloads! {
     numbers::Numbers,
     cards::Cards,
+    stream::Stream,
+    pingpong::PingPong,
 }

@@ -10,6 +10,7 @@ mod faults;
 mod files;
 mod games;
 mod gate;
+mod loads;
 #[cfg(target_os = "linux")]
 mod machine;
 mod own_queue;
