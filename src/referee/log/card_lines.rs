@@ -60,22 +60,32 @@ pub struct Parser {
     plain: Plain,
     /// The player of a heading such as `PLAYER 1:`, whose lines below name nobody.
     heading: Option<i64>,
+    /// The round of a banner on the line before.
+    banner: Option<i64>,
 }
 
 impl Parser {
-    pub fn parse(&mut self, text: &str, words: &mut Words) -> Option<Line<'_>> {
+    /// The line, and the round that it ends by naming or whose banner it follows.
+    pub fn parse(&mut self, text: &str, words: &mut Words) -> Option<(Line<'_>, Option<i64>)> {
         self.plain.reduce(text, words);
-        let Plain { shape, numbers, count } = &self.plain;
+        let named = self.plain.numbers.last().copied().filter(|_| self.plain.shape.ends_with(" round #"));
+        let line = Self::line(&self.plain, &mut self.heading, text)?;
+        let banner = if let Line::Round(round) = line { Some(round) } else { None };
+        Some((line, named.or(std::mem::replace(&mut self.banner, banner))))
+    }
+
+    fn line<'a>(plain: &'a Plain, heading: &mut Option<i64>, text: &str) -> Option<Line<'a>> {
+        let Plain { shape, numbers, count } = plain;
         if shape == "player #" && count.is_none() {
-            self.heading = Some(numbers[0]);
+            *heading = Some(numbers[0]);
             return Some(Line::Aside);
         }
         if let Some(rest) = shape.strip_prefix("player # ") {
-            self.heading = self.heading.filter(|&player| player == numbers[0]);
+            *heading = heading.filter(|&player| player == numbers[0]);
             return player(numbers[0], rest, &numbers[1..]).filter(|_| count.is_none());
         }
         if let Some(line) = deck(shape, numbers, *count, text).or_else(|| dealer(shape, numbers)) {
-            self.heading = None;
+            *heading = None;
             return Some(line);
         }
         match (shape.as_str(), &numbers[..]) {
@@ -84,7 +94,7 @@ impl Parser {
             }
             ("turn player #" | "turn # player #" | "wait for player #", _) => Some(Line::Aside),
             ("win player #" | "round win player #", &[winner]) => player(winner, "win", &[]),
-            _ => player(self.heading?, shape, numbers).filter(|_| count.is_none()),
+            _ => player((*heading)?, shape, numbers).filter(|_| count.is_none()),
         }
     }
 }

@@ -7,6 +7,7 @@ use super::{
     card_lines::{Act, Leave, Line},
     card_pack::{CARDS, Pack, Ranks},
     card_play::{ALL_REPORT, NO_REPORTS, short_deck},
+    card_recap::Results,
     require, spaced,
 };
 use crate::text::counted;
@@ -67,6 +68,11 @@ impl Screen {
             Line::Shuffle(_) if self.table.winner.is_some() => self.next_table(),
             _ => Ok(()),
         }
+    }
+
+    pub fn results(&self) -> Option<Results<'_>> {
+        let last_winner = self.table.winner.filter(|_| self.table.is_announced || self.table.has_deck)?;
+        Some(Results { winners: &self.winners, rounds: self.winners.count + 1, last_winner })
     }
 
     fn act(&mut self, number: u64, player: i64, act: Act) -> Result<(), Flaw> {

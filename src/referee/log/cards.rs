@@ -6,6 +6,7 @@ use super::{
     card_lines::{Act, Line, Parser},
     card_pack::CARDS,
     card_play::Play,
+    card_recap::Recaps,
     card_screen::Screen,
     words::Words,
 };
@@ -15,6 +16,7 @@ use super::{
 pub struct Log {
     parser: Parser,
     limits: Limits,
+    recaps: Recaps,
     play: Result<Play, Objection>,
     screen: Result<Screen, Objection>,
     /// The first line that could not be followed. After it, only the impossible is judged.
@@ -41,6 +43,7 @@ impl Log {
         Log {
             parser: Parser::default(),
             limits: Limits::default(),
+            recaps: Recaps::default(),
             play: seated.clone().map(Play::new),
             screen: seated.map(Screen::new),
             unread: None,
@@ -58,7 +61,18 @@ impl Log {
 
     /// Judges one line, and tells whether it was one of this game's.
     pub fn read(&mut self, number: u64, text: &str, words: &mut Words) -> Result<bool, Objection> {
-        let Some(line) = self.parser.parse(text, words) else { return Ok(false) };
+        let Some((line, round)) = self.parser.parse(text, words) else { return Ok(false) };
+        let results = match self.shows_turns {
+            true => self.play.as_ref().ok().and_then(Play::results),
+            false => self.screen.as_ref().ok().and_then(Screen::results),
+        };
+        if let Some(is_borne_out) = round.and_then(|round| self.recaps.check(line, round, results)) {
+            if !is_borne_out {
+                let why = "a result of an earlier round that could not be matched with its play";
+                self.lose_track(Objection { line: number, flaw: Flaw::NotUnderstood(why.into()) });
+            }
+            return Ok(true);
+        }
         let is_bare = matches!(line, Line::Deck { labelled: false, .. });
         self.has_begun |= !is_bare && !matches!(line, Line::Round(_) | Line::Aside);
         let follows_deck =

@@ -4,6 +4,7 @@ mod card_limits;
 mod card_lines;
 mod card_pack;
 mod card_play;
+mod card_recap;
 mod card_screen;
 mod card_words;
 mod cards;
@@ -72,6 +73,11 @@ struct FirstFew {
 }
 
 impl FirstFew {
+    /// Whether the item at `index` is `item`, if it was kept.
+    fn is_at(&self, index: usize, item: impl ToString) -> Option<bool> {
+        Some(*self.shown.get(index)? == item.to_string())
+    }
+
     fn push(&mut self, item: impl ToString) {
         self.count += 1;
         if self.shown.len() < 16 {

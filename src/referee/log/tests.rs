@@ -42,7 +42,7 @@ fn lanes(strategy: &str, game: &str, players: usize) -> std::sync::Arc<dyn Lanes
     Catalog::built_in().find(strategy).unwrap().fit(&case).ok().unwrap().open(&case).unwrap()
 }
 
-fn verify(log: &[u8]) -> Result<String, Objection> {
+pub fn verify(log: &[u8]) -> Result<String, Objection> {
     super::verify(log, Expected::default())
 }
 
@@ -65,7 +65,7 @@ fn card_game(seed: u64, players: usize, rounds: u64) -> String {
 }
 
 /// The log and the screen.
-fn card_outputs(seed: u64, players: usize, rounds: u64) -> (String, String) {
+pub fn card_outputs(seed: u64, players: usize, rounds: u64) -> (String, String) {
     let lanes = lanes("mutex/park", "cards", players);
     let (mut log, mut screen) = (Vec::new(), Vec::new());
     cards::faithful::play(Seed(seed), players, rounds, &*lanes, &mut log, &mut screen).unwrap();
@@ -95,7 +95,9 @@ fn assert_flaw(log: &str, line: usize, words: &str) {
 fn our_own_number_games_and_tournaments_are_legal() {
     let names =
         ["Ann", "B (thread 0), C", "Ann", "x) : 5 (tie with thread 1)", "李", "Thread 1 started", "-7"];
-    for (seed, strategy) in (0..).zip(Catalog::built_in().strategies) {
+    let mut strategies = Catalog::built_in().strategies;
+    strategies.retain(|strategy| strategy.fit(&Case::new("numbers".parse().unwrap(), 2, 1)).is_ok());
+    for (seed, strategy) in (0..).zip(strategies) {
         for (players, wording) in [(2, Wording::Sample), (5, Wording::Statement)] {
             let log = tournament(&names, wording, &strategy.name, players, seed);
             let facts = verify(log.as_bytes()).unwrap_or_else(|objection| panic!("{objection:?}\n{log}"));

@@ -4,6 +4,7 @@ use super::{
     Expected, FirstFew, Flaw, Objection,
     card_lines::{Act, Line},
     card_pack::{CARDS, Held, Pack, Ranks},
+    card_recap::Results,
     require,
 };
 use crate::text::counted;
@@ -117,6 +118,11 @@ impl Play {
             }
         }
         Ok(())
+    }
+
+    pub fn results(&self) -> Option<Results<'_>> {
+        let Phase::Won { player, .. } = self.round.as_ref()?.phase else { return None };
+        Some(Results { winners: &self.winners, rounds: self.winners.count, last_winner: player as i64 })
     }
 
     fn is_idle(&self) -> bool {
