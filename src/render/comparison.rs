@@ -20,7 +20,13 @@ pub fn render(comparison: &Comparison, baseline: Option<&str>) -> String {
     let mut case = None;
     for row in &comparison.rows {
         if case.replace(row.old.case) != Some(row.old.case) {
-            grid.note("", &format!("{} (p99 of {})", row.old.case, row.old.case.tail_metric().name()));
+            let stand_in = row.baseline.filter(|_| row.baseline != baseline);
+            let stand_in =
+                stand_in.map_or(String::new(), |name| format!("; {name} stands in as the baseline"));
+            grid.note(
+                "",
+                &format!("{} (p99 of {}{stand_in})", row.old.case, row.old.case.tail_metric().name()),
+            );
         }
         let ([speed, speed_span], [p99, p99_span]) = (change(row.speed), change(row.p99));
         grid.row([format!("  {}", row.old.strategy), speed, speed_span, p99, p99_span, verdict(row)]);

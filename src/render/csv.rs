@@ -9,6 +9,9 @@ use crate::{
     workload::{Case, Game},
 };
 
+/// How many histograms the first release had.
+const FIRST_METRICS: usize = 6;
+
 /// A spreadsheet would run text that begins like a formula.
 fn inert(text: &str) -> String {
     let text = printable(text);
@@ -19,9 +22,33 @@ fn number(value: Option<impl ToString>) -> String {
     value.map_or(String::new(), |value| value.to_string())
 }
 
-/// Each column's name, and the cell's value in it.
-fn columns(report: &Report, cell: &Cell) -> Vec<(String, String)> {
-    let Case { game, n, t, work, rate, pin, tables, .. } = cell.case;
+/// Each column's name, and a cell's value in it.
+type Columns = Vec<(String, String)>;
+
+fn named<const COUNT: usize>(columns: [(&str, String); COUNT]) -> Columns {
+    columns.map(|(name, value)| (name.to_owned(), value)).into()
+}
+
+fn interval(name: &str, interval: Option<Interval>) -> Columns {
+    let values = interval.map_or([None; 3], |Interval { estimate, low, high }| [Some(estimate), low, high]);
+    ["", "_low", "_high"]
+        .iter()
+        .zip(values)
+        .map(|(end, value)| (format!("{name}{end}"), number(value)))
+        .collect()
+}
+
+fn latency(cell: &Cell, metric: Metric) -> Columns {
+    let values = cell
+        .latency(metric)
+        .map_or([None; 5], |found| [Some(found.samples), found.p50, found.p99, found.p999, found.max]);
+    let named = ["samples", "p50_ns", "p99_ns", "p999_ns", "max_ns"].iter().zip(values);
+    named.map(|(figure, value)| (format!("{}_{figure}", metric.name()), number(value))).collect()
+}
+
+/// Scripts count columns, so a new one goes at the end.
+fn columns(report: &Report, cell: &Cell) -> Columns {
+    let Case { game, n, t, work, rate, pin, tables, senders, capacity, payload, burst, busy } = cell.case;
     let per_move = |count: fn(&Trial) -> Option<u64>| {
         let counts: Option<f64> = cell.sound_trials().iter().map(|trial| Some(count(trial)? as f64)).sum();
         let moves: f64 = cell.sound_trials().iter().map(|trial| trial.moves as f64).sum();
@@ -36,7 +63,7 @@ fn columns(report: &Report, cell: &Cell) -> Vec<(String, String)> {
         ("pin", pin.to_string()),
         ("tables", tables.to_string()),
         ("strategy", inert(&cell.strategy)),
-        ("baseline", inert(&report.plan.baseline)),
+        ("baseline", inert(report.baseline_in(&cell.case))),
         ("host", cell.host.to_string()),
         ("status", cell.status.name().into()),
         ("reason", inert(cell.reason.as_deref().unwrap_or(""))),
@@ -48,30 +75,26 @@ fn columns(report: &Report, cell: &Cell) -> Vec<(String, String)> {
         ("context_switches_per_move", per_move(|trial| trial.context_switches)),
         ("failed_polls_per_move", per_move(|trial| Some(trial.failed_polls))),
     ];
-    let mut columns: Vec<_> = plain.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-    let ratio = cell.vs_baseline.map(|ratio| ratio.times);
-    for (name, interval) in [
-        ("moves_per_second", cell.moves_per_second),
-        ("numbers_per_second", cell.numbers_per_second),
-        ("ratio_to_baseline", ratio),
-    ] {
-        let values =
-            interval.map_or([None; 3], |Interval { estimate, low, high }| [Some(estimate), low, high]);
-        columns.extend(
-            ["", "_low", "_high"]
-                .iter()
-                .zip(values)
-                .map(|(end, value)| (format!("{name}{end}"), number(value))),
-        );
+    let mut columns = named(plain);
+    columns.extend(interval("moves_per_second", cell.moves_per_second));
+    columns.extend(interval("numbers_per_second", cell.numbers_per_second));
+    columns.extend(interval("ratio_to_baseline", cell.vs_baseline.map(|ratio| ratio.times)));
+    let (first_metrics, later_metrics) = Metric::ALL.split_at(FIRST_METRICS);
+    columns.extend(first_metrics.iter().flat_map(|&metric| latency(cell, metric)));
+    columns.extend(named([
+        ("longest_wait_ns", number(cell.longest_wait_ns())),
+        ("senders", number(senders)),
+        ("capacity", number(capacity.map(|room| room.map_or("unbounded".into(), |room| room.to_string())))),
+        ("payload", number(payload)),
+        ("burst", number(burst)),
+        ("busy", busy.to_string()),
+    ]));
+    for (name, ratio) in [("cpu", cell.cpu_vs_baseline), ("tail", cell.tail_vs_baseline)] {
+        columns.push((format!("{name}_verdict"), number(ratio.map(|ratio| ratio.verdict.name()))));
+        columns.extend(interval(&format!("{name}_ratio_to_baseline"), ratio.map(|ratio| ratio.times)));
     }
-    for metric in Metric::ALL {
-        let values = cell
-            .latency(metric)
-            .map_or([None; 5], |found| [Some(found.samples), found.p50, found.p99, found.p999, found.max]);
-        let named = ["samples", "p50_ns", "p99_ns", "p999_ns", "max_ns"].iter().zip(values);
-        columns.extend(named.map(|(figure, value)| (format!("{}_{figure}", metric.name()), number(value))));
-    }
-    columns.push(("longest_wait_ns".into(), number(cell.longest_wait_ns())));
+    columns.push(("cores_in_use".into(), number(cell.cores_busy())));
+    columns.extend(later_metrics.iter().flat_map(|&metric| latency(cell, metric)));
     columns
 }
 

@@ -1,9 +1,9 @@
 //! A cell's figures in words, shared by every form that people read.
 
 use crate::{
-    measure::{LOOK_GAP, Latency, Metric},
+    measure::{LOOK_GAP, Metric},
     report::{Cell, Report, crossings::Crossings},
-    spec::duration::{factor, rounded, three_digits},
+    spec::duration::{rounded, three_digits},
     text::counted,
 };
 
@@ -24,69 +24,9 @@ pub fn speed_unit(report: &Report) -> String {
     format!("{}s/s", report.plan.game.words.a_move)
 }
 
-type Percentile = fn(&Latency) -> Option<u64>;
-
-fn latency_columns(report: &Report) -> [(Metric, &'static str, Percentile); 3] {
-    let main = report.plan.game.main_metric;
-    let last: (_, _, Percentile) = match report.plan.game.second_metric {
-        Some(second) => (second, "p99", |latency| latency.p99),
-        None => (main, "p99.9", |latency| latency.p999),
-    };
-    [(main, "p50", |latency| latency.p50), (main, "p99", |latency| latency.p99), last]
-}
-
-/// The two lines of each column's heading.
-pub fn headings(report: &Report) -> [[String; 2]; 11] {
-    let [first, second, third] =
-        latency_columns(report).map(|(metric, percentile, _)| [metric.name(), percentile]);
-    [
-        ["", "strategy"],
-        ["", &speed_unit(report)],
-        ["", "ratio"],
-        ["95%", "interval"],
-        ["", "verdict"],
-        first,
-        second,
-        third,
-        ["longest", "wait"],
-        ["CPU", &format!("/{}", report.plan.game.words.a_move)],
-        ["fair-", "ness"],
-    ]
-    .map(|heading| heading.map(String::from))
-}
-
-pub fn one_line([top, bottom]: [String; 2]) -> String {
-    top.strip_suffix('-').map_or(format!("{top} {bottom}").trim().into(), |start| format!("{start}{bottom}"))
-}
-
-pub fn row(report: &Report, cell: &Cell) -> [String; 11] {
-    let or_missing = |figure: Option<String>| figure.unwrap_or(MISSING.into());
-    let [first, second, third] =
-        latency_columns(report).map(|(metric, _, pick)| time(cell.latency(metric).and_then(pick)));
-    let ratio = cell.vs_baseline;
-    let verdict = match ratio {
-        _ if cell.speed().is_none() => cell.status.name(),
-        Some(ratio) => ratio.verdict.name(),
-        None if cell.strategy == report.plan.baseline => "baseline",
-        None => MISSING,
-    };
-    [
-        cell.strategy.clone(),
-        or_missing(cell.speed().map(amount)),
-        or_missing(ratio.map(|ratio| factor(ratio.times.estimate) + "x")),
-        or_missing(
-            ratio
-                .and_then(|ratio| ratio.times.ends())
-                .map(|(low, high)| format!("{}-{}", factor(low), factor(high))),
-        ),
-        verdict.into(),
-        first,
-        second,
-        third,
-        longest_wait(cell),
-        or_missing(cell.cpu_ns_per_move().map(rounded)),
-        or_missing(cell.fairness.map(|fairness| format!("{fairness:.2}"))),
-    ]
+/// What a histogram times, in the workload's words.
+pub fn meaning(report: &Report, metric: Metric) -> String {
+    metric.meaning().replace("player or receiver", report.plan.game.words.taker)
 }
 
 /// Below two of the supervisor's looks, only a sample could have shown a wait.
@@ -98,21 +38,16 @@ pub fn longest_wait(cell: &Cell) -> String {
     }
 }
 
-fn schedule(cell: &Cell) -> Option<String> {
+pub fn schedule(cell: &Cell) -> Option<String> {
     let (offered, reached) = (amount(cell.case.rate? as f64), amount(cell.numbers_per_second?.estimate));
     let latency = cell.latency(Metric::EndToEnd)?;
     let cores = cell.cores_busy().map_or(String::new(), |cores| format!("; {cores:.2} cores"));
     Some(format!(
-        "offered {offered} numbers/s, reached {reached}; end_to_end p50 {}, p99 {}{cores}",
+        "offered {offered} {}s/s, reached {reached}; end_to_end p50 {}, p99 {}{cores}",
+        cell.case.game.words.unit,
         time(latency.p50),
         time(latency.p99)
     ))
-}
-
-/// What the columns cannot hold: why the cell failed, how it kept its schedule, and its labels.
-pub fn remark(cell: &Cell) -> Option<String> {
-    let remarks: Vec<_> = cell.reason.iter().chain(&schedule(cell)).chain(&cell.labels).cloned().collect();
-    (!remarks.is_empty()).then(|| remarks.join("; "))
 }
 
 /// Each kind of host once.
@@ -148,6 +83,7 @@ pub fn doubts(report: &Report) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::spec::duration::factor;
 
     #[test]
     fn figures_keep_their_digits_at_every_size() {

@@ -2,22 +2,23 @@
 
 use serde_json::json;
 
-use super::figures;
+use super::{
+    columns::{Columns, one_line},
+    figures,
+};
 use crate::{
     report::{Cell, Report},
     text::printable,
 };
 
 pub fn render(report: &Report) -> serde_json::Result<String> {
+    let columns = Columns::default();
     let entry = |cell: &Cell| {
         let speed = cell.speed()?;
         let ends = cell.moves_per_second?.ends();
-        let named =
-            figures::headings(report).map(figures::one_line).into_iter().zip(figures::row(report, cell));
-        let extra = named
-            .skip(2)
-            .map(|(heading, figure)| format!("{heading}: {figure}"))
-            .chain(figures::remark(cell));
+        let named = columns.headings(report).into_iter().map(one_line).zip(columns.row(report, cell));
+        let extra =
+            named.skip(2).map(|(heading, figure)| format!("{heading}: {figure}")).chain(columns.remark(cell));
         Some(json!({
             "name": printable(&format!("{} {}", cell.strategy, cell.case)),
             "unit": figures::speed_unit(report),

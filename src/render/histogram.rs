@@ -1,7 +1,7 @@
 //! One latency histogram of each cell, drawn in the terminal.
 
 use super::{
-    figures::{longest_wait, time},
+    figures::{longest_wait, meaning, time},
     paragraph,
 };
 use crate::{
@@ -13,6 +13,8 @@ use crate::{
 const LONGEST_BAR: usize = 50;
 
 pub fn render(report: &Report, metric: Metric) -> String {
+    let a_move = report.plan.game.words.a_move;
+    let article = if a_move.starts_with(['a', 'e', 'i', 'o', 'u']) { "an" } else { "a" };
     let mut out = String::new();
     for cell in &report.cells {
         let Some(latency) = cell.latency(metric) else { continue };
@@ -20,14 +22,17 @@ pub fn render(report: &Report, metric: Metric) -> String {
         out += "\n";
         out += &paragraph("", &format!("{} at {}", cell.strategy, cell.case));
         out += &format!(
-            "  {} samples; p50 {p50}, p99 {p99}, p99.9 {p999}, max {max}; longest wait for a move {}\n",
+            "  {} samples; p50 {p50}, p99 {p99}, p99.9 {p999}, max {max}; longest wait for {article} {a_move} {}\n",
             grouped(latency.samples),
             longest_wait(cell)
         );
         out += &bars(latency);
     }
-    let title =
-        format!("{}: {}. Each row reaches twice as far as the one above.", metric.name(), metric.meaning());
+    let title = format!(
+        "{}: {}. Each row reaches twice as far as the one above.",
+        metric.name(),
+        meaning(report, metric)
+    );
     paragraph("", &title) + &out
 }
 

@@ -1,6 +1,6 @@
 //! The findings and the table, for a pull request or a job summary.
 
-use super::figures;
+use super::{columns, figures};
 use crate::{
     report::{Report, findings},
     text::printable,
@@ -30,20 +30,19 @@ pub fn render(report: &Report) -> String {
     let line = |cells: Vec<String>| {
         format!("| {} |\n", cells.iter().map(|cell| escaped(cell.trim())).collect::<Vec<_>>().join(" | "))
     };
-    let mut out = format!("## Findings\n\n{}\n## Cells\n\n", bullets(findings::all(report)));
-    let headings = figures::headings(report).map(figures::one_line);
-    out += &line([&["case".into()], &headings[..], &["notes".into()]].concat());
-    out += &format!("|---|---|{}---|\n", "--:|".repeat(headings.len() - 1));
-    for cell in &report.cells {
-        out += &line(
-            [
-                &[cell.case.to_string()],
-                &figures::row(report, cell)[..],
-                &[figures::remark(cell).unwrap_or_default()],
-            ]
-            .concat(),
-        );
+    let mut out = format!("## Findings\n\n{}\n## Cells\n", bullets(findings::all(report)));
+    for (columns, groups) in columns::tables(report, true) {
+        let headings: Vec<_> = columns.headings(report).into_iter().map(columns::one_line).collect();
+        out.push('\n');
+        out += &line([&["case".into()], &headings[..], &["notes".into()]].concat());
+        out += &format!("|---|---|{}---|\n", "--:|".repeat(headings.len() - 1));
+        for cell in groups.into_iter().flat_map(|(_, cells)| cells) {
+            let remark = columns.remark(cell).unwrap_or_default();
+            out += &line([vec![cell.case.to_string()], columns.row(report, cell), vec![remark]].concat());
+        }
     }
-    let notes = [figures::hosts(report), vec![figures::method(report)], figures::doubts(report)].concat();
+    let notes =
+        [figures::hosts(report), vec![figures::method(report)], report.absences(), figures::doubts(report)]
+            .concat();
     out + &format!("\n## Method and what to distrust\n\n{}", bullets(notes))
 }

@@ -1,5 +1,6 @@
 //! A report for people and for tools, a file for each form.
 
+mod columns;
 pub mod comparison;
 mod csv;
 pub mod figures;
@@ -11,6 +12,8 @@ pub mod html;
 mod markdown;
 pub mod odds;
 pub mod table;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 

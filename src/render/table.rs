@@ -1,28 +1,31 @@
 //! The table that `sweep` prints, and the sentences under it.
 
-use super::{figures, grid::Grid, paragraph};
+use super::{columns, figures, grid::Grid, paragraph};
 use crate::report::{Report, findings};
 
 pub fn render(report: &Report) -> String {
     let mut out: String = figures::hosts(report).iter().map(|host| paragraph("", host)).collect();
     out += &paragraph("", &figures::method(report));
-    out.push('\n');
-    let mut grid = Grid::default();
-    for line in 0..2 {
-        grid.row(figures::headings(report).map(|heading| heading[line].clone()));
-    }
-    for (case, cells) in report.by_case() {
-        grid.note("", &case.to_string());
-        for cell in cells {
-            let mut row = figures::row(report, cell);
-            row[0].insert_str(0, "  ");
-            grid.row(row);
-            if let Some(remark) = figures::remark(cell) {
-                grid.note("    ", &remark);
+    out.extend(report.absences().iter().map(|sentence| paragraph("", sentence)));
+    for (columns, groups) in columns::tables(report, false) {
+        out.push('\n');
+        let mut grid = Grid::default();
+        for line in 0..2 {
+            grid.row(columns.headings(report).iter().map(|heading| &heading[line]));
+        }
+        for (case, cells) in groups {
+            grid.note("", &case.to_string());
+            for cell in cells {
+                let mut row = columns.row(report, cell);
+                row[0].insert_str(0, "  ");
+                grid.row(row);
+                if let Some(remark) = columns.remark(cell) {
+                    grid.note("    ", &remark);
+                }
             }
         }
+        out += &grid.finish();
     }
-    out += &grid.finish();
     for (title, sentences) in
         [("Findings", findings::all(report)), ("What to distrust", figures::doubts(report))]
     {

@@ -11,7 +11,7 @@ use crate::{
     spec::Pin,
     stats::FEWEST_FOR_INTERVAL,
     text::{counted, listed},
-    workload::Case,
+    workload::{Axis, Case, Words},
 };
 
 /// Below this, the moves could all have come from half of the players.
@@ -19,6 +19,7 @@ const UNFAIR: f64 = 0.5;
 
 pub fn all(report: &Report) -> Vec<String> {
     let cases = report.cases();
+    let Words { a_move, taker, .. } = report.plan.game.words;
     let cores = |cell: &Cell| report.hosts.get(cell.host).map_or(usize::MAX, |host| host.cores);
     let cells_that = |test: &dyn Fn(&Cell) -> bool| -> Vec<&Cell> {
         report.cells.iter().filter(|cell| cell.has_started() && test(cell)).collect()
@@ -68,11 +69,11 @@ pub fn all(report: &Report) -> Vec<String> {
         )
     });
     caution(&|cell| cell.case.pin == Pin::Dealer && cores(cell) <= cell.case.tables, &|cells| {
-        format!("There are too few cores for each dealer to have its own {}.", place(cells))
+        format!("There are too few cores for --pin dealer to keep the threads apart {}.", place(cells))
     });
     caution(&|cell| cell.fairness.is_some_and(|fairness| fairness < UNFAIR), &|cells| {
         format!(
-            "A few players made most of the moves (fairness under {UNFAIR}) in {} of {}, so fewer threads contended there than N suggests.",
+            "A few {taker}s had most of the {a_move}s (fairness under {UNFAIR}) in {} of {}, so fewer threads contended there than N suggests.",
             counted(cells.len(), "cell"),
             names(cells)
         )
@@ -90,12 +91,18 @@ pub fn all(report: &Report) -> Vec<String> {
             place(cells)
         )
     });
+    let counter = match Axis::Capacity.is_of(report.plan.game) {
+        true => {
+            "was held to the capacity by a shared counter that the harness kept, and its figures include that counter"
+        }
+        false => {
+            "has no len() that is cheap to call, so its figures include a shared counter that the harness kept"
+        }
+    };
     for (label, meaning) in [
         (label::REORDERS, "was not held to FIFO order, so its speed is that of an easier job"),
-        (
-            label::COUNTED,
-            "has no len() that is cheap to call, so its figures include a shared counter that the harness kept",
-        ),
+        (label::COUNTED, counter),
+        (label::ROUNDED_UP, "rounds its capacity up, so it had a little more room than the others"),
         (label::SHORT_AUDIT, "was too slow for its audit to use every token"),
     ] {
         caution(&|cell| cell.has_label(label), &|cells| format!("The queue of {} {meaning}.", names(cells)));
@@ -127,7 +134,7 @@ pub(super) fn names(cells: &[&Cell]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::report::made_up::{case, cell, report};
+    use crate::report::made_up::{case, cell, paced, report};
 
     #[test]
     fn a_sound_report_has_no_warning() {
@@ -145,6 +152,16 @@ mod tests {
         };
         assert!(warnings(5).contains("from 50ns to 230ns"));
         assert_eq!([0, 1, 30].map(warnings), [""; 3]);
+    }
+
+    #[test]
+    fn a_queue_that_was_not_held_to_the_capacity_by_itself_is_named() {
+        let labelled = |name, label: &str| super::Cell { labels: vec![label.into()], ..paced(name, 50, 0.1) };
+        let said =
+            report(vec![labelled("seg/spin", "counted"), labelled("ring/spin", "rounded-up")]).warnings;
+        assert!(
+            said[0].contains("seg/spin was held to the capacity") && said[1].contains("ring/spin rounds")
+        );
     }
 
     #[test]

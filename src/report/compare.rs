@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    Cell, Interval, Report, Status, Trial,
+    Cell, Interval, Report, Status,
     crossings::{self, Crossings},
     load::{Taken, busy_cells},
-    paired_log_ratios,
+    paired::Figure,
 };
 use crate::{
     spec::covers,
@@ -40,6 +40,8 @@ pub struct Row<'a> {
     pub speed: Option<Interval>,
     pub p99: Option<Interval>,
     pub outcome: Outcome,
+    /// What its speeds were taken against, unless they are raw.
+    pub baseline: Option<&'a str>,
     trials: Trials,
 }
 
@@ -84,14 +86,18 @@ impl Outcome {
 
 struct Run<'a> {
     cells: HashMap<(Case, &'a str), &'a Cell>,
-    /// What speeds are taken against, unless they are raw.
-    baseline: Option<&'a str>,
+    /// What says which baseline speeds are taken against, unless they are raw.
+    relative: Option<&'a Report>,
 }
 
 impl<'a> Run<'a> {
     fn new(report: &'a Report, options: &Options) -> Run<'a> {
         let cells = report.cells.iter().map(|cell| ((cell.case, cell.strategy.as_str()), cell)).collect();
-        Run { cells, baseline: (!options.absolute).then_some(&report.plan.baseline) }
+        Run { cells, relative: (!options.absolute).then_some(report) }
+    }
+
+    fn baseline_in(&self, case: &Case) -> Option<&'a str> {
+        Some(self.relative?.baseline_in(case))
     }
 
     fn twin(&self, cell: &Cell) -> Option<&'a Cell> {
@@ -99,17 +105,19 @@ impl<'a> Run<'a> {
     }
 
     fn log_speeds(&self, cell: &Cell) -> Vec<f64> {
-        match self.baseline.map(|baseline| self.cells.get(&(cell.case, baseline))) {
-            None => cell.sound_trials().iter().filter_map(Trial::log_speed).collect(),
-            Some(baseline) => baseline.map_or(Vec::new(), |baseline| paired_log_ratios(cell, baseline)),
-        }
+        let Some(baseline) = self.baseline_in(&cell.case) else {
+            return Figure::Speed.logs(cell.sound_trials());
+        };
+        let theirs =
+            self.cells.get(&(cell.case, baseline)).map_or(&[][..], |baseline| baseline.sound_trials());
+        Figure::Speed.log_ratios(cell.sound_trials(), theirs)
     }
 }
 
 /// Fails, with the remedy, when the two runs have nothing that could be judged.
 pub fn compare<'a>(old: &'a Report, new: &'a Report, options: &Options) -> Result<Comparison<'a>, String> {
     let (before, after) = (Run::new(old, options), Run::new(new, options));
-    if before.baseline != after.baseline {
+    if !options.absolute && old.plan.baseline != new.plan.baseline {
         return Err(format!(
             "the baselines differ ({} and {}), so the ratios cannot be compared; sweep again with one --baseline, or add --absolute",
             old.plan.baseline, new.plan.baseline
@@ -117,6 +125,14 @@ pub fn compare<'a>(old: &'a Report, new: &'a Report, options: &Options) -> Resul
     }
     if old.cells.iter().all(|cell| after.twin(cell).is_none()) {
         return Err("no cell is in both reports; sweep again with the same cases and strategies".into());
+    }
+    let mut shared = old.cells.iter().filter(|cell| after.twin(cell).is_some()).map(|cell| &cell.case);
+    if let Some(case) = shared.find(|case| before.baseline_in(case) != after.baseline_in(case)) {
+        return Err(format!(
+            "the baselines differ at {case} ({} and {}), so the ratios cannot be compared; sweep again with the same strategies in the same order, or add --absolute",
+            old.baseline_in(case),
+            new.baseline_in(case)
+        ));
     }
     if let Some(pattern) = options
         .strategies
@@ -183,10 +199,18 @@ impl<'a> Row<'a> {
             None => Outcome::Missing,
             Some(_) if old.status != Status::Ok => Outcome::FailedBefore,
             Some(new) if new.status != Status::Ok => Outcome::Broke,
-            Some(_) if after.baseline == Some(&old.strategy) => Outcome::Baseline,
+            Some(_) if after.baseline_in(&old.case) == Some(&old.strategy) => Outcome::Baseline,
             Some(_) => Outcome::NoEvidence,
         };
-        Row { old, new, speed: None, p99: None, outcome, trials: Trials::All }
+        Row {
+            old,
+            new,
+            speed: None,
+            p99: None,
+            outcome,
+            baseline: after.baseline_in(&old.case),
+            trials: Trials::All,
+        }
     }
 
     fn judge(&mut self, before: &Run, after: &Run, alpha: f64, tolerance: Option<f64>) {
@@ -219,11 +243,9 @@ fn change(old_logs: &[f64], new_logs: &[f64], alpha: f64) -> Option<Interval> {
 /// From each trial's p99, or with no interval from the pooled one if trials have too few samples.
 fn p99_change(old: &Cell, new: &Cell, alpha: f64) -> Option<Interval> {
     let metric = old.case.tail_metric();
-    let logs = |cell: &Cell| -> Option<Vec<f64>> {
-        cell.sound_trials()
-            .iter()
-            .map(|trial| Some(((*trial.p99_ns.get(metric.name())?)?.max(1) as f64).ln()))
-            .collect()
+    let logs = |cell: &Cell| {
+        let logs = cell.tail().logs(cell.sound_trials());
+        (logs.len() >= FEWEST_FOR_INTERVAL.min(cell.sound_trials().len())).then_some(logs)
     };
     let pooled = |cell: &Cell| Some(cell.latency(metric)?.p99?.max(1) as f64);
     match logs(old).zip(logs(new)) {

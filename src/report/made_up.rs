@@ -1,10 +1,10 @@
 //! Reports with chosen figures, for tests that need no clock.
 
-use super::{Cell, Report, Trial};
+use super::{Cell, Description, Package, Recipe, Report, Trial, Unplayable};
 use crate::{
     measure::{Host, Load},
     plan::Plan,
-    spec::{Pin, Seed, Work},
+    spec::{Pin, Seed, Work, queue_of},
     workload::{Case, Game},
 };
 
@@ -24,6 +24,61 @@ pub fn cell(case: Case, strategy: &str, speeds: &[f64]) -> Cell {
         ..Trial::default()
     };
     Cell { trials: (0..).zip(speeds).map(trial).collect(), ..Cell::new(case, strategy.into()) }
+}
+
+pub fn stream(rate: Option<u64>) -> Case {
+    let case = Case::new("stream".parse().unwrap(), 1, 100);
+    Case { rate, senders: Some(8), capacity: Some(Some(1_024)), ..case }
+}
+
+/// A cell of eight trials that keep up with a rate.
+pub fn paced(strategy: &str, p99_us: u64, cores: f64) -> Cell {
+    let mut cell = cell(stream(Some(200_000)), strategy, &[0.2; 8]);
+    for trial in &mut cell.trials {
+        trial.cpu_ns = Some((cores * 1e9) as u64);
+        trial.p99_ns.insert("end_to_end".into(), Some(p99_us * 1_000));
+    }
+    cell
+}
+
+/// The baseline cannot play at N = 4, where `flume/recv` has this speed and `std/recv` has 2.
+pub fn with_stand_in(speed: f64) -> Report {
+    let cells = [
+        (2, "std/recv", 2.0),
+        (2, "flume/recv", 8.0),
+        (2, "mutex/condvar", 1.0),
+        (4, "std/recv", 2.0),
+        (4, "flume/recv", speed),
+    ];
+    let mut report = report(cells.map(|(n, name, speed)| cell(case(n), name, &[speed; 10])).into());
+    report.plan.strategies = ["mutex/condvar", "std/recv", "flume/recv"].map(String::from).into();
+    report.unplayable =
+        vec![Unplayable { strategy: "mutex/condvar".into(), why: "it is shy".into(), cases: vec![case(4)] }];
+    report.summarise();
+    report
+}
+
+/// `std` is the standard library's, `ring` our own, `mine` a plug-in, and any other queue a crate.
+pub fn described(cells: Vec<Cell>) -> Report {
+    let mut report = report(cells);
+    for cell in &report.cells {
+        let queue = queue_of(&cell.strategy);
+        let recipe = (!matches!(queue, "ring" | "mine")).then(|| Recipe {
+            bounded: format!("{queue}::bounded(CAPACITY)"),
+            unbounded: Some(format!("{queue}::unbounded()")),
+            calls: "send and recv".into(),
+        });
+        let package = Package { name: queue.into(), version: "1.2.3".into(), is_exact: true };
+        let description = Description {
+            queue: format!("all about {queue}"),
+            wait: "it waits".into(),
+            plugged_in: queue == "mine",
+            package: (recipe.is_some() && queue != "std").then_some(package),
+            recipe,
+        };
+        report.strategies.insert(cell.strategy.clone(), description);
+    }
+    report
 }
 
 /// A trial of 20 ms on two CPUs, of which other programs took this many.
@@ -64,7 +119,8 @@ pub fn plan() -> Plan {
 
 pub fn report(cells: Vec<Cell>) -> Report {
     let host = Host { cores: 64, cpu_quota: None, profile: "release".into(), clock_ns: 30, ..Host::detect() };
-    let mut report = Report { complete: true, cells, ..Report::new(plan(), host) };
+    let plan = Plan { game: cells.first().map_or(Game::default(), |cell| cell.case.game), ..plan() };
+    let mut report = Report { complete: true, cells, ..Report::new(plan, host) };
     report.summarise();
     report
 }

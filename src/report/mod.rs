@@ -1,5 +1,6 @@
 //! The saved record of a sweep, and what can be worked out from it.
 
+mod baseline;
 pub mod cautions;
 pub mod compare;
 pub mod crossings;
@@ -13,6 +14,7 @@ mod lock;
 pub mod made_up;
 pub mod merge;
 mod model;
+pub mod paired;
 mod read;
 mod regions;
 #[cfg(test)]
@@ -25,5 +27,3 @@ pub use description::{Description, Package, Recipe, Unplayable};
 pub use failure::Failure;
 pub use model::*;
 pub use read::read;
-use summary::paired_log_ratios;
-pub use summary::ratio;

@@ -59,6 +59,12 @@ pub struct Cell {
     pub numbers_per_second: Option<Interval>,
     /// Null for the baseline itself.
     pub vs_baseline: Option<Ratio>,
+    /// CPU time a move, against the baseline's. Left out where there is no pair of trials with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cpu_vs_baseline: Option<CostRatio>,
+    /// Likewise the p99 of `end_to_end` under a rate, and otherwise of the workload's main histogram.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tail_vs_baseline: Option<CostRatio>,
     /// The median over trials of Jain's index of `moves_by_player`.
     pub fairness: Option<f64>,
     pub latency_ns: BTreeMap<String, Latency>,
@@ -141,6 +147,24 @@ pub enum Verdict {
     Unresolved,
 }
 
+/// A tail or a CPU time as a multiple of another, paired by repetition.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct CostRatio {
+    #[serde(flatten)]
+    pub times: Interval,
+    pub verdict: CostVerdict,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum CostVerdict {
+    Lower,
+    Higher,
+    Unresolved,
+}
+
 impl Report {
     pub fn new(plan: Plan, host: Host) -> Report {
         let (format, hosts) = (FORMAT.into(), vec![host]);
@@ -205,6 +229,12 @@ impl Report {
         self.by_case().into_iter().map(|(case, _)| case).collect()
     }
 
+    /// False for a report saved before there were verdicts on tail and CPU, which is shown by speed.
+    pub fn judges_costs(&self) -> bool {
+        !self.strategies.is_empty()
+            || self.cells.iter().any(|cell| cell.cpu_vs_baseline.or(cell.tail_vs_baseline).is_some())
+    }
+
     pub fn has_failures(&self) -> bool {
         self.cells.iter().any(|cell| cell.status != Status::Ok)
     }
@@ -223,6 +253,8 @@ impl Cell {
             moves_per_second: None,
             numbers_per_second: None,
             vs_baseline: None,
+            cpu_vs_baseline: None,
+            tail_vs_baseline: None,
             fairness: None,
             latency_ns: BTreeMap::new(),
         }
@@ -272,6 +304,12 @@ impl Status {
 impl Verdict {
     pub fn name(self) -> &'static str {
         ["faster", "slower", "unresolved"][self as usize]
+    }
+}
+
+impl CostVerdict {
+    pub fn name(self) -> &'static str {
+        ["lower", "higher", "unresolved"][self as usize]
     }
 }
 

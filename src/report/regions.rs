@@ -20,6 +20,13 @@ pub fn describe(chosen: &[Case], all: &[Case]) -> String {
     }
 }
 
+/// A sentence that opens with where its `outcome` holds.
+pub fn placed(chosen: &[Case], all: &[Case], outcome: &str) -> String {
+    let mut place = describe(chosen, all);
+    place.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    format!("{place}, {outcome}.")
+}
+
 /// `chosen` as blocks: the values of `axis` that agree on every other axis go together.
 fn split(chosen: &[Case], all: &[Case], axis: Axis) -> Option<Vec<String>> {
     let stops = axis.stops(chosen);

@@ -1,11 +1,15 @@
 //! Figures that no sweep could have saved.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use anyhow::{Context, Error, Result, ensure};
+use anyhow::{Context, Error, Result, bail, ensure};
 
-use super::{Cell, Interval, Ratio, Report, Status, Trial, Verdict, paired_log_ratios};
-use crate::{stats, text::listed};
+use super::{Cell, CostRatio, CostVerdict, Interval, Ratio, Report, Status, Trial, Verdict, paired::Figure};
+use crate::{
+    stats,
+    text::listed,
+    workload::{Axis, Case},
+};
 
 /// Room for rounding, here and in tools that rewrite JSON.
 const SLACK: f64 = 1.000_001;
@@ -22,19 +26,48 @@ pub fn vet(report: &mut Report) -> Result<()> {
         ensure!(is_new, "{}: {} at {} appears twice", place(), cell.strategy, cell.case);
         check_cell(cell, report.hosts.len()).with_context(place)?;
     }
+    for (index, known) in report.unplayable.iter().enumerate() {
+        let place = || format!("it is damaged at unplayable[{index}]");
+        known.cases.iter().try_for_each(check_case).with_context(place)?;
+        if let Some(case) = known.cases.iter().find(|&&case| seen.contains(&(case, &known.strategy))) {
+            bail!("{}: {} has a cell at {case}", place(), known.strategy);
+        }
+    }
     for cell in report.cells.iter_mut().filter(|cell| cell.status != Status::Ok) {
         (cell.moves_per_second, cell.numbers_per_second) = (None, None);
         (cell.vs_baseline, cell.fairness) = (None, None);
+        (cell.cpu_vs_baseline, cell.tail_vs_baseline) = (None, None);
     }
     report.complete &= report.cells.iter().all(|cell| cell.is_finished(&report.plan));
     report.warnings.extend(misfits(report));
     Ok(())
 }
 
+fn check_case(case: &Case) -> Result<()> {
+    let counts = [case.n, case.tables, case.senders.unwrap_or(1)].map(|count| count as u64);
+    let mut counts = counts.into_iter().chain([case.t]).chain(case.rate).chain(case.burst);
+    ensure!(counts.all(|count| count > 0), "its case has a count of 0");
+    let given = [
+        (Axis::Senders, case.senders.is_some()),
+        (Axis::Capacity, case.capacity.is_some()),
+        (Axis::Payload, case.payload.is_some()),
+        (Axis::Burst, case.burst.is_some()),
+    ];
+    for (axis, is_given) in given {
+        ensure!(
+            !is_given || axis.is_of(case.game),
+            "its case has `{}`, which {} lacks",
+            axis.name(),
+            case.game
+        );
+    }
+    Ok(())
+}
+
 fn check_cell(cell: &Cell, hosts: usize) -> Result<()> {
     let case = &cell.case;
     ensure!(cell.host < hosts, "there is no host {}", cell.host);
-    ensure!(case.n > 0 && case.t > 0 && case.tables > 0 && case.rate != Some(0), "its case has a count of 0");
+    check_case(case)?;
     for (index, trial) in cell.trials.iter().enumerate() {
         check_trial(trial).with_context(|| format!("trials[{index}]"))?;
     }
@@ -44,6 +77,7 @@ fn check_cell(cell: &Cell, hosts: usize) -> Result<()> {
     );
     [cell.moves_per_second, cell.numbers_per_second].into_iter().flatten().try_for_each(check_interval)?;
     cell.vs_baseline.map_or(Ok(()), check_ratio)?;
+    [cell.cpu_vs_baseline, cell.tail_vs_baseline].into_iter().flatten().try_for_each(check_cost_ratio)?;
     if let Some(fairness) = cell.fairness {
         let players = cell.trials.iter().map(|trial| trial.moves_by_player.len()).max().unwrap_or(case.n);
         ensure!(
@@ -65,6 +99,11 @@ fn check_trial(trial: &Trial) -> Result<()> {
         "its ledger is out: a deal of {dealt_sum} against scores of {score_sum} and {misses} misses"
     );
     ensure!(misses <= moves, "it has more misses than moves");
+    ensure!(trial.sample != Some(0), "its `sample` is 0");
+    ensure!(
+        trial.uncontended.is_none_or(|share| (0.0..=1.0).contains(&share)),
+        "its `uncontended` is not between 0 and 1"
+    );
     let by_players: u128 = trial.moves_by_player.iter().copied().map(u128::from).sum();
     ensure!(by_players == moves.into(), "its players made {by_players} moves, not the {moves} claimed");
     Ok(())
@@ -91,6 +130,16 @@ fn check_ratio(Ratio { times, verdict }: Ratio) -> Result<()> {
     Ok(())
 }
 
+fn check_cost_ratio(CostRatio { times, verdict }: CostRatio) -> Result<()> {
+    check_interval(times)?;
+    ensure!(
+        verdict == CostVerdict::Unresolved || verdict == times.cost_verdict(),
+        "its interval does not bear out the verdict `{}`",
+        verdict.name()
+    );
+    Ok(())
+}
+
 /// Any way of averaging gives a value from the least to the greatest.
 fn lies_among(value: f64, values: impl IntoIterator<Item = f64>) -> bool {
     let values: Vec<_> = values.into_iter().collect();
@@ -99,9 +148,7 @@ fn lies_among(value: f64, values: impl IntoIterator<Item = f64>) -> bool {
 
 /// A warning that names the cells whose summaries cannot have come from their trials.
 fn misfits(report: &Report) -> Option<String> {
-    let is_baseline = |cell: &&Cell| cell.strategy == report.plan.baseline;
-    let baselines: HashMap<_, _> =
-        report.cells.iter().filter(is_baseline).map(|cell| (cell.case, cell)).collect();
+    let baselines = report.baseline_cells();
     let fits = |cell: &Cell| {
         let trials = || cell.trials.iter();
         let is_rate_of = |speed: Option<Interval>, count: &dyn Fn(&Trial) -> f64| {
@@ -109,14 +156,20 @@ fn misfits(report: &Report) -> Option<String> {
             speed.is_none_or(|speed| lies_among(speed.estimate, rates))
         };
         let indices = trials().filter_map(|trial| stats::fairness(&trial.moves_by_player));
-        let ratios = baselines.get(&cell.case).into_iter().flat_map(|other| paired_log_ratios(cell, other));
+        let is_ratio_of = |times: Option<Interval>, figure: Figure| {
+            let theirs = baselines.get(&cell.case).map_or(&[][..], |baseline| baseline.sound_trials());
+            let ratios = figure.log_ratios(cell.sound_trials(), theirs).into_iter().map(f64::exp);
+            times.is_none_or(|times| lies_among(times.estimate, ratios))
+        };
         let is_within_max = |(name, p99): (&String, &Option<u64>)| {
             cell.latency_ns.get(name).and_then(|latency| latency.max).is_none_or(|max| *p99 <= Some(max))
         };
         is_rate_of(cell.moves_per_second, &|trial| trial.moves as f64)
             && is_rate_of(cell.numbers_per_second, &|trial| trial.games as f64 * cell.case.t as f64)
             && cell.fairness.is_none_or(|fairness| lies_among(fairness, indices))
-            && cell.vs_baseline.is_none_or(|ratio| lies_among(ratio.times.estimate, ratios.map(f64::exp)))
+            && is_ratio_of(cell.vs_baseline.map(|ratio| ratio.times), Figure::Speed)
+            && is_ratio_of(cell.cpu_vs_baseline.map(|ratio| ratio.times), Figure::Cpu)
+            && is_ratio_of(cell.tail_vs_baseline.map(|ratio| ratio.times), cell.tail())
             && trials().flat_map(|trial| &trial.p99_ns).all(is_within_max)
     };
     let misfits = report.cells.iter().filter(|cell| !fits(cell));

@@ -1,26 +1,32 @@
 //! From trials and buckets to estimates and verdicts.
 
-use std::collections::HashMap;
+use super::{
+    Cell, Interval, Report, Status, Trial, cautions, label,
+    paired::{Figure, cost_ratio, ratio},
+};
+use crate::{
+    spec::Work,
+    stats::{self, Estimate},
+};
 
-use super::{Cell, Interval, Ratio, Report, Status, Trial, Verdict, cautions, label};
-use crate::stats::{self, Estimate};
+/// Beyond this share of uncontended stretches, senders and receivers mostly ran one after the other.
+const MOST_UNCONTENDED: f64 = 0.5;
 
-/// A verdict needs its whole interval beyond this factor, either way.
-const MARGIN: f64 = 1.03;
-
-/// A cell is saturated when its deals take this much longer than their schedule.
+/// A cell is saturated when its games take this much longer than their schedule.
 const MOST_BEHIND: f64 = 0.05;
 
 impl Report {
     /// Works out every summary and warning afresh.
     pub fn summarise(&mut self) {
-        let is_baseline = |cell: &&Cell| cell.strategy == self.plan.baseline;
-        let baselines: HashMap<_, _> =
-            self.cells.iter().filter(is_baseline).map(|cell| (cell.case, cell)).collect();
-        let versus = |cell| ratio(cell, baselines.get(&cell.case).filter(|_| !is_baseline(&cell))?);
+        let baselines = self.baseline_cells();
+        let versus = |cell: &Cell| {
+            let baseline = baselines.get(&cell.case).filter(|baseline| baseline.strategy != cell.strategy)?;
+            let cost = |figure| cost_ratio(figure, cell, baseline);
+            Some((ratio(cell, baseline), cost(Figure::Cpu), cost(cell.tail())))
+        };
         let ratios: Vec<_> = self.cells.iter().map(versus).collect();
-        for (cell, ratio) in self.cells.iter_mut().zip(ratios) {
-            cell.vs_baseline = ratio;
+        for (cell, ratios) in self.cells.iter_mut().zip(ratios) {
+            (cell.vs_baseline, cell.cpu_vs_baseline, cell.tail_vs_baseline) = ratios.unwrap_or_default();
             cell.summarise();
         }
         self.warnings = cautions::all(self);
@@ -45,6 +51,19 @@ impl Cell {
     /// How many cores the cell kept busy.
     pub fn cores_busy(&self) -> Option<f64> {
         self.cpu_ns_per(|trial| trial.wall_ns)
+    }
+
+    pub fn tail(&self) -> Figure {
+        Figure::Tail(self.case.tail_metric())
+    }
+
+    /// Whether its speed came from threads taking turns on whole queues of items. A rate or work
+    /// leaves a queue uncontended for other reasons.
+    pub fn takes_turns(&self) -> bool {
+        let shares = self.sound_trials().iter().filter_map(|trial| trial.uncontended);
+        self.case.rate.is_none()
+            && self.case.work == Work::None
+            && stats::median(shares.collect()) > Some(MOST_UNCONTENDED)
     }
 
     fn is_saturated(&self) -> bool {
@@ -76,12 +95,6 @@ impl Cell {
     }
 }
 
-impl Trial {
-    pub fn log_speed(&self) -> Option<f64> {
-        Some((self.moves as f64 / self.wall_ns as f64).ln()).filter(|log| log.is_finite())
-    }
-}
-
 impl From<Estimate> for Interval {
     fn from(estimate: Estimate) -> Interval {
         let (low, high) = estimate.interval.unzip();
@@ -89,34 +102,13 @@ impl From<Estimate> for Interval {
     }
 }
 
-impl Interval {
-    /// Of a ratio.
-    pub fn verdict(&self) -> Verdict {
-        match self.ends() {
-            Some((low, _)) if low > MARGIN => Verdict::Faster,
-            Some((_, high)) if high < MARGIN.recip() => Verdict::Slower,
-            _ => Verdict::Unresolved,
-        }
-    }
-}
-
-/// The log of `cell`'s speed over `other`'s, in each repetition that both have run.
-pub fn paired_log_ratios(cell: &Cell, other: &Cell) -> Vec<f64> {
-    let theirs: HashMap<_, _> = other.sound_trials().iter().map(|trial| (trial.repetition, trial)).collect();
-    let paired = |trial: &Trial| Some(trial.log_speed()? - theirs.get(&trial.repetition)?.log_speed()?);
-    cell.sound_trials().iter().filter_map(paired).collect()
-}
-
-/// The speed of `cell` as a multiple of `other`'s.
-pub fn ratio(cell: &Cell, other: &Cell) -> Option<Ratio> {
-    let times = Interval::from(stats::centre(paired_log_ratios(cell, other))?.exp());
-    Some(Ratio { times, verdict: times.verdict() })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::made_up::{case, cell, report};
+    use crate::report::{
+        Verdict,
+        made_up::{case, cell, report},
+    };
 
     fn verdict(speeds: &[f64], baseline: &[f64]) -> Verdict {
         ratio(&cell(case(4), "a", speeds), &cell(case(4), "b", baseline)).unwrap().verdict

@@ -36,6 +36,24 @@ fn a_rewritten_report_reads_the_same() {
 }
 
 #[test]
+fn impossible_axes_shares_and_verdicts_on_cost_are_refused() {
+    let lower = json!({"estimate": 2.0, "low": 1.5, "high": 2.5, "verdict": "lower"});
+    for (place, field, value, cause) in [
+        ("/case", "senders", json!(0), "a count of 0"),
+        ("/case", "capacity", json!(8), "`capacity`, which numbers lacks"),
+        ("/trials/0", "sample", json!(0), "`sample` is 0"),
+        ("/trials/0", "uncontended", json!(1.5), "not between 0 and 1"),
+        ("", "cpu_vs_baseline", lower.clone(), "the verdict `lower`"),
+        ("", "tail_vs_baseline", lower, "the verdict `lower`"),
+    ] {
+        let contents = edited(|report| report["cells"][0].pointer_mut(place).unwrap()[field] = value);
+        report(contents, "").exits(2).says("cells[0]").says(cause);
+    }
+    let unearned = json!({"estimate": 1e6, "low": null, "high": null, "verdict": "unresolved"});
+    report(edited(|report| report["cells"][0]["cpu_vs_baseline"] = unearned), "").exits(0).says("do not fit");
+}
+
+#[test]
 fn a_damaged_report_exits_2_with_the_cause() {
     let with_buckets =
         |buckets: Value| edited(|report| report["cells"][0]["latency_ns"]["take"]["buckets"] = buckets);

@@ -14,7 +14,7 @@ use crate::{
     report::{Cell, Trial},
     spec::duration::rounded,
     stats::fairness,
-    workload::Case,
+    workload::{Case, Words},
 };
 
 /// Beyond this many players, a segment stands for several.
@@ -36,7 +36,7 @@ pub fn against_speed(page: &Page) -> Markup {
         chart::plot(
             &case.to_string(),
             &x,
-            &Scale::log("CPU (time a move)", chart::heights(&dots), rounded),
+            &Scale::log(format!("CPU (time per {})", case.game.words.a_move), chart::heights(&dots), rounded),
             &dots,
         )
     };
@@ -71,8 +71,12 @@ fn edges(moves: &[u64]) -> Vec<f64> {
 }
 
 pub fn shares(page: &Page) -> Markup {
+    if page.cases.iter().all(|case| case.n == 1 && case.tables == 1) {
+        return html! {};
+    }
+    let Words { a_move, taker, .. } = page.report.plan.game.words;
     let x = Scale::ticked(
-        "share of the moves (%)",
+        format!("share of the {a_move}s (%)"),
         false,
         [0, 25, 50, 75, 100].map(|percent| (percent.into(), percent.to_string())).into(),
     );
@@ -90,8 +94,8 @@ pub fn shares(page: &Page) -> Markup {
         chart::rows(&case.to_string(), &x, &rows.collect::<Vec<_>>())
     };
     html! {
-        h2 { "Each player's share" }
-        p.note { "A segment for each player, busiest first, in the trial of median fairness. Even stripes are fair. Beyond " (MOST_SEGMENTS) " players, a segment stands for several." }
+        h2 { "Each " (taker) "'s share" }
+        p.note { "A segment for each " (taker) ", busiest first, in the trial of median fairness. Even stripes are fair. Beyond " (MOST_SEGMENTS) " " (taker) "s, a segment stands for several." }
         (facets::charts(&page.cases, draw))
     }
 }

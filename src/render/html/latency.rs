@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     measure::{FEWEST_BEYOND, Latency, Metric},
+    render::figures::meaning,
     report::{Cell, label},
     spec::duration::rounded,
     workload::{Axis, Case},
@@ -30,7 +31,7 @@ pub fn by_percentile(page: &Page) -> Markup {
             @let cases = cases_with(metric);
             @if !cases.is_empty() {
                 details open[cases.iter().any(|case| case.tail_metric() == metric)] {
-                    summary { strong { (metric.name()) } ": " (metric.meaning()) }
+                    summary { strong { (metric.name()) } ": " (meaning(page.report, metric)) }
                     (facets::charts(&cases, |case| percentiles(page, case, metric)))
                 }
             }
@@ -97,7 +98,7 @@ pub fn by_rate(page: &Page) -> Markup {
     html! {
         h2 { "Latency against offered rate" }
         @if rated.is_empty() {
-            p.note { "This sweep dealt as fast as it could. Add " code { "--rate" } " to measure at a fixed load." }
+            p.note { "This sweep ran as fast as it could. Add " code { "--rate" } " to measure at a fixed load." }
         } @else {
             p.note { "Time " (Metric::EndToEnd.meaning()) ". It climbs steeply where a strategy cannot keep up." }
             @for (name, one_in) in [("p50", 2), ("p99", 100)] {

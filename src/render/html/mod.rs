@@ -1,9 +1,11 @@
 //! One page that works offline: inline SVG and CSS, and no script.
 
+mod about;
 mod chart;
 mod cost;
 mod facets;
 mod latency;
+mod paced;
 mod palette;
 mod scale;
 mod speed;
@@ -14,7 +16,7 @@ use std::{collections::HashMap, io::Read};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use palette::Palette;
 
-use super::figures;
+use super::{columns, figures};
 use crate::{
     report::{Cell, Report, findings},
     text::{counted, printable},
@@ -30,6 +32,7 @@ struct Page<'a> {
     /// Each case's cells, in the palette's order.
     cells: HashMap<Case, Vec<&'a Cell>>,
     palette: Palette<'a>,
+    judges_costs: bool,
 }
 
 impl<'a> Page<'a> {
@@ -37,7 +40,12 @@ impl<'a> Page<'a> {
         let palette = Palette::new(report);
         let mut cells: HashMap<_, _> = report.by_case().into_iter().collect();
         cells.values_mut().for_each(|cells| cells.sort_by_key(|cell| palette.index(&cell.strategy)));
-        Page { report, cases: report.cases(), cells, palette }
+        Page { report, cases: report.cases(), cells, palette, judges_costs: report.judges_costs() }
+    }
+
+    /// Whether tail and CPU come first.
+    fn is_paced(&self) -> bool {
+        self.judges_costs && self.cases.iter().any(|case| case.rate.is_some())
     }
 
     fn at(&self, case: &Case) -> &[&'a Cell] {
@@ -66,9 +74,11 @@ pub fn render(report: &Report) -> String {
                 ul { @for finding in &findings { li { (finding) } } }
                 @if !report.complete { p { strong { "The sweep is incomplete." } } }
                 @if !doubts.is_empty() { p.note { "Read " a href="#distrust" { "what to distrust" } " before you act on this." } }
+                (about::section(&page))
                 (page.palette.legend())
-                (speed::section(&page))
-                (winners::section(&page))
+                (paced::section(&page))
+                @if page.is_paced() { (winners::section(&page)) (speed::section(&page)) }
+                @else { (speed::section(&page)) (winners::section(&page)) }
                 (latency::by_percentile(&page))
                 (latency::by_rate(&page))
                 (cost::against_speed(&page))
@@ -97,21 +107,23 @@ pub fn is_page(file: impl Read) -> bool {
 }
 
 fn every_cell(report: &Report) -> Markup {
-    let headings = figures::headings(report).map(figures::one_line);
     html! {
-        h2 { "Every cell" }
+        h2 #cells { "Every cell" }
         details open[report.cells.len() <= 40] {
             summary { (counted(report.cells.len(), "cell")) }
-            .scroll { table.cells {
-                tr { @for heading in &headings { th { (heading) } } }
-                @for (case, cells) in report.by_case() {
-                    tr { th.case colspan=(headings.len()) { (case) } }
-                    @for cell in cells {
-                        tr { @for figure in figures::row(report, cell) { td { (figure) } } }
-                        @if let Some(remark) = figures::remark(cell) { tr { td.remark colspan=(headings.len()) { (remark) } } }
+            @for (columns, groups) in columns::tables(report, true) {
+                @let headings = columns.headings(report);
+                .scroll { table.cells {
+                    tr { @for heading in &headings { th { (columns::one_line(heading.clone())) } } }
+                    @for (case, cells) in groups {
+                        tr { th.case colspan=(headings.len()) { (case) } }
+                        @for cell in cells {
+                            tr { @for figure in columns.row(report, cell) { td { (figure) } } }
+                            @if let Some(remark) = columns.remark(cell) { tr { td.remark colspan=(headings.len()) { (remark) } } }
+                        }
                     }
-                }
-            } }
+                } }
+            }
         }
     }
 }

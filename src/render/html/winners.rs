@@ -5,7 +5,10 @@ use maud::{Markup, html};
 use super::{Page, facets, palette::key};
 use crate::{
     render::figures::{amount, speed_unit},
-    report::findings::{Lead, lead},
+    report::{
+        Cell,
+        findings::lead::{CostLead, Lead, cost_lead, is_unfair, lead},
+    },
     text::listed,
     workload::{Axis, Case},
 };
@@ -35,13 +38,45 @@ pub fn section(page: &Page) -> Markup {
     };
     html! {
         h2 { "Who wins" }
-        p.note { "A strategy wins a case only when it is resolved as faster than every other." }
+        p.note { "A strategy wins a case only when it is resolved as faster than every other." @if page.is_paced() { " Under a rate, those that keep up are judged on tail and on CPU instead." } }
         (facets::charts(&facets::across(&page.cases, &[across, down]), draw))
+    }
+}
+
+/// What takes the shine off these leaders.
+fn doubts(cells: &[&Cell], leaders: &[&str]) -> Markup {
+    let doubt = |word: &str, test: fn(&Cell) -> bool| {
+        let doubted = cells.iter().filter(|cell| leaders.contains(&cell.strategy.as_str()) && test(cell));
+        let names = listed(doubted.map(|cell| &cell.strategy), 2);
+        html! { @if !names.is_empty() { small { em { (word) @if leaders.len() > 1 { ": " (names) } } } } }
+    };
+    html! { (doubt("unfair", is_unfair)) (doubt("no contention", Cell::takes_turns)) }
+}
+
+fn paced_square(page: &Page, cells: &[&Cell], lead: CostLead) -> Markup {
+    let line = |what: &str, names: &[&str]| {
+        html! {
+            div title=(listed(names, 50)) {
+                (what) ": "
+                @for name in names.iter().take(4) { (key(page.palette.index(name))) }
+                @match names { [] => "unresolved", [name] => (name), _ => { "shared by " (names.len()) } }
+                (doubts(cells, names))
+            }
+        }
+    };
+    html! {
+        td { @match lead {
+            CostLead::OnlyOneKeepsUp(name) => (line("alone keeps up", &[name])),
+            CostLead::Among { tail, cpu, .. } => { (line("tail", &tail.names())) (line("CPU", &cpu.names())) }
+        } }
     }
 }
 
 fn square(page: &Page, case: &Case) -> Markup {
     let cells = page.at(case);
+    if let Some(lead) = cost_lead(cells).filter(|_| page.judges_costs) {
+        return paced_square(page, cells, lead);
+    }
     let best = cells.iter().filter_map(|cell| cell.speed()).reduce(f64::max);
     let speed =
         html! { @if let Some(best) = best { small { (amount(best)) " " (speed_unit(page.report)) } } };
@@ -49,9 +84,9 @@ fn square(page: &Page, case: &Case) -> Markup {
         @match lead(cells) {
             Some(Lead::Winner(name)) => {
                 @let index = page.palette.index(name);
-                td class={ "won s" (index) } { (key(index)) (name) (speed) }
+                td class={ "won s" (index) } { (key(index)) (name) (doubts(cells, &[name])) (speed) }
             }
-            Some(Lead::Shared(names)) => td title=(listed(&names, 50)) { "shared by " (names.len()) ": " @for name in names.iter().take(4) { (key(page.palette.index(name))) } (speed) },
+            Some(Lead::Shared(names)) => td title=(listed(&names, 50)) { "shared by " (names.len()) ": " @for name in names.iter().take(4) { (key(page.palette.index(name))) } (doubts(cells, &names)) (speed) },
             Some(Lead::Unresolved) => td { "unresolved" (speed) },
             Some(Lead::KeptUp) => td { "all keep up" (speed) },
             None if best.is_some() => td { "no rival" (speed) },

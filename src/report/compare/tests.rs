@@ -1,5 +1,5 @@
 use super::*;
-use crate::report::made_up::{case, cell, load, loaded, report};
+use crate::report::made_up::{case, cell, load, loaded, report, with_stand_in};
 
 /// A run of `trials` trials, in which `mine` and the baseline wobble around these speeds.
 fn run(mine: f64, baseline: f64, trials: usize) -> Report {
@@ -28,6 +28,19 @@ fn a_slower_machine_is_no_regression_unless_speeds_are_absolute() {
 fn only_a_whole_interval_beyond_the_threshold_regresses() {
     assert_eq!(gate(&run(8.0, 1.0, 10), &run(7.1, 1.0, 10), false), Ok(Outcome::Judged));
     assert_eq!(gate(&run(8.0, 1.0, 10), &run(6.0, 1.0, 10), false), Ok(Outcome::Regressed));
+}
+
+#[test]
+fn a_case_is_judged_against_whatever_stands_in_there() {
+    let options = Options { absolute: false, strategies: vec![], tolerance: Some(0.1) };
+    let (old, mut new) = (with_stand_in(6.0), with_stand_in(3.0));
+    let rows = compare(&old, &new, &options).unwrap().rows;
+    assert_eq!(
+        [rows[1].outcome, rows[3].outcome, rows[4].outcome],
+        [Outcome::Judged, Outcome::Baseline, Outcome::Regressed]
+    );
+    new.plan.strategies.reverse();
+    assert!(gate(&old, &new, false).unwrap_err().contains("differ at N=4 T=100 (std/recv and flume/recv)"));
 }
 
 /// 30 trials, of which the first `far` ran with the cores apart, at a third of `mine`'s speed.

@@ -1,0 +1,32 @@
+//! The workload and the strategies, for a reader who knows neither.
+
+use maud::{Markup, html};
+
+use super::Page;
+use crate::workload::Words;
+
+/// Beyond this many, the list starts folded.
+const MOST_UNFOLDED: usize = 8;
+
+pub fn section(page: &Page) -> Markup {
+    let report = page.report;
+    let Words { summary, a_move, .. } = report.plan.game.words;
+    let shown =
+        report.strategies.iter().filter(|(name, _)| report.cells.iter().any(|cell| cell.strategy == **name));
+    let shown: Vec<_> = shown.collect();
+    html! {
+        h2 { "What was measured" }
+        p { strong { (report.plan.game) } ": " (summary) }
+        p {
+            "Speed is " (a_move) "s a second, over all threads."
+            @if page.is_paced() { " Under a rate, all that keep up have the same speed, so tail and CPU decide." }
+        }
+        @if !shown.is_empty() {
+            details open[shown.len() <= MOST_UNFOLDED] {
+                summary { "A strategy is a queue, and a way to wait when it is empty or full" }
+                ul { @for (name, about) in shown { li { strong { (name) } ": " (about.queue) ". Wait: " (about.wait) "." } } }
+            }
+        }
+        @for absence in report.absences() { p.note { (absence) } }
+    }
+}

@@ -1,0 +1,69 @@
+//! Tail and CPU, which decide under a rate.
+
+use maud::{Markup, html};
+
+use super::{
+    Page,
+    chart::{self, Row, Shape},
+    facets,
+    scale::Scale,
+};
+use crate::{
+    measure::Metric,
+    report::{Cell, CostRatio, label},
+    spec::duration::{factor, rounded},
+    workload::Case,
+};
+
+/// A log scale has no 0.
+const FEWEST_CORES: f64 = 0.001;
+
+pub fn section(page: &Page) -> Markup {
+    let rated: Vec<_> = page.cases.iter().copied().filter(|case| case.rate.is_some()).collect();
+    let tail =
+        |cell: &Cell| Some((cell.latency(Metric::EndToEnd)?.p99?.max(1) as f64, cell.tail_vs_baseline));
+    let cores = |cell: &Cell| Some((cell.cores_busy()?.max(FEWEST_CORES), cell.cpu_vs_baseline));
+    html! {
+        @if page.is_paced() {
+            h2 { "Tail and CPU" }
+            p.note {
+                "Further left is better, on log scales. The tail is the p99 of the time " (Metric::EndToEnd.meaning())
+                ". A strategy that cannot keep up is marked with !. The intervals and verdicts are under "
+                a href="#cells" { "Every cell" } "."
+            }
+            (facets::charts(&rated, |case| {
+                let charts = [
+                    ranking(page, case, "end_to_end p99 (time)", rounded, tail),
+                    ranking(page, case, "cores in use", factor, cores),
+                ];
+                charts.iter().any(Option::is_some).then(|| html! { @for chart in charts.into_iter().flatten() { (chart) } })
+            }))
+        }
+    }
+}
+
+fn ranking(
+    page: &Page,
+    case: &Case,
+    title: &str,
+    written: fn(f64) -> String,
+    figure: impl Fn(&Cell) -> Option<(f64, Option<CostRatio>)>,
+) -> Option<Markup> {
+    let named = |cell: &Cell| {
+        format!("{}{}", cell.strategy, if cell.has_label(label::SATURATED) { " !" } else { "" })
+    };
+    let found: Vec<_> =
+        page.at(case).iter().filter_map(|cell| Some((cell, named(cell), figure(cell)?))).collect();
+    found.first()?;
+    let rows = found.iter().map(|(cell, name, (value, ratio))| Row {
+        index: page.palette.index(&cell.strategy),
+        name,
+        shape: Shape::Estimate(*value, None),
+        tip: written(*value)
+            + &ratio.map_or(String::new(), |ratio| {
+                format!(", {}x the baseline: {}", factor(ratio.times.estimate), ratio.verdict.name())
+            }),
+    });
+    let scale = Scale::log(title, found.iter().map(|(_, _, (value, _))| *value), written);
+    chart::rows(&case.to_string(), &scale, &rows.collect::<Vec<_>>())
+}

@@ -1,0 +1,78 @@
+//! What each case's ratios are taken against, and which strategies sit out.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::{
+    Cell, Report,
+    regions::{describe, placed},
+};
+use crate::workload::Case;
+
+impl Report {
+    /// The plan's baseline or, where that cannot play, the first of the plan's strategies that can.
+    pub fn baseline_in(&self, case: &Case) -> &str {
+        let plays = |name: &&String| {
+            !self.unplayable.iter().any(|known| known.strategy == **name && known.cases.contains(case))
+        };
+        let baseline = &self.plan.baseline;
+        std::iter::once(baseline).chain(&self.plan.strategies).find(plays).unwrap_or(baseline)
+    }
+
+    pub fn is_baseline(&self, cell: &Cell) -> bool {
+        cell.strategy == self.baseline_in(&cell.case)
+    }
+
+    pub(super) fn baseline_cells(&self) -> HashMap<Case, &Cell> {
+        self.cells.iter().filter(|cell| self.is_baseline(cell)).map(|cell| (cell.case, cell)).collect()
+    }
+
+    /// A sentence for each strategy that lacks a cell somewhere, and for each that stands in.
+    pub fn absences(&self) -> Vec<String> {
+        let mut all = BTreeSet::from_iter(self.cases());
+        if self.plan.shard.is_some() && self.plan.check_limits().is_ok() {
+            all.extend(self.plan.every_case());
+        }
+        all.extend(self.unplayable.iter().flat_map(|known| &known.cases));
+        let all = Vec::from_iter(all);
+        let mut reasons: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        for known in self.unplayable.iter().filter(|known| !known.cases.is_empty()) {
+            let place = match describe(&Vec::from_iter(BTreeSet::from_iter(known.cases.clone())), &all) {
+                place if place == "in every case" => "in any case".into(),
+                place => place,
+            };
+            reasons.entry(&known.strategy).or_default().push(format!("{place}: {}", known.why));
+        }
+        let mut stand_ins: BTreeMap<&str, Vec<Case>> = BTreeMap::new();
+        all.iter().for_each(|case| stand_ins.entry(self.baseline_in(case)).or_default().push(*case));
+        stand_ins.remove(self.plan.baseline.as_str());
+        let absent =
+            reasons.iter().map(|(name, whys)| format!("{name} has no cell {}.", whys.join("; nor ")));
+        let standing_in = stand_ins.iter().map(|(name, cases)| {
+            placed(cases, &all, &format!("{name} stands in for {} as the baseline", self.plan.baseline))
+        });
+        absent.chain(standing_in).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::report::{findings, made_up::with_stand_in, soundness::vet};
+
+    #[test]
+    fn the_first_strategy_that_can_play_stands_in() {
+        let mut report = with_stand_in(6.0);
+        let ratios = report.cells.iter().map(|cell| Some(cell.vs_baseline?.times.estimate.round()));
+        assert_eq!(ratios.collect::<Vec<_>>(), [Some(2.0), Some(8.0), None, None, Some(3.0)]);
+        assert_eq!(
+            report.absences(),
+            [
+                "mutex/condvar has no cell at N = 4: it is shy.",
+                "At N = 4, std/recv stands in for mutex/condvar as the baseline."
+            ]
+        );
+        let findings = findings::all(&report).concat();
+        assert!(findings.contains("3.00x the speed of std/recv") && !findings.contains("shy"), "{findings}");
+        vet(&mut report).unwrap();
+        assert_eq!(report.warnings, [""; 0]);
+    }
+}

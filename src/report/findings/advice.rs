@@ -1,0 +1,239 @@
+//! What to use, in the reader's terms.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use super::{
+    Groups, TAKING_TURNS,
+    lead::{contenders, front, is_among, is_unfair, sound},
+};
+use crate::{
+    report::{Cell, Description, Report, paired::Figure, regions::placed},
+    spec::{duration::factor, queue_of, wait_of},
+    stats::{geometric_mean, median},
+    text::{counted, listed},
+    workload::Case,
+};
+
+const MOST_CHOICES: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Aim {
+    /// Under a rate, where one strategy leads on both.
+    TailAndCpu,
+    Tail,
+    Cpu,
+    KeepingUp,
+    Speed,
+}
+
+/// One case, judged with one aim.
+struct Contest<'a> {
+    aim: Aim,
+    /// Best first, as are the options.
+    leaders: Vec<&'a Cell>,
+    /// The best that the reader can have. They are equally good, as far as is resolved.
+    options: Vec<&'a Cell>,
+}
+
+fn leaders<'a>(aim: Aim, cells: &[&'a Cell]) -> Vec<&'a Cell> {
+    let Some(tail) = cells.first().map(|cell| cell.tail()) else { return Vec::new() };
+    match aim {
+        Aim::Speed | Aim::KeepingUp => front(cells, Figure::Speed),
+        Aim::Tail => front(cells, tail),
+        Aim::Cpu => front(cells, Figure::Cpu),
+        Aim::TailAndCpu => {
+            let cheapest = front(cells, Figure::Cpu);
+            front(cells, tail).into_iter().filter(|cell| is_among(cell, &cheapest)).collect()
+        }
+    }
+}
+
+fn contests<'a>(report: &Report, case: &Case, cells: &[&'a Cell]) -> Vec<Contest<'a>> {
+    let able = contenders(cells);
+    if able.is_empty() || sound(cells).len() < 2 {
+        return Vec::new();
+    }
+    let about = |cell: &Cell| report.strategies.get(&cell.strategy);
+    let has_recipe = |cell: &&Cell| about(cell).is_some_and(|about| about.recipe.is_some());
+    let is_usable = |cell: &&Cell| has_recipe(cell) || about(cell).is_some_and(|about| about.plugged_in);
+    let published: Vec<_> = able.iter().copied().filter(has_recipe).collect();
+    let contest = |aim| {
+        let best = leaders(aim, &able);
+        let mut options: Vec<_> = best.iter().copied().filter(is_usable).collect();
+        if options.is_empty() {
+            options = leaders(aim, &published);
+        }
+        if !options.iter().all(|cell| is_unfair(cell)) {
+            options.retain(|cell| !is_unfair(cell));
+        }
+        Contest { aim, leaders: best, options }
+    };
+    if case.rate.is_none() {
+        return vec![contest(Aim::Speed)];
+    }
+    let both = contest(if able.len() == 1 { Aim::KeepingUp } else { Aim::TailAndCpu });
+    match both.leaders.is_empty() || both.options.is_empty() && !published.is_empty() {
+        true => vec![contest(Aim::Tail), contest(Aim::Cpu)],
+        false => vec![both],
+    }
+}
+
+/// As few choices as serve the cases, since a tie may be settled either way.
+pub fn all(report: &Report, groups: &Groups) -> Vec<String> {
+    if report.strategies.is_empty() {
+        return Vec::new();
+    }
+    let all: Vec<_> = groups.iter().map(|(case, _)| *case).collect();
+    let (mut open, hopeless): (Vec<_>, Vec<_>) = groups
+        .iter()
+        .flat_map(|(case, cells)| contests(report, case, cells))
+        .partition(|contest| !contest.options.is_empty());
+    let mut choices = Vec::new();
+    while let Some((aim, name)) = most_useful(&open).filter(|_| choices.len() < MOST_CHOICES) {
+        let mut served = Vec::new();
+        for contest in std::mem::take(&mut open) {
+            match contest.options.iter().find(|cell| contest.aim == aim && cell.strategy == name) {
+                Some(&cell) => served.push((cell, contest)),
+                None => open.push(contest),
+            }
+        }
+        let cases = cases_of(served.iter().map(|(_, contest)| contest));
+        choices.push((aim, placed(&cases, &all, &choice(&report.strategies[name], &served, &cases))));
+    }
+    choices.sort_by_key(|(aim, _)| *aim);
+    let mut sentences: Vec<_> = choices.into_iter().map(|(_, sentence)| sentence).collect();
+    if !open.is_empty() {
+        let rest = counted(cases_of(&open).len(), "case");
+        sentences.push(format!("In {rest} another choice is better: sweep just the case that you have."));
+    }
+    if !hopeless.is_empty() {
+        let winners: Vec<_> = hopeless.iter().map(|contest| contest.leaders[0]).collect();
+        let turns = winners.iter().any(|cell| cell.takes_turns()).then(|| format!(", by {TAKING_TURNS}"));
+        let outcome = format!(
+            "what leads ({}{}) exists only in this harness, and nothing else that qualified can be had with cargo add or from std; add such a --strategy, like channel/recv",
+            names(winners),
+            turns.unwrap_or_default()
+        );
+        sentences.push(placed(&cases_of(&hopeless), &all, &outcome));
+    }
+    sentences
+}
+
+/// The option of the most contests, and among those the best placed.
+fn most_useful<'a>(contests: &[Contest<'a>]) -> Option<(Aim, &'a str)> {
+    let mut tallies: BTreeMap<_, (usize, usize)> = BTreeMap::new();
+    for contest in contests {
+        for (place, cell) in contest.options.iter().enumerate() {
+            let (count, places) = tallies.entry((contest.aim, cell.strategy.as_str())).or_default();
+            (*count, *places) = (*count + 1, *places + place);
+        }
+    }
+    tallies.into_iter().min_by_key(|&(_, (count, places))| (Reverse(count), places)).map(|(option, _)| option)
+}
+
+fn cases_of<'a>(contests: impl IntoIterator<Item = &'a Contest<'a>>) -> Vec<Case> {
+    let mut cases: Vec<_> = contests.into_iter().map(|contest| contest.leaders[0].case).collect();
+    cases.dedup();
+    cases
+}
+
+fn names<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> String {
+    crate::report::cautions::names(&Vec::from_iter(cells))
+}
+
+/// `served` has the chosen strategy's cell in each contest that it settles.
+fn choice(about: &Description, served: &[(&Cell, Contest)], cases: &[Case]) -> String {
+    let (name, aim) = (&served[0].0.strategy, served[0].1.aim);
+    let (purpose, merit) = match aim {
+        Aim::TailAndCpu => ("", "the best on tail and CPU"),
+        Aim::Tail => ("for the lowest tail, ", "the best on p99"),
+        Aim::Cpu => ("for the least CPU, ", "the cheapest"),
+        Aim::KeepingUp => ("", "the only one that keeps up"),
+        Aim::Speed => ("", "the fastest"),
+    };
+    let (leading, behind): (Vec<_>, Vec<_>) =
+        served.iter().partition(|(cell, contest)| is_among(cell, &contest.leaders));
+    let tied: Vec<_> = leading.iter().filter(|(_, contest)| contest.leaders.len() > 1).collect();
+    let often = |count: usize| {
+        if count < served.len() { format!(" in {count} of these cases") } else { String::new() }
+    };
+    let mut text = format!("{purpose}use {}. That is {name}", recipe(name, about, cases));
+    if leading.len() > tied.len() {
+        text += &format!(", {merit}{}", often(leading.len() - tied.len()));
+    }
+    if !tied.is_empty() {
+        let rivals =
+            tied.iter().flat_map(|(_, contest)| &contest.leaders).filter(|cell| cell.strategy != *name);
+        text += &format!(
+            ". It shares the lead, not resolved from {}{}",
+            names(rivals.copied()),
+            often(tied.len())
+        );
+    }
+    if !behind.is_empty() {
+        let pairs: Vec<_> = behind.iter().map(|(cell, contest)| (*cell, contest.leaders[0])).collect();
+        let turns =
+            pairs.iter().any(|(_, winner)| winner.takes_turns()).then(|| format!(", by {TAKING_TURNS}"));
+        text += &format!(
+            ". What leads{} ({}{}) exists only in this harness; this is the best, or tied for best, to be had with cargo add or from std{}",
+            often(behind.len()),
+            names(pairs.iter().map(|pair| pair.1)),
+            turns.unwrap_or_default(),
+            gap(aim, &pairs)
+        );
+    }
+    let chosen = || served.iter().map(|(cell, _)| *cell);
+    let unfair: Vec<_> = chosen().filter(|cell| is_unfair(cell)).filter_map(|cell| cell.fairness).collect();
+    if let Some(fairness) = median(unfair.clone()) {
+        text += &format!(". It is unfair{} (fairness {fairness:.2})", often(unfair.len()));
+    }
+    if let count @ 1.. = chosen().filter(|cell| cell.takes_turns()).count() {
+        text += &format!(". Its speed{} came from {TAKING_TURNS}", often(count));
+    }
+    text
+}
+
+/// How far the first of each pair is behind the second, as a geometric mean.
+fn gap(aim: Aim, pairs: &[(&Cell, &Cell)]) -> String {
+    let (tail, cpu) = ((pairs[0].0.tail(), "p99"), (Figure::Cpu, "CPU time"));
+    let figures = match aim {
+        Aim::Speed | Aim::KeepingUp => vec![(Figure::Speed, "speed")],
+        Aim::TailAndCpu | Aim::Tail | Aim::Cpu => vec![tail, cpu],
+    };
+    let phrase = |(figure, noun): (Figure, &str)| {
+        let times = pairs.iter().filter_map(|(cell, winner)| Some(figure.times(cell, winner)?.estimate));
+        Some(format!("{}x the {noun}", factor(geometric_mean(&times.collect::<Vec<_>>())?)))
+    };
+    match listed(figures.into_iter().filter_map(phrase), 2) {
+        gaps if gaps.is_empty() => gaps,
+        gaps => format!(", at {gaps}"),
+    }
+}
+
+/// The crate, the constructor and the calls.
+fn recipe(name: &str, about: &Description, cases: &[Case]) -> String {
+    let Some(recipe) = &about.recipe else {
+        return format!(
+            "your own plug-in {}, with the wait {} ({})",
+            queue_of(name),
+            wait_of(name),
+            about.wait
+        );
+    };
+    let source = about.package.as_ref().map_or("the standard library".into(), |package| {
+        let doubt =
+            if package.is_exact { "" } else { "the version required, and a later one may have run; " };
+        format!("{} {} ({doubt}cargo add {0})", package.name, package.version)
+    });
+    let (unbounded, bounded): (Vec<&Case>, Vec<_>) =
+        cases.iter().partition(|case| case.capacity == Some(None));
+    let bounded = bounded.first().map(|first| match first.capacity.flatten() {
+        Some(room) if bounded.iter().all(|case| case.capacity == first.capacity) => {
+            recipe.bounded.replace("CAPACITY", &room.to_string())
+        }
+        _ => format!("{}, where CAPACITY is your bound", recipe.bounded),
+    });
+    let unbounded = recipe.unbounded.clone().filter(|_| !unbounded.is_empty());
+    let constructors: Vec<_> = bounded.into_iter().chain(unbounded).collect();
+    format!("{source}: {}, with {}", constructors.join(" or "), recipe.calls)
+}

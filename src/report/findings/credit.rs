@@ -1,0 +1,105 @@
+//! How much of a speed the queue earned, and how much its wait.
+
+use super::{Groups, TAKING_TURNS, fairness_of, lead::FAIR};
+use crate::{
+    report::{Cell, Verdict, paired::ratio},
+    spec::{duration::factor, queue_of, wait_of},
+    stats::geometric_mean,
+    text::counted,
+    workload::Case,
+};
+
+/// Splits the best other queue's ratio to the baseline in two, through the baseline's queue under
+/// the same wait, so that a queue is never credited with what its wait earned.
+pub fn queue_or_wait(groups: &Groups, baseline: &str) -> Option<String> {
+    let mut rivals: Vec<_> =
+        groups.iter().flat_map(|(_, cells)| cells).map(|cell| cell.strategy.as_str()).collect();
+    rivals.sort_unstable();
+    rivals.dedup();
+    rivals.retain(|&name| name != baseline);
+    let scored = rivals.iter().filter_map(|&name| Some((name, Contrast::of(groups, name, baseline)?)));
+    let bridge_for = |name: &str| format!("{}/{}", queue_of(baseline), wait_of(name));
+    let is_measured = |name: &str| name == baseline || rivals.contains(&name);
+    let rank = |(name, contrast): &(&str, Contrast)| {
+        (
+            queue_of(name) != queue_of(baseline),
+            is_measured(&bridge_for(name)),
+            contrast.cases,
+            contrast.times.to_bits(),
+        )
+    };
+    let (best, overall) = scored.max_by_key(rank)?;
+    let [ours, theirs] = [best, baseline].map(|name| fairness_of(groups, &[name], |_| true));
+    let unlike = match ours.min(theirs) < FAIR {
+        true => format!(", at a fairness of {ours:.2} against {theirs:.2}"),
+        false => String::new(),
+    };
+    let has = |cells: &[&Cell], test: &dyn Fn(&Cell) -> bool| cells.iter().any(|cell| test(cell));
+    let in_turns = groups.iter().filter(|(_, cells)| {
+        has(cells, &|cell| cell.strategy == best && cell.takes_turns())
+            && has(cells, &|cell| cell.strategy == baseline)
+    });
+    let turns = match in_turns.count() {
+        0 => String::new(),
+        cases => format!(" (in {}, by {TAKING_TURNS})", counted(cases, "case")),
+    };
+    let opening = format!(
+        "Over {}, {best} runs at {}x the speed of {baseline}{unlike}{turns}",
+        counted(overall.cases, "case"),
+        factor(overall.times)
+    );
+    let bridge = bridge_for(best);
+    Some(match (queue_of(best) == queue_of(baseline), wait_of(best) == wait_of(baseline)) {
+        (true, true) => format!("{opening}. They are one strategy, so any difference is noise."),
+        (true, false) => {
+            format!("{opening}. They share a queue, so the difference is the wait's: {overall}.")
+        }
+        (false, true) => {
+            format!("{opening}. They share a wait, so the difference is the queue's: {overall}.")
+        }
+        (false, false) => {
+            match Contrast::of(groups, &bridge, baseline).zip(Contrast::of(groups, best, &bridge)) {
+                Some((wait, queue)) => format!(
+                    "{opening}. The wait accounts for {}x ({bridge} against {baseline}: {wait}) and the queue for {}x ({best} against {bridge}: {queue}).",
+                    factor(wait.times),
+                    factor(queue.times)
+                ),
+                None => format!(
+                    "{opening}. That is queue and wait together: to tell them apart, measure both queues with one wait."
+                ),
+            }
+        }
+    })
+}
+
+/// One strategy against another, over the cases that have both.
+struct Contrast {
+    /// The geometric mean of the ratios.
+    times: f64,
+    cases: usize,
+    verdicts: Vec<Verdict>,
+}
+
+impl Contrast {
+    fn of(groups: &Groups, name: &str, other: &str) -> Option<Contrast> {
+        let paired = |(_, cells): &(Case, Vec<&Cell>)| {
+            let find = |name| cells.iter().find(|cell| cell.strategy == name);
+            ratio(find(name)?, find(other)?)
+        };
+        let (times, verdicts): (Vec<_>, Vec<_>) =
+            groups.iter().filter_map(paired).map(|ratio| (ratio.times.estimate, ratio.verdict)).unzip();
+        Some(Contrast { times: geometric_mean(&times)?, cases: times.len(), verdicts })
+    }
+}
+
+impl std::fmt::Display for Contrast {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let tally = |verdict: Verdict| {
+            let count = self.verdicts.iter().filter(|&&found| found == verdict).count();
+            (count > 0).then(|| format!("{} in {count}", verdict.name()))
+        };
+        let tallies: Vec<_> =
+            [Verdict::Faster, Verdict::Slower, Verdict::Unresolved].into_iter().filter_map(tally).collect();
+        f.write_str(&tallies.join(", "))
+    }
+}

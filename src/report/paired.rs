@@ -1,0 +1,105 @@
+//! One series of trials against another, paired by repetition.
+
+use std::collections::HashMap;
+
+use super::{Cell, CostRatio, CostVerdict, Interval, Ratio, Trial, Verdict};
+use crate::{measure::Metric, stats};
+
+/// A verdict needs its whole interval beyond this factor, either way.
+const MARGIN: f64 = 1.03;
+
+/// What trials are judged on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Figure {
+    Speed,
+    /// The p99 of this histogram.
+    Tail(Metric),
+    /// CPU time a move.
+    Cpu,
+}
+
+impl Figure {
+    /// `None` for a trial that lacks the figure.
+    pub fn log(self, trial: &Trial) -> Option<f64> {
+        let value = match self {
+            Figure::Speed => trial.moves as f64 / trial.wall_ns as f64,
+            Figure::Tail(metric) => (*trial.p99_ns.get(metric.name())?)?.max(1) as f64,
+            Figure::Cpu => trial.cpu_ns? as f64 / trial.moves as f64,
+        };
+        Some(value.ln()).filter(|log| log.is_finite())
+    }
+
+    pub fn logs(self, trials: &[Trial]) -> Vec<f64> {
+        trials.iter().filter_map(|trial| self.log(trial)).collect()
+    }
+
+    /// The log of ours over theirs, in each repetition where both have the figure.
+    pub fn log_ratios(self, ours: &[Trial], theirs: &[Trial]) -> Vec<f64> {
+        let theirs: HashMap<_, _> = theirs.iter().map(|trial| (trial.repetition, trial)).collect();
+        let paired = |trial: &Trial| Some(self.log(trial)? - self.log(theirs.get(&trial.repetition)?)?);
+        ours.iter().filter_map(paired).collect()
+    }
+
+    /// `cell`'s figure as a multiple of `other`'s.
+    pub fn times(self, cell: &Cell, other: &Cell) -> Option<Interval> {
+        Some(stats::centre(self.log_ratios(cell.sound_trials(), other.sound_trials()))?.exp().into())
+    }
+
+    /// Whether `cell` is resolved as the better.
+    pub fn beats(self, cell: &Cell, other: &Cell) -> bool {
+        self.times(cell, other).is_some_and(|times| match self {
+            Figure::Speed => times.verdict() == Verdict::Faster,
+            Figure::Tail(_) | Figure::Cpu => times.cost_verdict() == CostVerdict::Lower,
+        })
+    }
+}
+
+impl Interval {
+    /// Of a ratio of speeds.
+    pub fn verdict(&self) -> Verdict {
+        match self.ends() {
+            Some((low, _)) if low > MARGIN => Verdict::Faster,
+            Some((_, high)) if high < MARGIN.recip() => Verdict::Slower,
+            _ => Verdict::Unresolved,
+        }
+    }
+
+    /// Of a ratio of tails, or of CPU times.
+    pub fn cost_verdict(&self) -> CostVerdict {
+        match self.verdict() {
+            Verdict::Faster => CostVerdict::Higher,
+            Verdict::Slower => CostVerdict::Lower,
+            Verdict::Unresolved => CostVerdict::Unresolved,
+        }
+    }
+}
+
+/// The speed of `cell` as a multiple of `other`'s.
+pub fn ratio(cell: &Cell, other: &Cell) -> Option<Ratio> {
+    Figure::Speed.times(cell, other).map(|times| Ratio { times, verdict: times.verdict() })
+}
+
+pub fn cost_ratio(figure: Figure, cell: &Cell, other: &Cell) -> Option<CostRatio> {
+    figure.times(cell, other).map(|times| CostRatio { times, verdict: times.cost_verdict() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::made_up::{paced, report};
+
+    #[test]
+    fn tail_and_cpu_get_their_own_verdicts_from_the_pairs_that_have_them() {
+        let judged = |lacking: usize| {
+            let mut cells = vec![paced("array/spin", 25, 2.0), paced("mutex/condvar", 100, 0.5)];
+            cells[1].trials[..lacking].iter_mut().for_each(|trial| trial.p99_ns.clear());
+            let cells = report(cells).cells;
+            assert_eq!((cells[1].tail_vs_baseline, cells[1].cpu_vs_baseline), (None, None));
+            [cells[0].tail_vs_baseline, cells[0].cpu_vs_baseline]
+                .map(|ratio| ratio.map(|ratio| ((ratio.times.estimate * 100.0).round(), ratio.verdict)))
+        };
+        assert_eq!(judged(2), [Some((25.0, CostVerdict::Lower)), Some((400.0, CostVerdict::Higher))]);
+        assert_eq!(judged(3)[0], Some((25.0, CostVerdict::Unresolved)));
+        assert_eq!(judged(8)[0], None);
+    }
+}
