@@ -11,7 +11,7 @@ from hdrh.histogram import HdrHistogram
 from hdrh.log import HistogramLogReader
 
 HOUR_NS = 3_600 * 10**9
-METRICS = ["take", "put", "queued", "dealer", "handoff", "end_to_end"]
+METRICS = ["take", "put", "queued", "dealer", "handoff", "end_to_end", "send", "round_trip"]
 
 
 def main(report_path: str, hlog_path: str) -> None:

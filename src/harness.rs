@@ -2,7 +2,7 @@ use std::{ffi::OsString, process::ExitCode};
 
 use crate::{
     Queue, Setup,
-    catalog::{Calls, Catalog, Flavour},
+    catalog::{Calls, Catalog, Flavour, Plugin},
 };
 
 /// The `croupier` program, with your own queues beside the built-in ones.
@@ -49,7 +49,8 @@ impl Harness {
     /// `open` is called once for each queue that is needed. What it returns is called on each
     /// thread, with that thread's number (0 is the dealer), and gives that thread's handle.
     ///
-    /// If the name is taken, empty or `all`, or holds `/`, `,`, `#` or a control character, then
+    /// It takes the place of a built-in queue of that name, but for those of the first release. If
+    /// the name is one of those or already plugged in, is empty or `all`, or holds `/`, `,`, `#` or a control character, then
     /// running the harness says so and exits with 2.
     pub fn queue<H, Q>(self, name: &str, open: impl Fn(&Setup) -> H + Send + Sync + 'static) -> Harness
     where
@@ -57,6 +58,43 @@ impl Harness {
         Q: Queue + 'static,
     {
         self.plug_in(name, Flavour::of_queue(open).into())
+    }
+
+    /// Adds a channel, which plays every workload whose shape it has, and joins the default sweeps.
+    ///
+    /// Names are as for [`queue`](Harness::queue), but several plug-ins may share one.
+    ///
+    /// ```
+    /// use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+    ///
+    /// use croupier::channel::{Channel, Item, Plugin, Shape};
+    ///
+    /// struct Mine;
+    ///
+    /// impl<T: Item> Channel<T> for Mine {
+    ///     type Sender = Sender<T>;
+    ///     type Receiver = Receiver<T>;
+    ///
+    ///     fn open(shape: &Shape) -> Option<(Vec<Sender<T>>, Vec<Receiver<T>>)> {
+    ///         let (tx, rx) = mpsc::channel();
+    ///         (shape.receivers == 1).then(|| (vec![tx; shape.senders], vec![rx]))
+    ///     }
+    ///
+    ///     fn try_send(tx: &mut Sender<T>, item: T) -> Result<(), T> {
+    ///         tx.send(item).map_err(|error| error.0)
+    ///     }
+    ///
+    ///     fn try_recv(rx: &mut Receiver<T>) -> Result<T, TryRecvError> {
+    ///         rx.try_recv()
+    ///     }
+    /// }
+    ///
+    /// let sweep = ["sweep", "--game", "pingpong", "--strategy", "mine", "--trials", "1", "-o", "-"];
+    /// let exit = croupier::Harness::new().channel(Plugin::<Mine>::new("mine")).run(sweep);
+    /// assert_eq!(exit, std::process::ExitCode::SUCCESS);
+    /// ```
+    pub fn channel<C>(self, plugin: Plugin<C>) -> Harness {
+        self.plug_in(&plugin.name, plugin.calls)
     }
 
     fn plug_in(self, name: &str, calls: Calls) -> Harness {

@@ -1,7 +1,8 @@
 //! A benchmark harness that compares concurrent queues, and ways of waiting on them, by playing
 //! audited games.
 //!
-//! Implement [`Queue`] for a handle to your own queue and give it to a [`Harness`]. The result is
+//! Implement [`channel::Channel`] for your own channel, or the smaller [`Queue`] for a queue of
+//! 32-bit tokens, and give it to a [`Harness`]. The result is
 //! the whole `croupier` program, with your queue beside the built-in ones.
 
 #![forbid(unsafe_code)]
@@ -26,6 +27,17 @@ mod text;
 mod threads;
 mod worker;
 mod workload;
+
+/// Plugging in a channel as it was designed: with single ends, blocking calls or futures, and real items.
+///
+/// Implement [`Channel`](channel::Channel) for a marker type of your own, and any of the other traits
+/// that fit. `examples/own_channel.rs` is a whole program.
+pub mod channel {
+    pub use crate::{
+        catalog::Plugin,
+        strategy::channel::{Async, Blocking, Channel, Item, Shape, Timed},
+    };
+}
 
 pub use harness::Harness;
 pub use strategy::{Queue, Setup};

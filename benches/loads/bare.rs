@@ -146,7 +146,7 @@ pub fn logging<C: Bare>(bursts: u32, seed: u64) -> [f64; 2] {
     };
     let mut waits = vec![Duration::MAX; SENDERS as usize * bursts as usize * 100];
     let spent: f64 = thread::scope(|scope| {
-        let send = |sender| {
+        let send = |sender: u64| {
             let (tx, mut state) =
                 (tx.clone(), (seed * SENDERS + sender + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
             scope.spawn(move || {

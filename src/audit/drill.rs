@@ -143,14 +143,14 @@ impl Drill {
             record.history.pushes.append(&mut hand.history.pushes);
             record.history.pops.append(&mut hand.history.pops);
             drop(record);
-            in_queue(|| drop(hand));
+            in_queue!(drop(hand));
             result
         };
         run_table(self.layout.threads(), &part, &|stop| {
             self.failure.get_or_init(|| stop.clone());
             self.close();
         })?;
-        in_queue(|| drop(handles));
+        in_queue!(drop(handles));
         Ok(Some(std::mem::take(&mut *unpoisoned(self.record.lock()))))
     }
 

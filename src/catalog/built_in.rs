@@ -10,6 +10,16 @@ use crate::strategy::{
     wait::ADAPTIVE,
 };
 
+/// The queues that a feature brings, with that feature.
+pub const OPTIONAL: [(&str, &str); 6] = [
+    ("tokio", "tokio"),
+    ("kanal", "crates"),
+    ("crossfire", "crates"),
+    ("rtrb", "crates"),
+    ("thingbuf", "crates"),
+    ("async-channel", "crates"),
+];
+
 impl Catalog {
     pub fn built_in() -> Catalog {
         let mut catalog = Catalog::default();
@@ -22,9 +32,42 @@ impl Catalog {
         add(&seg::ABOUT, Plugin::<seg::Seg>::new("").calls);
         add(&mutex::ABOUT, Plugin::<Locked<mutex::Standard>>::new("").calls);
         add(&parking_lot::ABOUT, Plugin::<Locked<parking_lot::ParkingLot>>::new("").calls);
-        add(&channel::ABOUT, Plugin::<channel::Crossbeam>::new("").blocking().calls);
-        add(&flume::ABOUT, Plugin::<flume::Flume>::new("").blocking().calls);
+        add(&channel::ABOUT, Plugin::<channel::Crossbeam>::new("").blocking().timed().calls);
+        let flume = Plugin::<flume::Flume>::new("").blocking().timed();
+        #[cfg(feature = "tokio")]
+        let flume = flume.asynchronous();
+        add(&flume::ABOUT, flume.calls);
         add(&standard::ABOUT, Plugin::<standard::Mpsc>::new("").blocking().calls);
+        #[cfg(feature = "tokio")]
+        {
+            use crate::strategy::queue::tokio;
+            add(&tokio::ABOUT, Plugin::<tokio::Bounded>::new("").blocking().asynchronous().calls);
+            add(&tokio::ABOUT, Plugin::<tokio::Unbounded>::new("").blocking().asynchronous().calls);
+        }
+        #[cfg(feature = "crates")]
+        {
+            use crate::strategy::queue::{async_channel, crossfire, kanal, rtrb, thingbuf};
+            add(&kanal::ABOUT, Plugin::<kanal::Kanal>::new("").blocking().timed().asynchronous().calls);
+            add(&crossfire::ABOUT, Plugin::<crossfire::Spsc>::new("").blocking().timed().calls);
+            add(&crossfire::ABOUT, Plugin::<crossfire::Mpsc>::new("").blocking().timed().calls);
+            add(&crossfire::ABOUT, Plugin::<crossfire::Mpmc>::new("").blocking().timed().calls);
+            add(&crossfire::ABOUT, Plugin::<crossfire::SpscList>::new("").blocking().timed().calls);
+            add(&crossfire::ABOUT, Plugin::<crossfire::MpscList>::new("").blocking().timed().calls);
+            add(&crossfire::ABOUT, Plugin::<crossfire::MpmcList>::new("").blocking().timed().calls);
+            add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncSpsc>());
+            add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncMpsc>());
+            add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncMpmc>());
+            add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncSpscList>());
+            add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncMpscList>());
+            add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncMpmcList>());
+            add(&rtrb::ABOUT, Plugin::<rtrb::Rtrb>::new("").calls);
+            add(&thingbuf::ABOUT, Plugin::<thingbuf::ForThreads>::new("").blocking().timed().calls);
+            add(&thingbuf::ABOUT, Calls::only_async::<thingbuf::ForTasks>());
+            add(
+                &async_channel::ABOUT,
+                Plugin::<async_channel::Smol>::new("").blocking().asynchronous().calls,
+            );
+        }
 
         let mutex = catalog.find(mutex::ABOUT.name).expect("it was just added");
         catalog.strategies.push(Strategy {

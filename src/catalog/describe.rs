@@ -20,6 +20,7 @@ impl Catalog {
         let recipe = source.and_then(|source| {
             let calls = match wait_of(name) {
                 "condvar" => "a Condvar each for senders and receivers, notified only when one waits".into(),
+                "async" => format!("{}, awaited on tokio", source.asynchronous),
                 "recv" => source.blocking.into(),
                 _ => format!("{}, and {} after each that fails", source.polled, strategy.wait.recipe?),
             };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Strategy, flavour::Flavour};
 use crate::{
     report::label,
-    spec::Size,
+    spec::{Pin, Size, wait_of},
     strategy::{Layout, blame::in_queue, handle::Unopened, lane::Pairing},
     threads::Stop,
     workload::{Case, Lanes},
@@ -52,6 +52,12 @@ impl Strategy {
         let first = &layouts[0];
         if self.flavours[0].is_queue && case.size() != Size::TOKEN {
             return cannot("it carries only 32-bit tokens (payload 4)");
+        }
+        if wait_of(&self.name) == "async" && first.is_shared() {
+            return cannot("tasks play only streams and ping-pong");
+        }
+        if wait_of(&self.name) == "async" && case.pin != Pin::None {
+            return cannot("tasks move between the runtime's threads, so they cannot be pinned");
         }
         if first.capacity == Some(0) && self.flavours[0].waiting_probe.is_none() {
             return cannot("capacity 0 is only for a channel's own waiting calls (recv and async)");
@@ -120,7 +126,7 @@ fn opens_all(flavour: &Flavour, layouts: &[Layout]) -> Result<bool, Unfit> {
     }
     for layout in layouts {
         match (flavour.probe)(layout) {
-            Ok(handles) => in_queue(|| drop(handles)),
+            Ok(handles) => in_queue!(drop(handles)),
             Err(Unopened::NoSuchShape) => return Ok(false),
             Err(Unopened::Mistake(cause)) => return Err(Unfit::Mistake(cause)),
         }
@@ -141,6 +147,6 @@ fn room(flavour: &Flavour, layout: &Layout, most: usize) -> Result<usize, Unfit>
             .take_while(|&token| (0..TRIES).any(|_| sender.try_send(token as u32).is_ok()))
             .count();
     }
-    in_queue(|| drop((senders, handles)));
+    in_queue!(drop((senders, handles)));
     Ok(room)
 }

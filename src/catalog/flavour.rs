@@ -7,16 +7,21 @@ use crate::{
     strategy::{
         Lane, Layout, Payload, Queue, Setup,
         blame::in_queue,
-        channel::{Blocking, Channel},
+        channel::{Async, Blocking, Channel, Timed},
         handle::{Ends, Handle, Handles, OfQueue, Unopened, open_channel},
         lane::{Block, Blocked, Monitor, Pairing, Polled},
         payload::{Heap, Inline},
+        polling::block_on,
     },
     workload::Lanes,
 };
+#[cfg(feature = "tokio")]
+use crate::{strategy::lane::Awaited, workload::tasks::TaskLanes};
 
 type Opened = Result<Arc<dyn Lanes>, Unopened>;
 type OpenLanes = dyn Fn(Size, &[Layout], Pairing) -> Opened + Send + Sync;
+#[cfg(feature = "tokio")]
+type OpenTaskLanes = fn(Size, &[Layout], bool) -> Result<Arc<dyn TaskLanes>, Unopened>;
 pub type AnyHandle = Box<dyn Handle<Item = u32>>;
 /// Opens the queue alone, for tokens.
 pub type Probe = Arc<dyn Fn(&Layout) -> Result<Handles<AnyHandle>, Unopened> + Send + Sync>;
@@ -24,6 +29,9 @@ pub type Probe = Arc<dyn Fn(&Layout) -> Result<Handles<AnyHandle>, Unopened> + S
 #[derive(Clone)]
 pub struct Flavour {
     pub open: Arc<OpenLanes>,
+    /// Takes the place of `open` for tasks. The flag says whether the queue is held to its capacity.
+    #[cfg(feature = "tokio")]
+    pub open_for_tasks: Option<OpenTaskLanes>,
     pub probe: Probe,
     /// With the channel's own waiting calls in place of those that never wait.
     pub waiting_probe: Option<Probe>,
@@ -44,6 +52,8 @@ macro_rules! for_every_item {
 
 for_every_item!(EveryChannel: Channel);
 for_every_item!(EveryBlocking: Blocking);
+for_every_item!(EveryTimed: Timed);
+for_every_item!(EveryAsync: Async);
 
 /// Evaluates `$then` with `$item` as the type of item that has this size.
 macro_rules! with_item {
@@ -96,6 +106,12 @@ fn blocking<C: Blocking<T>, T: Payload>(layouts: &[Layout], pairing: Pairing) ->
     each(layouts, |layout| Ok(Blocked::<C, T>::new(open_channel(layout)?)))
 }
 
+#[cfg(feature = "tokio")]
+fn awaited<C: Async<T>, T: Payload>(layouts: &[Layout], held: bool) -> Result<Arc<dyn TaskLanes>, Unopened> {
+    let lanes = layouts.iter().map(|layout| Ok(Awaited::<C, T>::new(open_channel(layout)?, layout, held)));
+    Ok(Arc::new(lanes.collect::<Result<Vec<_>, Unopened>>()?))
+}
+
 /// Makes a channel's waiting calls look like the others, so that one drill serves both.
 struct Waiting<C: Channel<u32>> {
     ends: Ends<C, u32>,
@@ -128,8 +144,8 @@ impl Flavour {
         let open = Arc::new(move |layout: &Layout| -> Result<Handles<OfQueue<Q>>, Unopened> {
             let setup =
                 Setup { capacity: layout.capacity.ok_or(Unopened::NoSuchShape)?, threads: layout.threads() };
-            let handles = in_queue(|| open(&setup));
-            Ok(Box::new(move |thread| OfQueue(in_queue(|| handles(thread)))))
+            let handles = in_queue!(open(&setup));
+            Ok(Box::new(move |thread| OfQueue(in_queue!(handles(thread)))))
         });
         let open_again = open.clone();
         Flavour {
@@ -137,6 +153,8 @@ impl Flavour {
                 each(layouts, |layout| Ok(Polled::new(open(layout)?, layout, pairing, None)))
             }),
             probe: probe(move |layout| open_again(layout), |handle| handle),
+            #[cfg(feature = "tokio")]
+            open_for_tasks: None,
             waiting_probe: None,
             is_queue: true,
             is_known: false,
@@ -144,11 +162,18 @@ impl Flavour {
     }
 
     pub fn polled<C: EveryChannel>() -> Flavour {
+        let open =
+            |size, layouts: &[Layout], pairing| with_item!(size, T => polled::<C, T>(layouts, pairing, None));
+        Flavour { open: Arc::new(open), ..Flavour::unplayed::<C>() }
+    }
+
+    /// With no loops as yet.
+    pub fn unplayed<C: Channel<u32>>() -> Flavour {
         Flavour {
-            open: Arc::new(
-                |size, layouts, pairing| with_item!(size, T => polled::<C, T>(layouts, pairing, None)),
-            ),
+            open: Arc::new(|_, _, _| Err(Unopened::NoSuchShape)),
             probe: probe(open_channel::<C, u32>, |ends| ends),
+            #[cfg(feature = "tokio")]
+            open_for_tasks: None,
             waiting_probe: None,
             is_queue: false,
             is_known: false,
@@ -162,6 +187,21 @@ impl Flavour {
             open: Arc::new(
                 |size, layouts, pairing| with_item!(size, T => blocking::<C, T>(layouts, pairing)),
             ),
+            waiting_probe: Some(probe(open_channel::<C, u32>, wrap)),
+            ..self.clone()
+        }
+    }
+
+    /// `self` is the same channel's polled flavour.
+    pub fn asynchronous<C: EveryAsync>(&self) -> Flavour {
+        let wrap = |ends| Waiting::<C> {
+            ends,
+            send: |ends, token| in_queue!(block_on(C::send_async(ends.tx(), token))),
+            recv: |ends| in_queue!(block_on(<C as Async<u32>>::recv_async(ends.rx()))),
+        };
+        Flavour {
+            #[cfg(feature = "tokio")]
+            open_for_tasks: Some(|size, layouts, held| with_item!(size, T => awaited::<C, T>(layouts, held))),
             waiting_probe: Some(probe(open_channel::<C, u32>, wrap)),
             ..self.clone()
         }

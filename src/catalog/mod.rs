@@ -10,7 +10,7 @@ mod plugin;
 pub use fit::{Fit, Unfit};
 pub use flavour::{AnyHandle, Flavour, Probe};
 pub use names::{DEFAULT_BASELINE, DEFAULT_STRATEGY};
-pub use plugin::Calls;
+pub use plugin::{Calls, Plugin};
 
 use crate::{
     spec::queue_of,
@@ -92,9 +92,12 @@ impl Catalog {
             add(wait.name, wait.about, wait, calls.polled.clone());
         }
         if let Some(flavour) = calls.blocking {
+            add("recv", "the channel's own blocking calls", &wait::ADAPTIVE, flavour);
+        }
+        if let Some(flavour) = calls.asynchronous.filter(|_| cfg!(feature = "tokio")) {
             add(
-                "recv",
-                "the channel's own blocking calls; a game's dealer waits as adaptive does",
+                "async",
+                "the channel's own futures, as tasks on tokio with a worker for each core",
                 &wait::ADAPTIVE,
                 flavour,
             );

@@ -1,6 +1,6 @@
 //! Looking strategies up by their names, short forms and patterns.
 
-use super::{Catalog, Strategy};
+use super::{Catalog, Strategy, built_in::OPTIONAL};
 use crate::{
     spec::{covers, is_pattern, queue_of, wait_of},
     text::{listed, printable},
@@ -62,6 +62,14 @@ impl Catalog {
             self.strategies.iter().filter(|strategy| covers(pattern, &strategy.name)).collect();
         if !found.is_empty() {
             return Ok(found);
+        }
+        let optional =
+            OPTIONAL.iter().find(|(queue, _)| *queue == queue_of(pattern) && self.queue(queue).is_none());
+        let for_tasks = (wait_of(pattern) == "async" && !cfg!(feature = "tokio")).then_some("tokio");
+        if let Some(feature) = optional.map(|&(_, feature)| feature).or(for_tasks) {
+            return Err(format!(
+                "`{pattern}` needs croupier's `{feature}` feature; build or install it with `--features {feature}`, or add that feature to your dependency on croupier"
+            ));
         }
         let typed = pattern.to_lowercase();
         let distance = |name: &&str| {

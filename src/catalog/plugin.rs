@@ -1,6 +1,6 @@
 use std::marker::PhantomData;
 
-use super::flavour::{EveryBlocking, EveryChannel, Flavour};
+use super::flavour::{EveryAsync, EveryBlocking, EveryChannel, EveryTimed, Flavour};
 
 /// A channel's adapter with its name, for [`Harness::channel`](crate::Harness::channel).
 ///
@@ -17,11 +17,12 @@ pub struct Plugin<C> {
 pub struct Calls {
     pub polled: Flavour,
     pub blocking: Option<Flavour>,
+    pub asynchronous: Option<Flavour>,
 }
 
 impl From<Flavour> for Calls {
     fn from(polled: Flavour) -> Calls {
-        Calls { polled, blocking: None }
+        Calls { polled, blocking: None, asynchronous: None }
     }
 }
 
@@ -42,10 +43,34 @@ impl<C> Plugin<C> {
         self.calls.blocking = Some(self.calls.polled.blocking::<C>());
         self
     }
+
+    /// Adds the calls of [`Timed`](crate::channel::Timed), which are for the audit alone.
+    pub fn timed(self) -> Plugin<C>
+    where
+        C: EveryTimed,
+    {
+        self
+    }
+
+    /// Adds the calls of [`Async`](crate::channel::Async), which give `NAME/async` with the `tokio` feature.
+    pub fn asynchronous(mut self) -> Plugin<C>
+    where
+        C: EveryAsync,
+    {
+        self.calls.asynchronous = Some(self.calls.polled.asynchronous::<C>());
+        self
+    }
 }
 
 impl Calls {
+    /// For a flavour whose polled calls an earlier one already has, so that the build is spared their loops.
+    #[cfg(feature = "crates")]
+    pub fn only_async<C: EveryAsync>() -> Calls {
+        let probed = Flavour::unplayed::<C>();
+        Calls { asynchronous: Some(probed.asynchronous::<C>()), ..probed.into() }
+    }
+
     pub fn each(&mut self) -> impl Iterator<Item = &mut Flavour> {
-        std::iter::once(&mut self.polled).chain(&mut self.blocking)
+        std::iter::once(&mut self.polled).chain(&mut self.blocking).chain(&mut self.asynchronous)
     }
 }

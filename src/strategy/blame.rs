@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 thread_local!(static QUEUE_PANICKED: Cell<bool> = const { Cell::new(false) });
 
-struct Unwinding;
+pub struct Unwinding;
 
 impl Drop for Unwinding {
     fn drop(&mut self) {
@@ -12,14 +12,17 @@ impl Drop for Unwinding {
     }
 }
 
-/// Goes round every call into a queue's code.
-#[inline(always)]
-pub fn in_queue<T>(call: impl FnOnce() -> T) -> T {
-    let unwinding = Unwinding;
-    let result = call();
-    std::mem::forget(unwinding);
-    result
+/// Goes round every call into a queue's code. A closure could keep that call from being inlined.
+macro_rules! in_queue {
+    ($call:expr) => {{
+        let unwinding = $crate::strategy::blame::Unwinding;
+        let result = $call;
+        std::mem::forget(unwinding);
+        result
+    }};
 }
+
+pub(crate) use in_queue;
 
 /// Whether the panic that this thread has just caught came out of a queue.
 pub fn queue_panicked() -> bool {

@@ -131,3 +131,8 @@ pub fn funnelled<S: Clone, R>(shape: &Shape, (tx, rx): (S, R)) -> Option<(Vec<S>
 pub fn emptiness(is_closed: bool) -> TryRecvError {
     if is_closed { TryRecvError::Disconnected } else { TryRecvError::Empty }
 }
+
+/// The same for a failed `recv_timeout`.
+pub fn lateness(is_closed: bool) -> RecvTimeoutError {
+    if is_closed { RecvTimeoutError::Disconnected } else { RecvTimeoutError::Timeout }
+}

@@ -27,17 +27,17 @@ impl<Q: Queue> Handle for OfQueue<Q> {
 
     #[inline(always)]
     fn try_send(&mut self, token: u32) -> Result<(), u32> {
-        in_queue(|| self.0.try_push(token))
+        in_queue!(self.0.try_push(token))
     }
 
     #[inline(always)]
     fn try_recv(&mut self) -> Option<u32> {
-        in_queue(|| self.0.try_pop())
+        in_queue!(self.0.try_pop())
     }
 
     #[inline(always)]
     fn len(&self) -> Option<usize> {
-        in_queue(|| self.0.len())
+        in_queue!(self.0.len())
     }
 }
 
@@ -63,13 +63,13 @@ impl<C: Blocking<T>, T: Item> Ends<C, T> {
     #[inline(always)]
     pub fn send_blocking(&mut self, item: T) -> bool {
         let tx = self.tx();
-        in_queue(|| C::send(tx, item))
+        in_queue!(C::send(tx, item))
     }
 
     #[inline(always)]
     pub fn recv_blocking(&mut self) -> Option<T> {
         let rx = self.rx();
-        in_queue(|| C::recv(rx))
+        in_queue!(C::recv(rx))
     }
 }
 
@@ -79,18 +79,19 @@ impl<C: Channel<T>, T: Payload> Handle for Ends<C, T> {
     #[inline(always)]
     fn try_send(&mut self, item: T) -> Result<(), T> {
         let tx = self.tx();
-        in_queue(|| C::try_send(tx, item))
+        in_queue!(C::try_send(tx, item))
     }
 
     #[inline(always)]
     fn try_recv(&mut self) -> Option<T> {
         let rx = self.rx();
-        in_queue(|| C::try_recv(rx)).ok()
+        in_queue!(C::try_recv(rx)).ok()
     }
 
     #[inline(always)]
     fn len(&self) -> Option<usize> {
-        in_queue(|| C::len(self.rx.as_ref()?))
+        let rx = self.rx.as_ref()?;
+        in_queue!(C::len(rx))
     }
 }
 
@@ -107,7 +108,7 @@ pub enum Unopened {
 
 pub fn open_channel<C: Channel<T>, T: Item>(layout: &Layout) -> Result<Handles<Ends<C, T>>, Unopened> {
     let shape = layout.shape();
-    let (senders, receivers) = in_queue(|| C::open(&shape)).ok_or(Unopened::NoSuchShape)?;
+    let (senders, receivers) = in_queue!(C::open(&shape)).ok_or(Unopened::NoSuchShape)?;
     if (senders.len(), receivers.len()) != (shape.senders, shape.receivers) {
         return Err(Unopened::Mistake(miscounted(
             std::any::type_name::<C>(),

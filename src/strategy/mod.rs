@@ -7,6 +7,7 @@ pub mod handle;
 pub mod lane;
 mod layout;
 pub mod payload;
+pub mod polling;
 pub mod queue;
 pub mod wait;
 

@@ -42,7 +42,7 @@ impl Gate {
         }
         self.signal.wait();
         if self.awake.fetch_add(1, Relaxed) + 1 == self.threads {
-            self.opened_ns.get_or_init(|| self.clock.now());
+            self.open_now();
         }
         while !self.closed.load(Relaxed) {
             if self.is_open() {
@@ -51,6 +51,11 @@ impl Gate {
             std::thread::yield_now();
         }
         Err(Closed)
+    }
+
+    /// Begins the timed span, unless it has begun. Gives when it did.
+    pub fn open_now(&self) -> u64 {
+        *self.opened_ns.get_or_init(|| self.clock.now())
     }
 
     /// When the timed span began, or 0 if it has not.

@@ -2,6 +2,8 @@
 
 mod placement;
 mod stage;
+#[cfg(feature = "tokio")]
+mod tasks;
 mod trial;
 
 use std::{collections::HashMap, sync::atomic::AtomicBool};

@@ -102,10 +102,22 @@ impl Stage {
         std::mem::take(&mut *unpoisoned(self.played.lock()))
     }
 
-    pub fn play(&self, fit: &Fit) -> Result<(), Stop> {
-        let played = unwound(&mut || beside_busy_threads(self.case.busy, &|| self.play_on_threads(fit)));
+    pub fn play(self: &Arc<Stage>, fit: &Fit) -> Result<(), Stop> {
+        let play = || {
+            #[cfg(feature = "tokio")]
+            if let Some(open) = fit.flavour.open_for_tasks {
+                let open = |_| open(self.case.size(), &self.case.layouts(), fit.pairing.held);
+                return super::tasks::play(
+                    self,
+                    &self.case,
+                    &self.tables.iter().map(open).collect::<Result<Vec<_>, _>>()?,
+                );
+            }
+            self.play_on_threads(fit)
+        };
+        let played = unwound(&mut || beside_busy_threads(self.case.busy, &play));
         let lanes = std::mem::take(&mut *unpoisoned(self.lanes.lock()));
-        in_queue(|| drop(lanes));
+        in_queue!(drop(lanes));
         played
     }
 
@@ -131,7 +143,8 @@ impl Stage {
                 // Counting switches reads a file, so it stays out of the timed span.
                 let (mut meter, switches) = (self.meter(index, thread), os::thread_switches());
                 let result = lanes.play(&*self.tables[index].table, thread, &self.gate, &mut meter);
-                self.leave(index, thread, meter);
+                self.finish(index, thread, meter.ended_ns);
+                self.add_up(index, meter);
                 self.add_switches(switches);
                 result
             };
@@ -142,12 +155,12 @@ impl Stage {
         played.map_err(|error| refused("a table's first thread", error))
     }
 
-    fn fail(&self, index: usize, stop: &Stop) {
+    pub fn fail(&self, index: usize, stop: &Stop) {
         self.failure.get_or_init(|| (stop.clone(), self.tables[index].table.playing()));
         self.close();
     }
 
-    fn meter(&self, index: usize, thread: usize) -> Meter {
+    pub fn meter(&self, index: usize, thread: usize) -> Meter {
         let seed = self.plan.sequence.child(u64::MAX / 2).child(index as u64).child(thread as u64);
         Meter::new(
             self.gate.clock,
@@ -156,17 +169,22 @@ impl Stage {
         )
     }
 
-    fn leave(&self, index: usize, thread: usize, mut meter: Meter) {
+    pub fn finish(&self, index: usize, thread: usize, at_ns: u64) {
         let (Staged { finishing, ended_ns, .. }, leaders) = (&self.tables[index], self.case.crew().leaders);
         // A table that was called off never ends, so that it can be named.
         if thread < leaders && !self.gate.is_closed() {
             let (finished, latest_ns) = &mut *unpoisoned(finishing.lock());
-            (*finished, *latest_ns) = (*finished + 1, meter.ended_ns.max(*latest_ns));
+            (*finished, *latest_ns) = (*finished + 1, at_ns.max(*latest_ns));
             if *finished == leaders {
                 ended_ns.get_or_init(|| *latest_ns);
             }
         }
-        let ended_ns = ended_ns.get().map_or(meter.ended_ns, |&ended| ended.min(meter.ended_ns));
+        self.gone.fetch_add(1, Relaxed);
+    }
+
+    pub fn add_up(&self, index: usize, mut meter: Meter) {
+        let ended_ns =
+            self.tables[index].ended_ns.get().map_or(meter.ended_ns, |&ended| ended.min(meter.ended_ns));
         if let Some(ns) = meter.open_wait_ns.and_then(|began| ended_ns.checked_sub(began)) {
             meter.recorder.record(Metric::Take, ns);
         }
@@ -179,11 +197,15 @@ impl Stage {
         trial.behind_ns = trial.behind_ns.max(meter.behind_ns);
         trial.failed_polls += meter.failed_polls;
         add(&mut trial.cpu_ns, meter.cpu_ns);
-        self.gone.fetch_add(1, Relaxed);
+    }
+
+    #[cfg(feature = "tokio")]
+    pub fn add_cpu(&self, cpu_ns: Option<u64>) {
+        add(&mut unpoisoned(self.played.lock()).trial.cpu_ns, cpu_ns);
     }
 
     /// `before` is this thread's count when it began.
-    fn add_switches(&self, before: Option<u64>) {
+    pub fn add_switches(&self, before: Option<u64>) {
         let switches = os::thread_switches().zip(before).map(|(after, before)| after - before);
         add(&mut unpoisoned(self.played.lock()).trial.context_switches, switches);
     }

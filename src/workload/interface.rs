@@ -18,14 +18,24 @@ pub trait Workload: Table {
     /// A game sends bare tokens, over lanes that are shared.
     const IS_GAME: bool;
 
-    /// One thread's whole part, with a port for each of its layouts. A thread that does not lead
-    /// plays until its lane closes.
+    /// One thread's whole part, with a port for each of its layouts. It may end by finding a lane closed.
     fn play<P: Port>(
         &self,
         thread: usize,
         ports: &mut [CachePadded<P>],
         meter: &mut Meter,
     ) -> Result<(), Stop>;
+
+    /// The same part, with each wait awaited. Games have none.
+    #[cfg(feature = "tokio")]
+    fn play_as_task<P: crate::strategy::lane::TaskPort>(
+        &self,
+        _task: usize,
+        _ports: &mut [CachePadded<P>],
+        _meter: &mut Meter,
+    ) -> impl Future<Output = Result<(), Stop>> + Send {
+        async { unreachable!("tasks play no game") }
+    }
 }
 
 /// What the supervisor can ask of a table.

@@ -57,7 +57,7 @@ pub fn play<L: Lane>(
     // process. So each is dropped alone, after any first panic has been caught.
     while !ports.is_empty() {
         let dropped = unwound(&mut || {
-            in_queue(|| drop(ports.pop()));
+            in_queue!(drop(ports.pop()));
             Ok(())
         });
         if matches!(result, Ok(()) | Err(Stop::Closed)) {

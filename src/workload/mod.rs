@@ -5,6 +5,8 @@ mod case;
 mod game;
 mod interface;
 mod lanes;
+#[cfg(feature = "tokio")]
+pub mod tasks;
 
 pub use case::{Axis, Case};
 pub use game::Game;
@@ -31,6 +33,22 @@ macro_rules! workloads {
                 }
             })*
             unreachable!("lanes are opened for the table that plays them")
+        }
+
+        #[cfg(feature = "tokio")]
+        fn play_as_task<'a, C: crate::channel::Async<T>, T: Payload>(
+            table: &'a dyn Table,
+            lanes: &'a [crate::strategy::lane::Awaited<C, T>],
+            task: usize,
+            meter: &'a mut Meter,
+        ) -> tasks::Task<'a> {
+            let table: &dyn std::any::Any = table;
+            $(if const { !<$workload>::IS_GAME } {
+                if let Some(table) = table.downcast_ref::<$workload>() {
+                    return tasks::play(table, lanes, task, meter);
+                }
+            })*
+            unreachable!("tasks play no game")
         }
     };
 }

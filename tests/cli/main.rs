@@ -13,6 +13,7 @@ mod gate;
 mod loads;
 #[cfg(target_os = "linux")]
 mod machine;
+mod own_channel;
 mod own_queue;
 mod play;
 mod reading;

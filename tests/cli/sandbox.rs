@@ -109,9 +109,14 @@ pub fn items(list: &Value) -> &[Value] {
     list.as_array().unwrap()
 }
 
+fn plays_games(strategy: &str) -> bool {
+    let (queue, wait) = strategy.split_once('/').unwrap();
+    wait != "async" && !["std", "tokio", "rtrb", "thingbuf"].contains(&queue)
+}
+
 /// Those that can play the games.
 pub fn strategies() -> Vec<String> {
     let listing = run("strategies").exits(0).out;
     let first_words = listing.lines().filter_map(|line| line.split_whitespace().next());
-    first_words.filter(|word| word.contains('/') && !word.starts_with("std/")).map(String::from).collect()
+    first_words.filter(|word| word.contains('/') && plays_games(word)).map(String::from).collect()
 }

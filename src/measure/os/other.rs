@@ -47,6 +47,7 @@ pub fn pin_this_thread(_cpus: impl AsRef<[usize]>) -> Result<(), String> {
     Err(NO_PINNING.into())
 }
 
+/// The CPU time that this thread has used.
 pub fn thread_cpu_ns() -> Option<u64> {
     None
 }

@@ -1,5 +1,7 @@
-//! The three ways to make a lane of a queue. `README.md` here argues why no wake-up is lost.
+//! The ways to make a lane of a queue. `README.md` here argues why no wake-up is lost.
 
+#[cfg(feature = "tokio")]
+mod awaited;
 mod blocked;
 mod fences;
 #[cfg(all(test, croupier_loom))]
@@ -9,6 +11,8 @@ mod polled;
 mod signals;
 mod sleepers;
 
+#[cfg(feature = "tokio")]
+pub use awaited::{Awaited, TaskPort};
 pub use blocked::Blocked;
 pub use monitor::Monitor;
 pub use polled::{Block, Pairing, Polled};

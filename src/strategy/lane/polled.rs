@@ -110,7 +110,10 @@ impl<H: Handle> Tallied<'_, H> {
         // Release: pairs with the Acquire in `received`, so a workload's counts and timestamps
         // travel with an item even through a queue that is itself relaxed.
         fence(Release);
-        self.handle.try_send(item).inspect_err(|_| self.lower_count())?;
+        if let Err(item) = self.handle.try_send(item) {
+            self.lower_count();
+            return Err(item);
+        }
         count_one(&self.tally.sent);
         self.signals.after_send();
         Ok(())
@@ -121,7 +124,9 @@ impl<H: Handle> Tallied<'_, H> {
         if self.count.is_some_and(|count| count.load(Relaxed) == 0) {
             return None;
         }
-        self.handle.try_recv().inspect(|_| self.received())
+        let item = self.handle.try_recv()?;
+        self.received();
+        Some(item)
     }
 
     #[inline(always)]

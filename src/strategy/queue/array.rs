@@ -15,6 +15,7 @@ pub const ABOUT: About = About {
         unbounded: None,
         polled: "push and pop",
         blocking: "",
+        asynchronous: "",
     }),
 };
 

@@ -1,9 +1,12 @@
-use std::sync::mpsc::TryRecvError;
+use std::{
+    sync::mpsc::{RecvTimeoutError, TryRecvError},
+    time::Duration,
+};
 
 use crossbeam_channel::{Receiver, Sender, TrySendError, bounded, unbounded};
 
 use super::{About, Source};
-use crate::strategy::channel::{Blocking, Channel, Item, Shape, cloned, emptiness};
+use crate::strategy::channel::{Blocking, Channel, Item, Shape, Timed, cloned, emptiness, lateness};
 
 pub const ABOUT: About = About {
     name: "channel",
@@ -15,6 +18,7 @@ pub const ABOUT: About = About {
         unbounded: Some("crossbeam_channel::unbounded()"),
         polled: "try_send and try_recv",
         blocking: "send and recv",
+        asynchronous: "",
     }),
 };
 
@@ -53,5 +57,15 @@ impl<T: Item> Blocking<T> for Crossbeam {
     #[inline]
     fn recv(rx: &mut Self::Receiver) -> Option<T> {
         rx.recv().ok()
+    }
+}
+
+impl<T: Item> Timed<T> for Crossbeam {
+    fn send_timeout(tx: &mut Self::Sender, item: T, limit: Duration) -> bool {
+        tx.send_timeout(item, limit).is_ok()
+    }
+
+    fn recv_timeout(rx: &mut Self::Receiver, limit: Duration) -> Result<T, RecvTimeoutError> {
+        rx.recv_timeout(limit).map_err(|error| lateness(error.is_disconnected()))
     }
 }

@@ -1,9 +1,12 @@
-use std::sync::mpsc::TryRecvError;
+use std::{
+    sync::mpsc::{RecvTimeoutError, TryRecvError},
+    time::Duration,
+};
 
 use flume::{Receiver, Sender, TrySendError, bounded, unbounded};
 
 use super::{About, Source};
-use crate::strategy::channel::{Blocking, Channel, Item, Shape, cloned, emptiness};
+use crate::strategy::channel::{Blocking, Channel, Item, Shape, Timed, cloned, emptiness, lateness};
 
 pub const ABOUT: About = About {
     name: "flume",
@@ -15,6 +18,7 @@ pub const ABOUT: About = About {
         unbounded: Some("flume::unbounded()"),
         polled: "try_send and try_recv",
         blocking: "send and recv",
+        asynchronous: "send_async and recv_async",
     }),
 };
 
@@ -49,5 +53,28 @@ impl<T: Item> Blocking<T> for Flume {
     #[inline]
     fn recv(rx: &mut Self::Receiver) -> Option<T> {
         rx.recv().ok()
+    }
+}
+
+impl<T: Item> Timed<T> for Flume {
+    fn send_timeout(tx: &mut Self::Sender, item: T, limit: Duration) -> bool {
+        tx.send_timeout(item, limit).is_ok()
+    }
+
+    fn recv_timeout(rx: &mut Self::Receiver, limit: Duration) -> Result<T, RecvTimeoutError> {
+        rx.recv_timeout(limit).map_err(|error| lateness(error == flume::RecvTimeoutError::Disconnected))
+    }
+}
+
+#[cfg(feature = "tokio")]
+impl<T: Item> crate::strategy::channel::Async<T> for Flume {
+    #[inline]
+    async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
+        tx.send_async(item).await.is_ok()
+    }
+
+    #[inline]
+    async fn recv_async(rx: &mut Self::Receiver) -> Option<T> {
+        rx.recv_async().await.ok()
     }
 }

@@ -1,15 +1,27 @@
 //! The built-in queues, a file each, written on the public traits.
 
 pub mod array;
+#[cfg(feature = "crates")]
+pub mod async_channel;
 pub mod channel;
+#[cfg(feature = "crates")]
+pub mod crossfire;
 pub mod flume;
 mod interface;
+#[cfg(feature = "crates")]
+pub mod kanal;
 pub mod locked;
 pub mod mutex;
 pub mod parking_lot;
 pub mod ring;
+#[cfg(feature = "crates")]
+pub mod rtrb;
 pub mod seg;
 pub mod standard;
+#[cfg(feature = "crates")]
+pub mod thingbuf;
+#[cfg(feature = "tokio")]
+pub mod tokio;
 
 pub use interface::{Queue, Setup};
 
@@ -33,4 +45,5 @@ pub struct Source {
     /// Its calls of each kind, or nothing where it has none.
     pub polled: &'static str,
     pub blocking: &'static str,
+    pub asynchronous: &'static str,
 }

@@ -13,6 +13,7 @@ pub const ABOUT: About = About {
         unbounded: Some("a VecDeque in a std::sync::Mutex"),
         polled: "push_back and pop_front, after a look at its length mirrored in an atomic",
         blocking: "",
+        asynchronous: "",
     }),
 };
 

@@ -14,6 +14,7 @@ pub const ABOUT: About = About {
         unbounded: Some("a VecDeque in a parking_lot::Mutex"),
         polled: "push_back and pop_front, after a look at its length mirrored in an atomic",
         blocking: "",
+        asynchronous: "",
     }),
 };
 

@@ -15,6 +15,7 @@ pub const ABOUT: About = About {
         unbounded: Some("SegQueue::new()"),
         polled: "push and pop",
         blocking: "",
+        asynchronous: "",
     }),
 };
 

@@ -13,6 +13,7 @@ pub const ABOUT: About = About {
         unbounded: Some("std::sync::mpsc::channel()"),
         polled: "try_send and try_recv",
         blocking: "send and recv",
+        asynchronous: "",
     }),
 };
 

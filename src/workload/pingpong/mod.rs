@@ -9,7 +9,7 @@ use super::{
 use crate::{
     measure::{Meter, Metric, Pulse, Seat},
     spec::{Seed, Work},
-    strategy::{Layout, Payload, Port},
+    strategy::{Closed, Layout, Payload, Port},
     threads::Stop,
 };
 
@@ -66,9 +66,9 @@ impl Workload for PingPong {
     ) -> Result<(), Stop> {
         if thread == 1 {
             loop {
-                let token = self.accept(1, ports[OUT].recv()?)?;
+                let token = self.accept(1, recv(&mut ports[OUT])?)?;
                 self.seats[1].hold(self.case.work, Work::number(self.seed, token));
-                ports[BACK].send(self.item(!token))?;
+                send(&mut ports[BACK], self.item(!token))?;
             }
         }
         let (mut bursts, mut untimed) = (Bursts::new(&self.case, self.seed, self.trips), meter.sampler.gap());
@@ -76,14 +76,53 @@ impl Workload for PingPong {
             for trip in self.seats[0].moves()..bursts.end {
                 let item = self.item(trip as u32);
                 let began_ns = meter.sample(&mut untimed);
-                ports[OUT].send(item)?;
-                let answer = ports[BACK].recv()?;
+                send(&mut ports[OUT], item)?;
+                let answer = recv(&mut ports[BACK])?;
                 record(meter, began_ns, &bursts);
                 self.accept(0, answer)?;
             }
         }
         Ok(())
     }
+
+    #[cfg(feature = "tokio")]
+    async fn play_as_task<P: crate::strategy::lane::TaskPort>(
+        &self,
+        task: usize,
+        ports: &mut [CachePadded<P>],
+        meter: &mut Meter,
+    ) -> Result<(), Stop> {
+        if task == 1 {
+            loop {
+                let token = self.accept(1, ports[OUT].recv().await?)?;
+                super::tasks::hold(&self.seats[1], self.case.work, Work::number(self.seed, token)).await;
+                ports[BACK].send(self.item(!token)).await?;
+            }
+        }
+        let (mut bursts, mut untimed) = (Bursts::new(&self.case, self.seed, self.trips), meter.sampler.gap());
+        while bursts.next_as_task(meter).await {
+            for trip in self.seats[0].moves()..bursts.end {
+                let item = self.item(trip as u32);
+                let began_ns = meter.sample(&mut untimed);
+                ports[OUT].send(item).await?;
+                let answer = ports[BACK].recv().await?;
+                record(meter, began_ns, &bursts);
+                self.accept(0, answer)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+// Both threads share one copy of each call, which spares the build. A trip costs far more than a call.
+#[inline(never)]
+fn send<P: Port>(port: &mut CachePadded<P>, item: P::Item) -> Result<(), Closed> {
+    port.send(item)
+}
+
+#[inline(never)]
+fn recv<P: Port>(port: &mut CachePadded<P>) -> Result<P::Item, Closed> {
+    port.recv()
 }
 
 #[inline(always)]
@@ -95,13 +134,13 @@ fn record(meter: &mut Meter, began_ns: Option<u64>, bursts: &Bursts) {
 }
 
 impl PingPong {
-    #[inline(always)]
+    #[inline(never)]
     fn item<T: Payload>(&self, token: u32) -> T {
         T::write(token, self.case.size().bytes())
     }
 
     /// Checks an item and frees it. A serve is its trip's number, and the answer that inverted.
-    #[inline(always)]
+    #[inline(never)]
     fn accept(&self, thread: usize, item: impl Payload) -> Result<u32, Stop> {
         let trip = self.seats[thread].moves() as u32;
         if item.token() != if thread == 1 { trip } else { !trip } || !item.is_whole(self.case.size().bytes())

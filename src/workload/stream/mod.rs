@@ -129,6 +129,35 @@ impl Workload for Stream {
             Some(seat) => receive(&mut Receiving::new(self, seat, meter), &mut *ports[0]),
         }
     }
+
+    #[cfg(feature = "tokio")]
+    async fn play_as_task<P: crate::strategy::lane::TaskPort>(
+        &self,
+        task: usize,
+        ports: &mut [CachePadded<P>],
+        meter: &mut Meter,
+    ) -> Result<(), Stop> {
+        let port = &mut *ports[0];
+        let Some(seat) = task.checked_sub(self.begun.len()) else {
+            let mut sending = Sending::new(self, task, meter);
+            while sending.bursts.next_as_task(sending.meter).await {
+                while let Some(token) = sending.next_in_burst() {
+                    let item = Payload::write(token, sending.bytes);
+                    sending.before_send(token);
+                    port.send(item).await?;
+                    sending.after_send(token);
+                }
+            }
+            return Ok(());
+        };
+        let mut receiving = Receiving::new(self, seat, meter);
+        loop {
+            receiving.before_recv();
+            if let Some(number) = receiving.accept(port.recv().await?)? {
+                super::tasks::hold(receiving.seat, receiving.work, number).await;
+            }
+        }
+    }
 }
 
 fn send<P: Port>(sending: &mut Sending, port: &mut P) -> Result<(), Stop> {
@@ -136,9 +165,7 @@ fn send<P: Port>(sending: &mut Sending, port: &mut P) -> Result<(), Stop> {
         while let Some(token) = sending.next_in_burst() {
             let item = Payload::write(token, sending.bytes);
             sending.before_send(token);
-            if port.send(item).is_err() {
-                return Ok(());
-            }
+            port.send(item)?;
             sending.after_send(token);
         }
     }
@@ -148,8 +175,7 @@ fn send<P: Port>(sending: &mut Sending, port: &mut P) -> Result<(), Stop> {
 fn receive<P: Port>(receiving: &mut Receiving, port: &mut P) -> Result<(), Stop> {
     loop {
         receiving.before_recv();
-        let Ok(item) = port.recv() else { return Ok(()) };
-        if let Some(number) = receiving.accept(item)? {
+        if let Some(number) = receiving.accept(port.recv()?)? {
             receiving.seat.hold(receiving.work, number);
         }
     }

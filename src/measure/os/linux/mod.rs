@@ -74,6 +74,7 @@ fn clock_ns(clock: ClockId) -> Option<u64> {
     Some(Duration::try_from(clock_gettime(clock)).ok()?.as_nanos() as u64)
 }
 
+/// The CPU time that this thread has used.
 pub fn thread_cpu_ns() -> Option<u64> {
     clock_ns(ClockId::ThreadCPUTime)
 }

@@ -1,0 +1,119 @@
+use std::sync::mpsc::TryRecvError;
+
+use tokio::sync::mpsc::{self, error};
+
+use super::{About, Source};
+use crate::strategy::channel::{Async, Blocking, Channel, Item, Shape, emptiness, funnelled};
+
+pub const ABOUT: About = About {
+    name: "tokio",
+    trade: "tokio's mpsc: a list of blocks behind a fair semaphore, for one receiver",
+    progress: "not lock-free: senders that wait for room queue behind a lock",
+    source: Some(Source {
+        package: Some("tokio"),
+        bounded: "tokio::sync::mpsc::channel(CAPACITY)",
+        unbounded: Some("tokio::sync::mpsc::unbounded_channel()"),
+        polled: "try_send and try_recv",
+        blocking: "blocking_send and blocking_recv",
+        asynchronous: "send and recv",
+    }),
+};
+
+pub struct Bounded;
+pub struct Unbounded;
+
+impl<T: Item> Channel<T> for Bounded {
+    type Sender = mpsc::Sender<T>;
+    type Receiver = mpsc::Receiver<T>;
+
+    fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
+        funnelled(shape, mpsc::channel(shape.capacity.filter(|&capacity| capacity > 0)?))
+    }
+
+    #[inline]
+    fn try_send(tx: &mut Self::Sender, item: T) -> Result<(), T> {
+        tx.try_send(item).map_err(error::TrySendError::into_inner)
+    }
+
+    #[inline]
+    fn try_recv(rx: &mut Self::Receiver) -> Result<T, TryRecvError> {
+        rx.try_recv().map_err(|error| emptiness(error == error::TryRecvError::Disconnected))
+    }
+
+    #[inline]
+    fn len(rx: &Self::Receiver) -> Option<usize> {
+        Some(rx.len())
+    }
+}
+
+impl<T: Item> Blocking<T> for Bounded {
+    #[inline]
+    fn send(tx: &mut Self::Sender, item: T) -> bool {
+        tx.blocking_send(item).is_ok()
+    }
+
+    #[inline]
+    fn recv(rx: &mut Self::Receiver) -> Option<T> {
+        rx.blocking_recv()
+    }
+}
+
+impl<T: Item> Async<T> for Bounded {
+    #[inline]
+    async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
+        tx.send(item).await.is_ok()
+    }
+
+    #[inline]
+    async fn recv_async(rx: &mut Self::Receiver) -> Option<T> {
+        rx.recv().await
+    }
+}
+
+impl<T: Item> Channel<T> for Unbounded {
+    type Sender = mpsc::UnboundedSender<T>;
+    type Receiver = mpsc::UnboundedReceiver<T>;
+
+    fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
+        funnelled(shape, mpsc::unbounded_channel()).filter(|_| shape.capacity.is_none())
+    }
+
+    #[inline]
+    fn try_send(tx: &mut Self::Sender, item: T) -> Result<(), T> {
+        tx.send(item).map_err(|error| error.0)
+    }
+
+    #[inline]
+    fn try_recv(rx: &mut Self::Receiver) -> Result<T, TryRecvError> {
+        rx.try_recv().map_err(|error| emptiness(error == error::TryRecvError::Disconnected))
+    }
+
+    #[inline]
+    fn len(rx: &Self::Receiver) -> Option<usize> {
+        Some(rx.len())
+    }
+}
+
+impl<T: Item> Blocking<T> for Unbounded {
+    #[inline]
+    fn send(tx: &mut Self::Sender, item: T) -> bool {
+        tx.send(item).is_ok()
+    }
+
+    #[inline]
+    fn recv(rx: &mut Self::Receiver) -> Option<T> {
+        rx.blocking_recv()
+    }
+}
+
+impl<T: Item> Async<T> for Unbounded {
+    #[inline]
+    async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
+        tx.send(item).is_ok()
+    }
+
+    #[inline]
+    async fn recv_async(rx: &mut Self::Receiver) -> Option<T> {
+        rx.recv().await
+    }
+}

@@ -1,0 +1,87 @@
+//! A trial whose parts are tasks, on a runtime of its own with a worker for each core.
+
+use std::{
+    cell::Cell,
+    future::poll_fn,
+    sync::{
+        Arc,
+        mpsc::{self, RecvTimeoutError},
+    },
+    task::Poll,
+    time::Duration,
+};
+
+use tokio::{runtime, sync::Barrier};
+
+use super::stage::Stage;
+use crate::{
+    measure::{cores, os},
+    threads::{Stop, refused, unwound},
+    workload::{
+        Case,
+        tasks::{Task, TaskLanes},
+    },
+};
+
+/// How soon a trial that was called off has its tasks cancelled.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+// A worker's CPU time and context switches when it started.
+thread_local!(static AT_START: Cell<(Option<u64>, Option<u64>)> = const { Cell::new((None, None)) });
+
+pub fn play(stage: &Arc<Stage>, case: &Case, tables: &[Arc<dyn TaskLanes>]) -> Result<(), Stop> {
+    let accounts = stage.clone();
+    let runtime = runtime::Builder::new_multi_thread()
+        .worker_threads(cores())
+        .enable_time()
+        .on_thread_start(|| {
+            let switches = os::thread_switches();
+            AT_START.set((os::thread_cpu_ns(), switches));
+        })
+        .on_thread_stop(move || {
+            let (cpu_ns, switches) = AT_START.get();
+            accounts.add_cpu(os::thread_cpu_ns().zip(cpu_ns).map(|(after, before)| after - before));
+            accounts.add_switches(switches);
+        })
+        .build()
+        .map_err(|error| refused("tokio's workers", error))?;
+
+    let (start, (finish, finished)) = (Arc::new(Barrier::new(case.threads())), mpsc::channel::<()>());
+    let mut tasks = Vec::new();
+    for (index, lanes) in tables.iter().enumerate() {
+        for task in 0..case.crew().threads {
+            let (stage, lanes, start, finish) = (stage.clone(), lanes.clone(), start.clone(), finish.clone());
+            let mut meter = Box::new(stage.meter(index, task));
+            tasks.push(runtime.spawn(async move {
+                start.wait().await;
+                meter.began_ns = stage.gate.open_now();
+                match caught(lanes.play(&*stage.tables[index].table, task, &mut meter)).await {
+                    Ok(()) | Err(Stop::Closed) => stage.finish(index, task, meter.ended_ns),
+                    Err(stop) => stage.fail(index, &stop),
+                }
+                drop(finish);
+                (index, meter)
+            }));
+        }
+    }
+    drop(finish);
+    while finished.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+        if stage.gate.is_closed() {
+            tables.iter().for_each(|lanes| lanes.close());
+            return Ok(());
+        }
+    }
+    // Here, so that adding up the histograms is no worker's CPU time.
+    for (index, meter) in tasks.into_iter().filter_map(|task| runtime.block_on(task).ok()) {
+        stage.add_up(index, *meter);
+    }
+    Ok(())
+}
+
+/// Catches a panic on the thread where it happened, which alone knows whose it was.
+async fn caught(mut task: Task<'_>) -> Result<(), Stop> {
+    poll_fn(|context| {
+        unwound(&mut || Ok(task.as_mut().poll(context))).unwrap_or_else(|stop| Poll::Ready(Err(stop)))
+    })
+    .await
+}
