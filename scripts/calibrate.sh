@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Measures how often verdicts and the gate are wrong on this machine, with queues whose true
-# relative speed is known. Each part takes a few minutes. Needs jq.
+# Measures how often verdicts and gates are wrong on this machine, with queues whose true relative
+# speed is known. Each part takes a few minutes. Needs jq.
 #
-# Usage: [GATE_TRIALS=30] scripts/calibrate.sh [verdicts] [gate]
+# Usage: [GATE_TRIALS=30] scripts/calibrate.sh [verdicts] [gate] [duel] [busy-duel] [smallest]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 cargo build --release --locked --quiet --example throttled
@@ -49,11 +49,48 @@ gate() {
   echo "the gate failed $alarms of 20 unchanged runs, and $catches of 20 at half the speed"
 }
 
-(($#)) || set -- verdicts gate
+# Prints how COUNT duels ended, of a build against one that plays at about SPEED of its speed.
+duels() { # COUNT SPEED PERCENT
+  local ends=(0 0 0) code longest=0 began side
+  for side in 1 "$2"; do
+    printf '#!/bin/sh\nSPEED=%s exec %s "$@"\n' "$side" "$scratch/throttled" >"$scratch/at-$side"
+    chmod +x "$scratch/at-$side"
+  done
+  rm -f "$scratch"/duel-*.json
+  for run in $(seq "$1"); do
+    code=0 began=$SECONDS
+    "$scratch/at-1" duel "$scratch/at-1" "$scratch/at-$2" --fail-if-slower "$3" -o "$scratch/duel-$run.json" \
+      -- -t 1k --strategy throttled &>/dev/null || code=$?
+    ends[code]=$((ends[code] + 1)) longest=$((SECONDS - began > longest ? SECONDS - began : longest))
+  done
+  local ratio
+  ratio=$(jq -s '[.[].cells[].speed.estimate // empty] | sort | .[length / 2 | floor] * 100 | round / 100' "$scratch"/duel-*.json)
+  echo "at $ratio of the speed, gate $3: ${ends[0]} passed, ${ends[1]} failed, ${ends[2]} unsettled; the longest took $longest s"
+}
+
+# Keeps 0 to 2 busy loops going, and draws their number again every 1 to 3 seconds.
+come_and_go() {
+  while [[ -d $scratch ]]; do
+    local seconds=$((1 + RANDOM % 3))
+    for _ in $(seq $((RANDOM % 3))); do timeout "$seconds" sh -c 'while :; do :; done' & done
+    sleep "$seconds"
+  done
+}
+
+busy_duels() {
+  come_and_go &
+  duels 20 1 10% && duels 20 0.8 10% && duels 10 0.5 10%
+  kill $!
+}
+
+(($#)) || set -- verdicts gate duel smallest busy-duel
 for part; do
   case $part in
   verdicts) verdicts ;;
   gate) gate ;;
-  *) echo "usage: $0 [verdicts] [gate]" >&2 && exit 2 ;;
+  duel) duels 40 1 10% && duels 20 0.8 10% && duels 10 0.5 10% ;;
+  busy-duel) busy_duels ;;
+  smallest) duels 10 "${SPEED:-0.95}" 0% ;;
+  *) echo "usage: $0 [verdicts] [gate] [duel] [busy-duel] [smallest]" >&2 && exit 2 ;;
   esac
 done

@@ -108,6 +108,9 @@ impl Harness {
     /// The `--bench` that `cargo bench` appends is ignored; with nothing else, it runs `sweep`.
     /// As a `harness = false` target under `cargo test` or nextest, it audits each added queue.
     ///
+    /// Trials and audits run in workers, which are this executable started again, so everything in
+    /// your `main` before this call runs again in each. `--in-process` turns that off.
+    ///
     /// ```no_run
     /// fn main() -> std::process::ExitCode {
     ///     croupier::Harness::new().main()
@@ -119,6 +122,8 @@ impl Harness {
     }
 
     /// Runs the command in `args`, which do not include the program's name.
+    ///
+    /// It stays in this process, so it can be called from a test.
     ///
     /// The code is 0 for success, 1 for a finding, 2 for bad input or an I/O error, and 130 after
     /// an interrupt.

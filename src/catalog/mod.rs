@@ -5,11 +5,13 @@ mod describe;
 mod fit;
 mod flavour;
 mod names;
+mod outline;
 mod plugin;
 
 pub use fit::{Fit, Unfit};
 pub use flavour::{AnyHandle, Flavour, Probe};
 pub use names::{DEFAULT_BASELINE, DEFAULT_STRATEGY};
+pub use outline::Outline;
 pub use plugin::{Calls, Plugin};
 
 use crate::{

@@ -6,10 +6,10 @@ use crate::{
     catalog::{Catalog, DEFAULT_BASELINE},
     plan::Plan,
     report::{Failure, Unplayable},
-    spec::{is_pattern, wait_of},
+    spec::{covers, is_pattern, wait_of},
     sweep,
     text::listed,
-    worker::Worker,
+    worker::Workers,
     workload::Game,
 };
 
@@ -35,6 +35,19 @@ fn trimmed(name: &str) -> Result<String, String> {
 }
 
 impl Wishes {
+    pub fn are_default(&self) -> bool {
+        self.strategy.is_empty()
+    }
+
+    pub fn names_any(&self, strategies: &[String]) -> bool {
+        self.strategy.iter().any(|wish| !is_pattern(wish) && strategies.iter().any(|name| covers(wish, name)))
+    }
+
+    /// For a command that takes no ratios within a run.
+    pub fn drop_baseline(&mut self) {
+        self.baseline = None;
+    }
+
     pub fn strategies(&self, game: Game, catalog: &Catalog) -> Result<Vec<String>> {
         if !self.strategy.is_empty() {
             return catalog.expand(&self.strategy).map_err(Error::msg);
@@ -65,9 +78,9 @@ impl Wishes {
         &self,
         plan: &mut Plan,
         catalog: &Catalog,
-        worker: &mut Worker,
+        workers: &mut Workers,
     ) -> Result<Option<Vec<Unplayable>>> {
-        let mut unplayable = match sweep::cast(plan, worker) {
+        let mut unplayable = match sweep::cast(plan, workers) {
             Ok(unplayable) => unplayable,
             Err(Failure::Refused(cause)) => bail!(cause),
             Err(_) => return Ok(None),

@@ -32,7 +32,7 @@ pub struct Args {
     absolute: bool,
 }
 
-fn share(text: &str) -> Result<f64, String> {
+pub fn share(text: &str) -> Result<f64, String> {
     let percent = text.strip_suffix('%').and_then(|digits| digits.trim().parse().ok());
     let percent: Option<f64> = percent.filter(|percent| (0.0..100.0).contains(percent));
     percent

@@ -5,7 +5,7 @@ use std::{fs::File, io::Read, path::Path};
 use anyhow::{Context, Result, ensure};
 
 use super::{destination::json_for, terminal};
-use crate::report::{self, Report};
+use crate::report::{self, Report, Saved};
 
 /// The source, and its name for messages.
 pub fn open(path: &Path) -> Result<(Box<dyn Read>, String)> {
@@ -17,8 +17,12 @@ pub fn open(path: &Path) -> Result<(Box<dyn Read>, String)> {
     Ok((Box::new(File::open(path).with_context(|| format!("cannot open {name}"))?), name))
 }
 
-/// Whatever name `-o` was given opens the report, even one that got an export.
 pub fn report(path: &Path) -> Result<Report> {
+    saved(path)?.sweep().with_context(|| format!("cannot use {}", path.display()))
+}
+
+/// Whatever name `-o` was given opens the report, even one that got an export.
+pub fn saved(path: &Path) -> Result<Saved> {
     let json = json_for(path);
     match read_report(path) {
         Err(_) if json != path && json.is_file() => {
@@ -29,7 +33,7 @@ pub fn report(path: &Path) -> Result<Report> {
     }
 }
 
-fn read_report(path: &Path) -> Result<Report> {
+fn read_report(path: &Path) -> Result<Saved> {
     let (source, name) = open(path)?;
     let size = path.metadata().map_or(0, |file| file.len());
     report::read(source, size).with_context(|| format!("cannot read the report {name}"))

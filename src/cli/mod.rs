@@ -4,6 +4,7 @@ mod cards;
 mod casting;
 mod compare;
 mod destination;
+mod duel;
 mod input;
 mod interrupt;
 mod merge;
@@ -17,6 +18,7 @@ mod terminal;
 mod test_runner;
 mod tournament;
 mod verify;
+mod workers;
 
 use std::{ffi::OsString, io::ErrorKind, process::ExitCode};
 
@@ -26,7 +28,9 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 
-use crate::{catalog::Catalog, threads::Stop};
+use workers::Program;
+
+use crate::{catalog::Catalog, threads::Stop, worker::process};
 
 /// Which queue, and which way of waiting? Plays audited games on each and compares them.
 #[derive(Parser)]
@@ -34,6 +38,8 @@ use crate::{catalog::Catalog, threads::Stop};
 enum Command {
     /// Compare strategies over a range of cases: the main job
     Sweep(Box<sweep::Args>),
+    /// Play two builds against each other, and say whether the newer is slower
+    Duel(duel::Args),
     /// Play one number game on real threads, printed as it runs
     Play(play::Args),
     /// Play a series of number games, in which each winner makes way for the next entrant
@@ -76,28 +82,42 @@ enum Exit {
     Interrupted = 130,
 }
 
-/// As `run`, for the process's own arguments, which may be a test runner's.
+/// As `run`, for the process's own arguments, which may be a test runner's. Only here is it known
+/// that starting the executable again leads back to the same harness.
 pub fn main(catalog: Result<Catalog, String>, args: Vec<OsString>) -> ExitCode {
+    if let Some(socket) = process::summons(&args) {
+        process::serve(socket, catalog);
+    }
+    let program = catalog.map(|catalog| Program { catalog, can_restart: true });
     match test_runner::request(&args) {
-        Some(tests) => conclude(|| test_runner::run(&tests, &catalog.map_err(anyhow::Error::msg)?)),
-        None => run(catalog, args),
+        Some(tests) => conclude(|| test_runner::run(&tests, &program.map_err(anyhow::Error::msg)?.catalog)),
+        None => command(program, args),
     }
 }
 
-pub fn run(catalog: Result<Catalog, String>, mut args: Vec<OsString>) -> ExitCode {
+pub fn run(catalog: Result<Catalog, String>, args: Vec<OsString>) -> ExitCode {
+    command(catalog.map(|catalog| Program { catalog, can_restart: false }), args)
+}
+
+fn command(program: Result<Program, String>, mut args: Vec<OsString>) -> ExitCode {
     // `cargo bench` appends this, and with no arguments of the user's it should still measure.
     if args == ["--bench"] {
         args.push("sweep".into());
     }
     args.retain(|arg| arg != "--bench");
     conclude(|| match parse(&args) {
-        Ok(command) => dispatch(command, catalog),
-        Err(usage) if usage.use_stderr() => {
-            let _ = usage.print();
-            Ok(Exit::BadInput)
-        }
-        Err(help) => terminal::write(|_| help.print()).map(|()| Exit::Success),
+        Ok(command) => dispatch(command, &program.map_err(anyhow::Error::msg)?),
+        Err(usage) => show_usage(&usage),
     })
+}
+
+/// A mistake on the command line, or the help that was asked for.
+fn show_usage(usage: &clap::Error) -> Result<Exit> {
+    if usage.use_stderr() {
+        let _ = usage.print();
+        return Ok(Exit::BadInput);
+    }
+    terminal::write(|_| usage.print()).map(|()| Exit::Success)
 }
 
 fn parse(args: &[OsString]) -> Result<Command, clap::Error> {
@@ -113,10 +133,11 @@ fn conclude(job: impl FnOnce() -> Result<Exit>) -> ExitCode {
     ExitCode::from(exit as u8)
 }
 
-fn dispatch(command: Command, catalog: Result<Catalog, String>) -> Result<Exit> {
-    let catalog = &catalog.map_err(anyhow::Error::msg)?;
+fn dispatch(command: Command, program: &Program) -> Result<Exit> {
+    let catalog = &program.catalog;
     match command {
-        Command::Sweep(args) => sweep::run(*args, catalog),
+        Command::Sweep(args) => sweep::run(*args, program),
+        Command::Duel(args) => duel::run(args),
         Command::Play(args) => play::run(args, catalog),
         Command::Tournament(args) => tournament::run(args, catalog),
         Command::Cards(args) => cards::run(args, catalog),

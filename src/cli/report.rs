@@ -1,12 +1,12 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::{Exit, choice, input, terminal};
 use crate::{
     measure::Metric,
     render::{self, Format},
-    report::store::Output,
+    report::{Saved, store::Output},
 };
 
 #[derive(clap::Args)]
@@ -16,7 +16,7 @@ Examples:
   croupier report run.json --histogram take
   croupier report run.json --format csv -o run.csv")]
 pub struct Args {
-    /// A report that `sweep` or `merge` saved; - is standard input
+    /// A report that `sweep`, `merge` or `duel` saved; - is standard input
     file: PathBuf,
     /// [default: by the ending of -o, else table]
     #[arg(long, value_parser = choice([
@@ -36,14 +36,23 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let report = input::report(&args.file)?;
+    let saved = input::saved(&args.file)?;
     let path = args.output.filter(|path| path != Path::new("-"));
     let output = path.as_ref().map(|path| Output::claim(path, args.force)).transpose()?;
     let format = args.format.or(path.as_deref().and_then(Format::of_file)).unwrap_or(Format::Table);
-    let text = render::export(&report, format, args.histogram)?;
-    if matches!(format, Format::Hlog | Format::Github) && (report.has_failures() || !report.complete) {
-        terminal::warn("this format leaves out the cells that failed or have not run");
-    }
+    let text = match &saved {
+        Saved::Duel(_) if args.histogram.is_some() => {
+            bail!("a duel keeps no histograms; leave out --histogram")
+        }
+        Saved::Duel(duel) => render::duel::export(duel, format)?,
+        Saved::Sweep(report) => {
+            if matches!(format, Format::Hlog | Format::Github) && (report.has_failures() || !report.complete)
+            {
+                terminal::warn("this format leaves out the cells that failed or have not run");
+            }
+            render::export(report, format, args.histogram)?
+        }
+    };
     match output {
         Some(output) => output.replace(|out| out.write_all(text.as_bytes()))?,
         None => terminal::print(&text)?,

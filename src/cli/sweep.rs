@@ -9,9 +9,9 @@ use super::{
     interrupt::Interrupt,
     sweep_options::PlanOptions,
     terminal,
+    workers::{Program, WorkerOptions},
 };
 use crate::{
-    catalog::Catalog,
     measure::Host,
     plan::Plan,
     render::grid::Grid,
@@ -19,7 +19,7 @@ use crate::{
     spec::duration,
     sweep::{self, Ending, Progress, forecast},
     text::counted,
-    worker::Worker,
+    worker::Workers,
 };
 
 #[derive(clap::Args)]
@@ -42,16 +42,19 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
+    workers: WorkerOptions,
+    #[command(flatten)]
     plan: PlanOptions,
 }
 
-pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
+pub fn run(args: Args, program: &Program) -> Result<Exit> {
+    let catalog = &program.catalog;
     let seed_given = args.plan.seed.is_some();
     let mut plan = args.plan.plan(catalog)?;
     forecast::check(&plan).map_err(Error::msg)?;
     let interrupt = Interrupt::catch();
-    let mut worker = Worker::new(catalog, interrupt.flag());
-    let Some(unplayable) = args.plan.wishes.settle(&mut plan, catalog, &mut worker)? else {
+    let mut workers = args.workers.start(program, interrupt.flag());
+    let Some(unplayable) = args.plan.wishes.settle(&mut plan, catalog, &mut workers)? else {
         return Ok(Exit::Interrupted);
     };
     let strategies =
@@ -75,7 +78,7 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
     destination.save(&mut report)?;
     terminal::announce(report.plan.seed);
     warn_of_spinning(&report.plan, cores);
-    let ending = measure(&mut report, &mut worker, &mut destination);
+    let ending = measure(&mut report, &mut workers, &mut destination);
     destination.deliver(&report)?;
     Ok(match ending {
         Ending::Refused(cause) => return Err(Error::msg(cause)),
@@ -112,10 +115,10 @@ fn resumed(saved: Report, mut fresh: Report, seed_given: bool) -> Result<Report>
     Ok(saved)
 }
 
-fn measure(report: &mut Report, worker: &mut Worker, destination: &mut Destination) -> Ending {
+fn measure(report: &mut Report, workers: &mut Workers, destination: &mut Destination) -> Ending {
     let bar = terminal::progress_bar("trials");
     let mut saving = true;
-    let ending = sweep::run(report, worker, &mut |report, Progress { done, cell }| {
+    let ending = sweep::run(report, workers, &mut |report, Progress { done, cell }| {
         let cell = &report.cells[cell];
         if let Some(reason) = &cell.reason {
             bar.suspend(|| {

@@ -88,7 +88,7 @@ pub struct PlanOptions {
     #[arg(value_parser = limits::counter("the sampling interval", limits::SAMPLE))]
     sample: u64,
     /// The longest that one trial may take
-    #[arg(long, value_name = "D", default_value = "60s", value_parser = timeout, help_heading = "Measuring")]
+    #[arg(long, value_name = "D", default_value = "60s", value_parser = time_limit, help_heading = "Measuring")]
     timeout: u64,
 }
 
@@ -127,9 +127,9 @@ fn capacities(text: &str) -> Result<Vec<Option<usize>>, String> {
     counts_or(text, "unbounded", |capacity| at_most("the capacity", capacity, limits::CAPACITY))
 }
 
-fn timeout(text: &str) -> Result<u64, String> {
+pub fn time_limit(text: &str) -> Result<u64, String> {
     match duration::parse(text)? {
-        0 => Err("no trial fits in a timeout of 0; use a longer one, like 60s".into()),
+        0 => Err("nothing fits in a timeout of 0; use a longer one, like 60s".into()),
         ns => Ok(ns),
     }
 }

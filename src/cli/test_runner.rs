@@ -10,7 +10,7 @@ use crate::{
     catalog::{Catalog, QueueEntry},
     report::Failure,
     text::{counted, printable},
-    worker::{Entry, Worker},
+    worker::{Entry, Workers},
     workload::Case,
 };
 
@@ -128,7 +128,7 @@ fn run_tests(
 /// Checks each kind of call in each of a few cases that the queue can play.
 fn check(catalog: &Catalog, queue: &QueueEntry, may_reorder: bool) -> Result<(), Failure> {
     let never = AtomicBool::new(false);
-    let mut worker = Worker::new(catalog, &never);
+    let mut workers = Workers::in_process(catalog, &never);
     let stream = "stream".parse().map_err(Failure::Refused)?;
     let streams = [(1, 1), (2, 1), (2, 2)].into_iter().flat_map(|(senders, n)| {
         [Some(8), None].map(|room| Case {
@@ -140,8 +140,8 @@ fn check(catalog: &Catalog, queue: &QueueEntry, may_reorder: bool) -> Result<(),
     for case in streams.chain([Case::new(Default::default(), 3, 1)]) {
         for strategy in catalog.strategies_of(&queue.name) {
             let entry = Entry { strategy: strategy.name.clone(), case, may_reorder };
-            if worker.obstacle(&entry)?.is_none() {
-                worker.check(&entry)?;
+            if workers.obstacle(&entry)?.is_none() {
+                workers.check(&entry)?;
             }
         }
     }

@@ -34,7 +34,7 @@ pub fn render(comparison: &Comparison, baseline: Option<&str>) -> String {
     grid.finish()
 }
 
-fn change(times: Option<Interval>) -> [String; 2] {
+pub fn change(times: Option<Interval>) -> [String; 2] {
     let percent = |times: f64| format!("{:+.1}%", 100.0 * (times - 1.0));
     let span = times
         .and_then(|times| times.ends())

@@ -13,7 +13,7 @@ use crate::{
 const FIRST_METRICS: usize = 6;
 
 /// A spreadsheet would run text that begins like a formula.
-fn inert(text: &str) -> String {
+pub fn inert(text: &str) -> String {
     let text = printable(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }

@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// A backslash before whatever could become markup, a link or a mention.
-fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     let mut safe = String::new();
     let text = printable(text)
         .replace("www.", "www\u{200b}.")
@@ -23,13 +23,15 @@ fn escaped(text: &str) -> String {
     safe
 }
 
+pub fn bullets(sentences: Vec<String>) -> String {
+    sentences.iter().map(|sentence| format!("- {}\n", escaped(sentence))).collect()
+}
+
+pub fn line(cells: Vec<String>) -> String {
+    format!("| {} |\n", cells.iter().map(|cell| escaped(cell.trim())).collect::<Vec<_>>().join(" | "))
+}
+
 pub fn render(report: &Report) -> String {
-    let bullets = |sentences: Vec<String>| {
-        sentences.iter().map(|sentence| format!("- {}\n", escaped(sentence))).collect::<String>()
-    };
-    let line = |cells: Vec<String>| {
-        format!("| {} |\n", cells.iter().map(|cell| escaped(cell.trim())).collect::<Vec<_>>().join(" | "))
-    };
     let mut out = format!("## Findings\n\n{}\n## Cells\n", bullets(findings::all(report)));
     for (columns, groups) in columns::tables(report, true) {
         let headings: Vec<_> = columns.headings(report).into_iter().map(columns::one_line).collect();

@@ -3,6 +3,7 @@
 mod columns;
 pub mod comparison;
 mod csv;
+pub mod duel;
 pub mod figures;
 mod github;
 pub mod grid;

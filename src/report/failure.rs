@@ -1,9 +1,11 @@
 //! Why a job gave no result.
 
+use serde::{Deserialize, Serialize};
+
 use super::Status;
 use crate::threads::{Alarm, Stop, Watched};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Failure {
     Cell {
         status: Status,

@@ -5,13 +5,31 @@ use std::io::{self, BufReader, Read};
 use anyhow::{Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
-use super::{FORMAT, Report, VERSION, soundness};
+use super::{
+    FORMAT, Report, VERSION,
+    duel::{self, Duel},
+    soundness,
+};
 use crate::{
     spec::limits::REPORT_BYTES,
     text::{decoded, lenient_utf8},
 };
 
 const TOO_LARGE: &str = "it is over the limit of 1 GiB";
+
+pub enum Saved {
+    Sweep(Box<Report>),
+    Duel(Box<Duel>),
+}
+
+impl Saved {
+    pub fn sweep(self) -> Result<Report> {
+        match self {
+            Saved::Sweep(report) => Ok(*report),
+            Saved::Duel(_) => bail!("it is a duel's report, which only `report` opens; name a sweep's"),
+        }
+    }
+}
 
 /// Enough to tell a report from other JSON, and a newer one from a damaged one.
 #[derive(Deserialize)]
@@ -39,7 +57,7 @@ impl<R: Read> Read for Keeping<R> {
 }
 
 /// `size` is that of the file, or 0 if it is not known.
-pub fn read(source: impl Read, size: u64) -> Result<Report> {
+pub fn read(source: impl Read, size: u64) -> Result<Saved> {
     ensure!(size <= REPORT_BYTES, TOO_LARGE);
     let mut source = Keeping { source: decoded(source)?, kept: Vec::new() };
     let heading = serde_json::from_reader(BufReader::with_capacity(1 << 16, &mut source));
@@ -50,7 +68,7 @@ pub fn read(source: impl Read, size: u64) -> Result<Report> {
         serde_json::error::Category::Data => anyhow!("it is JSON, but not a sweep's report ({error})"),
     })?;
     ensure!(
-        format.as_deref() == Some(FORMAT),
+        matches!(format.as_deref(), Some(FORMAT | duel::FORMAT)),
         "it is JSON, but not a sweep's report: its `format` is not `{FORMAT}`"
     );
     match version {
@@ -61,8 +79,15 @@ pub fn read(source: impl Read, size: u64) -> Result<Report> {
         _ => bail!("it has no valid `version`"),
     }
     let text = lenient_utf8(&source.kept);
-    let report = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text));
-    let mut report: Report = report.map_err(|error| anyhow!("it is damaged at {error}"))?;
-    soundness::vet(&mut report)?;
-    Ok(report)
+    if format.as_deref() == Some(duel::FORMAT) {
+        let mut duel: Box<Duel> = parse(&text)?;
+        return duel.vet().map(|()| Saved::Duel(duel));
+    }
+    let mut report: Box<Report> = parse(&text)?;
+    soundness::vet(&mut report).map(|()| Saved::Sweep(report))
+}
+
+fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
+        .map_err(|error| anyhow!("it is damaged at {error}"))
 }

@@ -5,7 +5,7 @@ use std::{fs, sync::atomic::AtomicBool};
 use serde_json::Value;
 
 use super::{Report, made_up, read};
-use crate::{catalog::Catalog, measure::Host, plan::Plan, sweep, worker::Worker};
+use crate::{catalog::Catalog, measure::Host, plan::Plan, sweep, worker::Workers};
 
 const SCHEMA: &str = "docs/report.schema.json";
 /// Never regenerate it: every release must open what the first one saved.
@@ -36,7 +36,11 @@ fn real_reports_satisfy_the_schema_and_a_wrong_one_does_not() {
     let mut fresh =
         Report::new(Plan { trials: 1, rate: vec![None, Some(1_000_000)], ..made_up::plan() }, Host::detect());
     fresh.lay_out().unwrap();
-    sweep::run(&mut fresh, &mut Worker::new(&Catalog::built_in(), &AtomicBool::new(false)), &mut |_, _| ());
+    sweep::run(
+        &mut fresh,
+        &mut Workers::in_process(&Catalog::built_in(), &AtomicBool::new(false)),
+        &mut |_, _| (),
+    );
     let mut fresh = serde_json::to_value(fresh).unwrap();
     for report in [&saved(), &fresh] {
         schemas.validate(report, index).unwrap();
@@ -64,7 +68,7 @@ fn holds(now: &Value, then: &Value) -> bool {
 
 #[test]
 fn a_version_1_report_opens_whole_and_its_summaries_follow_from_its_trials() {
-    let mut report = read(fs::File::open(VERSION_1).unwrap(), 0).unwrap();
+    let mut report = read(fs::File::open(VERSION_1).unwrap(), 0).unwrap().sweep().unwrap();
     assert!(holds(&serde_json::to_value(&report).unwrap(), &saved()));
     for cell in &mut report.cells {
         (cell.moves_per_second, cell.numbers_per_second, cell.vs_baseline, cell.fairness) =

@@ -64,7 +64,7 @@ fn check_case(case: &Case) -> Result<()> {
     Ok(())
 }
 
-fn check_cell(cell: &Cell, hosts: usize) -> Result<()> {
+pub fn check_cell(cell: &Cell, hosts: usize) -> Result<()> {
     let case = &cell.case;
     ensure!(cell.host < hosts, "there is no host {}", cell.host);
     check_case(case)?;

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use atomic_write_file::AtomicWriteFile;
 use serde::Serialize;
 
-use super::{Report, lock::Lock};
+use super::lock::Lock;
 use crate::text::steers;
 
 /// A name that is in use, where another would do.
@@ -94,7 +94,7 @@ impl serde_json::ser::Formatter for Inert {
     }
 }
 
-pub fn write_json(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_json(report: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     // Buffered here so that serde's many small writes are not each a virtual call.
     let mut out = BufWriter::new(out);
     report.serialize(&mut serde_json::Serializer::with_formatter(&mut out, Inert))?;

@@ -79,7 +79,7 @@ impl Cell {
         stats::median(each.collect::<Option<_>>()?)
     }
 
-    fn summarise(&mut self) {
+    pub(super) fn summarise(&mut self) {
         let per_second = |count: &dyn Fn(&Trial) -> f64| {
             let logs =
                 self.sound_trials().iter().map(|trial| (count(trial) * 1e9 / trial.wall_ns as f64).ln());

@@ -2,9 +2,11 @@
 
 mod pairwise;
 mod rank_sum;
+mod sequential;
 mod signed_rank;
 
 pub use rank_sum::shift;
+pub use sequential::running_median;
 pub use signed_rank::centre;
 use statrs::distribution::{ContinuousCDF, Normal};
 

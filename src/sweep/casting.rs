@@ -4,17 +4,17 @@ use super::entry;
 use crate::{
     plan::Plan,
     report::{Failure, Unplayable},
-    worker::Worker,
+    worker::Workers,
 };
 
 /// Over all the shards, so that each says the same. A queue that fails here can play as far as this
 /// goes, and fails again in its own cell.
-pub fn cast(plan: &Plan, worker: &mut Worker) -> Result<Vec<Unplayable>, Failure> {
+pub fn cast(plan: &Plan, workers: &mut Workers) -> Result<Vec<Unplayable>, Failure> {
     let cases = plan.every_case();
     let mut unplayable: Vec<Unplayable> = Vec::new();
     for strategy in &plan.strategies {
         for &case in &cases {
-            let why = match worker.obstacle(&entry(plan, strategy, case)) {
+            let why = match workers.obstacle(&entry(plan, strategy, case)) {
                 Ok(Some(why)) => why,
                 Ok(None) | Err(Failure::Cell { .. }) => continue,
                 Err(other) => return Err(other),

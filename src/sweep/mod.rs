@@ -1,6 +1,7 @@
 //! Running a plan: who plays which case, how long a trial is, and the order of trials.
 
 mod casting;
+pub mod duel;
 pub mod forecast;
 mod schedule;
 mod warm_up;

@@ -11,12 +11,12 @@ use crate::{
     plan::Plan,
     report::{Cell, Failure, Report, Status, Trial},
     spec::{Dice, Seed},
-    worker::{Played, TrialPlan, Worker},
+    worker::{Entry, Played, TrialPlan, Workers},
 };
 
 /// Children of the plan's seed that no repetition uses.
 const WARM_UP_STREAM: u64 = 1 << 32;
-const ORDER_STREAM: u64 = WARM_UP_STREAM + 1;
+pub const ORDER_STREAM: u64 = WARM_UP_STREAM + 1;
 
 #[derive(Debug, PartialEq)]
 pub enum Ending {
@@ -36,11 +36,11 @@ pub struct Progress {
 /// Runs the trials that a laid-out `report` lacks, and calls `observe` between them.
 pub fn run(
     report: &mut Report,
-    worker: &mut Worker,
+    workers: &mut Workers,
     observe: &mut dyn FnMut(&mut Report, Progress),
 ) -> Ending {
     let plan = report.plan.clone();
-    let mut runner = Runner { plan: &plan, worker, observe };
+    let mut runner = Runner { plan: &plan, workers, observe };
     let ending =
         runner.check_cells(report).and_then(|()| runner.repeat(report)).err().unwrap_or(Ending::Finished);
     report.wrap_up();
@@ -59,7 +59,7 @@ fn visiting_order(seed: Seed, repetition: u32, cells: &[Cell]) -> Vec<usize> {
 
 struct Runner<'a, 'b> {
     plan: &'a Plan,
-    worker: &'a mut Worker<'b>,
+    workers: &'a mut Workers<'b>,
     observe: &'a mut dyn FnMut(&mut Report, Progress),
 }
 
@@ -73,7 +73,7 @@ impl Runner<'_, '_> {
             if cell.is_finished(self.plan) {
                 continue;
             }
-            match self.worker.check(&entry(self.plan, &cell.strategy, cell.case)) {
+            match self.workers.check(&entry(self.plan, &cell.strategy, cell.case)) {
                 Ok(labels) => cell.labels = labels,
                 Err(failure) => match record_failure(cell, failure) {
                     Err(Ending::Abandoned) => ending = Err(Ending::Abandoned),
@@ -96,7 +96,7 @@ impl Runner<'_, '_> {
                 let cell = &mut report.cells[index];
                 done += 1;
                 if cell.status == Status::Ok && cell.place_of(repetition).is_err() {
-                    visit(self.plan, self.worker, cell, repetition)
+                    visit(self.plan, self.workers, cell, repetition)
                         .or_else(|failure| record_failure(cell, failure))?;
                     (self.observe)(report, Progress { done, cell: index });
                 }
@@ -107,21 +107,13 @@ impl Runner<'_, '_> {
 }
 
 /// Plays one trial of a cell, after its warm-up if this is its first.
-fn visit(plan: &Plan, worker: &mut Worker, cell: &mut Cell, repetition: u32) -> Result<(), Failure> {
+fn visit(plan: &Plan, workers: &mut Workers, cell: &mut Cell, repetition: u32) -> Result<(), Failure> {
     let entry = entry(plan, &cell.strategy, cell.case);
     let (games, sample) = match cell.trials.first() {
         Some(earlier) => (earlier.games, earlier.sample.unwrap_or(plan.sample)),
-        None => {
-            let sequence = plan.seed.child(WARM_UP_STREAM);
-            let warm_up =
-                |games| TrialPlan { sequence, games, sample: plan.sample, timeout: LONGEST_WARM_UP };
-            let pace = find_pace(&cell.case, |games| Ok(worker.trial(&entry, &warm_up(games))?.trial))?;
-            let games = plan.games.unwrap_or(pace.games);
-            (games, Pace { games, ..pace }.sample(plan.sample))
-        }
+        None => find_games(plan, workers, &entry).map(|pace| (pace.games, pace.sample(plan.sample)))?,
     };
-    let (sequence, timeout) = (plan.seed.child(repetition.into()), Duration::from_nanos(plan.timeout_ns));
-    let Played { trial, latency } = worker.trial(&entry, &TrialPlan { sequence, games, sample, timeout })?;
+    let Played { trial, latency } = workers.trial(&entry, &trial_plan(plan, repetition, games, sample))?;
     for (name, histogram) in latency {
         cell.latency_ns.entry(name).or_default().add(&histogram);
     }
@@ -129,6 +121,21 @@ fn visit(plan: &Plan, worker: &mut Worker, cell: &mut Cell, repetition: u32) -> 
     cell.trials
         .insert(place, Trial { repetition, sample: (sample != plan.sample).then_some(sample), ..trial });
     Ok(())
+}
+
+pub fn find_games(plan: &Plan, workers: &mut Workers, entry: &Entry) -> Result<Pace, Failure> {
+    let sequence = plan.seed.child(WARM_UP_STREAM);
+    let warm_up = |games| TrialPlan { sequence, games, sample: plan.sample, timeout: LONGEST_WARM_UP };
+    find_pace(&entry.case, plan.games, |games| Ok(workers.trial(entry, &warm_up(games))?.trial))
+}
+
+pub fn trial_plan(plan: &Plan, repetition: u32, games: u64, sample: u64) -> TrialPlan {
+    TrialPlan {
+        sequence: plan.seed.child(repetition.into()),
+        games,
+        sample,
+        timeout: Duration::from_nanos(plan.timeout_ns),
+    }
 }
 
 /// Succeeds if the sweep can go on.

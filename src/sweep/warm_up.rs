@@ -38,21 +38,26 @@ impl Pace {
 }
 
 /// Goes by the faster of two full runs, or one slow spell would shorten every trial of the cell.
-pub fn find_pace(case: &Case, mut play: impl FnMut(u64) -> Result<Trial, Failure>) -> Result<Pace, Failure> {
-    let (mut pace, mut games, mut full_runs) = (Pace { games: 1, events_a_game: None }, 1, 0);
+/// With the games `given`, one game is enough to find the density.
+pub fn find_pace(
+    case: &Case,
+    given: Option<u64>,
+    mut play: impl FnMut(u64) -> Result<Trial, Failure>,
+) -> Result<Pace, Failure> {
+    let (mut pace, mut games, mut full_runs) =
+        (Pace { games: given.unwrap_or(1), events_a_game: None }, 1, 0);
     while full_runs < 2 {
         let trial = match play(games) {
             Ok(trial) => trial,
-            Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }) => break,
-            Err(Failure::Cell { status: Status::TimedOut, abandoned, .. }) => {
-                let reason = "a call to the queue never returned in the warm-up".into();
-                return Err(Failure::Cell { status: Status::Stalled, reason, abandoned });
-            }
+            Err(Failure::Cell { status: Status::TimedOut, .. }) => break,
             Err(failure) => return Err(failure),
         };
         let filling = trial.games as f64 * FILL.as_nanos() as f64 / trial.wall_ns as f64;
         let events =
             if case.rate.is_some() { case.t as f64 } else { trial.moves as f64 / trial.games as f64 };
+        if let Some(games) = given {
+            return Ok(Pace { games, events_a_game: Some(events) });
+        }
         let sampling = Some(SAMPLES_WANTED / events).filter(|&games| games <= MOST_STRETCH * filling);
         let enough = filling.max(sampling.unwrap_or(0.0)).ceil() as u64;
         let is_full = 2 * trial.games >= enough;
@@ -83,7 +88,7 @@ mod tests {
                 ..Trial::default()
             })
         };
-        let pace = find_pace(&case(4), play).unwrap();
+        let pace = find_pace(&case(4), None, play).unwrap();
         (pace.games, pace.sample(asked))
     }
 

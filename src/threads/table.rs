@@ -78,7 +78,8 @@ mod tests {
 
     #[test]
     fn only_a_panic_inside_a_queue_is_blamed_on_it() {
-        let inside = unwound::<()>(&mut || Ok(in_queue!(assert!(std::hint::black_box(false), "theirs"))));
+        let queue = || -> Result<(), Stop> { panic!("theirs") };
+        let inside = unwound::<()>(&mut || in_queue!(queue()));
         assert_eq!(inside, Err(Stop::Fault("the queue panicked: theirs".into())));
         let outside = unwound::<()>(&mut || panic!("{}", in_queue!("ours")));
         assert!(matches!(outside, Err(Stop::Refused(cause)) if cause.starts_with("croupier itself")));

@@ -1,6 +1,12 @@
 //! Runs one job at a time under a supervisor: whether a strategy fits a case, its check, or a trial.
+//! `Workers` does that in child processes where it can.
 
 mod placement;
+mod pool;
+#[cfg_attr(not(unix), path = "no_process.rs")]
+pub mod process;
+#[cfg_attr(not(unix), allow(dead_code))]
+mod protocol;
 mod stage;
 #[cfg(feature = "tokio")]
 mod tasks;
@@ -8,6 +14,10 @@ mod trial;
 
 use std::{collections::HashMap, sync::atomic::AtomicBool};
 
+pub use pool::Workers;
+use protocol::Job;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 pub use trial::{Played, TrialPlan};
 
 use crate::{
@@ -21,11 +31,19 @@ use crate::{
 };
 
 /// One strategy in one case.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
     pub strategy: String,
     pub case: Case,
     pub may_reorder: bool,
+}
+
+/// Why a worker's process gave no answer.
+#[cfg_attr(not(unix), allow(dead_code))]
+pub enum Lost {
+    Interrupted,
+    /// What it did, as a clause.
+    Because(String),
 }
 
 /// A fit, or why the strategy cannot play the case.
@@ -35,25 +53,20 @@ pub struct Worker<'a> {
     catalog: &'a Catalog,
     interrupt: &'a AtomicBool,
     fittings: HashMap<(String, Size, Vec<Layout>), Fitting>,
-    /// Queues that have left a thread stuck while they were fitted, and are not opened again.
-    stuck: HashMap<String, Failure>,
     checks: Checks,
 }
 
 impl<'a> Worker<'a> {
     pub fn new(catalog: &'a Catalog, interrupt: &'a AtomicBool) -> Worker<'a> {
-        Worker {
-            catalog,
-            interrupt,
-            fittings: HashMap::new(),
-            stuck: HashMap::new(),
-            checks: Checks::default(),
-        }
+        Worker { catalog, interrupt, fittings: HashMap::new(), checks: Checks::default() }
     }
 
-    /// Why the strategy cannot play the case, if it cannot.
-    pub fn obstacle(&mut self, entry: &Entry) -> Result<Option<String>, Failure> {
-        Ok(self.fitting(entry)?.err())
+    fn answer(&mut self, job: &Job) -> Result<Value, Failure> {
+        Ok(match job {
+            Job::Obstacle(entry) => json!(self.fitting(entry)?.err()),
+            Job::Check(entry) => json!(self.check(entry)?),
+            Job::Trial(entry, plan) => json!(self.trial(entry, plan)?),
+        })
     }
 
     /// Checks the calls that the entry will make, and gives the labels for its cell.
@@ -78,9 +91,8 @@ impl<'a> Worker<'a> {
     }
 
     fn fitting(&mut self, entry: &Entry) -> Fitting {
-        let queue = queue_of(&entry.strategy);
         let key = (entry.strategy.clone(), entry.case.size(), entry.case.layouts());
-        if let Some(known) = self.stuck.get(queue).cloned().map(Err).or(self.fittings.get(&key).cloned()) {
+        if let Some(known) = self.fittings.get(&key).cloned() {
             return known;
         }
         let (strategy, case) =
@@ -91,9 +103,6 @@ impl<'a> Worker<'a> {
             Err(Unfit::Mistake(cause)) => Err(Stop::Refused(cause)),
         });
         let fitting = Failure::unless_done(watched, || "opening, filling or dropping the queue".into());
-        if let Err(failure @ Failure::Cell { abandoned: true, .. }) = &fitting {
-            self.stuck.insert(queue.into(), failure.clone());
-        }
         self.fittings.entry(key).or_insert(fitting).clone()
     }
 }

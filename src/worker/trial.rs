@@ -7,6 +7,8 @@ use std::{
     time::Duration,
 };
 
+use serde::{Deserialize, Serialize};
+
 use super::{Entry, stage::Stage};
 use crate::{
     catalog::Fit,
@@ -16,7 +18,7 @@ use crate::{
     threads::{Alarm, STALL, Stop, Watch, Watched},
 };
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct TrialPlan {
     /// Its children are the games' seeds.
     pub sequence: Seed,
@@ -26,7 +28,7 @@ pub struct TrialPlan {
     pub timeout: Duration,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Played {
     pub trial: Trial,
     pub latency: BTreeMap<String, Latency>,
@@ -35,7 +37,7 @@ pub struct Played {
 pub fn run(entry: &Entry, fit: &Fit, plan: &TrialPlan, interrupt: &AtomicBool) -> Result<Played, Failure> {
     // Only once more, so that a machine which is always that slow still gets its figure.
     match attempt(entry, fit, plan, interrupt) {
-        (Ok(_) | Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }), true) => {
+        (Ok(_) | Err(Failure::Cell { status: Status::TimedOut, .. }), true) => {
             let mut played = attempt(entry, fit, plan, interrupt).0?;
             played.trial.replayed = true;
             Ok(played)
@@ -78,6 +80,9 @@ fn attempt(
         (Some((Stop::Refused(cause) | Stop::Output(_, cause), _)), _) => Err(Failure::Refused(cause)),
         (_, Some(Alarm::Interrupted)) => Err(Failure::Interrupted),
         (_, Some(Alarm::Stalled)) => failed(Status::Stalled, format!("no move for {STALL:?}"), playing),
+        (_, Some(Alarm::TimedOut)) if abandoned => {
+            failed(Status::Stalled, "a call to the queue never returned".into(), playing)
+        }
         (_, Some(Alarm::TimedOut)) => failed(Status::TimedOut, too_long(), playing),
         _ => match sum_up(&stage, &mut standstills.borrow_mut()) {
             Err((cause, seed)) => failed(Status::FailedAudit, cause, seed),

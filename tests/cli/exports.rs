@@ -143,6 +143,7 @@ fn every_command_has_an_example_and_a_completion() {
     let script = run("completions bash").exits(0).out;
     for command in [
         "sweep",
+        "duel",
         "play",
         "tournament",
         "cards",

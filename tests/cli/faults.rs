@@ -1,6 +1,7 @@
 //! Signals, full disks, refused threads and too few cores.
 
 use std::{
+    os::unix::process::CommandExt,
     process::{Command, Stdio},
     thread,
     time::Duration,
@@ -120,7 +121,8 @@ fn a_suspended_trial_is_played_again() {
     // Nearly all of the sweep is trials of 1 s, so one of three stops must land in one.
     let sandbox = Sandbox::new();
     let args = "sweep -n 2 -t 100 --rate 100 --trials 100k --strategy array/park -o r.json";
-    let child = sandbox.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let child =
+        sandbox.command(args).process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let trials = || match sandbox.path("r.json").exists() {
         true => sandbox.json("r.json")["cells"][0]["trials"].as_array().cloned().unwrap_or_default(),
         false => Vec::new(),
@@ -133,7 +135,9 @@ fn a_suspended_trial_is_played_again() {
     let replayed = (0..3).find_map(|_| {
         let saved = trials().len() + 1;
         await_trials(saved);
-        sandbox.shell(&format!("sleep 0.3; kill -STOP {0}; sleep 2; kill -CONT {0}", child.id())).exits(0);
+        sandbox
+            .shell(&format!("sleep 0.3; kill -STOP -- -{0}; sleep 2; kill -CONT -- -{0}", child.id()))
+            .exits(0);
         await_trials(saved + 1);
         trials().into_iter().find(|trial| trial["replayed"] == true)
     });

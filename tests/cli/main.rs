@@ -21,3 +21,5 @@ mod sandbox;
 mod shards;
 mod sweep;
 mod verify;
+#[cfg(unix)]
+mod workers;

@@ -31,6 +31,14 @@ pub fn memory_bytes() -> Option<u64> {
     None
 }
 
+#[cfg(unix)]
+pub fn resident_bytes(_process: u32) -> Option<u64> {
+    None
+}
+
+#[cfg(unix)]
+pub fn be_expendable() {}
+
 pub fn sleep_precisely(time: std::time::Duration) {
     std::thread::sleep(time);
 }

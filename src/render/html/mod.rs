@@ -56,6 +56,35 @@ impl<'a> Page<'a> {
 pub fn render(report: &Report) -> String {
     let page = Page::new(report);
     let (findings, doubts) = (findings::all(report), figures::doubts(report));
+    let body = html! {
+        h2 { "Findings" }
+        @if findings.is_empty() { p { "No case has two strategies to compare." } }
+        ul { @for finding in &findings { li { (finding) } } }
+        @if !report.complete { p { strong { "The sweep is incomplete." } } }
+        @if !doubts.is_empty() { p.note { "Read " a href="#distrust" { "what to distrust" } " before you act on this." } }
+        (about::section(&page))
+        (page.palette.legend())
+        (paced::section(&page))
+        @if page.is_paced() { (winners::section(&page)) (speed::section(&page)) }
+        @else { (speed::section(&page)) (winners::section(&page)) }
+        (latency::by_percentile(&page))
+        (latency::by_rate(&page))
+        (cost::against_speed(&page))
+        (cost::shares(&page))
+        (every_cell(report))
+        h2 { "How it was run" }
+        @for host in figures::hosts(report) { p { (host) } }
+        p { (figures::method(report)) }
+        pre { (report.plan.command()) }
+        @if !doubts.is_empty() {
+            h2 #distrust { "What to distrust" }
+            ul { @for doubt in &doubts { li { (doubt) } } }
+        }
+    };
+    document(TITLE, &page.palette.css(), body)
+}
+
+pub fn document(title: &str, css: &str, body: Markup) -> String {
     let markup = html! {
         (DOCTYPE)
         html lang="en" {
@@ -64,34 +93,12 @@ pub fn render(report: &Report) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:";
                 link rel="icon" href="data:,";
-                title { (TITLE) }
-                style { (PreEscaped(include_str!("page.css"))) (PreEscaped(page.palette.css())) }
+                title { (title) }
+                style { (PreEscaped(include_str!("page.css"))) (PreEscaped(css)) }
             }
             body {
-                h1 { (TITLE) }
-                h2 { "Findings" }
-                @if findings.is_empty() { p { "No case has two strategies to compare." } }
-                ul { @for finding in &findings { li { (finding) } } }
-                @if !report.complete { p { strong { "The sweep is incomplete." } } }
-                @if !doubts.is_empty() { p.note { "Read " a href="#distrust" { "what to distrust" } " before you act on this." } }
-                (about::section(&page))
-                (page.palette.legend())
-                (paced::section(&page))
-                @if page.is_paced() { (winners::section(&page)) (speed::section(&page)) }
-                @else { (speed::section(&page)) (winners::section(&page)) }
-                (latency::by_percentile(&page))
-                (latency::by_rate(&page))
-                (cost::against_speed(&page))
-                (cost::shares(&page))
-                (every_cell(report))
-                h2 { "How it was run" }
-                @for host in figures::hosts(report) { p { (host) } }
-                p { (figures::method(report)) }
-                pre { (report.plan.command()) }
-                @if !doubts.is_empty() {
-                    h2 #distrust { "What to distrust" }
-                    ul { @for doubt in &doubts { li { (doubt) } } }
-                }
+                h1 { (title) }
+                (body)
             }
         }
     };

@@ -64,6 +64,17 @@ pub fn memory_bytes() -> Option<u64> {
     Tree::real().memory_bytes()
 }
 
+pub fn resident_bytes(process: u32) -> Option<u64> {
+    let pages: u64 = Tree::real().read(format!("/proc/{process}/statm"))?.split(' ').nth(1)?.parse().ok()?;
+    Some(pages * rustix::param::page_size() as u64)
+}
+
+/// Has this process die with its parent, even while it is stopped, and be the first to go when memory runs out.
+pub fn be_expendable() {
+    let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
+    let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
+}
+
 /// Without the 50 us by which the kernel may otherwise put off this thread's timers.
 pub fn sleep_precisely(time: Duration) {
     thread_local!(static IS_PRECISE: bool = set_current_timer_slack(NonZero::new(1)).is_ok());

@@ -1,0 +1,53 @@
+//! Queues that take their process down, for the tests of the workers and of `duel`.
+//!
+//! The variable `QUEUES` lists them. `mine` is sound, unless `MINE` gives it the fault of another.
+
+use std::{process::ExitCode, sync::Arc, thread, time::Duration};
+
+use crossbeam_queue::ArrayQueue;
+use croupier::{Harness, Queue, Setup};
+
+struct Faulty {
+    queue: Arc<ArrayQueue<u32>>,
+    fault: String,
+    pushes: u32,
+}
+
+impl Queue for Faulty {
+    fn try_push(&mut self, token: u32) -> Result<(), u32> {
+        self.pushes += 1;
+        // A game of two players has a smaller queue than any check has.
+        let in_play = self.queue.capacity() == 5;
+        match self.fault.as_str() {
+            "slow" if in_play => thread::sleep(Duration::from_millis(10)),
+            "aborts" if self.pushes == 50 => std::process::abort(),
+            "crashes-in-play" if in_play => drop(signal_hook::low_level::raise(signal_hook::consts::SIGILL)),
+            "hangs" if self.pushes == 50 => loop {
+                thread::park();
+            },
+            "eats" => std::mem::forget(std::hint::black_box(vec![1u8; 1 << 20])),
+            _ => {}
+        }
+        self.queue.push(token)
+    }
+
+    fn try_pop(&mut self) -> Option<u32> {
+        self.queue.pop()
+    }
+}
+
+fn main() -> ExitCode {
+    println!("a main may print");
+    if std::env::var_os("ONLY_ONCE").is_some_and(|marker| std::fs::File::create_new(marker).is_err()) {
+        return ExitCode::from(9);
+    }
+    let names = std::env::var("QUEUES").unwrap_or("mine".into());
+    let add = |harness: Harness, name: &str| {
+        let fault = std::env::var("MINE").ok().filter(|_| name == "mine").unwrap_or(name.into());
+        harness.queue(name, move |setup: &Setup| {
+            let (queue, fault) = (Arc::new(ArrayQueue::new(setup.capacity)), fault.clone());
+            move |_| Faulty { queue: queue.clone(), fault: fault.clone(), pushes: 0 }
+        })
+    };
+    names.split(',').fold(Harness::new(), add).main()
+}

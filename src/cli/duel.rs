@@ -1,0 +1,244 @@
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Error, Result, bail, ensure};
+use clap::{CommandFactory, FromArgMatches, parser::ValueSource};
+
+use super::{
+    Exit, choice,
+    compare::share,
+    destination::json_for,
+    interrupt::Interrupt,
+    sweep_options::{PlanOptions, time_limit},
+    terminal,
+};
+use crate::{
+    catalog::{Catalog, Outline},
+    measure::Host,
+    render::{self, Format},
+    report::{
+        Cell, Failure, VERSION,
+        duel::{Bout, Duel, FORMAT, Gate, Outcome},
+        store::{Output, write_json},
+    },
+    spec::{covers, queue_of},
+    sweep::{self, forecast},
+    text::listed,
+    worker::{Lost, Workers},
+};
+
+/// About the fewest pairs that can settle a gate on a few cells.
+const GATE_PAIRS: u32 = 10;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  croupier duel ./old ./new --fail-if-slower 10%
+  croupier duel ./old ./new --format markdown -o duel.json -- --game stream --strategy mine/recv
+
+Exit codes: 0 passed, 1 a cell regressed or broke, 2 not settled in time, or bad input.")]
+pub struct Args {
+    /// An executable built on croupier, or a script that execs one
+    old: PathBuf,
+    /// The one to judge against it
+    new: PathBuf,
+    /// Play on until a slowdown this large is shown (exit 1) or ruled out (exit 0)
+    #[arg(long, value_name = "PERCENT", value_parser = share, allow_hyphen_values = true)]
+    fail_if_slower: Option<f64>,
+    /// The longest to play
+    #[arg(long = "for", value_name = "D", default_value = "60s", value_parser = time_limit)]
+    limit: u64,
+    /// The form of the result on standard output
+    #[arg(long, default_value = "table", value_parser = choice([("table", Format::Table), ("markdown", Format::Markdown)]))]
+    format: Format,
+    /// Save a report, which `report` renders; - is standard output. A FILE that ends in .md, .csv
+    /// or .html gets that format, and the report goes to FILE.json
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Overwrite an existing file
+    #[arg(long)]
+    force: bool,
+    /// The cases and strategies, as for `sweep` [default: the plug-ins, if there are any]
+    #[arg(last = true, value_name = "SWEEP OPTIONS")]
+    options: Vec<OsString>,
+}
+
+#[derive(clap::Parser)]
+#[command(name = "croupier duel OLD NEW --", no_binary_name = true, allow_negative_numbers = true)]
+struct SweepOptions {
+    #[command(flatten)]
+    plan: PlanOptions,
+    #[arg(short, long, hide = true)]
+    output: Option<OsString>,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let began = Instant::now();
+    ensure!(
+        !args.options.iter().any(|option| option.to_string_lossy().starts_with("--shard")),
+        "a duel has no shards; leave out --shard"
+    );
+    let matches = match SweepOptions::command()
+        .mut_arg("shard", |shard| shard.hide(true))
+        .try_get_matches_from(&args.options)
+    {
+        Ok(matches) => matches,
+        Err(usage) => return super::show_usage(&usage),
+    };
+    let SweepOptions { plan: options, output } = SweepOptions::from_arg_matches(&matches)?;
+    ensure!(output.is_none(), "a duel's -o goes before the --");
+    let files = claim(&args)?;
+    let interrupt = Interrupt::catch();
+    let start = |program: &Path| match Workers::start(Some(beside_us(program)), interrupt.flag()) {
+        Ok(started) => Ok(Some(started)),
+        Err(Lost::Interrupted) => Ok(None),
+        Err(Lost::Because(cause)) => bail!(
+            "{} {cause}; each side must be a program that calls croupier's Harness::main, from a release that has `duel`, or a script that execs one",
+            program.display()
+        ),
+    };
+    let Some((old, old_host, old_has)) = start(&args.old)? else { return Ok(Exit::Interrupted) };
+    let Some((new, new_host, new_has)) = start(&args.new)? else { return Ok(Exit::Interrupted) };
+    let mut sides = [old, new];
+    let Some(mut duel) = lay_out(&args, options, &mut sides[0], [old_host, new_host], [old_has, new_has])?
+    else {
+        return Ok(Exit::Interrupted);
+    };
+    if args.fail_if_slower.is_some() && matches.value_source("trials") == Some(ValueSource::DefaultValue) {
+        duel.plan.trials = GATE_PAIRS;
+    }
+
+    terminal::announce(duel.plan.seed);
+    let (bar, limit) = (terminal::progress_bar("seconds at most"), Duration::from_nanos(args.limit));
+    bar.set_length(limit.as_secs());
+    let played = sweep::duel::run(&mut duel, &mut sides, began + limit, &mut |_| {
+        bar.set_position(began.elapsed().as_secs())
+    });
+    bar.finish_and_clear();
+    (duel.complete, duel.elapsed_ns) = (played.is_ok(), began.elapsed().as_nanos() as u64);
+    duel.summarise();
+    deliver(&duel, &args, &files)?;
+
+    let any = |test: fn(&Bout) -> bool| duel.cells.iter().any(test);
+    match (played, duel.tolerance, duel.verdict) {
+        (Err(Failure::Refused(cause)), ..) => bail!(cause),
+        (Err(_), ..) => Ok(Exit::Interrupted),
+        (_, _, Gate::Failed) => Ok(Exit::Finding),
+        (_, Some(_), Gate::Unsettled) => bail!(render::duel::headline(&duel)),
+        (_, None, _) if any(|bout| bout.outcome == Outcome::FailedBefore) => Ok(Exit::Finding),
+        (_, None, _) if any(|bout| bout.speed.is_none()) => {
+            bail!("the time ran out before every cell had played; give it longer with --for")
+        }
+        _ => Ok(Exit::Success),
+    }
+}
+
+/// A bare name means the file here if there is one, as it does for any other argument.
+fn beside_us(program: &Path) -> PathBuf {
+    if program.is_file() { Path::new(".").join(program) } else { program.into() }
+}
+
+/// `None` after an interrupt.
+fn lay_out(
+    args: &Args,
+    mut options: PlanOptions,
+    old: &mut Workers,
+    hosts: [Host; 2],
+    has: [Outline; 2],
+) -> Result<Option<Duel>> {
+    let either = Outline {
+        strategies: has[0]
+            .strategies
+            .iter()
+            .chain(has[1].strategies.iter().filter(|name| !has[0].strategies.contains(name)))
+            .cloned()
+            .collect(),
+        plugged_in: [&has[0].plugged_in[..], &has[1].plugged_in].concat(),
+    };
+    let catalog = Catalog::of_outline(&either);
+    let mut plan = options.plan(&catalog)?;
+    if options.wishes.are_default() && !either.plugged_in.is_empty() {
+        plan.strategies.retain(|name| either.plugged_in.iter().any(|queue| queue == queue_of(name)));
+    }
+    let lacking = |side: usize| -> Vec<String> {
+        plan.strategies
+            .iter()
+            .filter(|name| !has[side].strategies.iter().any(|had| covers(name, had)))
+            .cloned()
+            .collect()
+    };
+    let (added, dropped) = (lacking(0), lacking(1));
+    let only =
+        |program: &Path, names: &[String]| format!("only {} has {}", program.display(), listed(names, 4));
+    let remedy = "name strategies that both have, with -- --strategy";
+    ensure!(dropped.is_empty(), "{}; {remedy}", only(&args.old, &dropped));
+    if !added.is_empty() {
+        ensure!(
+            added.len() < plan.strategies.len() && !options.wishes.names_any(&added),
+            "{}; {remedy}",
+            only(&args.new, &added)
+        );
+        terminal::warn(format_args!("{}, so that is not judged", only(&args.new, &added)));
+        plan.strategies.retain(|name| !added.contains(name));
+    }
+    forecast::check(&plan).map_err(Error::msg)?;
+    options.wishes.drop_baseline();
+    let Some(unplayable) = options.wishes.settle(&mut plan, &catalog, old)? else { return Ok(None) };
+
+    let plays = |cell: &Cell| {
+        !unplayable.iter().any(|known| known.strategy == cell.strategy && known.cases.contains(&cell.case))
+    };
+    let cells = plan
+        .cases()
+        .into_iter()
+        .flat_map(|case| plan.strategies.iter().map(move |name| Cell::new(case, name.clone())));
+    let mut cells: Vec<_> = cells.filter(plays).map(Bout::new).collect();
+    cells.iter_mut().for_each(|bout| bout.new.host = 1);
+    Ok(Some(Duel {
+        format: FORMAT.into(),
+        version: VERSION,
+        complete: false,
+        plan,
+        tolerance: args.fail_if_slower,
+        elapsed_ns: 0,
+        hosts,
+        unplayable,
+        warnings: Vec::new(),
+        verdict: Gate::Unsettled,
+        cells,
+    }))
+}
+
+/// Each file to write, with its format unless it is the JSON.
+fn claim(args: &Args) -> Result<Vec<(Output, Option<Format>)>> {
+    let Some(path) = args.output.as_deref().filter(|path| *path != Path::new("-")) else {
+        return Ok(Vec::new());
+    };
+    let format = Format::of_file(path);
+    ensure!(format != Some(Format::Hlog), "a duel keeps no histograms; end -o in .json, .md, .csv or .html");
+    let files =
+        std::iter::once((json_for(path), None)).chain(format.map(|format| (path.into(), Some(format))));
+    files.map(|(path, format)| Ok((Output::claim(&path, args.force)?, format))).collect()
+}
+
+/// The result is still printed if a file cannot be written.
+fn deliver(duel: &Duel, args: &Args, files: &[(Output, Option<Format>)]) -> Result<()> {
+    let result = render::duel::export(duel, args.format)?;
+    if args.output.as_deref() == Some(Path::new("-")) {
+        terminal::aside(&result);
+        return terminal::write(|out| write_json(duel, out));
+    }
+    let printed = terminal::print(&result);
+    for (file, format) in files {
+        let text = format.map(|format| render::duel::export(duel, format)).transpose()?;
+        file.replace(|out| match text {
+            Some(text) => out.write_all(text.as_bytes()),
+            None => write_json(duel, out),
+        })?;
+        terminal::note(format_args!("saved: {}", file.path.display()));
+    }
+    printed
+}

@@ -1,0 +1,42 @@
+//! Where a command's trials and audits run.
+
+use std::sync::atomic::AtomicBool;
+
+use super::terminal;
+use crate::{
+    catalog::Catalog,
+    worker::{Lost, Workers},
+};
+
+#[derive(clap::Args, Default)]
+pub struct WorkerOptions {
+    /// Run the queues in this process, and not in workers that can be killed. One that hangs or
+    /// crashes then ends the run
+    #[arg(long)]
+    in_process: bool,
+}
+
+/// The program that is running: its queues, and whether starting it again would give the same.
+pub struct Program {
+    pub catalog: Catalog,
+    pub can_restart: bool,
+}
+
+impl WorkerOptions {
+    pub fn start<'a>(&self, program: &'a Program, interrupt: &'a AtomicBool) -> Workers<'a> {
+        if program.can_restart && !self.in_process && cfg!(unix) {
+            let cause = match Workers::start(None, interrupt) {
+                Ok((workers, _, outline)) if outline == program.catalog.outline() => return workers,
+                Ok(_) => Some("had other queues".into()),
+                Err(Lost::Because(cause)) => Some(cause),
+                Err(Lost::Interrupted) => None,
+            };
+            if let Some(cause) = cause {
+                terminal::warn(format_args!(
+                    "this program, started again as a worker, {cause}; so the queues run in this process, where one that hangs or crashes ends the run (--in-process asks for that)"
+                ));
+            }
+        }
+        Workers::in_process(&program.catalog, interrupt)
+    }
+}

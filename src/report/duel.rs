@@ -1,0 +1,209 @@
+//! The record of a duel between two builds, and its verdict.
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{Cell, Interval, Status, Unplayable, load::Taken, paired::Figure, soundness};
+use crate::{
+    measure::Host,
+    plan::Plan,
+    stats::{self, ALPHA},
+    text::listed,
+};
+
+pub const FORMAT: &str = "croupier-duel";
+
+/// Every summary and outcome can be worked out again from the trials.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Duel {
+    pub format: String,
+    pub version: u64,
+    /// False if it was interrupted.
+    pub complete: bool,
+    /// Its `trials` is the fewest pairs that a cell plays before it may be settled.
+    pub plan: Plan,
+    /// The share of its speed that a cell may lose, if this is a gate.
+    pub tolerance: Option<f64>,
+    pub elapsed_ns: u64,
+    /// The old build's and the new one's.
+    pub hosts: [Host; 2],
+    /// Cases that the old build cannot play, and which are not judged.
+    pub unplayable: Vec<Unplayable>,
+    pub warnings: Vec<String>,
+    pub verdict: Gate,
+    pub cells: Vec<Bout>,
+}
+
+/// One strategy in one case, in both builds. The two have as many trials, in pairs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Bout {
+    pub old: Cell,
+    pub new: Cell,
+    /// For each pair, which start of the workers played it.
+    pub starts: Vec<u32>,
+    /// New over old.
+    pub speed: Option<Interval>,
+    pub tail: Option<Interval>,
+    pub cpu: Option<Interval>,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Open,
+    /// A loss of more than the tolerance is ruled out.
+    Passed,
+    Regressed,
+    /// It is ok only in the old build.
+    Broke,
+    FailedBefore,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Gate {
+    Passed,
+    Failed,
+    Unsettled,
+}
+
+impl Bout {
+    pub fn new(cell: Cell) -> Bout {
+        Bout {
+            old: cell.clone(),
+            new: cell,
+            starts: Vec::new(),
+            speed: None,
+            tail: None,
+            cpu: None,
+            outcome: Outcome::Open,
+        }
+    }
+
+    /// The pairs of one start share the luck of its memory layout, so together they count as one value.
+    fn change(&self, figure: Figure, alpha: f64) -> Option<Interval> {
+        let pairs = self.old.sound_trials().iter().zip(self.new.sound_trials()).zip(&self.starts);
+        let logs: Vec<_> = pairs
+            .filter_map(|((old, new), start)| Some((start, figure.log(new)? - figure.log(old)?)))
+            .collect();
+        let of_start = |logs: &[(_, f64)]| stats::median(logs.iter().map(|&(_, log)| log).collect());
+        let values = logs.chunk_by(|a, b| a.0 == b.0).filter_map(of_start).collect();
+        Some(stats::running_median(values, alpha)?.exp().into())
+    }
+}
+
+impl Duel {
+    /// Brings up to date what decides whether to play on.
+    pub fn judge(&mut self) {
+        let alpha = ALPHA / self.cells.len() as f64;
+        for bout in &mut self.cells {
+            bout.speed = bout.change(Figure::Speed, alpha);
+            let ends = bout.speed.and_then(|speed| speed.ends());
+            bout.outcome = match ends.zip(self.tolerance) {
+                _ if bout.old.status != Status::Ok => Outcome::FailedBefore,
+                _ if bout.new.status != Status::Ok => Outcome::Broke,
+                Some(((_, high), tolerance)) if high < 1.0 - tolerance => Outcome::Regressed,
+                Some(((low, _), tolerance)) if low > 1.0 - tolerance => Outcome::Passed,
+                _ => Outcome::Open,
+            };
+        }
+        let any = |outcome| self.cells.iter().any(|bout| bout.outcome == outcome);
+        self.verdict = match any(Outcome::Passed) && !any(Outcome::Open) {
+            _ if any(Outcome::Regressed) || any(Outcome::Broke) => Gate::Failed,
+            true => Gate::Passed,
+            false => Gate::Unsettled,
+        };
+    }
+
+    pub fn summarise(&mut self) {
+        self.judge();
+        let alpha = ALPHA / self.cells.len() as f64;
+        for bout in &mut self.cells {
+            bout.tail = bout.change(Figure::Tail(bout.old.case.tail_metric()), alpha);
+            bout.cpu = bout.change(Figure::Cpu, alpha);
+            [&mut bout.old, &mut bout.new].into_iter().for_each(Cell::summarise);
+        }
+        let cells: Vec<_> = self.cells.iter().flat_map(|bout| [&bout.old, &bout.new]).collect();
+        let differences = listed(self.hosts[0].differences(&self.hosts[1]), 6);
+        let warnings = [
+            self.hosts.iter().any(|host| host.profile != "release").then(|| "A side is a debug build, so the speeds mean little: build with --release.".into()),
+            (!differences.is_empty()).then(|| format!("The builds also differ in {differences}.")),
+            Taken::of(&cells).filter(Taken::is_busy).map(|taken| {
+                format!("The machine was busy: {taken}. Both builds met that alike, but a change may be larger or smaller on a quiet one.")
+            }),
+            cells.iter().any(|cell| cell.case.rate.is_some()).then(|| {
+                "Under a rate the speed is the rate's for as long as a build keeps up, and only speed gates: read the tail and the CPU.".into()
+            }),
+        ];
+        self.warnings = warnings.into_iter().flatten().collect();
+    }
+
+    /// Refuses what no duel could have saved, and works the rest out afresh.
+    pub fn vet(&mut self) -> Result<()> {
+        ensure!(self.tolerance.is_none_or(|share| (0.0..1.0).contains(&share)), "its tolerance is no share");
+        for (index, Bout { old, new, starts, .. }) in self.cells.iter().enumerate() {
+            let check = || {
+                [old, new].into_iter().try_for_each(|cell| soundness::check_cell(cell, self.hosts.len()))?;
+                let is_paired = |cell: &Cell| cell.status != Status::Ok || cell.trials.len() == starts.len();
+                ensure!(
+                    is_paired(old) && is_paired(new) && starts.is_sorted(),
+                    "its trials are not in pairs"
+                );
+                ensure!(
+                    (old.case, &old.strategy) == (new.case, &new.strategy),
+                    "its sides are of different cells"
+                );
+                Ok(())
+            };
+            check().with_context(|| format!("it is damaged at cells[{index}]"))?;
+        }
+        self.summarise();
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::made_up::{case, cell, plan};
+
+    /// A gate of 10% on a cell for each list of ratios, with this many pairs to each start.
+    fn verdict(cells: &[&[f64]], pairs_a_start: u32) -> Gate {
+        let bout = |ratios: &&[f64]| Bout {
+            new: cell(case(4), "mine/spin", ratios),
+            starts: (0..ratios.len() as u32).map(|pair| pair / pairs_a_start).collect(),
+            ..Bout::new(cell(case(4), "mine/spin", &vec![1.0; ratios.len()]))
+        };
+        let mut duel = Duel {
+            format: FORMAT.into(),
+            version: 1,
+            complete: true,
+            plan: plan(),
+            tolerance: Some(0.1),
+            elapsed_ns: 1,
+            hosts: [Host::detect(), Host::detect()],
+            unplayable: Vec::new(),
+            warnings: Vec::new(),
+            verdict: Gate::Passed,
+            cells: cells.iter().map(bout).collect(),
+        };
+        duel.vet().unwrap();
+        duel.verdict
+    }
+
+    #[test]
+    fn a_pass_needs_every_cell_ruled_out_and_a_failure_only_one() {
+        let (same, slow, either) = ([0.95; 12], [0.85; 12], [0.85, 0.95].repeat(6));
+        assert_eq!(verdict(&[&same, &same], 1), Gate::Passed);
+        assert_eq!(verdict(&[&same, &either], 1), Gate::Unsettled);
+        assert_eq!(verdict(&[&either, &slow], 1), Gate::Failed);
+    }
+
+    #[test]
+    fn more_cells_need_more_evidence_and_one_start_is_one_piece_of_it() {
+        assert_eq!(verdict(&[&[0.5; 8]], 1), Gate::Failed);
+        assert_eq!(verdict(&[&[0.5; 8], &[0.5; 8]], 1), Gate::Unsettled);
+        assert_eq!(verdict(&[&[0.5; 70]], 10), Gate::Unsettled);
+    }
+}

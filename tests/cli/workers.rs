@@ -1,0 +1,147 @@
+//! Workers in processes of their own, and `duel`, on the queues of `examples/faulty.rs`.
+
+use std::{fs, os::unix::fs::PermissionsExt, path::Path};
+
+use crate::sandbox::{BINARY, Sandbox, items};
+
+/// With a script of each name that runs the example with those variables.
+fn with_programs(programs: &[(&str, &str)]) -> Sandbox {
+    let example = Path::new(BINARY).with_file_name("examples").join("faulty");
+    assert!(example.exists(), "run `cargo build --example faulty` first, as a plain `cargo test` does");
+    let sandbox = Sandbox::new();
+    for (name, variables) in programs {
+        // Through a shell, since a file that this process had open for writing may be busy when it is run.
+        sandbox.write("script", format!("#!/bin/sh\n{variables} exec '{}' \"$@\"\n", example.display()));
+        sandbox.shell(&format!("cp script {name}")).exits(0);
+        fs::set_permissions(sandbox.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    sandbox
+}
+
+const SWEEP: &str = "sweep -n 2,3 -t 20 --games 1 --trials 2 -o r.json";
+
+#[test]
+fn a_queue_that_hangs_or_crashes_costs_only_its_own_cells() {
+    let sandbox = with_programs(&[("bench", "QUEUES=hangs,aborts,crashes-in-play,mine")]);
+    let strategies = "hangs,hangs/park,aborts,crashes-in-play,mine,mutex/condvar";
+    let ran = sandbox.shell(&format!("ulimit -c 0; ./bench {SWEEP} --strategy {strategies}")).exits(1);
+    assert_eq!(ran.out.matches("a main may print").count(), 1);
+    let report = sandbox.json("r.json");
+    let said: Vec<_> =
+        items(&report["cells"]).iter().map(|cell| cell["reason"].as_str().unwrap_or("ok")).collect();
+    let expected = |in_play| {
+        ["never returned", "never returned", "died of SIGABRT during the check", in_play, "ok", "ok"]
+    };
+    let expected = [expected("died of SIGILL during a trial"), expected("ok")].concat();
+    assert!(
+        said.len() == 12 && said.iter().zip(expected).all(|(said, words)| said.contains(words)),
+        "{said:#?}"
+    );
+    assert!(report["complete"] == true && items(&report["cells"][11]["trials"]).len() == 2);
+}
+
+#[test]
+fn a_program_that_cannot_be_its_own_worker_falls_back_with_a_warning() {
+    let sandbox = with_programs(&[("bench", "ONLY_ONCE=marker")]);
+    sandbox
+        .shell(&format!("./bench {SWEEP} --strategy mine"))
+        .exits(0)
+        .says("exited with code 9; so the queues run in this process");
+    let asked =
+        sandbox.shell(&format!("rm marker; ./bench {SWEEP} --force --strategy mine --in-process")).exits(0);
+    assert!(!asked.err.contains("worker"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn no_worker_outlives_its_parent() {
+    // It is stopped, so that it cannot be the one to notice.
+    let script = "$0 sweep -n 2 -t 100 --trials 100k -o r.json & parent=$!
+        until grep -qs repetition r.json; do sleep 0.05; done
+        worker=$(grep -ls \"^PPid:.$parent\\$\" /proc/[0-9]*/status | cut -d/ -f3)
+        kill -STOP $worker && kill -KILL $parent || exit 1
+        for _ in $(seq 200); do grep -qs '^State:.[^Z]' /proc/$worker/status || exit 0; sleep 0.05; done
+        kill -KILL $worker; exit 1";
+    Sandbox::new().shell(script).exits(0);
+}
+
+const GATE: &str = "--fail-if-slower 10% --for 5min";
+const CELL: &str = "-- -n 2 -t 3 --games 1 --strategy mine/park";
+
+#[test]
+fn a_duel_pairs_two_builds_on_the_same_seeds_and_its_report_renders() {
+    let sandbox = with_programs(&[("quick", ""), ("slow", "MINE=slow")]);
+    let ran = sandbox.run(&format!("duel quick slow {GATE} -o d.md {CELL}")).exits(1).says("REGRESSED");
+    assert_eq!(sandbox.run("report d.md.json").exits(0).out, ran.out);
+    assert!(sandbox.read("d.md").starts_with("**Failed: mine/park at N=2 T=3 slowed by more than 10%.**"));
+    for format in ["html", "csv"] {
+        sandbox.run(&format!("report d.md.json --format {format}")).exits(0).says("mine/park");
+    }
+    sandbox.run("compare d.md.json d.md.json").exits(2).says("a duel's report");
+
+    let mut duel = sandbox.json("d.md.json");
+    let deals = |side: &str| {
+        items(&duel["cells"][0][side]["trials"])
+            .iter()
+            .map(|trial| trial["dealt_sum"].clone())
+            .collect::<Vec<_>>()
+    };
+    assert!(deals("old") == deals("new") && deals("old").len() >= 10);
+    assert!(
+        items(&duel["cells"][0]["starts"]).last().unwrap().as_u64() >= Some(7),
+        "the workers were started afresh"
+    );
+    duel["cells"][0]["new"]["trials"].as_array_mut().unwrap().pop();
+    sandbox.write("cut.json", duel.to_string());
+    sandbox.run("report cut.json").exits(2).says("not in pairs");
+
+    sandbox
+        .run(&format!("duel slow quick {GATE} --format markdown {CELL}"))
+        .exits(0)
+        .says("**Passed: a slowdown of more than 10% is ruled out");
+}
+
+#[test]
+fn a_duel_without_enough_evidence_neither_passes_nor_fails() {
+    let sandbox = with_programs(&[("slow", "MINE=slow")]);
+    sandbox
+        .run(&format!("duel slow slow --fail-if-slower 10% --for 200ms {CELL}"))
+        .exits(2)
+        .says("Not settled");
+}
+
+#[test]
+fn a_build_that_breaks_fails_and_one_that_was_broken_cannot_pass() {
+    let sandbox = with_programs(&[("sound", ""), ("broken", "ulimit -c 0; MINE=aborts")]);
+    sandbox
+        .run(&format!("duel sound broken {GATE} {CELL}"))
+        .exits(1)
+        .says("stopped being ok")
+        .says("SIGABRT");
+    sandbox.run(&format!("duel broken sound {GATE} {CELL}")).exits(2).says("no cell is ok in the old build");
+}
+
+#[test]
+fn a_side_that_is_no_worker_or_lacks_a_strategy_is_named() {
+    let future = "echo '{\"croupier_protocol\":99}' >&0; exec sleep 5;";
+    let sandbox =
+        with_programs(&[("one", ""), ("two", "QUEUES=mine,more"), ("mute", "exit 3;"), ("future", future)]);
+    for (args, cause) in [
+        ("one missing", "missing could not be started"),
+        ("mute one", "mute exited with code 3"),
+        ("one future", "speaks version 99"),
+        ("one two -- --strategy mine,more", "only two has more/adaptive"),
+        ("two one", "only two has more/adaptive"),
+        ("one one -- --strategy mien", "did you mean `mine/adaptive`"),
+        ("one one -- --shard 0/2", "no shards"),
+    ] {
+        sandbox.run(&format!("duel {args}")).exits(2).says(cause);
+    }
+    let ran = sandbox.run("duel one two --for 5min -- -n 3 -t 5 --games 1 --trials 1").exits(0);
+    assert!(
+        !ran.says("only two has more/adaptive, so that is not judged")
+            .says("Compared 1 cell")
+            .out
+            .contains("array")
+    );
+}
