@@ -19,7 +19,7 @@ use crate::{
         queue::array::Array,
         wait::ADAPTIVE,
     },
-    sweep::DEFAULT_SAMPLE,
+    sweep::{DEFAULT_SAMPLE, Pace},
     threads::Gate,
     worker::{Entry, TrialPlan, Worker},
     workload::{
@@ -65,6 +65,7 @@ pub fn play(strategy: &str, pin: &str, n: usize, t: u64, seed: u64, timeout: Dur
 pub fn load(game: &str, strategy: &str, [senders, n, capacity]: [usize; 3], t: u64, seed: u64) -> Timed {
     let case = Case {
         senders: Some(senders),
+        payload: Some(Size::TOKEN),
         capacity: Some(Some(capacity)),
         ..Case::new(game.parse().expect("a workload"), n, t)
     };
@@ -83,20 +84,21 @@ pub fn logging(strategy: &str, t: u64, seed: u64) -> [f64; 2] {
         burst: Some(100),
         ..stream
     };
-    // A sweep samples this cell about as densely.
-    let trial = one_trial(strategy, case, seed, 7, Duration::from_secs(60)).expect("a minute is enough");
+    let trial = one_trial(strategy, case, seed, Duration::from_secs(60)).expect("a minute is enough");
     let figures =
         [trial.cpu_ns.map(|ns| ns as f64 / trial.wall_ns as f64), trial.p99_ns["queued"].map(|ns| ns as f64)];
     figures.map(|figure| figure.unwrap_or(f64::NAN))
 }
 
 fn play_case(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option<Played> {
-    let trial = one_trial(strategy, case, seed, DEFAULT_SAMPLE, timeout)?;
+    let trial = one_trial(strategy, case, seed, timeout)?;
     Some(Played { time: Duration::from_nanos(trial.wall_ns), moves_by_player: trial.moves_by_player })
 }
 
-fn one_trial(strategy: &str, case: Case, seed: u64, sample: u64, timeout: Duration) -> Option<Trial> {
+fn one_trial(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option<Trial> {
     let entry = Entry { strategy: strategy.into(), case, may_reorder: false };
+    let events = case.payload.and(Some(case.t as f64));
+    let sample = Pace { games: 1, events_a_game: events }.sample(&case, DEFAULT_SAMPLE);
     let plan = TrialPlan { sequence: Seed(seed), games: 1, sample, timeout };
     match Worker::new(&Catalog::built_in(), &AtomicBool::new(false)).trial(&entry, &plan) {
         Ok(played) => Some(played.trial),

@@ -16,5 +16,5 @@ pub use host::{Host, cores};
 pub use latency::{FEWEST_BEYOND, Latency};
 pub use load::{Load, LoadMeter, TICK_NS};
 pub use meter::{Meter, Sampler};
-pub use pulse::{LOOK_GAP, Pulse, Seat, Standstills};
+pub use pulse::{LOOK_GAP, PACED_LOOK_GAP, Pulse, Seat, Standstills};
 pub use recorder::{Metric, Recorder, empty_histogram};

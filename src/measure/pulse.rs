@@ -10,6 +10,8 @@ use crate::spec::Work;
 
 /// How often the supervisor looks.
 pub const LOOK_GAP: Duration = Duration::from_millis(2);
+/// At a rate the cores are mostly idle, and looks as frequent as that would be the tail.
+pub const PACED_LOOK_GAP: Duration = Duration::from_millis(20);
 
 /// What one player or receiver shows the supervisor. Only its own thread writes it. Relaxed: it
 /// carries no data.

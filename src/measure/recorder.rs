@@ -53,7 +53,10 @@ pub struct Recorder(Vec<(Metric, Histogram<u64>, u64)>);
 
 impl Recorder {
     pub fn new(metrics: &[Metric]) -> Recorder {
-        Recorder(metrics.iter().map(|&metric| (metric, empty_histogram(), 0)).collect())
+        let mut histograms: Vec<_> = metrics.iter().map(|&metric| (metric, empty_histogram(), 0)).collect();
+        // Written once now, so that no sample pays for a page's first touch.
+        histograms.iter_mut().for_each(|(_, histogram, _)| histogram.clear());
+        Recorder(histograms)
     }
 
     #[inline]

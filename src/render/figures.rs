@@ -1,7 +1,7 @@
 //! A cell's figures in words, shared by every form that people read.
 
 use crate::{
-    measure::{LOOK_GAP, Metric},
+    measure::Metric,
     report::{Cell, Report, crossings::Crossings},
     spec::duration::{rounded, three_digits},
     text::counted,
@@ -31,7 +31,7 @@ pub fn meaning(report: &Report, metric: Metric) -> String {
 
 /// Below two of the supervisor's looks, only a sample could have shown a wait.
 pub fn longest_wait(cell: &Cell) -> String {
-    let resolution = 2 * LOOK_GAP;
+    let resolution = 2 * cell.case.look_gap();
     match cell.longest_wait_ns() {
         Some(ns) if u128::from(ns) < resolution.as_nanos() => format!("<{resolution:?}"),
         ns => time(ns),

@@ -8,7 +8,7 @@ mod warm_up;
 
 pub use casting::cast;
 pub use schedule::{Ending, Progress, run};
-pub use warm_up::DEFAULT_SAMPLE;
+pub use warm_up::{DEFAULT_SAMPLE, Pace};
 
 use crate::{plan::Plan, spec::queue_of, worker::Entry, workload::Case};
 

@@ -13,6 +13,7 @@ pub const FILL: Duration = Duration::from_millis(20);
 pub const LONGEST_WARM_UP: Duration = FILL.saturating_mul(10);
 /// A p99 needs 1,000 samples, and chance must not leave a trial short of them.
 const SAMPLES_WANTED: f64 = 1_300.0;
+const SPARSEST: u64 = 1_024;
 /// How much longer than `FILL` a trial may be made to get them.
 const MOST_STRETCH: f64 = 5.0;
 /// So that one fast, short run cannot set off a very long one.
@@ -27,13 +28,12 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// One move in this many is timed. Only the default gives way, and only so far that a slow cell
-    /// takes fewer samples a second than a fast one does.
-    pub fn sample(self, asked: u64) -> u64 {
-        match self.events_a_game.filter(|_| asked == DEFAULT_SAMPLE) {
-            Some(events) => ((events * self.games as f64 / SAMPLES_WANTED) as u64).clamp(1, asked),
-            None => asked,
-        }
+    /// One move in this many is timed. Only the default gives way: so far that a slow cell has a p99,
+    /// and in a load also so that a fast one is not slowed by samples that it does not need.
+    pub fn sample(self, case: &Case, asked: u64) -> u64 {
+        let Some(events) = self.events_a_game.filter(|_| asked == DEFAULT_SAMPLE) else { return asked };
+        ((events * self.games as f64 / SAMPLES_WANTED) as u64)
+            .clamp(1, if case.payload.is_some() { SPARSEST } else { asked })
     }
 }
 
@@ -89,7 +89,7 @@ mod tests {
             })
         };
         let pace = find_pace(&case(4), None, play).unwrap();
-        (pace.games, pace.sample(asked))
+        (pace.games, pace.sample(&case(4), asked))
     }
 
     #[test]

@@ -3,7 +3,10 @@ use std::sync::{
     atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
 };
 
-use crate::{measure::Clock, strategy::Closed};
+use crate::{
+    measure::{Clock, cores},
+    strategy::Closed,
+};
 
 /// The start signal. Unlike a `Barrier` it can be closed, so that threads are released when
 /// another never arrives.
@@ -11,6 +14,8 @@ use crate::{measure::Clock, strategy::Closed};
 /// Its atomics are Relaxed: they time the start and carry no data.
 pub struct Gate {
     threads: usize,
+    /// Every thread can have a core, so none need sleep.
+    stays_up: bool,
     arrived: AtomicUsize,
     /// Not a condition variable, whose sleepers would each wait for the lock behind every thread
     /// that is already awake.
@@ -25,6 +30,7 @@ impl Gate {
     pub fn new(threads: usize) -> Gate {
         Gate {
             threads,
+            stays_up: threads <= cores(),
             arrived: 0.into(),
             signal: OnceLock::new(),
             awake: 0.into(),
@@ -39,6 +45,10 @@ impl Gate {
     pub fn pass(&self) -> Result<(), Closed> {
         if self.arrived.fetch_add(1, Relaxed) + 1 == self.threads {
             self.signal.get_or_init(|| ());
+        }
+        // A virtual machine tends to wake a sleeper on its waker's core, and to leave it there.
+        while self.stays_up && self.signal.get().is_none() {
+            std::thread::yield_now();
         }
         self.signal.wait();
         if self.awake.fetch_add(1, Relaxed) + 1 == self.threads {

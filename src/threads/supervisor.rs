@@ -26,6 +26,8 @@ pub struct Watch<'a> {
     pub close: &'a dyn Fn(),
     /// Only while this holds does time count towards `timeout`.
     pub is_playing: &'a dyn Fn() -> bool,
+    /// Between its looks.
+    pub gap: Duration,
     pub timeout: Duration,
     /// The longest that the job may rightly stand still, asleep or waiting for its schedule.
     pub lull: Duration,
@@ -59,6 +61,7 @@ impl Watch<'_> {
             leaving: &|| 0,
             close: &|| (),
             is_playing: &|| true,
+            gap: LOOK_GAP,
             timeout,
             lull,
             interrupt,
@@ -90,7 +93,7 @@ impl Watch<'_> {
         }
         let (mut seen, mut seen_at) = (0, Duration::ZERO);
         let (mut playing, mut last_tick, mut was_suspended) = (Duration::ZERO, Duration::ZERO, false);
-        let first = wait(&done, &mut was_suspended, |elapsed| {
+        let first = wait(&done, self.gap, &mut was_suspended, |elapsed| {
             let tick = elapsed - std::mem::replace(&mut last_tick, elapsed);
             playing += if (self.is_playing)() { tick } else { Duration::ZERO };
             let progress = (self.progress)();
@@ -110,7 +113,7 @@ impl Watch<'_> {
         };
         (self.close)();
         seen_at = Duration::ZERO;
-        let result = wait(&done, &mut was_suspended, |elapsed| {
+        let result = wait(&done, self.gap, &mut was_suspended, |elapsed| {
             // Thousands of threads are slow to leave, and that is no hang.
             let leaving = (self.leaving)();
             if leaving != seen {
@@ -134,13 +137,14 @@ impl Watch<'_> {
 /// Waits for the job, or until `give_up`, asked at each tick, has a reason.
 fn wait<T, R>(
     done: &Receiver<Result<T, Stop>>,
+    gap: Duration,
     was_suspended: &mut bool,
     mut give_up: impl FnMut(Duration) -> Option<R>,
 ) -> Result<Result<T, Stop>, R> {
     let mut elapsed = Duration::ZERO;
     loop {
         let began = Instant::now();
-        let received = done.recv_timeout(LOOK_GAP);
+        let received = done.recv_timeout(gap);
         *was_suspended |= began.elapsed() > LONGEST_TICK;
         match received {
             Ok(result) => return Ok(result),

@@ -123,7 +123,7 @@ impl Stage {
 
     fn play_on_threads(&self, fit: &Fit) -> Result<(), Stop> {
         let allowed = match self.case.pin {
-            Pin::None => Vec::new(),
+            Pin::None => os::allowed_cpus().unwrap_or_default(),
             _ => os::allowed_cpus().map_err(Stop::Refused)?,
         };
         for _ in &self.tables {
@@ -139,6 +139,13 @@ impl Stage {
             let part = |thread| {
                 if let Some(cpus) = placement::cpus(&self.case, &allowed, index, thread) {
                     os::pin_this_thread(cpus).map_err(Stop::Refused)?;
+                } else if self.case.threads() <= allowed.len() {
+                    // Each starts on a core of its own, and is then free. Two that started on one
+                    // could share it for a whole trial, with another core idle.
+                    let own = allowed[index * self.case.crew().threads + thread];
+                    os::pin_this_thread([own])
+                        .and_then(|()| os::pin_this_thread(&allowed))
+                        .map_err(Stop::Refused)?;
                 }
                 // Counting switches reads a file, so it stays out of the timed span.
                 let (mut meter, switches) = (self.meter(index, thread), os::thread_switches());

@@ -61,6 +61,7 @@ fn attempt(
         leaving: &|| stage.gone(),
         close: &|| stage.close(),
         is_playing: &|| stage.gate.is_open() && stage.unfinished().is_some(),
+        gap: entry.case.look_gap(),
         timeout: plan.timeout,
         lull: entry.case.longest_lull(),
         interrupt,

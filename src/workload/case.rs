@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Crew, Game};
 use crate::{
-    measure::Metric,
+    measure::{LOOK_GAP, Metric, PACED_LOOK_GAP},
     spec::{Pin, Size, Work, list::short},
     strategy::Layout,
 };
@@ -96,6 +96,11 @@ impl Case {
     /// The time that one table's schedule gives each number or item.
     pub fn gap_ns(&self) -> Option<f64> {
         Some(1e9 * self.tables as f64 / self.rate? as f64)
+    }
+
+    /// How often the supervisor looks at a trial.
+    pub fn look_gap(&self) -> Duration {
+        if self.rate.is_some() { PACED_LOOK_GAP } else { LOOK_GAP }
     }
 
     /// The longest that a healthy table goes without a move.
