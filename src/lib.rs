@@ -18,6 +18,7 @@ mod plan;
 mod referee;
 mod render;
 mod report;
+mod search;
 mod spec;
 mod stats;
 mod strategy;

@@ -3,7 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    spec::{Pin, Seed, Shard, Size, Work, duration, limits, limits::grouped, list::short},
+    spec::{
+        Pin, Seed, Shard, Size, Work, duration,
+        limits::{self, grouped},
+        list::short,
+    },
+    text::shell_quoted,
     workload::{Axis, Case, Game},
 };
 
@@ -155,15 +160,7 @@ impl Plan {
         let typed = |(option, value): (&str, Option<String>)| {
             let value = value?;
             let gap = if value.starts_with('-') { '=' } else { ' ' };
-            Some(
-                match value
-                    .chars()
-                    .all(|character| character.is_alphanumeric() || ",/:_-.".contains(character))
-                {
-                    true => format!(" {option}{gap}{value}"),
-                    false => format!(" {option}{gap}'{}'", value.replace('\'', "'\\''")),
-                },
-            )
+            Some(format!(" {option}{gap}{}", shell_quoted(&value)))
         };
         "croupier sweep".to_owned() + &self.options().into_iter().filter_map(typed).collect::<String>()
     }

@@ -1,8 +1,7 @@
 //! The audit's drill: threads push and pop unique tokens in bursts, and record every call.
 //!
-//! Where threads hold both ends, each pops only as many tokens as it has pushed, so a correct queue
-//! always has a token for a thread that asks. Elsewhere receivers pop until every token is out. An
-//! incorrect queue brings the drill to a standstill, which the supervisor ends.
+//! A thread pops only as many tokens as it has pushed, so a correct queue always has a token for a thread
+//! that asks. An incorrect one brings the drill to a standstill, which the supervisor ends.
 
 use std::{
     sync::{
@@ -31,10 +30,12 @@ const LONGEST_BURST: usize = 8;
 /// Its capacity is no power of two, as in a game.
 pub const LONG: Layout = Layout { senders: 0..4, receivers: 0..4, capacity: Some(4 * LONGEST_BURST + 1) };
 pub const TOKENS: usize = 500_000;
+/// For the built-in queues, which the tests drill in full.
+pub const FEWER_TOKENS: usize = 100_000;
 /// A very slow queue gets fewer tokens, and a label that says so.
 const LONGEST: Duration = Duration::from_secs(3);
 /// For any layout but `LONG`.
-const BRIEF: (usize, Duration) = (50_000, Duration::from_millis(50));
+const BRIEF: Duration = Duration::from_millis(50);
 
 /// Distinct for distinct ids, with all 32 bits in use. The first two are 0 and `u32::MAX`.
 fn token(id: u32) -> u32 {
@@ -79,9 +80,8 @@ pub struct Drill {
     doing: Box<[CachePadded<Doing>]>,
     /// Relaxed: it carries no data.
     closed: AtomicBool,
-    /// Senders that have finished, and the tokens that they pushed.
     finished: AtomicUsize,
-    pushed: AtomicU32,
+    tokens: usize,
     gate: Gate,
     record: Mutex<Record>,
     /// Kept here too, since a panic can leave the other threads stuck in the queue.
@@ -97,14 +97,14 @@ pub struct Record {
 }
 
 impl Drill {
-    pub fn new(layout: &Layout) -> Drill {
+    pub fn new(layout: &Layout, tokens: usize) -> Drill {
         Drill {
             ticks: Default::default(),
             layout: layout.clone(),
             doing: (0..layout.threads()).map(|_| Default::default()).collect(),
             closed: AtomicBool::new(false),
             finished: AtomicUsize::new(0),
-            pushed: AtomicU32::new(0),
+            tokens,
             gate: Gate::new(layout.threads()),
             record: Mutex::default(),
             failure: OnceLock::new(),
@@ -168,21 +168,11 @@ struct Hand<'a> {
 
 impl Hand<'_> {
     fn work(&mut self) -> Result<(), Stop> {
-        let Drill { layout, gate, finished, pushed, ticks, .. } = self.drill;
+        let Drill { layout, gate, finished, .. } = self.drill;
         gate.pass()?;
         // Release and Acquire: whoever sees every sender finished finds the queue as they left it.
         let all_finished = || finished.load(Acquire) == layout.senders.len();
-        if !layout.senders.contains(&self.thread) {
-            // Each token is two ticks, one in and one out.
-            while !all_finished() || ticks.load(SeqCst) < 2 * pushed.load(Relaxed) {
-                self.check_open()?;
-                if !self.try_pop() {
-                    thread::yield_now();
-                }
-            }
-            return Ok(());
-        }
-        let (tokens, longest) = if *layout == LONG { (TOKENS, LONGEST) } else { BRIEF };
+        let (tokens, longest) = (self.drill.tokens, if *layout == LONG { LONGEST } else { BRIEF });
         let longest_burst =
             (layout.capacity.unwrap_or(usize::MAX) / layout.threads()).clamp(1, LONGEST_BURST);
         let (mut dice, began) = (Dice::new(Seed(self.thread as u64)), Instant::now());
@@ -191,13 +181,10 @@ impl Hand<'_> {
         {
             let burst = left.min(1 + dice.below(longest_burst));
             (0..burst).try_for_each(|_| self.push())?;
-            if layout.is_shared() {
-                (0..burst).try_for_each(|_| self.pop())?;
-            }
+            (0..burst).try_for_each(|_| self.pop())?;
         }
-        pushed.fetch_add(self.history.pushes.len() as u32, Relaxed);
         finished.fetch_add(1, Release);
-        let Some(capacity) = layout.capacity.filter(|_| layout.is_shared() && self.thread == 0) else {
+        let Some(capacity) = layout.capacity.filter(|_| self.thread == 0) else {
             return Ok(());
         };
         while !all_finished() {

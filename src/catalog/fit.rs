@@ -59,7 +59,7 @@ impl Strategy {
         if wait_of(&self.name) == "async" && case.pin != Pin::None {
             return cannot("tasks move between the runtime's threads, so they cannot be pinned");
         }
-        if first.capacity == Some(0) && self.flavours[0].waiting_probe.is_none() {
+        if first.capacity == Some(0) && !self.flavours[0].subject.abilities().waits() {
             return cannot("capacity 0 is only for a channel's own waiting calls (recv and async)");
         }
         for flavour in &self.flavours {

@@ -11,7 +11,8 @@ use crate::{
         handle::{Ends, Handle, Handles, OfQueue, Unopened, open_channel},
         lane::{Block, Blocked, Monitor, Pairing, Polled},
         payload::{Heap, Inline},
-        polling::block_on,
+        subject::Subject,
+        tracked::Tracked,
     },
     workload::Lanes,
 };
@@ -33,8 +34,8 @@ pub struct Flavour {
     #[cfg(feature = "tokio")]
     pub open_for_tasks: Option<OpenTaskLanes>,
     pub probe: Probe,
-    /// With the channel's own waiting calls in place of those that never wait.
-    pub waiting_probe: Option<Probe>,
+    /// The calls that it plays on, for the check before timing.
+    pub subject: Subject,
     /// It is a [`Queue`], so it carries only tokens and has no shapes.
     pub is_queue: bool,
     /// It is one of ours, and known to keep to its capacity and never to understate its length.
@@ -45,8 +46,15 @@ pub struct Flavour {
 macro_rules! for_every_item {
     ($every:ident: $one:ident) => {
         #[doc(hidden)]
-        pub trait $every: $one<u32> + $one<Inline<4>> + $one<Inline<16>> + $one<Inline<64>> + $one<Heap> {}
-        impl<C: $one<u32> + $one<Inline<4>> + $one<Inline<16>> + $one<Inline<64>> + $one<Heap>> $every for C {}
+        pub trait $every:
+            $one<u32> + $one<Inline<4>> + $one<Inline<16>> + $one<Inline<64>> + $one<Heap> + $one<Tracked>
+        {
+        }
+        impl<
+            C: $one<u32> + $one<Inline<4>> + $one<Inline<16>> + $one<Inline<64>> + $one<Heap> + $one<Tracked>,
+        > $every for C
+        {
+        }
     };
 }
 
@@ -79,13 +87,12 @@ fn each<L: Lane>(layouts: &[Layout], open: impl Fn(&Layout) -> Result<L, Unopene
     Ok(Arc::new(lanes))
 }
 
-fn probe<H: 'static, A: Handle<Item = u32> + 'static>(
+fn probe<H: Handle<Item = u32> + 'static>(
     open: impl Fn(&Layout) -> Result<Handles<H>, Unopened> + Send + Sync + 'static,
-    wrap: fn(H) -> A,
 ) -> Probe {
     Arc::new(move |layout| {
         let handles = open(layout)?;
-        Ok(Box::new(move |thread| Box::new(wrap(handles(thread)))))
+        Ok(Box::new(move |thread| Box::new(handles(thread))))
     })
 }
 
@@ -112,29 +119,6 @@ fn awaited<C: Async<T>, T: Payload>(layouts: &[Layout], held: bool) -> Result<Ar
     Ok(Arc::new(lanes.collect::<Result<Vec<_>, Unopened>>()?))
 }
 
-/// Makes a channel's waiting calls look like the others, so that one drill serves both.
-struct Waiting<C: Channel<u32>> {
-    ends: Ends<C, u32>,
-    send: fn(&mut Ends<C, u32>, u32) -> bool,
-    recv: fn(&mut Ends<C, u32>) -> Option<u32>,
-}
-
-impl<C: Channel<u32>> Handle for Waiting<C> {
-    type Item = u32;
-
-    fn try_send(&mut self, token: u32) -> Result<(), u32> {
-        if (self.send)(&mut self.ends, token) { Ok(()) } else { Err(token) }
-    }
-
-    fn try_recv(&mut self) -> Option<u32> {
-        (self.recv)(&mut self.ends)
-    }
-
-    fn len(&self) -> Option<usize> {
-        self.ends.len()
-    }
-}
-
 impl Flavour {
     pub fn of_queue<H, Q>(open: impl Fn(&Setup) -> H + Send + Sync + 'static) -> Flavour
     where
@@ -147,15 +131,15 @@ impl Flavour {
             let handles = in_queue!(open(&setup));
             Ok(Box::new(move |thread| OfQueue(in_queue!(handles(thread)))))
         });
-        let open_again = open.clone();
+        let (open_again, open_for_audit) = (open.clone(), open.clone());
         Flavour {
             open: Arc::new(move |_, layouts, pairing| {
                 each(layouts, |layout| Ok(Polled::new(open(layout)?, layout, pairing, None)))
             }),
-            probe: probe(move |layout| open_again(layout), |handle| handle),
+            probe: probe(move |layout| open_again(layout)),
             #[cfg(feature = "tokio")]
             open_for_tasks: None,
-            waiting_probe: None,
+            subject: Subject::of_tokens(move |layout| open_for_audit(layout)),
             is_queue: true,
             is_known: false,
         }
@@ -168,13 +152,13 @@ impl Flavour {
     }
 
     /// With no loops as yet.
-    pub fn unplayed<C: Channel<u32>>() -> Flavour {
+    pub fn unplayed<C: EveryChannel>() -> Flavour {
         Flavour {
             open: Arc::new(|_, _, _| Err(Unopened::NoSuchShape)),
-            probe: probe(open_channel::<C, u32>, |ends| ends),
+            probe: probe(open_channel::<C, u32>),
             #[cfg(feature = "tokio")]
             open_for_tasks: None,
-            waiting_probe: None,
+            subject: Subject::of::<C>(),
             is_queue: false,
             is_known: false,
         }
@@ -182,27 +166,21 @@ impl Flavour {
 
     /// `self` is the same channel's polled flavour.
     pub fn blocking<C: EveryBlocking>(&self) -> Flavour {
-        let wrap = |ends| Waiting::<C> { ends, send: Ends::send_blocking, recv: Ends::recv_blocking };
         Flavour {
             open: Arc::new(
                 |size, layouts, pairing| with_item!(size, T => blocking::<C, T>(layouts, pairing)),
             ),
-            waiting_probe: Some(probe(open_channel::<C, u32>, wrap)),
+            subject: self.subject.clone().with_blocking::<C>(),
             ..self.clone()
         }
     }
 
     /// `self` is the same channel's polled flavour.
     pub fn asynchronous<C: EveryAsync>(&self) -> Flavour {
-        let wrap = |ends| Waiting::<C> {
-            ends,
-            send: |ends, token| in_queue!(block_on(C::send_async(ends.tx(), token))),
-            recv: |ends| in_queue!(block_on(<C as Async<u32>>::recv_async(ends.rx()))),
-        };
         Flavour {
             #[cfg(feature = "tokio")]
             open_for_tasks: Some(|size, layouts, held| with_item!(size, T => awaited::<C, T>(layouts, held))),
-            waiting_probe: Some(probe(open_channel::<C, u32>, wrap)),
+            subject: self.subject.clone().with_futures::<C>(),
             ..self.clone()
         }
     }

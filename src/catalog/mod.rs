@@ -18,6 +18,7 @@ use crate::{
     spec::queue_of,
     strategy::{
         queue::About,
+        subject::Subject,
         wait::{self, Policy},
     },
 };
@@ -37,6 +38,8 @@ pub struct QueueEntry {
     pub name: String,
     /// `None` for a plug-in.
     pub about: Option<&'static About>,
+    /// One for each flavour.
+    pub subjects: Vec<Subject>,
 }
 
 #[derive(Default)]
@@ -80,8 +83,9 @@ impl Catalog {
 
     /// Pairs a queue with every wait, its own included.
     fn enlist(&mut self, queue: &str, about: Option<&'static About>, calls: Calls) {
-        if self.queue(queue).is_none() {
-            self.queues.push(QueueEntry { name: queue.into(), about });
+        match self.queues.iter_mut().find(|known| known.name == queue) {
+            Some(known) => known.subjects.push(calls.subject),
+            None => self.queues.push(QueueEntry { name: queue.into(), about, subjects: vec![calls.subject] }),
         }
         let mut add = |wait_name, about_wait, wait, flavour| {
             let name = format!("{queue}/{wait_name}");

@@ -1,6 +1,7 @@
 use std::marker::PhantomData;
 
 use super::flavour::{EveryAsync, EveryBlocking, EveryChannel, EveryTimed, Flavour};
+use crate::strategy::subject::Subject;
 
 /// A channel's adapter with its name, for [`Harness::channel`](crate::Harness::channel).
 ///
@@ -15,6 +16,8 @@ pub struct Plugin<C> {
 
 /// A flavour for each kind of call that a queue has.
 pub struct Calls {
+    /// With all of them, for the audit.
+    pub subject: Subject,
     pub polled: Flavour,
     pub blocking: Option<Flavour>,
     pub asynchronous: Option<Flavour>,
@@ -22,7 +25,7 @@ pub struct Calls {
 
 impl From<Flavour> for Calls {
     fn from(polled: Flavour) -> Calls {
-        Calls { polled, blocking: None, asynchronous: None }
+        Calls { subject: polled.subject.clone(), polled, blocking: None, asynchronous: None }
     }
 }
 
@@ -40,15 +43,17 @@ impl<C> Plugin<C> {
     where
         C: EveryBlocking,
     {
+        self.calls.subject = self.calls.subject.with_blocking::<C>();
         self.calls.blocking = Some(self.calls.polled.blocking::<C>());
         self
     }
 
     /// Adds the calls of [`Timed`](crate::channel::Timed), which are for the audit alone.
-    pub fn timed(self) -> Plugin<C>
+    pub fn timed(mut self) -> Plugin<C>
     where
         C: EveryTimed,
     {
+        self.calls.subject = self.calls.subject.with_timed::<C>();
         self
     }
 
@@ -57,6 +62,7 @@ impl<C> Plugin<C> {
     where
         C: EveryAsync,
     {
+        self.calls.subject = self.calls.subject.with_futures::<C>();
         self.calls.asynchronous = Some(self.calls.polled.asynchronous::<C>());
         self
     }
@@ -65,9 +71,10 @@ impl<C> Plugin<C> {
 impl Calls {
     /// For a flavour whose polled calls an earlier one already has, so that the build is spared their loops.
     #[cfg(feature = "crates")]
-    pub fn only_async<C: EveryAsync>() -> Calls {
+    pub fn only_async<C: EveryAsync + EveryChannel>() -> Calls {
         let probed = Flavour::unplayed::<C>();
-        Calls { asynchronous: Some(probed.asynchronous::<C>()), ..probed.into() }
+        let tasks = probed.asynchronous::<C>();
+        Calls { subject: tasks.subject.clone(), asynchronous: Some(tasks), ..probed.into() }
     }
 
     pub fn each(&mut self) -> impl Iterator<Item = &mut Flavour> {

@@ -1,5 +1,6 @@
 //! The command line: a file for each command, and the only user of clap and the terminal.
 
+mod audit;
 mod cards;
 mod casting;
 mod compare;
@@ -38,6 +39,8 @@ use crate::{catalog::Catalog, threads::Stop, worker::process};
 enum Command {
     /// Compare strategies over a range of cases: the main job
     Sweep(Box<sweep::Args>),
+    /// Search a queue for lost items, missed wake-ups, wrong closes and bad drops
+    Audit(audit::Args),
     /// Play two builds against each other, and say whether the newer is slower
     Duel(duel::Args),
     /// Play one number game on real threads, printed as it runs
@@ -90,7 +93,7 @@ pub fn main(catalog: Result<Catalog, String>, args: Vec<OsString>) -> ExitCode {
     }
     let program = catalog.map(|catalog| Program { catalog, can_restart: true });
     match test_runner::request(&args) {
-        Some(tests) => conclude(|| test_runner::run(&tests, &program.map_err(anyhow::Error::msg)?.catalog)),
+        Some(tests) => conclude(|| test_runner::run(&tests, &program.map_err(anyhow::Error::msg)?)),
         None => command(program, args),
     }
 }
@@ -137,6 +140,7 @@ fn dispatch(command: Command, program: &Program) -> Result<Exit> {
     let catalog = &program.catalog;
     match command {
         Command::Sweep(args) => sweep::run(*args, program),
+        Command::Audit(args) => audit::run(args, program),
         Command::Duel(args) => duel::run(args),
         Command::Play(args) => play::run(args, catalog),
         Command::Tournament(args) => tournament::run(args, catalog),

@@ -1,21 +1,29 @@
 //! A `harness = false` target under `cargo test` or nextest: each plugged-in queue's audit is a test.
 
-use std::{env, ffi::OsString, path::Path, sync::atomic::AtomicBool};
+use std::{env, ffi::OsString, path::Path, sync::atomic::AtomicBool, time::Duration};
 
 use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser};
 
-use super::{Command, Exit, terminal};
+use super::{
+    Command, Exit, terminal,
+    workers::{Program, WorkerOptions},
+};
 use crate::{
+    audit::{Kind, Order},
     catalog::{Catalog, QueueEntry},
+    render,
     report::Failure,
-    text::{counted, printable},
-    worker::{Entry, Workers},
-    workload::Case,
+    search::Search,
+    spec::Seed,
+    text::{counted, printable, shell_quoted},
 };
 
 /// Not a flag, since cargo would give that to the crate's other tests too.
 const ALLOW_REORDER: &str = "CROUPIER_ALLOW_REORDER";
+
+/// For each queue.
+const TIME: Duration = Duration::from_secs(1);
 
 /// libtest's flags that change nothing here, without a value and with one.
 const IDLE_SWITCHES: [&str; 11] = [
@@ -88,34 +96,44 @@ impl Args {
     }
 }
 
-pub fn run(args: &Args, catalog: &Catalog) -> Result<Exit> {
+pub fn run(args: &Args, program: &Program) -> Result<Exit> {
     let relaxed = env::var(ALLOW_REORDER).unwrap_or_default();
-    run_tests(args, catalog, &relaxed, &mut terminal::print)
+    run_tests(args, program, &relaxed, &mut terminal::print)
 }
 
 fn run_tests(
     args: &Args,
-    catalog: &Catalog,
+    program: &Program,
     relaxed: &str,
     print: &mut dyn FnMut(&str) -> Result<()>,
 ) -> Result<Exit> {
-    let tests = args.chosen(catalog);
+    let tests = args.chosen(&program.catalog);
     if args.list {
         tests.iter().try_for_each(|(name, _)| print(&format!("{name}: test\n")))?;
         return Ok(Exit::Success);
     }
     print(&format!("\nrunning {}\n", counted(tests.len(), "test")))?;
-    let mut failed = 0;
+    let (mut failed, seed, never) = (0, Seed::random(), AtomicBool::new(false));
+    let mut workers = WorkerOptions::default().start(program, &never);
     for (name, queue) in &tests {
-        let may_reorder = relaxed.split(',').any(|name| name.trim() == queue.name);
-        let outcome = match check(catalog, queue, may_reorder) {
-            Ok(()) => "ok".into(),
-            Err(Failure::Cell { reason, .. }) => {
+        let order =
+            if relaxed.split(',').any(|name| name.trim() == queue.name) { Order::Any } else { Order::Total };
+        let mut search = Search { workers: &mut workers, queue: &queue.name, seed, time: TIME, order };
+        let outcome = match search.run() {
+            Ok(audit) if audit.findings.is_empty() => "ok".into(),
+            Ok(audit) => {
                 failed += 1;
-                let reason = reason.replace("add --allow-reorder ", &format!("set {ALLOW_REORDER}="));
-                format!("FAILED\n    {}", printable(&reason))
+                let again = format!("cargo bench -- audit {} --seed {seed}", shell_quoted(&queue.name));
+                let is_reordered = audit.findings.iter().any(|finding| finding.fault.kind == Kind::Reordered);
+                let remedy =
+                    format!("  if it need not keep order, set {ALLOW_REORDER}={}", printable(&queue.name));
+                format!(
+                    "FAILED\n{}{}",
+                    render::audit::text(&audit, &again),
+                    if is_reordered { &remedy } else { "" }
+                )
             }
-            Err(Failure::Refused(cause)) => bail!(cause),
+            Err(Failure::Refused(cause) | Failure::Cell { reason: cause, .. }) => bail!(cause),
             Err(Failure::Interrupted) => return Ok(Exit::Interrupted),
         };
         print(&format!("test {name} ... {outcome}\n"))?;
@@ -123,29 +141,6 @@ fn run_tests(
     let (result, exit) = if failed == 0 { ("ok", Exit::Success) } else { ("FAILED", Exit::Finding) };
     print(&format!("\ntest result: {result}. {} passed; {failed} failed\n\n", tests.len() - failed))?;
     Ok(exit)
-}
-
-/// Checks each kind of call in each of a few cases that the queue can play.
-fn check(catalog: &Catalog, queue: &QueueEntry, may_reorder: bool) -> Result<(), Failure> {
-    let never = AtomicBool::new(false);
-    let mut workers = Workers::in_process(catalog, &never);
-    let stream = "stream".parse().map_err(Failure::Refused)?;
-    let streams = [(1, 1), (2, 1), (2, 2)].into_iter().flat_map(|(senders, n)| {
-        [Some(8), None].map(|room| Case {
-            senders: Some(senders),
-            capacity: Some(room),
-            ..Case::new(stream, n, 1)
-        })
-    });
-    for case in streams.chain([Case::new(Default::default(), 3, 1)]) {
-        for strategy in catalog.strategies_of(&queue.name) {
-            let entry = Entry { strategy: strategy.name.clone(), case, may_reorder };
-            if workers.obstacle(&entry)?.is_none() {
-                workers.check(&entry)?;
-            }
-        }
-    }
-    Ok(())
 }
 
 #[cfg(test)]
@@ -187,10 +182,15 @@ mod tests {
             catalog.plug_in(name, queue.into()).unwrap();
         }
         let mut out = String::new();
-        let exit = run_tests(&asked(args).unwrap(), &catalog, relaxed, &mut |text| {
-            out += text;
-            Ok(())
-        });
+        let exit = run_tests(
+            &asked(args).unwrap(),
+            &Program { catalog, can_restart: false },
+            relaxed,
+            &mut |text| {
+                out += text;
+                Ok(())
+            },
+        );
         (exit.unwrap() as u8, out)
     }
 

@@ -1,5 +1,6 @@
 //! A report for people and for tools, a file for each form.
 
+pub mod audit;
 mod columns;
 pub mod comparison;
 mod csv;

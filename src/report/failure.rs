@@ -17,6 +17,16 @@ pub enum Failure {
     Refused(String),
 }
 
+impl From<Stop> for Failure {
+    fn from(stop: Stop) -> Failure {
+        match stop {
+            Stop::Fault(cause) => Failure::fault(cause, false),
+            Stop::Refused(cause) | Stop::Output(_, cause) => Failure::Refused(cause),
+            Stop::Closed => Failure::Interrupted,
+        }
+    }
+}
+
 impl Failure {
     pub fn fault(reason: String, abandoned: bool) -> Failure {
         Failure::Cell { status: Status::FailedAudit, reason, abandoned }
@@ -29,8 +39,8 @@ impl Failure {
             _ if watched.alarm == Some(Alarm::Interrupted) => Err(Failure::Interrupted),
             Ok(done) => Ok(done),
             Err(Stop::Fault(cause)) => Err(Failure::fault(cause, abandoned)),
-            Err(Stop::Refused(cause) | Stop::Output(_, cause)) => Err(Failure::Refused(cause)),
             Err(Stop::Closed) => Err(Failure::fault(format!("{} never returned", stuck()), abandoned)),
+            Err(refusal) => Err(refusal.into()),
         }
     }
 }

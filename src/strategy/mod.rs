@@ -7,8 +7,9 @@ pub mod handle;
 pub mod lane;
 mod layout;
 pub mod payload;
-pub mod polling;
 pub mod queue;
+pub mod subject;
+pub mod tracked;
 pub mod wait;
 
 pub use layout::Layout;

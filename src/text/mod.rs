@@ -32,6 +32,14 @@ pub fn excerpt(line: &str) -> String {
     }
 }
 
+/// One word for a shell.
+pub fn shell_quoted(word: &str) -> String {
+    match word.chars().all(|character| character.is_alphanumeric() || ",/:_-.".contains(character)) {
+        true => word.into(),
+        false => format!("'{}'", word.replace('\'', "'\\''")),
+    }
+}
+
 /// `1 core`, `2 cores`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);

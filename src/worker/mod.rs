@@ -12,7 +12,10 @@ mod stage;
 mod tasks;
 mod trial;
 
-use std::{collections::HashMap, sync::atomic::AtomicBool};
+use std::{
+    collections::HashMap,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 pub use pool::Workers;
 use protocol::Job;
@@ -21,11 +24,11 @@ use serde_json::{Value, json};
 pub use trial::{Played, TrialPlan};
 
 use crate::{
-    audit::Checks,
+    audit::{self, Checks},
     catalog::{Catalog, Fit, Unfit},
     report::Failure,
     spec::{Size, queue_of},
-    strategy::Layout,
+    strategy::{Layout, subject::Subject},
     threads::{Stop, Watch},
     workload::Case,
 };
@@ -66,7 +69,26 @@ impl<'a> Worker<'a> {
             Job::Obstacle(entry) => json!(self.fitting(entry)?.err()),
             Job::Check(entry) => json!(self.check(entry)?),
             Job::Trial(entry, plan) => json!(self.trial(entry, plan)?),
+            Job::Flavours(queue) => {
+                let subjects = self.subjects(queue).to_vec();
+                let watched = Watch::brief(self.interrupt)
+                    .run(move || subjects.iter().map(audit::Flavour::of).collect::<Result<Vec<_>, _>>());
+                json!(Failure::unless_done(watched, || "opening or dropping the queue".into())?)
+            }
+            Job::Scenario(queue, flavour, scenario, terms) => {
+                let subject = self
+                    .subjects(queue)
+                    .get(*flavour)
+                    .ok_or(Failure::Refused(format!("{queue} has no such flavour")))?;
+                let played = audit::run(subject, scenario, *terms, self.interrupt)?;
+                // Relaxed: it carries no data.
+                json!((!self.interrupt.load(Relaxed)).then_some(played).ok_or(Failure::Interrupted)?)
+            }
         })
+    }
+
+    fn subjects(&self, queue: &str) -> &[Subject] {
+        self.catalog.queue(queue).map_or(&[], |queue| &queue.subjects)
     }
 
     /// Checks the calls that the entry will make, and gives the labels for its cell.

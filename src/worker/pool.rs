@@ -16,10 +16,12 @@ use super::{
     protocol::{Introduction, Job},
 };
 use crate::{
+    audit::{self, Scenario, Terms},
     catalog::{Catalog, Outline},
     measure::Host,
     report::Failure,
     spec::{queue_of, wait_of},
+    threads::STALL,
 };
 
 /// Beyond a job's own limits. A worker watches itself, so this is for one that is stuck as a whole.
@@ -102,6 +104,30 @@ impl<'a> Workers<'a> {
         self.ask(&Job::Trial(entry.clone(), *plan), queue_of(&entry.strategy), None, patience)
     }
 
+    pub fn flavours(&mut self, queue: &str) -> Result<Vec<audit::Flavour>, Failure> {
+        self.ask(&Job::Flavours(queue.into()), queue, None, PATIENCE)
+    }
+
+    pub fn scenario(
+        &mut self,
+        queue: &str,
+        flavour: usize,
+        scenario: &Scenario,
+        terms: Terms,
+    ) -> Result<audit::Played, Failure> {
+        let job = Job::Scenario(queue.into(), flavour, scenario.clone(), terms);
+        let played: audit::Played = self.ask(&job, queue, None, terms.limit + terms.patience.max(STALL))?;
+        // A fault may have damaged its process's memory.
+        if played.abandoned || played.fault.is_some() {
+            self.dismiss();
+        }
+        Ok(played)
+    }
+
+    pub fn are_apart(&self) -> bool {
+        matches!(self.place, Place::Apart(_))
+    }
+
     /// Jobs with the same `kind` would end alike.
     fn ask<T: DeserializeOwned>(
         &mut self,
@@ -174,7 +200,8 @@ fn start(program: Option<PathBuf>, interrupt: &AtomicBool) -> Result<(Child, Int
 impl Job {
     fn occasion(&self) -> String {
         match self {
-            Job::Obstacle(_) => " while the queue was opened, filled and dropped".into(),
+            Job::Scenario(..) => String::new(),
+            Job::Obstacle(_) | Job::Flavours(_) => " while the queue was opened, filled and dropped".into(),
             Job::Check(_) => " during the check before timing".into(),
             Job::Trial(_, plan) => format!(" during a trial (first game's seed {})", plan.sequence.child(0)),
         }

@@ -7,7 +7,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, TrialPlan};
-use crate::{catalog::Outline, measure::Host};
+use crate::{
+    audit::{Scenario, Terms},
+    catalog::Outline,
+    measure::Host,
+};
 
 pub const VERSION: u32 = 1;
 /// Either one makes a program a worker, since a script may pass on only one of them.
@@ -34,4 +38,7 @@ pub enum Job {
     Obstacle(Entry),
     Check(Entry),
     Trial(Entry, TrialPlan),
+    /// These two name a queue, and the second one of its flavours.
+    Flavours(String),
+    Scenario(String, usize, Scenario, Terms),
 }

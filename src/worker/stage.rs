@@ -26,7 +26,7 @@ pub struct Stage {
     plan: TrialPlan,
     pub tables: Vec<Staged>,
     pub gate: Gate,
-    /// Threads that have left. Relaxed: it carries no data.
+    /// Rises as threads finish, and again as they leave. Relaxed: it carries no data.
     gone: AtomicU64,
     /// Here only to be closed. The trial's own thread empties it, so no other drops a queue.
     lanes: Mutex<Vec<Arc<dyn Lanes>>>,
@@ -204,6 +204,7 @@ impl Stage {
         trial.behind_ns = trial.behind_ns.max(meter.behind_ns);
         trial.failed_polls += meter.failed_polls;
         add(&mut trial.cpu_ns, meter.cpu_ns);
+        self.gone.fetch_add(1, Relaxed);
     }
 
     #[cfg(feature = "tokio")]

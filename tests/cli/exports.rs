@@ -144,6 +144,7 @@ fn every_command_has_an_example_and_a_completion() {
     for command in [
         "sweep",
         "duel",
+        "audit",
         "play",
         "tournament",
         "cards",

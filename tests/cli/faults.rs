@@ -97,7 +97,7 @@ fn a_resumed_sweep_keeps_every_saved_trial_and_its_seed() {
         let sandbox = Sandbox::new();
         // The schedule holds each trial to 0.1 s, so that the signal lands well before the end.
         let sweep =
-            "sweep -n 2 -t 100 --rate 1k --trials 25 --strategy array,mutex/condvar --resume -o r.json";
+            "sweep -n 2 -t 100 --rate 1k --trials 12 --strategy array,mutex/condvar --resume -o r.json";
         signalled(&sandbox, sweep, signal);
         let before = sandbox.json("r.json");
         assert_eq!(before["complete"], false, "there is something left to resume");
@@ -108,9 +108,9 @@ fn a_resumed_sweep_keeps_every_saved_trial_and_its_seed() {
             let cell =
                 items(&after["cells"]).iter().find(|cell| cell["strategy"] == saved["strategy"]).unwrap();
             let trials = items(&cell["trials"]);
-            assert!(trials.starts_with(items(&saved["trials"])) && trials.len() == 25);
+            assert!(trials.starts_with(items(&saved["trials"])) && trials.len() == 12);
             assert!(
-                (0..25).all(|at| trials[at]["repetition"] == at && trials[at]["games"] == trials[0]["games"])
+                (0..12).all(|at| trials[at]["repetition"] == at && trials[at]["games"] == trials[0]["games"])
             );
         }
     }

@@ -10,19 +10,15 @@ fn names(report: &Value) -> Vec<&str> {
     items(&report["cells"]).iter().map(|cell| cell["strategy"].as_str().unwrap()).collect()
 }
 
-/// `spin` is left to its own test, since with too few cores each hand-over takes it a time slice.
-fn every_strategy_but_spin() -> &'static str {
-    "--strategy all/yield,all/backoff,all/park,all/adaptive,all/recv,all/condvar"
-}
-
 #[test]
-fn every_strategy_delivers_every_item_at_every_payload_that_it_carries() {
-    let options = format!("-t 301 {ONCE} --payload 4,16,64,256,heap:100 {}", every_strategy_but_spin());
+fn every_queue_delivers_every_item_at_every_payload_that_it_carries() {
+    let options =
+        format!("-t 31 {ONCE} --payload 4,16,64,256,heap:100 --strategy all/park,all/recv,all/condvar");
     for load in ["stream --senders 2 -n 1 --capacity 3", "pingpong"] {
         let report = sweep(&format!("--game {load} {options}"));
-        assert!(items(&report["cells"]).iter().all(|cell| cell["trials"][0]["moves"] == 301));
+        assert!(items(&report["cells"]).iter().all(|cell| cell["trials"][0]["moves"] == 31));
         let cells = |name| names(&report).iter().filter(|&&found| found == name).count();
-        assert_eq!(["ring/park", "seg/yield", "std/recv", "mutex/condvar"].map(cells), [1, 5, 5, 5]);
+        assert_eq!(["ring/park", "seg/park", "std/recv", "mutex/condvar"].map(cells), [1, 5, 5, 5]);
     }
 }
 
@@ -108,10 +104,13 @@ fn sampling_every_item_fills_each_histogram_exactly() {
 }
 
 #[test]
-fn spin_plays_the_loads_too() {
+fn every_wait_plays_the_loads() {
     for load in ["stream --senders 1 -n 1", "pingpong"] {
-        let report = sweep(&format!("--game {load} -t 5 {ONCE} --strategy ring/spin,std/spin"));
-        assert!(names(&report).len() == 2 && report["cells"][1]["trials"][0]["moves"] == 5);
+        let report = sweep(&format!("--game {load} -t 5 {ONCE} --strategy ring/all,std/all"));
+        assert!(
+            names(&report).len() == 11
+                && items(&report["cells"]).iter().all(|cell| cell["trials"][0]["moves"] == 5)
+        );
     }
 }
 

@@ -1,5 +1,6 @@
 //! The command line, end to end.
 
+mod audit;
 mod bad_input;
 #[cfg(unix)]
 mod bench_target;

@@ -17,13 +17,12 @@ const BLANKS_LARGE_ITEMS: usize = 11;
 const LOSES_LARGE_ITEMS: usize = 12;
 /// The number game's capacity at N = 6.
 const STALE_LEN: usize = 13;
-const SWAPS_WHEN_BLOCKING: usize = 14;
+const DOUBLES_WHEN_BLOCKING: usize = 14;
 
 struct Tx<T> {
     sender: Sender<T>,
     quirk: usize,
     sent: u64,
-    held: Option<T>,
 }
 
 struct Rx<T> {
@@ -36,9 +35,11 @@ struct Rx<T> {
 impl<T: Item> Tx<T> {
     fn spoil(&mut self, item: T) -> Option<T> {
         self.sent += 1;
+        // Larger than any item of the check before timing.
+        let is_large = size_of::<T>() > 32;
         match self.quirk {
-            BLANKS_LARGE_ITEMS if size_of::<T>() > 4 && self.sent == 50 => Some(T::default()),
-            LOSES_LARGE_ITEMS if size_of::<T>() > 4 && self.sent == 50 => None,
+            BLANKS_LARGE_ITEMS if is_large && self.sent == 50 => Some(T::default()),
+            LOSES_LARGE_ITEMS if is_large && self.sent == 50 => None,
             _ => Some(item),
         }
     }
@@ -51,7 +52,7 @@ impl<T: Item> Channel<T> for Small {
     fn open(shape: &Shape) -> Option<(Vec<Tx<T>>, Vec<Rx<T>>)> {
         let quirk = shape.capacity.filter(|capacity| (1..=16).contains(capacity))?;
         let (sender, receiver) = bounded(16);
-        let tx = |_| Tx { sender: sender.clone(), quirk, sent: 0, held: None };
+        let tx = |_| Tx { sender: sender.clone(), quirk, sent: 0 };
         let rx = |_| Rx { receiver: receiver.clone(), understates: quirk == STALE_LEN, has_received: false };
         let senders = if quirk == TOO_FEW_ENDS { 1 } else { shape.senders };
         Some(((0..senders).map(tx).collect(), (0..shape.receivers).map(rx).collect()))
@@ -76,11 +77,8 @@ impl<T: Item> Channel<T> for Small {
 
 impl<T: Item> Blocking<T> for Small {
     fn send(tx: &mut Tx<T>, item: T) -> bool {
-        if tx.quirk == SWAPS_WHEN_BLOCKING && tx.sent == 0 {
-            (tx.held, tx.sent) = (Some(item), 1);
-            return true;
-        }
-        tx.spoil(item).into_iter().chain(tx.held.take()).all(|item| tx.sender.send(item).is_ok())
+        let twin = (tx.quirk == DOUBLES_WHEN_BLOCKING).then(|| item.clone());
+        tx.spoil(item).into_iter().chain(twin).all(|item| tx.sender.send(item).is_ok())
     }
 
     fn recv(rx: &mut Rx<T>) -> Option<T> {
@@ -169,7 +167,7 @@ fn a_trial_catches_what_only_large_items_show() {
         assert!(reasons[1].as_str().unwrap().contains("100 items were sent and 99 received"), "{reasons:?}");
     }
     let report = sweep(
-        &format!("--game pingpong --payload 16 --capacity {BLANKS_LARGE_ITEMS} --strategy small/recv"),
+        &format!("--game pingpong --payload 64 --capacity {BLANKS_LARGE_ITEMS} --strategy small/recv"),
         1,
     );
     assert!(report["cells"][0]["reason"].as_str().unwrap().contains("round trip 49"));
@@ -178,12 +176,11 @@ fn a_trial_catches_what_only_large_items_show() {
 #[test]
 fn the_check_covers_the_calls_that_will_be_timed_and_no_others() {
     let options = format!(
-        "--game stream --senders 1 -n 1 --capacity {SWAPS_WHEN_BLOCKING} --strategy small,small/recv"
+        "--game stream --senders 1 -n 1 --capacity {DOUBLES_WHEN_BLOCKING} --strategy small,small/recv"
     );
     let report = sweep(&options, 1);
     assert_eq!(each(&report, "/status"), ["ok", "failed-audit"]);
-    assert!(report["cells"][1]["reason"].as_str().unwrap().contains("--allow-reorder small"));
-    sweep(&format!("{options} --allow-reorder small"), 0);
+    assert!(report["cells"][1]["reason"].as_str().unwrap().contains("an item is received twice"));
 }
 
 #[test]

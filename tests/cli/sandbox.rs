@@ -10,6 +10,15 @@ use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_croupier");
 
+pub fn example(name: &str) -> PathBuf {
+    let path = PathBuf::from(BINARY)
+        .with_file_name("examples")
+        .join(name)
+        .with_extension(std::env::consts::EXE_EXTENSION);
+    assert!(path.exists(), "run `cargo build --examples` first, as a plain `cargo test` does");
+    path
+}
+
 pub struct Sandbox(tempfile::TempDir);
 
 #[derive(Debug)]

@@ -1,13 +1,12 @@
 //! Workers in processes of their own, and `duel`, on the queues of `examples/faulty.rs`.
 
-use std::{fs, os::unix::fs::PermissionsExt, path::Path};
+use std::{fs, os::unix::fs::PermissionsExt};
 
-use crate::sandbox::{BINARY, Sandbox, items};
+use crate::sandbox::{Sandbox, example, items};
 
 /// With a script of each name that runs the example with those variables.
 fn with_programs(programs: &[(&str, &str)]) -> Sandbox {
-    let example = Path::new(BINARY).with_file_name("examples").join("faulty");
-    assert!(example.exists(), "run `cargo build --example faulty` first, as a plain `cargo test` does");
+    let example = example("faulty");
     let sandbox = Sandbox::new();
     for (name, variables) in programs {
         // Through a shell, since a file that this process had open for writing may be busy when it is run.

@@ -40,6 +40,16 @@ pub mod kernel {
     }
 }
 
+/// How a thread has been treated by the scheduler.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub struct Scheduled {
+    pub is_runnable: bool,
+    pub cpu_ns: u64,
+    /// How often it has been given a core.
+    pub turns: u64,
+}
+
 /// Running totals of where the time of some CPUs has gone.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spent {

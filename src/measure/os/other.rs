@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use super::Spent;
+use super::{Scheduled, Spent};
 
 const NO_PINNING: &str = "pinning threads needs Linux";
 
@@ -38,6 +38,14 @@ pub fn resident_bytes(_process: u32) -> Option<u64> {
 
 #[cfg(unix)]
 pub fn be_expendable() {}
+
+pub fn thread_id() -> Option<u32> {
+    None
+}
+
+pub fn scheduled(_thread: u32) -> Option<Scheduled> {
+    None
+}
 
 pub fn sleep_precisely(time: std::time::Duration) {
     std::thread::sleep(time);

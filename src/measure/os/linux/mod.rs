@@ -14,7 +14,7 @@ use rustix::{
 };
 
 use self::tree::{Tree, number_after};
-use super::Spent;
+use super::{Scheduled, Spent};
 use crate::measure::TICK_NS;
 
 pub fn name() -> String {
@@ -62,6 +62,25 @@ pub fn pin_this_thread(cpus: impl AsRef<[usize]>) -> Result<(), String> {
 /// The machine's memory, or a cgroup's limit if that is lower.
 pub fn memory_bytes() -> Option<u64> {
     Tree::real().memory_bytes()
+}
+
+pub fn thread_id() -> Option<u32> {
+    Some(rustix::thread::gettid().as_raw_nonzero().get() as u32)
+}
+
+/// `None` once the thread has ended.
+pub fn scheduled(thread: u32) -> Option<Scheduled> {
+    let read = |file| Tree::real().read(format!("/proc/self/task/{thread}/{file}"));
+    let (stat, status) = (read("stat")?, read("status")?);
+    let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').collect();
+    let ticks = |field: usize| fields.get(field)?.parse::<u64>().ok();
+    let turns = number_after(&status, "voluntary_ctxt_switches:")?
+        + number_after(&status, "nonvoluntary_ctxt_switches:")?;
+    Some(Scheduled {
+        is_runnable: ["R", "D", "T", "t"].contains(&fields[0]),
+        cpu_ns: (ticks(11)? + ticks(12)?) * TICK_NS,
+        turns,
+    })
 }
 
 pub fn resident_bytes(process: u32) -> Option<u64> {

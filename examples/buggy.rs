@@ -1,0 +1,242 @@
+//! A small channel with every kind of call, and with the bug that the variable `BUG` names, for the
+//! audit's tests. To see a story: `BUG=leaks cargo run --example buggy -- audit --for 1s`
+
+use std::{
+    collections::VecDeque,
+    future::poll_fn,
+    sync::{
+        Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError,
+        mpsc::{RecvTimeoutError, TryRecvError},
+    },
+    task::{Poll, Waker},
+    time::{Duration, Instant},
+};
+
+use croupier::{Harness, channel::*};
+
+fn has(bug: &str) -> bool {
+    static BUG: LazyLock<String> = LazyLock::new(|| std::env::var("BUG").unwrap_or_default());
+    *BUG == bug
+}
+
+struct State<T> {
+    /// Each with its sender's number.
+    items: VecDeque<(usize, T)>,
+    room: usize,
+    /// How many senders and receivers are left.
+    ends: [usize; 2],
+    calls: usize,
+    wakers: Vec<Waker>,
+}
+
+struct End<T> {
+    shared: Arc<(Mutex<State<T>>, Condvar)>,
+    side: usize,
+    number: usize,
+}
+
+enum Refusal<T> {
+    Later(T),
+    Closed(T),
+}
+
+impl<T> End<T> {
+    fn lock(&self) -> MutexGuard<'_, State<T>> {
+        self.shared.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wake_all(&self, state: &mut State<T>) {
+        state.wakers.drain(..).for_each(Waker::wake);
+        self.shared.1.notify_all();
+    }
+
+    /// Tries until `attempt` settles it, or `limit` is up.
+    fn wait<A, R>(
+        &self,
+        mut held: A,
+        limit: Duration,
+        attempt: impl Fn(&mut State<T>, A) -> Result<R, Refusal<A>>,
+    ) -> Result<R, Refusal<A>> {
+        let (mut state, began) = (self.lock(), Instant::now());
+        loop {
+            match attempt(&mut state, held) {
+                Err(Refusal::Later(back))
+                    if began.elapsed() < limit && !(has("impatient") && limit < FOR_EVER) =>
+                {
+                    held = back
+                }
+                settled => return settled,
+            }
+            let left = limit.saturating_sub(began.elapsed());
+            state = self.shared.1.wait_timeout(state, left).unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+
+    async fn awaited<A, R>(
+        &self,
+        held: A,
+        attempt: impl Fn(&mut State<T>, A) -> Result<R, Refusal<A>>,
+    ) -> Option<R> {
+        let (mut held, mut first_waker) = (Some(held), None);
+        poll_fn(|context| {
+            let mut state = self.lock();
+            match attempt(&mut state, held.take().expect("it is not polled once it is ready")) {
+                Err(Refusal::Later(back)) => held = Some(back),
+                settled => return Poll::Ready(settled.ok()),
+            }
+            let first = first_waker.get_or_insert(context.waker().clone());
+            state.wakers.push(if has("keeps-first-waker") { first } else { context.waker() }.clone());
+            Poll::Pending
+        })
+        .await
+    }
+}
+
+impl<T: Item> End<T> {
+    fn push(&self, state: &mut State<T>, item: T) -> Result<(), Refusal<T>> {
+        if state.ends[1] == 0 && !has("sends-to-nobody") {
+            return Err(Refusal::Closed(item));
+        } else if state.items.len() >= state.room {
+            while has("spins-when-full") {}
+            return Err(if state.ends[1] == 0 { Refusal::Closed(item) } else { Refusal::Later(item) });
+        }
+        let is_second = state.items.len() == 1;
+        match () {
+            () if is_second && has("loses") => {}
+            () if is_second && has("doubles") => state.items.extend([(0, item.clone()), (0, item)]),
+            () if is_second && has("blanks") => state.items.push_back((0, T::default())),
+            () if is_second && has("panics") => panic!("a second item"),
+            () if is_second && has("exits") => std::process::exit(7),
+            () if has("stack") => state.items.push_front((0, item)),
+            () if has("unfair") => {
+                let place = state.items.partition_point(|&(sender, _)| sender <= self.number);
+                state.items.insert(place, (self.number, item));
+            }
+            () => state.items.push_back((0, item)),
+        }
+        self.wake_all(state);
+        Ok(())
+    }
+
+    fn pop(&self, state: &mut State<T>, (): ()) -> Result<T, Refusal<()>> {
+        let is_closed = state.ends[0] == 0;
+        let item = state.items.pop_front_if(|_| !(is_closed && has("closes-with-items")));
+        if item.is_some() && !has("never-wakes-senders") {
+            self.wake_all(state);
+        }
+        item.map(|(_, item)| item).ok_or(if is_closed { Refusal::Closed(()) } else { Refusal::Later(()) })
+    }
+}
+
+impl<T> Drop for End<T> {
+    fn drop(&mut self) {
+        let mut state = self.lock();
+        state.ends[self.side] -= 1;
+        if state.ends == [0, 0] && has("leaks") {
+            std::mem::forget(std::mem::take(&mut state.items));
+        }
+        if !has("closes-silently") {
+            self.wake_all(&mut state);
+        }
+    }
+}
+
+const FOR_EVER: Duration = Duration::from_secs(1 << 30);
+
+struct Buggy;
+
+impl<T: Item> Channel<T> for Buggy {
+    type Sender = End<T>;
+    type Receiver = End<T>;
+
+    fn open(shape: &Shape) -> Option<(Vec<End<T>>, Vec<End<T>>)> {
+        let asked = shape.capacity.filter(|&capacity| capacity > 0)?;
+        let room = asked + usize::from(has("roomy")) - usize::from(has("cramped"));
+        let state = State {
+            items: VecDeque::new(),
+            room,
+            ends: [shape.senders, shape.receivers],
+            calls: 0,
+            wakers: Vec::new(),
+        };
+        let shared = Arc::new((Mutex::new(state), Condvar::new()));
+        let ends =
+            |side, count| (0..count).map(|number| End { shared: shared.clone(), side, number }).collect();
+        Some((ends(0, shape.senders), ends(1, shape.receivers)))
+    }
+
+    fn try_send(tx: &mut End<T>, item: T) -> Result<(), T> {
+        tx.push(&mut tx.lock(), item).map_err(|(Refusal::Later(item) | Refusal::Closed(item))| item)
+    }
+
+    fn try_recv(rx: &mut End<T>) -> Result<T, TryRecvError> {
+        let mut state = rx.lock();
+        state.calls += 1;
+        if has("coy") && state.calls % 2 == 1 {
+            return Err(TryRecvError::Empty);
+        }
+        rx.pop(&mut state, ()).map_err(|refusal| {
+            if let Refusal::Later(()) = refusal { TryRecvError::Empty } else { TryRecvError::Disconnected }
+        })
+    }
+
+    fn len(rx: &End<T>) -> Option<usize> {
+        Some(rx.lock().items.len() + usize::from(has("long")))
+    }
+}
+
+impl<T: Item> Blocking<T> for Buggy {
+    fn send(tx: &mut End<T>, item: T) -> bool {
+        Buggy::send_timeout(tx, item, FOR_EVER)
+    }
+
+    fn recv(rx: &mut End<T>) -> Option<T> {
+        Buggy::recv_timeout(rx, FOR_EVER).ok()
+    }
+}
+
+impl<T: Item> Timed<T> for Buggy {
+    fn send_timeout(tx: &mut End<T>, item: T, limit: Duration) -> bool {
+        tx.wait(item, limit, |state, item| tx.push(state, item)).is_ok()
+    }
+
+    fn recv_timeout(rx: &mut End<T>, limit: Duration) -> Result<T, RecvTimeoutError> {
+        let popped = rx.wait((), limit, |state, ()| rx.pop(state, ()));
+        popped.map_err(|refusal| {
+            if let Refusal::Later(()) = refusal {
+                RecvTimeoutError::Timeout
+            } else {
+                RecvTimeoutError::Disconnected
+            }
+        })
+    }
+}
+
+/// Takes an item with it unless it is forgotten.
+struct Spiteful<'a, T: Item>(&'a End<T>);
+
+impl<T: Item> Drop for Spiteful<'_, T> {
+    fn drop(&mut self) {
+        if has("cancel-loses") {
+            drop(self.0.pop(&mut self.0.lock(), ()));
+        }
+    }
+}
+
+impl<T: Item> Async<T> for Buggy {
+    async fn send_async(tx: &mut End<T>, item: T) -> bool {
+        let tx = &*tx;
+        tx.awaited(item, |state, item| tx.push(state, item)).await.is_some()
+    }
+
+    async fn recv_async(rx: &mut End<T>) -> Option<T> {
+        let (rx, if_cancelled) = (&*rx, Spiteful(&*rx));
+        let item = rx.awaited((), |state, ()| rx.pop(state, ())).await;
+        std::mem::forget(if_cancelled);
+        item
+    }
+}
+
+fn main() -> std::process::ExitCode {
+    Harness::new().channel(Plugin::<Buggy>::new("buggy").blocking().timed().asynchronous()).main()
+}

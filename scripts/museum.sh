@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Audits published versions of channels that have known bugs, and the versions that fixed them, and
+# prints which bugs are found and how fast. About 5 minutes to build, and as long for each run. Needs jq.
+#
+# Usage: [RUNS=3] [FIXED_RUNS=1] scripts/museum.sh [AUDIT OPTIONS]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+root=$PWD home=${MUSEUM_HOME:-$PWD/target/museum}
+mkdir -p "$home"
+exhibits() { grep -v '^#' "$root/museum/exhibits.txt"; }
+
+# As path dependencies, versions that are yanked, or that Cargo would unify, can all stand in one build.
+fetch() { # CRATE VERSION
+  local scratch=$home/fetching
+  [[ -d $home/$1-$2 ]] && return
+  rm -rf "$scratch" && mkdir -p "$scratch/src" && touch "$scratch/src/lib.rs"
+  printf '[package]\nname = "fetching"\nedition = "2024"\n[workspace]\n[dependencies]\n%s = "%s"\n' "$1" "$2" >"$scratch/Cargo.toml"
+  cargo update --quiet --manifest-path "$scratch/Cargo.toml" "$1" --precise "$2"
+  cp -r "$(cargo metadata --quiet --format-version 1 --manifest-path "$scratch/Cargo.toml" |
+    jq -r --arg name "$1" --arg version "$2" '.packages[] | select(.name == $name and .version == $version) | .manifest_path | rtrimstr("/Cargo.toml")')" "$home/$1-$2"
+}
+
+mkdir -p "$home/adapters"
+{
+  printf '[package]\nname = "museum"\nedition = "2024"\n[workspace]\n[[bin]]\nname = "museum"\npath = "%s"\n' "$root/museum/src/main.rs"
+  printf '[profile.release.package.museum]\nopt-level = 1\n[dependencies]\ncroupier = { path = "%s" }\n' "$root"
+  exhibits | awk '{ print $1, $2 } $3 != "-" { print $1, $3 }' | sort -u | while read -r crate version; do
+    fetch "$crate" "$version" >&2
+    features='' key="$crate-$version"
+    [[ $crate == heapless ]] && features='"mpmc_large"'
+    echo "${key//[-.]/_} = { package = \"$crate\", path = \"../$key\", features = [$features] }"
+  done
+} >"$home/adapters/Cargo.toml"
+museum=$(cargo build --release --manifest-path "$home/adapters/Cargo.toml" --message-format json 2>"$home/build.log" |
+  jq -r '.executable // empty') || { echo "error: the adapters do not build; see $home/build.log" >&2 && exit 2; }
+
+# Prints when the first finding of these kinds was made, `noted` for a note, or `-`.
+look() { # NAME KINDS OPTIONS...
+  { "$museum" audit "$1" --json "${@:3}" 2>/dev/null || (($? == 1)); } | tee "$home/$1.json" | jq -r --arg kinds "^($2)\$" '.queues[0]
+    | [(.faults[] | select(.kind | test($kinds)) | "\(.found_after_ns / 1e7 | round / 100)s"), (.notes[] | select(.kind | test($kinds)) | "noted")][0] // "-"'
+}
+
+ulimit -c 0
+exhibits | while read -r crate broken fixed adapter kinds; do
+  found=() accused=()
+  for _ in $(seq "${RUNS:-3}"); do found+=("$(look "$crate-$broken-$adapter" "$kinds" "$@")"); done
+  if [[ $fixed != - ]]; then
+    for _ in $(seq "${FIXED_RUNS:-1}"); do accused+=("$(look "$crate-$fixed-$adapter" "$kinds" "$@")"); done
+  fi
+  printf '%-40s %-24s found: %-22s %s\n' "$crate $broken, $adapter" "$kinds" "${found[*]}" "${accused[*]:+in $fixed: ${accused[*]}}"
+done
