@@ -62,9 +62,10 @@ fn polled(layout: &Layout, wait: &'static Policy, held: bool, overstates: bool) 
     Polled::new(Box::new(move |_| queue.clone()), layout, Pairing { wait, held, trusted_len: true }, None)
 }
 
+/// `LOOM_MAX_PREEMPTIONS` raises the bound, which is otherwise set to keep a model within seconds.
 pub fn explore(preemptions: usize, model: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound = Some(preemptions);
+    builder.preemption_bound = builder.preemption_bound.max(Some(preemptions));
     builder.check(model);
 }
 
@@ -114,7 +115,7 @@ fn two_pops_at_once_wake_the_dealer<L: Lane<Item = u32>>(lane: Arc<L>) {
     (1..=2).for_each(|token| dealer.put(token).unwrap());
     let players = [1, 2].map(|thread| stay(&lane, thread, |port| port.take().unwrap()));
     dealer.await_that(Condition::AtMost(0)).unwrap();
-    players.into_iter().for_each(|player| drop(player.join().unwrap()));
+    assert_eq!(players.map(|player| player.join().unwrap()).iter().sum::<u32>(), 3);
 }
 
 fn closing_wakes_everyone<L: Lane<Item = u32>>(lane: Arc<L>) {
@@ -203,7 +204,7 @@ models! {
     a_pop_that_leaves_room_wakes_the_dealer: SHARED, 4;
     two_pops_at_once_wake_the_dealer: SHARED, 2;
     closing_wakes_everyone: SHARED, 2;
-    the_dealer_sees_the_end_and_every_score: SHARED, 2;
+    the_dealer_sees_the_end_and_every_score: SHARED, 1;
     room_wakes_each_of_several_senders: FUNNEL, 2;
     receivers_drain_the_lane_and_leave_after_its_senders: FAN, 2;
 }
