@@ -136,6 +136,7 @@ impl Stage {
         let play_table = |context: rayon::BroadcastContext| {
             let index = context.index();
             let lanes = unpoisoned(self.lanes.lock())[index].clone();
+            let fail = |stop: &Stop| self.fail(index, stop);
             let part = |thread| {
                 if let Some(cpus) = placement::cpus(&self.case, &allowed, index, thread) {
                     os::pin_this_thread(cpus).map_err(Stop::Refused)?;
@@ -149,14 +150,14 @@ impl Stage {
                 }
                 // Counting switches reads a file, so it stays out of the timed span.
                 let (mut meter, switches) = (self.meter(index, thread), os::thread_switches());
-                let result = lanes.play(&*self.tables[index].table, thread, &self.gate, &mut meter);
+                let result = lanes.play(&*self.tables[index].table, thread, &self.gate, &mut meter, &fail);
                 self.finish(index, thread, meter.ended_ns);
                 self.add_up(index, meter);
                 self.add_switches(switches);
                 result
             };
             // A failure has reached `self.failure` by then.
-            let _ = run_table(self.case.crew().threads, &part, &|stop| self.fail(index, stop));
+            let _ = run_table(self.case.crew().threads, &part, &fail);
         };
         let played = pool.build_scoped(|thread| thread.run(), |pool| drop(pool.broadcast(play_table)));
         played.map_err(|error| refused("a table's first thread", error))

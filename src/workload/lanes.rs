@@ -11,8 +11,15 @@ use crate::{
 
 /// A table's lanes.
 pub trait Lanes: Send + Sync {
-    /// One thread's whole part in a timed trial.
-    fn play(&self, table: &dyn Table, thread: usize, gate: &Gate, meter: &mut Meter) -> Result<(), Stop>;
+    /// One thread's whole part in a timed trial. `fail` hears of a failure before the other threads can.
+    fn play(
+        &self,
+        table: &dyn Table,
+        thread: usize,
+        gate: &Gate,
+        meter: &mut Meter,
+        fail: &dyn Fn(&Stop),
+    ) -> Result<(), Stop>;
 
     /// For the games that people watch, whose speed is not measured.
     fn port(&self, lane: usize, thread: usize) -> Box<TokenPort<'_>>;
@@ -21,8 +28,15 @@ pub trait Lanes: Send + Sync {
 }
 
 impl<L: Lane> Lanes for Vec<L> {
-    fn play(&self, table: &dyn Table, thread: usize, gate: &Gate, meter: &mut Meter) -> Result<(), Stop> {
-        super::play(table, self, thread, gate, meter)
+    fn play(
+        &self,
+        table: &dyn Table,
+        thread: usize,
+        gate: &Gate,
+        meter: &mut Meter,
+        fail: &dyn Fn(&Stop),
+    ) -> Result<(), Stop> {
+        super::play(table, self, thread, gate, meter, fail)
     }
 
     fn port(&self, lane: usize, thread: usize) -> Box<TokenPort<'_>> {
@@ -44,6 +58,7 @@ pub fn play<L: Lane>(
     thread: usize,
     gate: &Gate,
     meter: &mut Meter,
+    fail: &dyn Fn(&Stop),
 ) -> Result<(), Stop> {
     let mut ports = Vec::with_capacity(lanes.len());
     for lane in lanes {
@@ -53,6 +68,10 @@ pub fn play<L: Lane>(
     meter.begin(gate.opened_ns());
     let mut result = unwound(&mut || table.play(thread, &mut ports, meter));
     meter.end(ports.iter().map(|port| port.failed_polls()).sum());
+    // Dropping an end releases the other threads, whose own failures would then come first.
+    if let Some(stop) = result.as_ref().err().filter(|stop| **stop != Stop::Closed) {
+        fail(stop);
+    }
     // An end may panic as it is dropped, and while another panic unwinds that would abort the
     // process. So each is dropped alone, after any first panic has been caught.
     while !ports.is_empty() {

@@ -25,11 +25,11 @@ macro_rules! workloads {
 
         /// Finds the table's own type, so that its loops are monomorphised for these lanes. The
         /// constant test keeps out of the build the loops that could never run.
-        fn play<L: Lane>(table: &dyn Table, lanes: &[L], thread: usize, gate: &Gate, meter: &mut Meter) -> Result<(), Stop> {
+        fn play<L: Lane>(table: &dyn Table, lanes: &[L], thread: usize, gate: &Gate, meter: &mut Meter, fail: &dyn Fn(&Stop)) -> Result<(), Stop> {
             let table: &dyn std::any::Any = table;
             $(if const { !<$workload>::IS_GAME || L::SHARES && L::Item::IS_TOKEN } {
                 if let Some(table) = table.downcast_ref::<$workload>() {
-                    return lanes::play(table, lanes, thread, gate, meter);
+                    return lanes::play(table, lanes, thread, gate, meter, fail);
                 }
             })*
             unreachable!("lanes are opened for the table that plays them")
