@@ -21,6 +21,8 @@ pub struct Gate {
     /// that is already awake.
     signal: OnceLock<()>,
     awake: AtomicUsize,
+    /// Thousands of threads can take seconds to get through, with the dealer last.
+    passed: AtomicUsize,
     pub clock: Clock,
     opened_ns: OnceLock<u64>,
     closed: AtomicBool,
@@ -34,6 +36,7 @@ impl Gate {
             arrived: 0.into(),
             signal: OnceLock::new(),
             awake: 0.into(),
+            passed: 0.into(),
             clock: Clock::start(),
             opened_ns: OnceLock::new(),
             closed: false.into(),
@@ -56,6 +59,7 @@ impl Gate {
         }
         while !self.closed.load(Relaxed) {
             if self.is_open() {
+                self.passed.fetch_add(1, Relaxed);
                 return Ok(());
             }
             std::thread::yield_now();
@@ -83,7 +87,7 @@ impl Gate {
 
     /// Rises while threads are gathering.
     pub fn progress(&self) -> u64 {
-        (self.arrived.load(Relaxed) + self.awake.load(Relaxed)) as u64
+        (self.arrived.load(Relaxed) + self.awake.load(Relaxed) + self.passed.load(Relaxed)) as u64
     }
 
     pub fn close(&self) {
