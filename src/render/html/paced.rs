@@ -34,7 +34,7 @@ pub fn section(page: &Page) -> Markup {
             (facets::charts(&rated, |case| {
                 let charts = [
                     ranking(page, case, "end_to_end p99 (time)", rounded, tail),
-                    ranking(page, case, "cores in use", factor, cores),
+                    ranking(page, case, "CPU in use (cores)", factor, cores),
                 ];
                 charts.iter().any(Option::is_some).then(|| html! { @for chart in charts.into_iter().flatten() { (chart) } })
             }))
