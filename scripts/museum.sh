@@ -18,6 +18,8 @@ fetch() { # CRATE VERSION
   cargo update --quiet --manifest-path "$scratch/Cargo.toml" "$1" --precise "$2"
   cp -r "$(cargo metadata --quiet --format-version 1 --manifest-path "$scratch/Cargo.toml" |
     jq -r --arg name "$1" --arg version "$2" '.packages[] | select(.name == $name and .version == $version) | .manifest_path | rtrimstr("/Cargo.toml")')" "$home/$1-$2"
+  # Cargo caps the lints of a registry's crates, but not of a path's.
+  sed -i.orig '/^#!\[deny(warnings)\]/d' "$home/$1-$2/src/lib.rs"
 }
 
 mkdir -p "$home/adapters"

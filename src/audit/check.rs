@@ -76,7 +76,7 @@ fn play_scenarios(
 ) -> Checked {
     let order = if must_keep_order.is_some() { Order::Total } else { Order::Any };
     let (began, terms) =
-        (Instant::now(), Terms { time: FOR_A_SCENARIO, patience: STALL, limit: 4 * STALL, order });
+        (Instant::now(), Terms { time: FOR_A_SCENARIO, patience: STALL, limit: 4 * STALL, order, known: 0 });
     for seed in (0..).take_while(|_| began.elapsed() < FOR_A_SHAPE) {
         let scenario = generate::scenario(layout.shape(), flavour.subject.abilities(), true, Seed(seed));
         let played = super::run(&flavour.subject, &scenario, terms, interrupt)?;

@@ -28,6 +28,10 @@ pub enum Kind {
 }
 
 impl Kind {
+    pub fn bit(self) -> u32 {
+        1 << self as u32
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             Kind::Lost => "an item is lost",

@@ -63,13 +63,23 @@ pub fn scenario(shape: Shape, abilities: Abilities, as_in_a_sweep: bool, seed: S
     // A race between two given calls needs a scenario full of them.
     maker.only = maker.chance(2).then(|| maker.how());
     let may_share = shape.senders == shape.receivers && shape.capacity != Some(0) && !as_in_a_sweep;
-    let parties = if may_share && maker.chance(5) { maker.sharers() } else { maker.sides() };
+    let parties = if may_share && maker.chance(5) {
+        maker.sharers()
+    } else if schedule != Schedule::OneThread && maker.chance(2) {
+        // Their races are a few instructions wide, and mostly need a thread to be stopped.
+        maker.schedule = maker.pick(&[schedule, Schedule::Preempted]);
+        maker.passers_by()
+    } else if shape.capacity > Some(0) && maker.chance(3) {
+        maker.backlog()
+    } else {
+        maker.sides()
+    };
     Scenario {
         parties,
         senders: shape.senders,
         receivers: shape.receivers,
         capacity: shape.capacity,
-        schedule,
+        schedule: maker.schedule,
         seed: seed.child(0),
     }
 }
@@ -158,9 +168,7 @@ impl Maker {
             if rank > 0 && most > 3 && !self.as_in_a_sweep && self.chance(2) {
                 steps = vec![Step { call: Call::Watch, times: 1 }];
             } else if drains {
-                let how = self.how();
-                let waits = matches!(how, How::Retry | How::Blocking | How::Awaited { .. });
-                steps.push(Step { call: Call::Recv(how), times: if waits { u16::MAX } else { 4 } });
+                steps.push(self.drain());
             }
             parties.push(Party {
                 role: Role::Receiver,
@@ -170,6 +178,49 @@ impl Maker {
             });
         }
         parties
+    }
+
+    /// The briefest lives, which are all first calls and last drops: each sender sends one item, and the
+    /// receivers leave at once or take all that there is.
+    fn passers_by(&mut self) -> Vec<Party> {
+        let drains = self.chance(2);
+        let party = |role, steps| Party { role, steps, laps: 1, lingers: false };
+        let mut parties = Vec::new();
+        for _ in 0..self.shape.senders.min(MOST_A_SIDE) {
+            parties.push(party(Role::Sender, vec![self.step(Call::Send, 1)]));
+        }
+        for _ in 0..self.shape.receivers.min(MOST_A_SIDE) {
+            parties.push(party(Role::Receiver, drains.then(|| self.drain()).into_iter().collect()));
+        }
+        parties
+    }
+
+    /// The receivers take some items from senders that press on a full channel, and then stand by while
+    /// it fills again.
+    fn backlog(&mut self) -> Vec<Party> {
+        let room = self.shape.capacity.unwrap_or(0).min(FLOOD.into()) as u16;
+        let (senders, receivers) =
+            (self.shape.senders.min(MOST_A_SIDE), self.shape.receivers.min(MOST_A_SIDE));
+        let (taken, mut parties) = (self.pick(&[2, 8, 40]), Vec::new());
+        for _ in 0..senders {
+            let steps = vec![self.step(Call::Send, 2 * (room + taken))];
+            parties.push(Party { role: Role::Sender, steps, laps: 1, lingers: false });
+        }
+        for _ in 0..receivers {
+            parties.push(Party {
+                role: Role::Receiver,
+                steps: vec![self.step(Call::Recv, taken)],
+                laps: 1,
+                lingers: true,
+            });
+        }
+        parties
+    }
+
+    fn drain(&mut self) -> Step {
+        let how = self.how();
+        let waits = matches!(how, How::Retry | How::Blocking | How::Awaited { .. });
+        Step { call: Call::Recv(how), times: if waits { u16::MAX } else { 4 } }
     }
 
     fn sharers(&mut self) -> Vec<Party> {

@@ -62,7 +62,7 @@ impl Player<'_> {
         let (life, party) = (self.life, &self.life.scenario.parties[self.party]);
         for step in (0..party.laps).flat_map(|_| &party.steps) {
             for _ in 0..step.times {
-                self.dawdle().await;
+                self.dawdle(false).await;
                 if self.is_called_off() || !self.call(&mut *end, step.call).await {
                     break;
                 }
@@ -76,7 +76,7 @@ impl Player<'_> {
         while party.lingers && !self.may_leave(party.role) && !self.is_called_off() {
             pause().await;
         }
-        self.dawdle().await;
+        self.dawdle(true).await;
         self.begin(Call::Drop, None);
         in_queue!(drop(end));
         self.end(Outcome::Done, |_| ());
@@ -101,11 +101,12 @@ impl Player<'_> {
         }
     }
 
-    async fn dawdle(&mut self) {
+    async fn dawdle(&mut self, may_yield: bool) {
         match self.dice.below(4) {
             0 => {}
             _ if self.is_alone() => pause().await,
             1 => (0..1 << self.dice.below(6)).for_each(|_| spin_loop()),
+            2 if may_yield => pause().await,
             _ => {}
         }
     }

@@ -42,6 +42,10 @@ const LOOK_GAP: Duration = Duration::from_millis(10);
 /// For threads to leave once their life is called off.
 const GRACE: Duration = Duration::from_millis(100);
 const PREEMPTERS: usize = 2;
+/// From when a timer is due until it interrupts.
+const MOST_TIMER_LAG_NS: usize = 5_000;
+/// How long a life stands still before it may be given up as a hang that is already known.
+const KNOWN_PATIENCE: Duration = Duration::from_millis(30);
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Terms {
@@ -52,6 +56,8 @@ pub struct Terms {
     /// When to give up on a life that is only slow.
     pub limit: Duration,
     pub order: Order,
+    /// A bit for each kind of fault that has been found, and need not be sat through again.
+    pub known: u32,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -77,6 +83,8 @@ struct Run {
     /// Arrivals at the gate and at the end, over all lives.
     ready: AtomicUsize,
     finished: AtomicUsize,
+    /// When a preempter's timer is next due, in nanoseconds from `began`.
+    alarm_ns: AtomicU64,
     thread_ids: Mutex<Vec<u32>>,
     played: Mutex<Result<Played, Stop>>,
 }
@@ -99,6 +107,7 @@ pub fn run(
         opened: 0.into(),
         ready: 0.into(),
         finished: 0.into(),
+        alarm_ns: 0.into(),
         thread_ids: Mutex::default(),
         played: Mutex::new(Ok(Played::default())),
     });
@@ -169,21 +178,22 @@ impl Run {
                 if still > GRACE {
                     return false;
                 }
-            } else if still >= self.terms.patience / 2 {
+            } else if still >= KNOWN_PATIENCE {
                 let begin = || (Standstill::begin(unpoisoned(self.thread_ids.lock()).clone()), attempts());
+                // Afresh halfway, since a call may go on retrying for a while before it sticks.
+                standstill.take_if(|_| (self.terms.patience / 2).abs_diff(still) < LOOK_GAP);
                 let (threads, tried) = standstill.get_or_insert_with(begin);
-                if still >= self.terms.patience
-                    && threads.all_had_their_chance(self.terms.patience)
-                    && progress() == seen
-                {
+                let is_hung =
+                    still >= self.terms.patience && threads.all_had_their_chance(self.terms.patience);
+                if is_hung || still == 2 * KNOWN_PATIENCE {
                     let (events, now) = (self.life.events(), attempts());
-                    let fault = diagnose(
-                        &self.life,
-                        &events,
-                        |party| now[party] != tried[party],
-                        self.terms.patience,
-                    );
-                    self.accuse(fault, events);
+                    let is_retrying = |party: usize| now[party] != tried[party];
+                    let fault = diagnose(&self.life, &events, is_retrying, self.terms.patience);
+                    if is_hung && progress() == seen {
+                        self.accuse(fault, events);
+                    } else if self.terms.known & fault.kind.bit() != 0 {
+                        self.call_off();
+                    }
                 }
             }
             if self.began.elapsed() > self.terms.limit || interrupt.load(SeqCst) {
@@ -204,9 +214,7 @@ impl Run {
 
     fn take_part(&self, thread: usize) -> Result<(), Stop> {
         if thread >= self.threads {
-            while !self.is_over() {
-                os::sleep_precisely(Duration::from_micros(20));
-            }
+            self.preempt(Dice::new(self.life.scenario.seed.child(u64::MAX - thread as u64)));
             return Ok(());
         }
         unpoisoned(self.thread_ids.lock()).extend(os::thread_id());
@@ -224,6 +232,17 @@ impl Run {
             }
         }
         Ok(())
+    }
+
+    /// Takes a core often, and sometimes for long enough that the other parties end their lives meanwhile.
+    fn preempt(&self, mut dice: Dice) {
+        while !self.is_over() {
+            let nap = Duration::from_micros(10 + dice.below(20) as u64);
+            self.alarm_ns.store((self.began.elapsed() + nap).as_nanos() as u64, SeqCst);
+            os::sleep_precisely(nap);
+            let (began, stay) = (Instant::now(), Duration::from_micros([0, 0, 4, 12][dice.below(4)]));
+            while began.elapsed() < stay {}
+        }
     }
 
     fn open(&self) -> Result<(), Stop> {
@@ -268,12 +287,18 @@ impl Run {
         }
         let mut roles: Vec<_> = (0..self.threads).collect();
         dice.shuffle(&mut roles);
+        let lag_ns = dice.below(MOST_TIMER_LAG_NS) as u64;
         let Some(party) = cast(roles[thread]) else { return };
         let (mut party, mut dice) = (pin!(party), Dice::new(seed.child(u64::MAX / 2).child(thread as u64)));
         let delay = 1 << dice.below(7);
         let delay = dice.below(delay);
         self.ready.fetch_add(1, SeqCst);
         self.wait_until(|| self.ready.load(SeqCst) >= self.threads * life as usize);
+        // A life's calls are a small part of its time, so every other life aims them at a preemption.
+        if life.is_multiple_of(2) {
+            let aim = Duration::from_nanos(self.alarm_ns.load(SeqCst) + lag_ns);
+            while self.began.elapsed() < aim {}
+        }
         (0..delay).for_each(|_| spin_loop());
         while party.as_mut().poll(context).is_pending() {
             thread::yield_now();

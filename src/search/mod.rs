@@ -99,8 +99,12 @@ impl Search<'_, '_> {
                 false => generate::scenario(shape, *abilities, false, seed),
             };
             let time = if scenario.schedule == Schedule::OneThread { FOR_ONE_THREAD } else { FOR_A_RACE };
-            let Played { lives, calls, mut notes, fault, abandoned } =
-                self.play(flavour, &scenario, time, self.patience(), deadline)?;
+            let known = audit.findings.iter().fold(0, |known, finding| known | finding.fault.kind.bit());
+            let Played { lives, calls, mut notes, fault, abandoned } = self.play(
+                flavour,
+                &scenario,
+                Terms { known, ..self.terms(time, self.patience(), deadline) },
+            )?;
             (audit.scenarios, audit.lives, audit.calls) =
                 (audit.scenarios + 1, audit.lives + lives, audit.calls + calls);
             audit.notes.append(&mut notes);
@@ -134,21 +138,13 @@ impl Search<'_, '_> {
         (self.time / 5).clamp(Duration::from_secs(1), Duration::from_secs(5))
     }
 
-    fn play(
-        &mut self,
-        flavour: usize,
-        scenario: &Scenario,
-        time: Duration,
-        patience: Duration,
-        deadline: Instant,
-    ) -> Result<Played, Failure> {
+    fn terms(&self, time: Duration, patience: Duration, deadline: Instant) -> Terms {
         let limit = deadline.saturating_duration_since(Instant::now()).max(time + patience * 3 / 2);
-        match self.workers.scenario(
-            self.queue,
-            flavour,
-            scenario,
-            Terms { time, patience, limit, order: self.order },
-        ) {
+        Terms { time, patience, limit, order: self.order, known: 0 }
+    }
+
+    fn play(&mut self, flavour: usize, scenario: &Scenario, terms: Terms) -> Result<Played, Failure> {
+        match self.workers.scenario(self.queue, flavour, scenario, terms) {
             Err(Failure::Cell { reason, .. }) => {
                 let fault = Fault::new(
                     Kind::Crash,

@@ -29,7 +29,7 @@ impl Search<'_, '_> {
                 smaller(&best.0, able).into_iter().nth(next).filter(|_| Instant::now() < until)
             {
                 match self
-                    .play(flavour, &candidate, time, SHORT_PATIENCE, until)?
+                    .play(flavour, &candidate, self.terms(time, SHORT_PATIENCE, until))?
                     .fault
                     .filter(|fault| fault.kind == found.1.kind)
                 {
@@ -41,8 +41,9 @@ impl Search<'_, '_> {
         }
         // On a busy machine the short wait can take slow for hung, so the story told is one that hung in full.
         if best.1.happened.contains(&format!("{SHORT_PATIENCE:?}")) {
-            let again =
-                self.play(flavour, &best.0, Duration::from_millis(200), self.patience(), until)?.fault;
+            let again = self
+                .play(flavour, &best.0, self.terms(Duration::from_millis(200), self.patience(), until))?
+                .fault;
             return Ok(again
                 .filter(|fault| fault.kind == found.1.kind)
                 .map_or(found, |fault| (best.0, fault)));
