@@ -97,8 +97,8 @@ fn play_case(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option
 
 fn one_trial(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option<Trial> {
     let entry = Entry { strategy: strategy.into(), case, may_reorder: false };
-    let events = case.payload.and(Some(case.t as f64));
-    let sample = Pace { games: 1, events_a_game: events }.sample(&case, DEFAULT_SAMPLE);
+    let events = Some((case.game.cost)(&case).moves);
+    let sample = Pace { games: 1, events_a_game: events }.sample(DEFAULT_SAMPLE);
     let plan = TrialPlan { sequence: Seed(seed), games: 1, sample, timeout };
     match Worker::new(&Catalog::built_in(), &AtomicBool::new(false)).trial(&entry, &plan) {
         Ok(played) => Some(played.trial),

@@ -126,8 +126,11 @@ impl Flavour {
         Q: Queue + 'static,
     {
         let open = Arc::new(move |layout: &Layout| -> Result<Handles<OfQueue<Q>>, Unopened> {
-            let setup =
-                Setup { capacity: layout.capacity.ok_or(Unopened::NoSuchShape)?, threads: layout.threads() };
+            let setup = Setup {
+                capacity: layout.capacity.ok_or(Unopened::NoSuchShape)?,
+                threads: layout.threads(),
+                sides: [layout.senders.len(), layout.receivers.len()],
+            };
             let handles = in_queue!(open(&setup));
             Ok(Box::new(move |thread| OfQueue(in_queue!(handles(thread)))))
         });

@@ -123,7 +123,7 @@ fn play_pair(
     first: usize,
 ) -> Result<(), Failure> {
     let (entry, repetition) = (entry(plan, &bout.old.strategy, bout.old.case), bout.starts.len() as u32);
-    let trial_plan = trial_plan(plan, repetition, pace.games, pace.sample(&entry.case, plan.sample));
+    let trial_plan = trial_plan(plan, repetition, pace.games, pace.sample(plan.sample));
     let sample = Some(trial_plan.sample).filter(|&sample| sample != plan.sample);
     if let Some([old, new]) = on_both(bout, sides, first, |workers| workers.trial(&entry, &trial_plan))? {
         bout.old.trials.push(Trial { repetition, sample, ..old.trial });

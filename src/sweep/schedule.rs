@@ -111,8 +111,7 @@ fn visit(plan: &Plan, workers: &mut Workers, cell: &mut Cell, repetition: u32) -
     let entry = entry(plan, &cell.strategy, cell.case);
     let (games, sample) = match cell.trials.first() {
         Some(earlier) => (earlier.games, earlier.sample.unwrap_or(plan.sample)),
-        None => find_games(plan, workers, &entry)
-            .map(|pace| (pace.games, pace.sample(&entry.case, plan.sample)))?,
+        None => find_games(plan, workers, &entry).map(|pace| (pace.games, pace.sample(plan.sample)))?,
     };
     let Played { trial, latency } = workers.trial(&entry, &trial_plan(plan, repetition, games, sample))?;
     for (name, histogram) in latency {

@@ -29,11 +29,10 @@ pub struct Pace {
 
 impl Pace {
     /// One move in this many is timed. Only the default gives way: so far that a slow cell has a p99,
-    /// and in a load also so that a fast one is not slowed by samples that it does not need.
-    pub fn sample(self, case: &Case, asked: u64) -> u64 {
+    /// and so that a fast one is not slowed by samples that it does not need.
+    pub fn sample(self, asked: u64) -> u64 {
         let Some(events) = self.events_a_game.filter(|_| asked == DEFAULT_SAMPLE) else { return asked };
-        ((events * self.games as f64 / SAMPLES_WANTED) as u64)
-            .clamp(1, if case.payload.is_some() { SPARSEST } else { asked })
+        ((events * self.games as f64 / SAMPLES_WANTED) as u64).clamp(1, SPARSEST)
     }
 }
 
@@ -89,13 +88,13 @@ mod tests {
             })
         };
         let pace = find_pace(&case(4), None, play).unwrap();
-        (pace.games, pace.sample(&case(4), asked))
+        (pace.games, pace.sample(asked))
     }
 
     #[test]
     fn a_trial_fills_its_time_at_the_faster_pace() {
-        assert_eq!(paced(&[10_000], 64), (2_000, 64));
-        assert_eq!(paced(&[10_000, 10_000, 10_000, 10_000, 90_000], 64), (2_000, 64));
+        assert_eq!(paced(&[10_000], 64), (2_000, 153));
+        assert_eq!(paced(&[10_000, 10_000, 10_000, 10_000, 90_000], 64), (2_000, 153));
         assert_eq!(paced(&[150_000_000], 64), (1, 1));
     }
 

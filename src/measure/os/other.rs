@@ -63,6 +63,12 @@ pub fn pin_this_thread(_cpus: impl AsRef<[usize]>) -> Result<(), String> {
     Err(NO_PINNING.into())
 }
 
+pub fn current_cpu() -> usize {
+    0
+}
+
+pub fn move_to_another_cpu(_suits: &dyn Fn(usize) -> bool) {}
+
 /// The CPU time that this thread has used.
 pub fn thread_cpu_ns() -> Option<u64> {
     None

@@ -21,6 +21,9 @@ use crate::{
     },
 };
 
+/// Receipts between two calls of `after_a_run`.
+const RUN: u64 = 512;
+
 /// How a queue is to be used.
 #[derive(Clone, Copy)]
 pub struct Pairing {
@@ -60,7 +63,7 @@ impl<H: Handle + 'static> Lane for Polled<H> {
         let (handle, layout) = ((self.handles)(thread), &self.signals.layout);
         let counts = self.pairing.held || layout.is_shared() && handle.len().is_none();
         let capacity = layout.capacity.unwrap_or(usize::MAX);
-        let waiter = |awaited| Waiter { wait: (self.pairing.wait.new)(awaited), failed_polls: 0 };
+        let waiter = |awaited| Waiter::new((self.pairing.wait.new)(awaited));
         PolledPort {
             queue: Tallied {
                 handle,
@@ -69,7 +72,7 @@ impl<H: Handle + 'static> Lane for Polled<H> {
                 tally: &self.signals.tallies[thread],
                 signals: &self.signals,
             },
-            for_item: waiter(Awaited::Item),
+            for_item: waiter(Awaited::Item { capacity }),
             for_room: waiter(Awaited::Room { capacity }),
             block: self.block,
             trusted_len: self.pairing.trusted_len,
@@ -159,7 +162,7 @@ struct PolledPort<'a, H: Handle> {
 impl<H: Handle> PolledPort<'_, H> {
     #[inline(never)]
     fn await_send(&mut self, item: H::Item) -> Result<(), Closed> {
-        let (signals, mut item) = (self.queue.signals, Some(item));
+        let (signals, tally, mut item) = (self.queue.signals, self.queue.tally, Some(item));
         let mut poll = || {
             item = item.take().and_then(|item| self.queue.try_send(item).err());
             Ok(item.is_none())
@@ -167,12 +170,12 @@ impl<H: Handle> PolledPort<'_, H> {
         // A shared lane always has room, so there "full" is false and nobody would end a sleep.
         let has_room =
             || signals.layout.is_shared() || signals.layout.capacity.is_none_or(|most| signals.len() < most);
-        signals.retry(&mut self.for_room, &signals.for_room, &mut poll, &has_room)
+        signals.retry(self.for_room.begin(&tally.sent), &signals.for_room, &mut poll, &has_room)
     }
 
     #[inline(never)]
     fn await_recv(&mut self) -> Result<H::Item, Closed> {
-        let signals = self.queue.signals;
+        let (signals, tally) = (self.queue.signals, self.queue.tally);
         signals.after_finding_empty();
         if let Some(block) = self.block {
             self.for_item.failed_polls += 1;
@@ -186,18 +189,25 @@ impl<H: Handle> PolledPort<'_, H> {
             let is_over = item.is_none() && signals.senders_have_left() && signals.len() == 0;
             if is_over { Err(Closed) } else { Ok(item.is_some()) }
         };
-        signals.retry(&mut self.for_item, &signals.for_item, &mut poll, &|| signals.len() > 0)?;
+        signals.retry(self.for_item.begin(&tally.received), &signals.for_item, &mut poll, &|| {
+            signals.len() > 0
+        })?;
         item.ok_or(Closed)
     }
 
     #[inline(never)]
     fn await_slowly(&mut self, condition: Condition) -> Result<(), Closed> {
-        let (queue, signals) = (&self.queue, self.queue.signals);
+        let (queue, signals, tally) = (&self.queue, self.queue.signals, self.queue.tally);
         match condition {
             Condition::NotEmpty => {
                 signals.after_finding_empty();
                 let holds = || signals.len() > 0;
-                signals.retry(&mut self.for_item, &signals.for_item, &mut || Ok(holds()), &holds)
+                signals.retry(
+                    self.for_item.begin(&tally.received),
+                    &signals.for_item,
+                    &mut || Ok(holds()),
+                    &holds,
+                )
             }
             Condition::AtMost(most) => {
                 if signals.room_at.load(Relaxed) != most {
@@ -208,11 +218,16 @@ impl<H: Handle> PolledPort<'_, H> {
                 let mut poll = || {
                     Ok(if asks_tallies.next() == Some(true) { signals.len() } else { queue.len() } <= most)
                 };
-                signals.retry(&mut self.for_room, &signals.for_room, &mut poll, &|| signals.len() <= most)
+                signals.retry(self.for_room.begin(&tally.sent), &signals.for_room, &mut poll, &|| {
+                    signals.len() <= most
+                })
             }
-            Condition::Settled(holds) => {
-                signals.retry(&mut self.for_room, &signals.for_settling, &mut || Ok(holds()), holds)
-            }
+            Condition::Settled(holds) => signals.retry(
+                self.for_room.begin(&tally.sent),
+                &signals.for_settling,
+                &mut || Ok(holds()),
+                holds,
+            ),
         }
     }
 
@@ -242,6 +257,9 @@ impl<H: Handle> Port for PolledPort<'_, H> {
 
     #[inline(always)]
     fn recv(&mut self) -> Result<H::Item, Closed> {
+        if self.queue.tally.received.load(Relaxed) % RUN == RUN - 1 {
+            self.queue.signals.after_a_run(&mut self.for_item, self.block.is_none());
+        }
         let item = match self.queue.try_recv() {
             Some(item) => item,
             None => self.await_recv()?,

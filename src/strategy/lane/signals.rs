@@ -11,8 +11,7 @@ use crate::{
     sync::{
         atomic::{
             AtomicBool, AtomicU64, AtomicUsize,
-            Ordering::{Acquire, Relaxed, Release, SeqCst},
-            fence,
+            Ordering::{Acquire, Relaxed, Release},
         },
         yield_now,
     },
@@ -34,7 +33,6 @@ pub fn count_one(count: &AtomicU64) {
 /// Read on every move, and written only when a thread sleeps, wakes or leaves.
 pub struct Signals {
     pub layout: Layout,
-    pub fences: Fences,
     /// Relaxed: it carries no data, and sleepers learn of it under their own lock.
     closed: AtomicBool,
     senders_left: AtomicUsize,
@@ -49,14 +47,14 @@ pub struct Signals {
 
 impl Signals {
     pub fn new(layout: &Layout, sleeps: Sleeps) -> Signals {
+        let fences = Fences::for_waits_that(sleeps);
         Signals {
             layout: layout.clone(),
-            fences: Fences::for_waits_that(sleeps),
             closed: AtomicBool::new(false),
             senders_left: AtomicUsize::new(layout.senders.len()),
-            for_item: Sleepers::default(),
-            for_room: Sleepers::default(),
-            for_settling: Sleepers::default(),
+            for_item: Sleepers::new(fences),
+            for_room: Sleepers::new(fences),
+            for_settling: Sleepers::new(fences),
             room_at: AtomicUsize::new(usize::MAX),
             tallies: (0..layout.threads()).map(|_| Default::default()).collect(),
         }
@@ -69,7 +67,7 @@ impl Signals {
 
     pub fn close(&self) {
         self.closed.store(true, Relaxed);
-        [&self.for_item, &self.for_room, &self.for_settling].into_iter().for_each(Sleepers::close);
+        self.groups().into_iter().for_each(Sleepers::close);
     }
 
     /// The length by the tallies. It is wrong only by calls that have yet to look for sleepers.
@@ -95,24 +93,21 @@ impl Signals {
 
     #[inline(always)]
     pub fn after_send(&self) {
-        self.fences.after_change();
-        if self.for_item.any() {
+        if self.for_item.any_after_change() {
             self.for_item.wake_one();
         }
     }
 
     #[inline(always)]
     pub fn after_recv(&self) {
-        self.fences.after_change();
-        if self.for_room.any() {
+        if self.for_room.any_after_change() {
             self.offer_room();
         }
     }
 
     #[cold]
     fn offer_room(&self) {
-        // SeqCst: of two receivers here at once, one must see the other's tally.
-        fence(SeqCst);
+        // Each has just fenced, so of two receivers here at once, one sees the other's tally.
         let room_at = self.room_at.load(Relaxed);
         if room_at == usize::MAX || self.len() <= room_at {
             self.for_room.wake_one();
@@ -121,10 +116,22 @@ impl Signals {
 
     /// A receiver found the lane empty, so what a thread waits for may have settled.
     pub fn after_finding_empty(&self) {
-        self.fences.after_change();
-        if self.for_settling.any() {
+        if self.for_settling.any_after_change() {
             self.for_settling.wake_one();
         }
+    }
+
+    /// Called now and then by a thread whose calls succeed.
+    #[cold]
+    pub fn after_a_run(&self, waiter: &mut Waiter, uses_it: bool) {
+        self.groups().into_iter().for_each(Sleepers::relax);
+        if uses_it {
+            waiter.wait.after_a_run();
+        }
+    }
+
+    fn groups(&self) -> [&Sleepers; 3] {
+        [&self.for_item, &self.for_room, &self.for_settling]
     }
 
     /// Follows a failed poll: pauses and polls until one succeeds, or says that none ever will.
@@ -141,8 +148,7 @@ impl Signals {
         loop {
             waiter.failed_polls += 1;
             self.check_open()?;
-            let stayed_up =
-                waiter.wait.pause(earlier) == Next::Sleep && sleepers.sleep_unless(self.fences, ready);
+            let stayed_up = waiter.wait.pause(earlier) == Next::Sleep && sleepers.sleep_unless(ready);
             if poll()? {
                 return Ok(());
             }
@@ -160,4 +166,19 @@ impl Signals {
 pub struct Waiter {
     pub wait: Box<dyn Wait>,
     pub failed_polls: u64,
+    /// The thread's tally when its last wait began.
+    tally: u64,
+}
+
+impl Waiter {
+    pub fn new(wait: Box<dyn Wait>) -> Waiter {
+        Waiter { wait, failed_polls: 0, tally: 0 }
+    }
+
+    /// `tally` counts the calls that this waiter waits for.
+    pub fn begin(&mut self, tally: &AtomicU64) -> &mut Waiter {
+        let before = std::mem::replace(&mut self.tally, tally.load(Relaxed));
+        self.wait.begin(self.tally - before);
+        self
+    }
 }

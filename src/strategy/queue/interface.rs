@@ -65,4 +65,6 @@ pub struct Setup {
     pub capacity: usize,
     /// How many threads will ask for a handle, a dealer included.
     pub threads: usize,
+    /// How many of them push, and how many pop.
+    pub(crate) sides: [usize; 2],
 }

@@ -11,13 +11,16 @@ use std::{cell::Cell, sync::Arc};
 use crossbeam_utils::CachePadded;
 
 use super::{About, Queue, Setup};
-// SeqCst throughout: the argument puts every access to every slot in one order. On x86 and ARM it
-// costs no more than AcqRel does.
-use crate::sync::atomic::{AtomicU64, Ordering::SeqCst};
+// SeqCst but for a lone thread's store: the argument puts every access to every slot in one order. On
+// x86 and ARM a load or a compare-and-swap costs no more for it.
+use crate::sync::atomic::{
+    AtomicU64,
+    Ordering::{Release, SeqCst},
+};
 
 pub const ABOUT: About = About {
     name: "ring",
-    trade: "our own: bounded, one compare-and-swap a call, for 32-bit tokens only",
+    trade: "our own: bounded, at most one compare-and-swap a call, for 32-bit tokens only",
     progress: "lock-free: a thread stopped at any point holds nobody up. Sleeping waits take a lock to wake",
     source: None,
 };
@@ -41,18 +44,20 @@ pub struct Handle {
     head: Cell<u64>,
     /// Every position before it has been pushed. Others may have pushed more.
     tail: Cell<u64>,
+    /// No other thread pushes, and no other pops.
+    alone: [bool; 2],
 }
 
 pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle + use<> {
-    open_on_lap(setup.capacity, 0)
+    open_on_lap(setup.capacity, 0, setup.sides.map(|threads| threads == 1))
 }
 
-fn open_on_lap(capacity: usize, lap: u64) -> impl Fn(usize) -> Handle {
+fn open_on_lap(capacity: usize, lap: u64, alone: [bool; 2]) -> impl Fn(usize) -> Handle {
     let slots = capacity.next_power_of_two();
     let block = |_| std::array::from_fn(|_| AtomicU64::new(lap << 33)).into();
     let blocks: Arc<[_]> = (0..slots.div_ceil(SLOTS_A_BLOCK)).map(block).collect();
     let (shift, start) = (slots.ilog2(), lap * slots as u64);
-    move |_| Handle { blocks: blocks.clone(), shift, head: start.into(), tail: start.into() }
+    move |_| Handle { blocks: blocks.clone(), shift, head: start.into(), tail: start.into(), alone }
 }
 
 impl Handle {
@@ -108,11 +113,29 @@ impl Handle {
         cursor.set(cursor.get() + u64::from(won));
         won
     }
+
+    /// For a thread that has found its slot ready, and has no rival for it.
+    #[inline(always)]
+    fn advance_alone(&self, cursor: &Cell<u64>, to: u64) {
+        // Release: pairs with the load in `seek`. SeqCst would cost as much as the swap that this saves.
+        self.slot(cursor.get()).store(to, Release);
+        cursor.set(cursor.get() + 1);
+    }
+}
+
+#[inline(always)]
+fn next_stamp(word: u64) -> u64 {
+    (word >> 32).wrapping_add(1) << 32
 }
 
 impl Queue for Handle {
     #[inline(always)]
     fn try_push(&mut self, token: u32) -> Result<(), u32> {
+        if self.alone[Phase::Vacant as usize] {
+            let vacant = self.seek(&self.tail, Phase::Vacant).ok_or(token)?;
+            self.advance_alone(&self.tail, next_stamp(vacant) | u64::from(token));
+            return Ok(());
+        }
         self.raise_tail_to_head();
         loop {
             // A vacant slot's word is known, so it need not be fetched once to read and again to write.
@@ -129,9 +152,12 @@ impl Queue for Handle {
     fn try_pop(&mut self) -> Option<u32> {
         loop {
             let word = self.seek(&self.head, Phase::Filled)?;
-            if self.advance(&self.head, word, (word >> 32).wrapping_add(1) << 32) {
-                return Some(word as u32);
+            if self.alone[Phase::Filled as usize] {
+                self.advance_alone(&self.head, next_stamp(word));
+            } else if !self.advance(&self.head, word, next_stamp(word)) {
+                continue;
             }
+            return Some(word as u32);
         }
     }
 

@@ -1,16 +1,14 @@
-//! Spins while spinning has been paying, then yields, then sleeps.
+//! Spins while spinning has been paying, then yields while yields are cheap, then sleeps.
 //!
-//! Its looks are spaced out on purpose. Each pulls the queue's cache lines away from the thread
+//! Its looks are spaced out where that pays. Each pulls the queue's cache lines away from the thread
 //! that is using them, so a thread that looks less often lets the other work in longer runs.
 
-// Not loom's yield: that would let the other threads finish, and the models would never sleep.
-use std::{
-    hint::spin_loop,
-    thread::yield_now,
-    time::{Duration, Instant},
-};
+use std::hint::spin_loop;
 
-use super::{Awaited, Next, Policy, Sleeps, Wait};
+use super::{
+    Awaited, Next, Policy, Sleeps, Wait,
+    neighbours::{Neighbour, now_ns},
+};
 
 pub const ADAPTIVE: Policy = Policy {
     name: "adaptive",
@@ -23,24 +21,28 @@ pub const ADAPTIVE: Policy = Policy {
 /// Loom explores every poll, and cannot tell a spin from a yield, so its models make just one.
 const MODELLED: bool = cfg!(croupier_loom);
 
-const RECEIVER_GAP: Duration = Duration::from_nanos(150);
-/// Enough to outlast a sender's longest gap.
-const RECEIVER_LOOKS: u32 = if MODELLED { 1 } else { 32 };
-/// Few, because if room is slow to come then the receivers have work, and want the core.
-const SENDER_LOOKS: u32 = if MODELLED { 1 } else { 5 };
+/// A spin lasts about as long as two context switches, at this cost a look.
+const SPIN_NS: u64 = 5_000;
+const LOOK_NS: u64 = 40;
+const FEWEST_LOOKS: u64 = 4;
+/// Items pour in when a receiver finds one for each this much of its gap.
+const SLOWEST_ITEM_NS: u64 = 100;
 const YIELDS: u32 = if MODELLED { 0 } else { 32 };
-/// After this many waits with no yield a receiver yields anyway, or it would keep the others on its
-/// core from ever receiving.
-const RECEIVER_STREAK: u32 = 64;
-/// Under a scheduler's time slice. A thread that yields in a wait is seldom preempted within a call,
+/// Under a scheduler's time slice. A thread that yields between calls is seldom preempted within one,
 /// where it could leave others spinning inside the queue for whole slices.
-const LONGEST_RUN: Duration = Duration::from_micros(700);
+const SENDER_RUN_NS: u64 = 700_000;
+/// Shorter, or a receiver would keep the others on its core from receiving.
+const RECEIVER_RUN_NS: u64 = 150_000;
 const MOST_DOUBT: u32 = 9;
 
 struct Adaptive {
-    gap: Duration,
-    most_looks: u32,
-    longest_streak: u32,
+    neighbour: Neighbour,
+    gap_ns: u64,
+    /// A receiver's gap moves between 0 and this. A sender's stays.
+    widest_gap_ns: Option<u64>,
+    longest_run_ns: u64,
+    /// The first look at the clock since this thread last gave way.
+    running_since: Option<u64>,
     /// The looks allowed in this wait, and whether they have all failed.
     looks: u32,
     spun_in_vain: bool,
@@ -48,62 +50,6 @@ struct Adaptive {
     doubt: u32,
     /// Waits still to go without spinning.
     resting: u32,
-    streak: u32,
-    /// The first spin since this thread last yielded.
-    running_since: Option<Instant>,
-}
-
-impl Adaptive {
-    fn new(awaited: Awaited) -> Adaptive {
-        let (gap, most_looks, longest_streak) = match awaited {
-            Awaited::Item => (RECEIVER_GAP, RECEIVER_LOOKS, RECEIVER_STREAK),
-            // About as long as receivers take to empty half of a full queue.
-            Awaited::Room { capacity } => {
-                (Duration::from_nanos(250 + 60 * (capacity / 2).min(32) as u64), SENDER_LOOKS, u32::MAX)
-            }
-        };
-        Adaptive {
-            gap,
-            most_looks,
-            longest_streak,
-            looks: 0,
-            spun_in_vain: false,
-            doubt: 0,
-            resting: 0,
-            streak: 0,
-            running_since: None,
-        }
-    }
-
-    fn begin_wait(&mut self) {
-        if self.spun_in_vain {
-            self.doubt = MOST_DOUBT.min(self.doubt + 1);
-            self.resting = (1 << self.doubt) / 4;
-        } else if self.looks > 0 {
-            self.doubt = self.doubt.saturating_sub(1);
-        }
-        self.looks = if self.resting > 0 || self.streak >= self.longest_streak { 0 } else { self.most_looks };
-        self.spun_in_vain = false;
-        self.resting = self.resting.saturating_sub(1);
-        self.streak = self.streak.wrapping_add(1);
-    }
-
-    fn next(&mut self, earlier: u32) -> Step {
-        if earlier == 0 {
-            self.begin_wait();
-        }
-        if earlier < self.looks {
-            return Step::Spin;
-        }
-        (self.spun_in_vain, self.streak, self.running_since) = (self.looks > 0, 0, None);
-        if earlier < self.looks + YIELDS { Step::Yield } else { Step::Sleep }
-    }
-
-    /// Whether to yield before the spin that begins `now`.
-    fn ends_run(&mut self, now: Instant) -> bool {
-        self.running_since.get_or_insert(now);
-        self.running_since.take_if(|since| now - *since > LONGEST_RUN).is_some()
-    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -113,24 +59,91 @@ enum Step {
     Sleep,
 }
 
+impl Adaptive {
+    fn new(awaited: Awaited) -> Adaptive {
+        let (gap_ns, widest_gap_ns, longest_run_ns) = match awaited {
+            // Well short of the time that senders take to fill the queue.
+            Awaited::Item { capacity } => (0, Some(100 + 6 * capacity.min(1_024) as u64), RECEIVER_RUN_NS),
+            // About as long as receivers take to empty half of a short queue.
+            Awaited::Room { capacity } => {
+                let slots = capacity.clamp(1, 128) as u64;
+                ((100 * (slots - 1)).min(220 + 30 * slots), None, SENDER_RUN_NS)
+            }
+        };
+        Adaptive {
+            neighbour: Neighbour::new(matches!(awaited, Awaited::Room { .. }), now_ns()),
+            gap_ns,
+            widest_gap_ns,
+            longest_run_ns,
+            running_since: None,
+            looks: 0,
+            spun_in_vain: false,
+            doubt: 0,
+            resting: 0,
+        }
+    }
+
+    fn next(&mut self, earlier: u32) -> Step {
+        if earlier < self.looks {
+            return Step::Spin;
+        }
+        (self.spun_in_vain, self.running_since) = (self.looks > 0, None);
+        if earlier < self.looks + YIELDS { Step::Yield } else { Step::Sleep }
+    }
+
+    /// Whether this thread has had its core for long enough.
+    fn ends_run(&mut self, now_ns: u64) -> bool {
+        self.running_since.get_or_insert(now_ns);
+        self.running_since.take_if(|since| now_ns.saturating_sub(*since) > self.longest_run_ns).is_some()
+    }
+
+    /// Gives the time at which it was called.
+    fn share_the_core(&mut self) -> u64 {
+        let now_ns = now_ns();
+        if self.ends_run(now_ns) {
+            self.neighbour.give_way(now_ns);
+        }
+        now_ns
+    }
+}
+
 impl Wait for Adaptive {
+    fn begin(&mut self, successes: u64) {
+        // A gap pays only while items pour in. One that gathers few just delays them.
+        if let Some(widest_ns) = self.widest_gap_ns {
+            let pays = successes >= 2 + self.gap_ns / SLOWEST_ITEM_NS;
+            self.gap_ns = if pays { (2 * self.gap_ns).clamp(LOOK_NS, widest_ns) } else { self.gap_ns / 2 };
+        }
+        if self.spun_in_vain {
+            self.doubt = MOST_DOUBT.min(self.doubt + 1);
+            self.resting = (1 << self.doubt) / 4;
+        } else if self.looks > 0 {
+            self.doubt = self.doubt.saturating_sub(1);
+        }
+        let looks = if MODELLED { 1 } else { FEWEST_LOOKS.max(SPIN_NS / (self.gap_ns + LOOK_NS)) as u32 };
+        (self.looks, self.spun_in_vain) = (if self.resting > 0 { 0 } else { looks }, false);
+        self.resting = self.resting.saturating_sub(1);
+    }
+
     fn pause(&mut self, earlier: u32) -> Next {
         match self.next(earlier) {
+            Step::Spin if self.gap_ns == 0 && earlier == 0 => spin_loop(),
             Step::Spin => {
                 // By the clock, because one `spin_loop` takes from 3 to 40 ns, depending on the CPU.
-                let began = Instant::now();
-                if self.ends_run(began) {
-                    yield_now();
-                }
+                let began_ns = self.share_the_core();
                 spin_loop();
-                while began.elapsed() < self.gap {
+                while self.gap_ns > LOOK_NS && now_ns() < began_ns + self.gap_ns {
                     spin_loop();
                 }
             }
-            Step::Yield => yield_now(),
-            Step::Sleep => return Next::Sleep,
+            Step::Yield if self.neighbour.give_way(now_ns()) => {}
+            Step::Yield | Step::Sleep => return Next::Sleep,
         }
         Next::Poll
+    }
+
+    fn after_a_run(&mut self) {
+        self.share_the_core();
     }
 }
 
@@ -140,7 +153,10 @@ mod tests {
 
     /// How many of `waits` waits begin by spinning, when each has `failures` failed polls.
     fn spins(wait: &mut Adaptive, waits: usize, failures: u32) -> usize {
-        let mut first_step = || (0..failures).map(|earlier| wait.next(earlier)).collect::<Vec<_>>().remove(0);
+        let mut first_step = || {
+            wait.begin(1);
+            (0..failures).map(|earlier| wait.next(earlier)).collect::<Vec<_>>().remove(0)
+        };
         (0..waits).filter(|_| first_step() == Step::Spin).count()
     }
 
@@ -154,17 +170,23 @@ mod tests {
 
     #[test]
     fn a_long_run_ends_in_one_yield_and_any_yield_starts_a_new_run() {
-        let (mut wait, start) = (Adaptive::new(Awaited::Room { capacity: 9 }), Instant::now());
-        let at = |micros| start + Duration::from_micros(micros);
-        assert_eq!([0, 600, 800, 900].map(|micros| wait.ends_run(at(micros))), [false, false, true, false]);
-        assert_eq!((0..=SENDER_LOOKS).map(|earlier| wait.next(earlier)).last(), Some(Step::Yield));
-        assert!(!wait.ends_run(at(5_000)));
+        let mut wait = Adaptive::new(Awaited::Room { capacity: 9 });
+        assert_eq!(
+            [0, 600, 800, 900].map(|micros| wait.ends_run(1_000 * micros)),
+            [false, false, true, false]
+        );
+        assert_eq!(wait.next(wait.looks), Step::Yield);
+        assert!(!wait.ends_run(5_000_000));
     }
 
     #[test]
-    fn a_lucky_receiver_still_yields_now_and_then_and_an_idle_one_sleeps() {
-        let mut wait = Adaptive::new(Awaited::Item);
-        assert_eq!(spins(&mut wait, 650, 1), 640);
-        assert_eq!((0..100).map(|earlier| wait.next(earlier)).last(), Some(Step::Sleep));
+    fn a_receiver_spaces_its_looks_only_while_items_pour_in_and_an_idle_one_sleeps() {
+        let mut wait = Adaptive::new(Awaited::Item { capacity: 1_024 });
+        let mut gap_after = |successes| {
+            (0..20).for_each(|_| wait.begin(successes));
+            wait.gap_ns
+        };
+        assert!(gap_after(1) == 0 && gap_after(500) > 5_000 && gap_after(1) == 0);
+        assert_eq!((0..200).map(|earlier| wait.next(earlier)).last(), Some(Step::Sleep));
     }
 }

@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod backoff;
+mod neighbours;
 mod park;
 mod spin;
 mod yielding;
@@ -29,7 +30,7 @@ pub enum Sleeps {
 
 #[derive(Clone, Copy)]
 pub enum Awaited {
-    Item,
+    Item { capacity: usize },
     Room { capacity: usize },
 }
 
@@ -45,6 +46,12 @@ pub struct Policy {
 
 /// One thread's way of waiting for one kind of thing.
 pub trait Wait {
+    /// Called at a wait's first failed poll, with how many calls have succeeded since the last wait began.
+    fn begin(&mut self, _successes: u64) {}
+
     /// Called after each failed poll. `earlier` counts the failures before it in this wait.
     fn pause(&mut self, earlier: u32) -> Next;
+
+    /// Called once in some hundreds of receipts, since a receiver may never have to wait.
+    fn after_a_run(&mut self) {}
 }

@@ -59,6 +59,20 @@ pub fn pin_this_thread(cpus: impl AsRef<[usize]>) -> Result<(), String> {
     sched_setaffinity(None, &mask).map_err(|error| format!("cannot pin a thread to CPUs {cpus:?}: {error}"))
 }
 
+pub fn current_cpu() -> usize {
+    rustix::thread::sched_getcpu()
+}
+
+/// Moves this thread to the next CPU that it may use and that `suits`, and leaves it as free as it was.
+pub fn move_to_another_cpu(suits: &dyn Fn(usize) -> bool) {
+    let (Ok(mask), here) = (sched_getaffinity(None), current_cpu()) else { return };
+    if let Some(cpu) = (here + 1..CpuSet::MAX_CPU).chain(0..here).find(|&cpu| mask.is_set(cpu) && suits(cpu))
+    {
+        // Either may fail if the mask has been changed from outside, which then stands.
+        let _ = (pin_this_thread([cpu]), sched_setaffinity(None, &mask));
+    }
+}
+
 /// The machine's memory, or a cgroup's limit if that is lower.
 pub fn memory_bytes() -> Option<u64> {
     Tree::real().memory_bytes()

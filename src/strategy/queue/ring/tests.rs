@@ -33,7 +33,7 @@ pub fn checkpoint() {
 /// and what is left at the end.
 fn with_each_freeze(call: fn(&mut Handle) -> Option<u32>) -> Vec<(Option<u32>, Vec<u32>, Vec<u32>)> {
     let run = |checkpoints| {
-        let handles = open_on_lap(4, 0);
+        let handles = open_on_lap(4, 0, [false; 2]);
         let (mut other, mut victim) = (handles(0), handles(1));
         // The victim's cursors are left behind, so that it must seek.
         (0..=2).for_each(|token| other.try_push(token).unwrap());
@@ -78,12 +78,13 @@ proptest! {
     #[test]
     fn three_handles_behave_as_one_bounded_deque(
         capacity in prop::sample::select(vec![1usize, 2, 3, 17]),
+        alone in any::<[bool; 2]>(),
         calls in prop::collection::vec((0..21usize, any::<Option<u32>>(), any::<bool>()), 0..400),
     ) {
-        let open = open_on_lap(capacity, (1 << 31) - 3);
+        let open = open_on_lap(capacity, (1 << 31) - 3, alone);
         let (mut handles, mut model) = ([open(0), open(1), open(2)], VecDeque::new());
         for (who, call, asks_len) in calls {
-            let handle = &mut handles[who / 10];
+            let handle = &mut handles[if alone[usize::from(call.is_none())] { usize::from(call.is_none()) } else { who / 10 }];
             match call {
                 Some(token) if model.len() == capacity.next_power_of_two() => prop_assert_eq!(handle.try_push(token), Err(token)),
                 Some(token) => {
