@@ -20,14 +20,14 @@ fn main() {
     bench(&mut criterion);
     criterion.final_summary();
     if common::is_benchmarking() {
-        println!("Interleaved medians, in million moves a second");
+        println!(
+            "| N | a trial, million moves/s | a bare loop | the share | one thread alone |\n|--:|--:|--:|--:|--:|"
+        );
         for n in PLAYERS {
             let [trial, bare, alone] = interleaved(LOOPS.map(|(_, play)| move |seed| play(n, NUMBERS, seed)));
             let share = 100.0 * common::median_ratio(&trial, &bare);
             let [trial, bare, alone] = [trial, bare, alone].map(|speeds| common::median(speeds) / 1e6);
-            println!(
-                "N={n:<2}  trial {trial:5.1}  bare {bare:5.1}  trial/bare {share:5.1}%  ceiling {alone:5.1}"
-            );
+            println!("| {n} | {trial:.1} | {bare:.1} | {share:.0}% | {alone:.0} |");
         }
     }
 }

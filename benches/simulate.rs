@@ -28,14 +28,14 @@ fn main() {
     group.finish();
     criterion.final_summary();
     if common::is_benchmarking() {
-        println!("Interleaved medians at T = {NUMBERS}");
+        println!(
+            "| N | one job, million moves/s | against one thread alone | two jobs against one |\n|--:|--:|--:|--:|"
+        );
         for n in PLAYERS {
             let [one, two, alone] = interleaved(SUBJECTS.map(|(_, play)| move |seed| play(n, seed)));
             let (scaling, share) = (median_ratio(&two, &one), 100.0 * median_ratio(&one, &alone));
             let speed = median(one) / 1e6;
-            println!(
-                "N={n:<2}  one job {speed:5.1}M moves/s, {share:3.0}% of the ceiling; two jobs {scaling:.2}x"
-            );
+            println!("| {n} | {speed:.0} | {share:.0}% | {scaling:.2}× |");
         }
     }
 }

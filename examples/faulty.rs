@@ -25,7 +25,9 @@ impl Queue for Faulty {
             "hangs" if self.pushes == 50 => loop {
                 thread::park();
             },
-            "eats" => std::mem::forget(std::hint::black_box(vec![1u8; 1 << 20])),
+            "eats" if in_play => loop {
+                std::mem::forget(std::hint::black_box(vec![1u8; 1 << 20]));
+            },
             _ => {}
         }
         self.queue.push(token)

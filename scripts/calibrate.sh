@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Measures how often verdicts and gates are wrong on this machine, with queues whose true relative
-# speed is known. Each part takes a few minutes. Needs jq.
+# speed is known. Each part prints a table, and takes from 3 to 15 minutes. Needs jq.
 #
-# Usage: [GATE_TRIALS=30] scripts/calibrate.sh [verdicts] [gate] [duel] [busy-duel] [smallest]
+# Usage: [GATE_TRIALS=30] [SPEEDS='0.95 0.97'] scripts/calibrate.sh [verdicts] [gate] [duel] [busy-duel] [smallest]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 cargo build --release --locked --quiet --example throttled
@@ -20,12 +20,14 @@ verdicts() {
   local speed
   speed=$(jq '[.cells[].vs_baseline.estimate // empty | log] | 0.7 * 0.7 / (add / length | exp)' "$scratch/pilot.json")
   sweep "$speed" verdicts -n 2..21 -t 100,300,1k,3k,10k --strategy steady,steady,throttled
+  # shellcheck disable=SC2016 # The backticks are Markdown's.
   jq -r '
     def tally(name; test): [.cells[] | select(.strategy == name) | .vs_baseline]
       | "\(map(select(.verdict | test)) | length) of \(length) cells"
-        + " (mean ratio \(map(.estimate | log) | add / length | exp * 100 | round / 100))";
-    "a second copy was called faster or slower in " + tally("steady/adaptive#2"; . != "unresolved"),
-    "a copy at 0.7 of the speed was called slower in " + tally("throttled/adaptive"; . == "slower")
+        + " (mean ratio \(map(.estimate | log) | add / length | exp * 100 | round / 100)) |";
+    "| a sweep calls | in |\n|---|---|",
+    "| a second copy of a strategy `faster` or `slower` | " + tally("steady/adaptive#2"; . != "unresolved"),
+    "| a slowed copy `slower` | " + tally("throttled/adaptive"; . == "slower")
   ' "$scratch/verdicts.json"
 }
 
@@ -46,7 +48,7 @@ gate() {
     if fails same; then alarms=$((alarms + 1)); fi
     if fails halved; then catches=$((catches + 1)); fi
   done
-  echo "the gate failed $alarms of 20 unchanged runs, and $catches of 20 at half the speed"
+  printf '| the new run is | it fails |\n|---|--:|\n| unchanged | %s of 20 |\n| at half the speed | %s of 20 |\n' "$alarms" "$catches"
 }
 
 # Prints how COUNT duels ended, of a build against one that plays at about SPEED of its speed.
@@ -65,8 +67,10 @@ duels() { # COUNT SPEED PERCENT
   done
   local ratio
   ratio=$(jq -s '[.[].cells[].speed.estimate // empty] | sort | .[length / 2 | floor] * 100 | round / 100' "$scratch"/duel-*.json)
-  echo "at $ratio of the speed, gate $3: ${ends[0]} passed, ${ends[1]} failed, ${ends[2]} unsettled; the longest took $longest s"
+  echo "| $2 | $ratio | ${ends[0]} | ${ends[1]} | ${ends[2]} | $longest s |"
 }
+
+heading() { printf '| speed set | speed measured | passed | failed | unsettled | the longest |\n|--:|--:|--:|--:|--:|--:|\n'; }
 
 # Keeps 0 to 2 busy loops going, and draws their number again every 1 to 3 seconds.
 come_and_go() {
@@ -78,7 +82,7 @@ come_and_go() {
 }
 
 busy_duels() {
-  come_and_go &
+  come_and_go >/dev/null &
   duels 20 1 10% && duels 20 0.8 10% && duels 10 0.5 10%
   kill $!
 }
@@ -88,9 +92,9 @@ for part; do
   case $part in
   verdicts) verdicts ;;
   gate) gate ;;
-  duel) duels 40 1 10% && duels 20 0.8 10% && duels 10 0.5 10% ;;
-  busy-duel) busy_duels ;;
-  smallest) duels 10 "${SPEED:-0.95}" 0% ;;
+  duel) heading && duels 40 1 10% && duels 20 0.8 10% && duels 10 0.5 10% ;;
+  busy-duel) heading && busy_duels ;;
+  smallest) heading && for speed in ${SPEEDS:-0.95 0.97}; do duels 10 "$speed" 0%; done ;;
   *) echo "usage: $0 [verdicts] [gate] [duel] [busy-duel] [smallest]" >&2 && exit 2 ;;
   esac
 done

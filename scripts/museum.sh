@@ -36,18 +36,19 @@ mkdir -p "$home/adapters"
 museum=$(cargo build --release --manifest-path "$home/adapters/Cargo.toml" --message-format json 2>"$home/build.log" |
   jq -r '.executable // empty') || { echo "error: the adapters do not build; see $home/build.log" >&2 && exit 2; }
 
-# Prints when the first finding of these kinds was made, `noted` for a note, or `-`.
+# Prints when the first finding of these kinds was made, `noted` for a note, or `no`.
 look() { # NAME KINDS OPTIONS...
   { "$museum" audit "$1" --json "${@:3}" 2>/dev/null || (($? == 1)); } | tee "$home/$1.json" | jq -r --arg kinds "^($2)\$" '.queues[0]
-    | [(.faults[] | select(.kind | test($kinds)) | "\(.found_after_ns / 1e7 | round / 100)s"), (.notes[] | select(.kind | test($kinds)) | "noted")][0] // "-"'
+    | [(.faults[] | select(.kind | test($kinds)) | "\(.found_after_ns / 1e7 | round / 100)s"), (.notes[] | select(.kind | test($kinds)) | "noted")][0] // "no"'
 }
 
 ulimit -c 0
+printf '| version and adapter | looked for | found after, in each run | in the fixed version |\n|---|---|---|---|\n'
 exhibits | while read -r crate broken fixed adapter kinds; do
   found=() accused=()
   for _ in $(seq "${RUNS:-3}"); do found+=("$(look "$crate-$broken-$adapter" "$kinds" "$@")"); done
   if [[ $fixed != - ]]; then
     for _ in $(seq "${FIXED_RUNS:-1}"); do accused+=("$(look "$crate-$fixed-$adapter" "$kinds" "$@")"); done
   fi
-  printf '%-40s %-24s found: %-22s %s\n' "$crate $broken, $adapter" "$kinds" "${found[*]}" "${accused[*]:+in $fixed: ${accused[*]}}"
+  echo "| $crate $broken, $adapter | ${kinds//|/, } | ${found[*]} | ${accused[*]:+$fixed: ${accused[*]}} |"
 done

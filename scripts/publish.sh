@@ -1,11 +1,35 @@
 #!/usr/bin/env bash
-# Writes reports/ again: the reference sweeps, the card games, the race against the peers and the
-# README's chart. Takes about seven minutes, on a machine that is doing nothing else.
+# Measures everything again: writes reports/, and each table between `<!-- PART -->` and `<!-- /PART -->`
+# in docs/. All parts take about 90 minutes, on Debian with nothing else running. Needs jq and Python 3.
+#
+# Usage: scripts/publish.sh [PART...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-scripts/card-runs.sh
-sweep() { target/release/croupier sweep --seed 1 --force "$@"; }
-sweep -o reports/numbers.json -t 2k --work 0,2us --trials 20 --strategy ring,array,mutex,channel/recv,mutex/condvar
-sweep -o reports/cards.json --game cards --strategy ring,array,array/yield,mutex,channel/recv,mutex/condvar
-peers=$(PEERS_CHART=$PWD/reports/peers.svg scripts/peers.sh)
-tee reports/peers.txt <<<"$peers"
+parts=(games fairness busy loads service idle waits tail sampling costs peers bare overhead simulate
+  verdicts gate duel busy-duel smallest museum)
+
+# Prints a part's tables, perhaps among other lines.
+measure() { # PART
+  case $1 in
+  peers) PEERS_CHART=$PWD/reports/peers.svg scripts/peers.sh ;;
+  bare) cargo bench --locked --quiet --bench loads ;;
+  overhead | simulate) cargo bench --locked --quiet --bench "$1" -- only-the-table ;;
+  verdicts | gate | duel | busy-duel | smallest) scripts/calibrate.sh "$1" ;;
+  museum) scripts/museum.sh ;;
+  loads | service) cargo build --release --locked --quiet --features crates && python3 scripts/figures.py "$1" ;;
+  games) scripts/card-runs.sh && python3 scripts/figures.py "$1" ;;
+  *) cargo build --release --locked --quiet && python3 scripts/figures.py "$1" ;;
+  esac
+}
+
+(($#)) || set -- "${parts[@]}"
+for part; do
+  page=$(grep -lxF "<!-- $part -->" docs/*.md) || { echo "usage: $0 [PART...], of: ${parts[*]}" >&2 && exit 2; }
+  tables=$(measure "$part" | grep -E '^(\||$)' | cat -s | sed '/./,$!d')
+  printf '%s\n\n' "$tables"
+  text=$(TABLES=$tables awk -v part="$part" '
+    $0 == "<!-- /" part " -->" { inside = 0 }
+    !inside
+    $0 == "<!-- " part " -->" { inside = 1; print "\n" ENVIRON["TABLES"] "\n" }' "$page")
+  printf '%s\n' "$text" >"$page"
+done

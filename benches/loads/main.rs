@@ -6,10 +6,12 @@ use bare::{Array, Bare, Crossbeam, Flume, Std};
 use croupier::internals::{self, Timed, geometric_mean, median};
 
 const ROUNDS: u64 = 31;
+/// Senders, receivers and capacity.
+const SHAPES: [[usize; 3]; 3] = [[1, 1, 1_024], [4, 1, 1_024], [4, 4, 1_024]];
 const TRIAL_SECONDS: f64 = 0.02;
 
 /// The median of the harness's speed over the bare loop's, in trials of a sweep's length.
-fn share(name: &str, ours: impl Fn(u64, u64) -> Timed, bare: impl Fn(u64) -> Timed) -> f64 {
+fn share(ours: impl Fn(u64, u64) -> Timed, bare: impl Fn(u64) -> Timed) -> f64 {
     let speed = |Timed(moves, time): Timed| moves as f64 / time.as_secs_f64();
     let moves = (speed(bare(4_000)).max(speed(bare(4_000))) * TRIAL_SECONDS) as u64 / 4 * 4;
     let round = |round: u64| match round % 2 {
@@ -19,32 +21,24 @@ fn share(name: &str, ours: impl Fn(u64, u64) -> Timed, bare: impl Fn(u64) -> Tim
             (speed(ours(moves, round)), bare)
         }
     };
-    let speeds: Vec<_> = (0..ROUNDS).map(round).collect();
-    let middle =
-        |figure: fn(&(f64, f64)) -> f64| median(speeds.iter().map(figure).collect()).unwrap_or(f64::NAN);
-    let share = middle(|(ours, bare)| ours / bare);
-    println!(
-        "{name:26} harness {:7.3}  bare {:7.3}  share {share:.2}",
-        middle(|both| both.0 / 1e6),
-        middle(|both| both.1 / 1e6)
-    );
-    share
+    median((0..ROUNDS).map(round).map(|(ours, bare)| ours / bare).collect()).unwrap_or(f64::NAN)
 }
 
-fn shares<C: Bare>(shapes: &[[usize; 2]]) -> (Vec<f64>, f64) {
-    let stream = |&[senders, receivers]: &[usize; 2]| {
-        let (name, shape) = (format!("{} {senders}x{receivers}", C::STRATEGY), [senders, receivers, 1_024]);
-        share(
-            &name,
-            |items, seed| internals::load("stream", C::STRATEGY, shape, items, seed),
-            |items| bare::stream::<C>(shape, items),
-        )
+/// Prints a row, for the first `shapes` of `SHAPES`.
+fn shares<C: Bare>(shapes: usize) -> (Vec<f64>, f64) {
+    let stream = |&shape: &[usize; 3]| {
+        let ours = |items, seed| internals::load("stream", C::STRATEGY, shape, items, seed);
+        share(ours, |items| bare::stream::<C>(shape, items))
     };
-    let ours = |trips, seed| internals::load("pingpong", C::STRATEGY, [1, 1, 1], trips, seed);
-    (
-        shapes.iter().map(stream).collect(),
-        share(&format!("{} ping-pong", C::STRATEGY), ours, bare::pingpong::<C>),
-    )
+    let streams: Vec<_> = SHAPES[..shapes].iter().map(stream).collect();
+    let trips = share(
+        |trips, seed| internals::load("pingpong", C::STRATEGY, [1, 1, 1], trips, seed),
+        bare::pingpong::<C>,
+    );
+    let cells =
+        [0, 1, 2].map(|shape| streams.get(shape).map_or(String::new(), |share| format!("{share:.2}")));
+    println!("| `{}` | {} | {trips:.2} |", C::STRATEGY, cells.join(" | "));
+    (streams, trips)
 }
 
 fn logging<C: Bare>() {
@@ -54,38 +48,28 @@ fn logging<C: Bare>() {
             [internals::logging(C::STRATEGY, 800 * u64::from(BURSTS), seed), bare::logging::<C>(BURSTS, seed)]
         })
         .collect();
-    let spread = |side: usize, figure: usize, scale: f64| {
+    let spread = |side: usize, figure: usize, scale: f64, digits: usize| {
         let mut values: Vec<_> = runs.iter().map(|run| run[side][figure] * scale).collect();
         values.sort_by(f64::total_cmp);
-        format!("{:.3} ({:.3} to {:.3})", values[values.len() / 2], values[0], values[values.len() - 1])
+        let [low, middle, high] = [0, values.len() / 2, values.len() - 1].map(|place| values[place]);
+        format!("{middle:.digits$} ({low:.digits$} to {high:.digits$})")
     };
-    for (side, name) in ["harness", "by hand"].into_iter().enumerate() {
-        println!(
-            "{:13} {name}  cores {}  p99 in ms {}",
-            C::STRATEGY,
-            spread(side, 0, 1.0),
-            spread(side, 1, 1e-6)
-        );
-    }
+    let cells = [spread(0, 0, 1.0, 2), spread(1, 0, 1.0, 2), spread(0, 1, 1e-3, 0), spread(1, 1, 1e-3, 0)];
+    println!("| `{}` | {} |", C::STRATEGY, cells.join(" | "));
 }
 
 fn main() {
     if !std::env::args().any(|arg| arg == "--bench") {
         return;
     }
-    const SHAPES: [[usize; 2]; 3] = [[1, 1], [4, 1], [4, 4]];
-    println!("Million items or round trips a second: medians of {ROUNDS} rounds");
-    let all = [
-        shares::<Std>(&SHAPES[..2]),
-        shares::<Crossbeam>(&SHAPES),
-        shares::<Flume>(&SHAPES),
-        shares::<Array>(&SHAPES),
-    ];
+    println!("| the harness's share | stream, 1×1 | 4×1 | 4×4 | ping-pong |\n|---|--:|--:|--:|--:|");
+    let all = [shares::<Std>(2), shares::<Crossbeam>(3), shares::<Flume>(3), shares::<Array>(3)];
     let (streams, trips): (Vec<_>, Vec<_>) = all.into_iter().unzip();
     let [streams, trips] =
         [streams.concat(), trips].map(|shares| geometric_mean(&shares).unwrap_or(f64::NAN));
+    println!("| geometric mean | | {streams:.2} | | {trips:.2} |\n");
     println!(
-        "geometric means: streams {streams:.2}, ping-pong {trips:.2}\n\nThe logging service: median and range of 15 runs"
+        "| the logging service | cores in use | by hand | `queued` p99, µs | by hand |\n|---|--:|--:|--:|--:|"
     );
     logging::<Std>();
     logging::<Crossbeam>();

@@ -22,7 +22,7 @@ fn driver() -> Option<String> {
     std::env::var("ATOMIC_QUEUE_DRIVER").ok()
 }
 
-/// The ring's side comes first.
+/// The ring comes first. It and `array` play only as they do by default, and the others at their best.
 pub fn all() -> Vec<Entrant> {
     let pairs = |queues: &[&str], waits: &[&str]| -> Vec<String> {
         queues.iter().flat_map(|queue| waits.iter().map(move |wait| format!("{queue}/{wait}"))).collect()
@@ -30,15 +30,14 @@ pub fn all() -> Vec<Entrant> {
     let calls = pairs(&["try", "optimist-push", "optimist"], &["packed", "shuffled"]);
     let calls: Vec<_> = calls.iter().map(String::as_str).filter(|_| driver().is_some()).collect();
     let sides = [
-        ("ring", pairs(&["ring"], &ALL_WAITS)),
-        ("array", pairs(&["array"], &ALL_WAITS)),
         ("ring, simple waits", pairs(&["ring"], &SIMPLE_WAITS)),
         ("C++ atomic_queue", pairs(&calls, &SIMPLE_WAITS)),
         ("channel/recv", pairs(&["channel"], &["recv"])),
         ("mutex or parking-lot", pairs(&["mutex", "parking-lot"], &ALL_WAITS)),
         ("mutex/condvar", pairs(&["mutex"], &["condvar"])),
     ];
-    let mut entrants = Vec::new();
+    let unpinned = |side| Entrant { side, strategy: format!("{side}/adaptive"), pin: "none" };
+    let mut entrants = vec![unpinned("ring"), unpinned("array")];
     for (side, strategies) in sides {
         for strategy in strategies {
             entrants.extend(PINS.map(|pin| Entrant { side, strategy: strategy.clone(), pin }));

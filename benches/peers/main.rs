@@ -13,8 +13,6 @@ use entrant::{CEILING, Entrant};
 const PLAYERS: [usize; 4] = [2, 4, 8, 16];
 const FINALISTS_A_SIDE: usize = 3;
 const RUNS: u64 = 5;
-/// The ring's entry is its fastest finalist that is at least this fair at every N.
-const FAIR: f64 = 0.8;
 
 struct Stage {
     numbers: u64,
@@ -95,37 +93,30 @@ fn main() {
     };
     let finalists: Vec<_> = entrants.into_iter().enumerate().map(finalist).collect();
 
-    println!(
-        "Million moves a second at T = 100k: the geometric mean over N = {PLAYERS:?}, median of {RUNS} runs\n"
-    );
-    for Finalist { entrant: Entrant { side, strategy, pin }, speed, fairness, .. } in &finalists {
-        println!("{side:21} {strategy:31} pin {pin:6} {speed:6.2}  fairness {fairness:.2?}");
-    }
-    let best_of = |side: &'_ [Finalist]| -> usize {
-        let rank = |finalist: &Finalist| {
-            (
-                finalist.entrant.side == "ring" && finalist.fairness.iter().all(|&fairness| fairness >= FAIR),
-                finalist.speed.to_bits(),
-            )
-        };
-        (0..side.len()).max_by_key(|&index| rank(&side[index])).unwrap_or(0)
-    };
     let best: Vec<_> = finalists
         .chunk_by(|a, b| a.entrant.side == b.entrant.side)
-        .map(|side| &side[best_of(side)])
+        .filter_map(|side| side.iter().max_by(|a, b| a.speed.total_cmp(&b.speed)))
         .collect();
-    let ours = best[0];
-    println!("\n{} with --pin {}, against the best of each side\n", ours.entrant.strategy, ours.entrant.pin);
-    let compare = |ours: &Finalist, peer: &Finalist| {
-        let ratios: Vec<_> =
+    println!(
+        "| peer | at its best | million moves/s | lowest fairness | the ring's ratio | in the five runs |"
+    );
+    println!("|---|---|--:|--:|--:|--:|");
+    let row = |label: &str, ours: &Finalist, peer: &Finalist| {
+        let Entrant { strategy, pin, .. } = &peer.entrant;
+        let mut ratios: Vec<_> =
             ours.speeds.iter().zip(&peer.speeds).map(|(ours, theirs)| ours / theirs).collect();
-        println!("{:21} {:6.2}x  runs {ratios:.2?}", peer.entrant.side, middle(ratios.iter().copied()));
+        ratios.sort_by(f64::total_cmp);
+        let [low, ratio, high] = [0, ratios.len() / 2, ratios.len() - 1].map(|place| ratios[place]);
+        let fairness = peer.fairness.into_iter().fold(1.0, f64::min);
+        println!(
+            "| {label} | `{strategy}`, pin `{pin}` | {:.1} | {fairness:.2} | {ratio:.2}× | {low:.2} to {high:.2} |",
+            peer.speed
+        );
     };
-    best[1..].iter().for_each(|peer| compare(ours, peer));
+    best.iter().for_each(|peer| row(peer.entrant.side, best[0], peer));
     let side = |name: &str| best.iter().find(|finalist| finalist.entrant.side.starts_with(name));
     if let Some((ours, peer)) = side("ring, simple").zip(side("C++")) {
-        println!("\nLike for like: the ring with only the waits that the C++ driver has\n");
-        compare(ours, peer);
+        row("C++ against the ring with simple waits", ours, peer);
     }
     if let Ok(path) = std::env::var("PEERS_CHART") {
         std::fs::write(path, chart(best)).expect("the chart can be written");
@@ -139,7 +130,7 @@ fn chart(mut best: Vec<&Finalist>) -> String {
     let mut svg = format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="640" height="{height}" font-family="sans-serif" font-size="14">
 <rect width="640" height="{height}" fill="#fff"/>
-<text x="10" y="22" font-weight="bold">Million moves a second, each at its best wait and pinning</text>
+<text x="10" y="22" font-weight="bold">Million moves a second, ours unpinned, and each peer at its best</text>
 "##
     );
     for (row, finalist) in best.iter().enumerate() {

@@ -83,7 +83,7 @@ pub struct PlanOptions {
     #[arg(long, value_name = "S", help_heading = "Measuring")]
     pub seed: Option<Seed>,
     /// Time about one move in K, chosen at random. At the default, a slow cell is timed more
-    /// densely, so that each trial has a p99, and a fast load less
+    /// densely, so that each trial has a p99, and a fast one less
     #[arg(long, value_name = "K", default_value_t = DEFAULT_SAMPLE, help_heading = "Measuring")]
     #[arg(value_parser = limits::counter("the sampling interval", limits::SAMPLE))]
     sample: u64,

@@ -103,3 +103,14 @@ fn the_time_of_every_thread_is_ours() {
     std::thread::spawn(|| while thread_cpu_ns().unwrap() < 20_000_000 {}).join().unwrap();
     assert!(ours() - before >= 20_000_000);
 }
+
+#[test]
+fn a_thread_that_moves_is_offered_only_its_own_cpus_and_keeps_them_all() {
+    let (before, offered) = (allowed_cpus().unwrap(), std::cell::RefCell::new(Vec::new()));
+    move_to_another_cpu(&|cpu| {
+        offered.borrow_mut().push(cpu);
+        true
+    });
+    assert_eq!(allowed_cpus().unwrap(), before);
+    assert_eq!(offered.borrow().iter().filter(|cpu| before.contains(cpu)).count(), 1.min(before.len() - 1));
+}

@@ -1,0 +1,213 @@
+"""Runs the sweeps behind one part of docs/results.md, and prints its tables. publish.sh calls this."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from statistics import geometric_mean, median
+from typing import Any
+
+Cell = dict[str, Any]
+Run = list[Cell]
+
+CROUPIER = str(Path("target/release/croupier").resolve())
+RUNS = 5
+BASELINE = "mutex/condvar"
+PLAYERS = (2, 4, 8, 16)
+OURS = ("ring/adaptive", "array/adaptive")
+
+
+def sweep(options: str, save: str = "", launcher: Sequence[str] = ()) -> Run:
+    """With `save`, the report is kept in reports/ under that name."""
+    output = ["--seed", "1", "--force", "-o", f"reports/{save}.json"] if save else ["-o", "-"]
+    done = subprocess.run([*launcher, CROUPIER, "sweep", *options.split(), *output], capture_output=True, check=False)
+    # Exit 1 is a cell that failed, which then counts as having no speed.
+    if done.returncode not in (0, 1):
+        sys.exit(done.stderr.decode())
+    cells: Run = json.loads(Path(output[-1]).read_bytes() if save else done.stdout)["cells"]
+    return cells
+
+
+def runs(options: str, save: str = "") -> list[Run]:
+    return [sweep(options, "" if run else save) for run in range(RUNS)]
+
+
+def cell(run: Run, strategy: str, **case: object) -> Cell:
+    """Empty if the strategy has no sound cell in that case."""
+    sound = (one for one in run if (one["strategy"], one["status"]) == (strategy, "ok"))
+    return next((one for one in sound if case.items() <= one["case"].items()), {})
+
+
+def speed(one: Cell) -> float:
+    return float(one["moves_per_second"]["estimate"]) if one else 0.0
+
+
+def fairness(one: Cell) -> float:
+    return float(one.get("fairness", 0))
+
+
+def cores(one: Cell) -> str:
+    return f"{median(trial['cpu_ns'] / trial['wall_ns'] for trial in one['trials']):.2f}"
+
+
+def latency(one: Cell, histogram: str, percentile: str) -> str:
+    ns = one["latency_ns"][histogram][percentile]
+    if ns is None:
+        return ""
+    unit, scale = ("ms", 1e6) if ns >= 999_500 else ("µs", 1e3) if ns >= 1e3 else ("ns", 1)
+    return f"{ns / scale:.3g} {unit}"
+
+
+def spread(values: Iterable[float], digits: int = 1) -> str:
+    ordered = sorted(values)
+    return f"{median(ordered):.{digits}f}× ({ordered[0]:.{digits}f} to {ordered[-1]:.{digits}f})"
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n| {' | '.join(head)} |\n|---|{'--:|' * (len(head) - 1)}")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |")
+
+
+def games() -> None:
+    strategies = [*OURS, "mutex/adaptive", "channel/recv", BASELINE]
+    numbers = sweep(f"-t 2k --work 0,2us --trials 12 --strategy {','.join(strategies)}", "numbers")
+    cards = sweep(f"--game cards --trials 20 --strategy {','.join(strategies)}", "cards")
+
+    def row(name: str) -> list[str]:
+        sizes = [[speed(cell(numbers, name, n=n, work=work)) for n in PLAYERS] for work in ("0", "2us")]
+        return [
+            f"`{name}`",
+            *(f"{geometric_mean(speeds) / 1e6:.3g}" for speeds in [*sizes, [speed(cell(cards, name))]]),
+        ]
+
+    table(["million moves/s", "numbers, no work", "numbers, 2 µs of work", "cards"], map(row, strategies))
+
+
+def fair_and_fast() -> None:
+    strategies = [*OURS, "mutex/adaptive", BASELINE]
+    made = runs(f"-t 2k --pin none,dealer --trials 12 --strategy {','.join(strategies)}")
+
+    def ratio(run: Run, name: str, other: str, pin: str, sizes: Sequence[int] = PLAYERS) -> float:
+        return geometric_mean(
+            speed(cell(run, name, n=n, pin="none")) / speed(cell(run, other, n=n, pin=pin)) for n in sizes
+        )
+
+    def row(name: str) -> list[str]:
+        shares = [median(ratio(run, name, name, "dealer", [n]) for run in made) for n in PLAYERS]
+        fair = [median(fairness(cell(run, name, n=n, pin="none")) for run in made) for n in PLAYERS]
+        lead = spread(ratio(run, name, BASELINE, "none") for run in made) if name != BASELINE else ""
+        return [f"`{name}`", lead, *(f"{index:.2f}, {share:.0%}" for index, share in zip(fair, shares))]
+
+    table(["unpinned", f"against `{BASELINE}`", *(f"N = {n}" for n in PLAYERS)], map(row, strategies))
+
+
+def busy() -> None:
+    made = runs(f"-t 2k --busy 1,2,3 --trials 8 --strategy array,{BASELINE}")
+
+    def figures(loops: int, n: int) -> str:
+        pairs = [[cell(run, name, n=n, busy=loops) for name in ("array/adaptive", BASELINE)] for run in made]
+        fair = " / ".join(f"{median(map(fairness, side)):.2f}" for side in zip(*pairs))
+        return f"{spread(speed(ours) / speed(theirs) for ours, theirs in pairs)}, {fair}"
+
+    rows = ([loops, *(figures(loops, n) for n in PLAYERS)] for loops in (1, 2, 3))
+    table(["busy loops", *(f"N = {n}" for n in PLAYERS)], rows)
+
+
+def loads() -> None:
+    common = f"--trials 6 --timeout 3s --strategy ring,array,all/recv,{BASELINE}"
+    streams = runs(f"--game stream --capacity 1,1024 -t 1k {common}", "streams")
+    trips = runs(f"--game pingpong {common}", "pingpong")
+
+    def row(label: str, made: list[Run], **case: object) -> list[str]:
+        def middle(figure: Callable[[Cell], float], name: str) -> float:
+            return median(figure(cell(run, name, **case)) for run in made)
+
+        crates = {one["strategy"] for one in made[0] if one["strategy"].endswith("/recv")}
+        ours, best = (max(names, key=lambda name: middle(speed, name)) for names in (OURS, crates))
+        ratios = [speed(cell(run, ours, **case)) / max(1, speed(cell(run, best, **case))) for run in made]
+        sides = [f"`{name}` {middle(speed, name) / 1e6:.3g}, {middle(fairness, name):.2f}" for name in (best, ours)]
+        return [label, *sides, spread(ratios, 2)]
+
+    shapes = [(room, senders, n) for room in (1024, 1) for n in (1, 4) for senders in (1, 4)]
+    rows = [row(f"{s}×{n}, capacity {room}", streams, senders=s, n=n, capacity=room) for room, s, n in shapes]
+    table(["load", "the best crate", "the better of ours", "ours against it"], [*rows, row("ping-pong", trips)])
+
+
+def service() -> None:
+    load = "--game stream --senders 8 -n 1 --payload 256 --rate 200k --burst 100"
+    made = sweep(f"{load} --trials 10 --strategy std/recv,all/recv,all/async,array,{BASELINE}", "logging")
+    sound = [one for one in made if one["status"] == "ok"]
+    rows = [
+        [f"`{one['strategy']}`", cores(one), latency(one, "queued", "p99"), latency(one, "end_to_end", "p99")]
+        for one in sound
+    ]
+    table(["strategy", "cores in use", "`queued` p99", "`end_to_end` p99"], sorted(rows, key=lambda row: row[1]))
+
+
+def idle() -> None:
+    made = sweep(f"-n 4 -t 300 --rate 1k --trials 6 --strategy array/all,{BASELINE}")
+    rows = ([f"`{one['strategy']}`", cores(one), latency(one, "end_to_end", "p50")] for one in made)
+    table(["strategy", "cores in use", "`end_to_end` p50"], rows)
+
+
+def waits() -> None:
+    def share(work: str, t: int, pin: str, launcher: Sequence[str] = ()) -> str:
+        options = f"--strategy array/yield,array/backoff,array/park,array --work {work} -t {t} --pin {pin} --trials 6"
+        made = sweep(options, launcher=launcher)
+        means = {
+            name: geometric_mean(speed(cell(made, name, n=n)) for n in PLAYERS)
+            for name in {one["strategy"] for one in made}
+        }
+        return f"{means.pop('array/adaptive') / max(means.values()):.0%}"
+
+    one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    rows = (
+        [f"`{work}`", *(share(work, t, pin) for pin in ("none", "spread", "dealer")), share(work, t, "none", one_cpu)]
+        for work, t in (("0", 1000), ("1us", 500), ("sleep:10us", 30))
+    )
+    table(["work", "unpinned", "`spread`", "`dealer`", "one CPU"], rows)
+
+
+def tail() -> None:
+    made = sweep("-n 16 -t 20k --tables 2 --sample 1 --trials 10 --strategy array/backoff,ring/backoff,array,ring")
+    columns = [("put", "p999"), ("put", "max"), ("take", "p999")]
+    rows = ([f"`{one['strategy']}`", *(latency(one, *column) for column in columns)] for one in made)
+    table(["strategy", "`put` p99.9", "the longest `put`", "`take` p99.9"], rows)
+
+
+def sampling() -> None:
+    settings = {"the default": 64, "1 in 63": 63, "none": 10**9}
+
+    def pace(sample: int) -> float:
+        return speed(sweep(f"-n 4 -t 10k --trials 3 --strategy ring --sample {sample}")[0])
+
+    rounds = [[pace(sample) for sample in settings.values()] for _ in range(41)]
+    shares = ([name, f"{median(one[at] / one[-1] for one in rounds):.1%}"] for at, name in enumerate(settings))
+    table(["`--sample`", "the speed kept"], list(shares)[:-1])
+
+
+def costs() -> None:
+    def row(options: str) -> list[str]:
+        with tempfile.TemporaryDirectory() as folder:
+            began, quiet = time.monotonic(), subprocess.DEVNULL
+            child = subprocess.Popen([CROUPIER, *options.split()], cwd=folder, stdout=quiet, stderr=quiet)
+            _, status, usage = os.wait4(child.pid, 0)
+        if status:
+            sys.exit(f"error: croupier {options} failed")
+        seconds, cpu = time.monotonic() - began, usage.ru_utime + usage.ru_stime
+        return [f"`{options}`", f"{seconds:.1f}", f"{cpu / seconds:.2f}", f"{usage.ru_maxrss / 1024:.0f}"]
+
+    sweeps = ["", " --game stream", " --game pingpong", " -n 1024 -t 10k --trials 2"]
+    sweeps += [f" -n 4 -t {t} --strategy array --trials 2" for t in ("100k", "10M")]
+    commands = [*(f"sweep{options}" for options in sweeps), "play 4 100"]
+    table(["`croupier`", "seconds", "cores in use", "its largest process, MB"], map(row, commands))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (games, busy, loads, service, idle, waits, tail, sampling, costs)}
+    {**parts, "fairness": fair_and_fast}[sys.argv[1]]()
