@@ -97,7 +97,6 @@ impl<T: Item> End<T> {
         if state.ends[1] == 0 && !has("sends-to-nobody") {
             return Err(Refusal::Closed(item));
         } else if state.items.len() >= state.room {
-            while has("spins-when-full") {}
             return Err(if state.ends[1] == 0 { Refusal::Closed(item) } else { Refusal::Later(item) });
         }
         let is_second = state.items.len() == 1;
@@ -166,6 +165,10 @@ impl<T: Item> Channel<T> for Buggy {
     }
 
     fn try_send(tx: &mut End<T>, item: T) -> Result<(), T> {
+        let is_stuck = |state: &State<T>| state.items.len() >= state.room && state.ends[1] > 0;
+        while has("tries-until-closed") && is_stuck(&tx.lock()) {
+            std::thread::yield_now();
+        }
         tx.push(&mut tx.lock(), item).map_err(|(Refusal::Later(item) | Refusal::Closed(item))| item)
     }
 

@@ -30,8 +30,8 @@ const LONGEST_BURST: usize = 8;
 /// Its capacity is no power of two, as in a game.
 pub const LONG: Layout = Layout { senders: 0..4, receivers: 0..4, capacity: Some(4 * LONGEST_BURST + 1) };
 pub const TOKENS: usize = 500_000;
-/// For the built-in queues, which the tests drill in full.
-pub const FEWER_TOKENS: usize = 100_000;
+/// For the built-in queues, which the tests drill in full. A debug build's figures are not for use.
+pub const FEWER_TOKENS: usize = if cfg!(debug_assertions) { 5_000 } else { 100_000 };
 /// A very slow queue gets fewer tokens, and a label that says so.
 const LONGEST: Duration = Duration::from_secs(3);
 /// For any layout but `LONG`.

@@ -61,6 +61,8 @@ pub struct Life {
     pub senders_at_work: AtomicUsize,
     pub receivers_at_work: AtomicUsize,
     pub receivers_left: AtomicUsize,
+    /// The senders and the receivers that are in a call which may wait for ever.
+    pub waiting: [AtomicUsize; 2],
     /// The tokens in a `Queue` or on their way in, which must stay within its capacity.
     pub reserved: AtomicUsize,
     pub logs: Box<[CachePadded<Log>]>,
@@ -86,6 +88,7 @@ impl Life {
             senders_at_work: 0.into(),
             receivers_at_work: 0.into(),
             receivers_left: 0.into(),
+            waiting: Default::default(),
             reserved: 0.into(),
         }
     }

@@ -91,13 +91,17 @@ impl Player<'_> {
         self.life.scenario.schedule == Schedule::OneThread
     }
 
-    /// Whether the other side has finished, or can rightly be waiting for ever.
+    /// Whether the other side has finished, or can rightly be waiting for ever. Leaving sooner would
+    /// release a `try_` call that is stuck.
     fn may_leave(&self, role: Role) -> bool {
         let (senders, receivers) =
             (self.life.senders_at_work.load(SeqCst), self.life.receivers_at_work.load(SeqCst));
+        let [sending, receiving] = self.life.waiting.each_ref().map(|parties| parties.load(SeqCst));
         match role {
-            Role::Sender => receivers == 0 || senders == 0 && self.life.owes_nothing(),
-            _ => senders == 0 || receivers == 0 && self.life.is_perhaps_full(),
+            Role::Sender => {
+                receivers == 0 || senders == 0 && receiving >= receivers && self.life.owes_nothing()
+            }
+            _ => senders == 0 || receivers == 0 && sending >= senders && self.life.is_perhaps_full(),
         }
     }
 
@@ -148,8 +152,15 @@ impl Player<'_> {
     async fn call(&mut self, end: &mut End, call: Call) -> bool {
         let length = |end: &mut End| in_queue!((self.subject.len)(end));
         match call {
-            Call::Send(how) => return self.send(end, how).await,
-            Call::Recv(how) => return self.recv(end, how).await,
+            Call::Send(how) | Call::Recv(how) => {
+                let (life, sends) = (self.life, call == Call::Send(how));
+                let waiting = &life.waiting[usize::from(!sends)];
+                let may_wait = matches!(how, How::Blocking | How::Awaited { .. }).into();
+                waiting.fetch_add(may_wait, SeqCst);
+                let goes_on = if sends { self.send(end, how).await } else { self.recv(end, how).await };
+                waiting.fetch_sub(may_wait, SeqCst);
+                return goes_on;
+            }
             Call::Len => {
                 self.begin(call, None);
                 self.end(length(end).map_or(Outcome::Done, Outcome::Length), |_| ());

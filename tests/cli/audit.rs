@@ -43,7 +43,7 @@ fn each_fault_of_waking_is_named() {
     for (bug, kind) in [
         ("never-wakes-senders", "never-woken"),
         ("keeps-first-waker", "never-woken"),
-        ("spins-when-full", "never-returns"),
+        ("tries-until-closed", "never-returns"),
     ] {
         finds(bug, "faults", kind, "");
     }
