@@ -113,6 +113,7 @@ pub fn run(
     });
     let (presence, all_gone) = mpsc::channel::<()>();
     let preempters = if scenario.schedule == Schedule::Preempted { PREEMPTERS } else { 0 };
+    let mut started = Vec::new();
     for thread in 0..run.threads + preempters {
         let (ours, presence) = (run.clone(), presence.clone());
         let part = move || {
@@ -121,12 +122,15 @@ pub fn run(
             }
             drop((ours, presence));
         };
-        if let Err(error) = thread::Builder::new().name("audit".into()).spawn(part) {
-            run.stop(refused("a thread", error));
+        match thread::Builder::new().name("audit".into()).spawn(part) {
+            Ok(thread) => started.push(thread),
+            Err(error) => run.stop(refused("a thread", error)),
         }
     }
     drop(presence);
     let abandoned = !run.watch(&all_gone, interrupt);
+    // A damaged heap often shows only as a thread exits, and that must not fall to the next scenario.
+    started.into_iter().filter(|_| !abandoned).for_each(|thread| drop(thread.join()));
     let played = std::mem::replace(&mut *unpoisoned(run.played.lock()), Err(Stop::Closed));
     // A queue that has been left open might not return from its drop.
     std::mem::forget(run.handles.try_write().map(|mut handles| handles.take()).ok());

@@ -4,7 +4,7 @@
 mod shrink;
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, VecDeque},
     time::{Duration, Instant},
 };
 
@@ -22,6 +22,8 @@ const FOR_ONE_THREAD: Duration = Duration::from_micros(300);
 /// A shorter audit has no time to wait for a long run that stalls.
 const WITH_LONG_RUNS: Duration = Duration::from_secs(5);
 const MOST_FAULTS: usize = 3;
+/// How many scenarios back a crash's cause is looked for.
+const SUSPECTS: usize = 16;
 
 pub struct Audit {
     pub queue: String,
@@ -85,7 +87,7 @@ impl Search<'_, '_> {
         }
         let (deadline, mut shrinking) =
             (began + (5 * self.time / 2).max(2 * self.patience()), Duration::ZERO);
-        let mut dice = Dice::new(self.seed);
+        let (mut dice, mut recent) = (Dice::new(self.seed), VecDeque::new());
         // The last twentieth is for the long runs.
         while began.elapsed() - shrinking < self.time * 19 / 20 && Instant::now() + self.patience() < deadline
             || audit.scenarios == 0
@@ -99,6 +101,8 @@ impl Search<'_, '_> {
                 false => generate::scenario(shape, *abilities, false, seed),
             };
             let time = if scenario.schedule == Schedule::OneThread { FOR_ONE_THREAD } else { FOR_A_RACE };
+            recent.pop_front_if(|_| audit.scenarios as usize >= SUSPECTS);
+            recent.push_back((flavour, scenario.clone()));
             let known = audit.findings.iter().fold(0, |known, finding| known | finding.fault.kind.bit());
             let Played { lives, calls, mut notes, fault, abandoned } = self.play(
                 flavour,
@@ -110,11 +114,21 @@ impl Search<'_, '_> {
             audit.notes.append(&mut notes);
             // In this process a stuck thread stays, and would spoil whatever came next.
             let is_spoilt = abandoned && !self.workers.are_apart();
-            if let Some(fault) =
+            if let Some(mut fault) =
                 fault.filter(|fault| audit.findings.iter().all(|known| known.fault.kind != fault.kind))
             {
                 let (found_after, paused) = (began.elapsed() - shrinking, Instant::now());
                 let until = if is_spoilt { paused } else { deadline.min(paused + self.time / 2) };
+                let mut scene = (flavour, scenario);
+                if fault.kind == Kind::Crash {
+                    match self.trace_crash(&recent, paused + until.saturating_duration_since(paused) / 2)? {
+                        Some(culprit) => scene = culprit,
+                        None => {
+                            fault.happened += " It did not recur at once in a new worker, so an earlier scenario may have done the damage."
+                        }
+                    }
+                }
+                let (flavour, scenario) = scene;
                 let (scenario, fault) =
                     self.shrink(flavour, &audit.flavours[flavour], (scenario, fault), until)?;
                 audit.findings.push(Finding { fault, scene: Some((flavour, scenario)), found_after });

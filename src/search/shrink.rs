@@ -1,10 +1,13 @@
 //! Cutting a scenario down to the fewest threads and calls that still show its fault.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::VecDeque,
+    time::{Duration, Instant},
+};
 
 use super::Search;
 use crate::{
-    audit::{Call, Fault, Flavour, How, Party, Scenario, Schedule},
+    audit::{Call, Fault, Flavour, How, Kind, Party, Scenario, Schedule},
     report::Failure,
     strategy::channel::Shape,
 };
@@ -13,6 +16,25 @@ use crate::{
 const SHORT_PATIENCE: Duration = Duration::from_millis(80);
 
 impl Search<'_, '_> {
+    /// A damaged heap may crash only some scenarios later. Gives the latest of `recent`, each with its
+    /// flavour, that crashes a new worker by itself.
+    pub(super) fn trace_crash(
+        &mut self,
+        recent: &VecDeque<(usize, Scenario)>,
+        until: Instant,
+    ) -> Result<Option<(usize, Scenario)>, Failure> {
+        for time in [5, 50].map(Duration::from_millis) {
+            for (flavour, scenario) in recent.iter().rev().take_while(|_| Instant::now() < until) {
+                self.workers.dismiss();
+                let played = self.play(*flavour, scenario, self.terms(time, SHORT_PATIENCE, until))?;
+                if played.fault.is_some_and(|fault| fault.kind == Kind::Crash) {
+                    return Ok(Some((*flavour, scenario.clone())));
+                }
+            }
+        }
+        Ok(None)
+    }
+
     pub(super) fn shrink(
         &mut self,
         flavour: usize,
@@ -28,6 +50,10 @@ impl Search<'_, '_> {
             while let Some(candidate) =
                 smaller(&best.0, able).into_iter().nth(next).filter(|_| Instant::now() < until)
             {
+                // In a new worker, since one that an earlier candidate has damaged could crash in any.
+                if found.1.kind == Kind::Crash {
+                    self.workers.dismiss();
+                }
                 match self
                     .play(flavour, &candidate, self.terms(time, SHORT_PATIENCE, until))?
                     .fault
