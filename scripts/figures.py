@@ -1,5 +1,6 @@
 """Runs the sweeps behind one part of docs/results.md, and prints its tables. publish.sh calls this."""
 
+import gzip
 import json
 import os
 import subprocess
@@ -22,13 +23,17 @@ OURS = ("ring/adaptive", "array/adaptive")
 
 
 def sweep(options: str, save: str = "", launcher: Sequence[str] = ()) -> Run:
-    """With `save`, the report is kept in reports/ under that name."""
+    """With `save`, the report is kept in reports/ under that name, as a page and as compressed JSON."""
     output = ["--seed", "1", "--force", "-o", f"reports/{save}.json"] if save else ["-o", "-"]
     done = subprocess.run([*launcher, CROUPIER, "sweep", *options.split(), *output], capture_output=True, check=False)
     # Exit 1 is a cell that failed, which then counts as having no speed.
     if done.returncode not in (0, 1):
         sys.exit(done.stderr.decode())
-    cells: Run = json.loads(Path(output[-1]).read_bytes() if save else done.stdout)["cells"]
+    report = Path(output[-1]).read_bytes() if save else done.stdout
+    if save:
+        Path(f"{output[-1]}.gz").write_bytes(gzip.compress(report, mtime=0))
+        Path(output[-1]).unlink()
+    cells: Run = json.loads(report)["cells"]
     return cells
 
 
@@ -140,7 +145,7 @@ def loads() -> None:
 
 def service() -> None:
     load = "--game stream --senders 8 -n 1 --payload 256 --rate 200k --burst 100"
-    made = sweep(f"{load} --trials 10 --strategy std/recv,all/recv,all/async,array,{BASELINE}", "logging")
+    made = sweep(f"{load} --trials 10 --strategy all/recv,all/async,array,{BASELINE}", "logging")
     sound = [one for one in made if one["status"] == "ok"]
     rows = [
         [f"`{one['strategy']}`", cores(one), latency(one, "queued", "p99"), latency(one, "end_to_end", "p99")]

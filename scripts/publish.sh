@@ -16,9 +16,11 @@ measure() { # PART
   overhead | simulate) cargo bench --locked --quiet --bench "$1" -- only-the-table ;;
   verdicts | gate | duel | busy-duel | smallest) scripts/calibrate.sh "$1" ;;
   museum) scripts/museum.sh ;;
-  loads | service) cargo build --release --locked --quiet --features crates && python3 scripts/figures.py "$1" ;;
-  games) scripts/card-runs.sh && python3 scripts/figures.py "$1" ;;
-  *) cargo build --release --locked --quiet && python3 scripts/figures.py "$1" ;;
+  *)
+    cargo build --release --locked --quiet --features crates || return
+    [[ $1 != games ]] || scripts/card-runs.sh --features crates || return
+    python3 scripts/figures.py "$1"
+    ;;
   esac
 }
 

@@ -21,9 +21,6 @@ use crate::{
     },
 };
 
-/// Receipts between two calls of `after_a_run`.
-const RUN: u64 = 512;
-
 /// How a queue is to be used.
 #[derive(Clone, Copy)]
 pub struct Pairing {
@@ -77,6 +74,7 @@ impl<H: Handle + 'static> Lane for Polled<H> {
             block: self.block,
             trusted_len: self.pairing.trusted_len,
             is_sender: layout.senders.contains(&thread),
+            run_ends: 8,
         }
     }
 
@@ -157,6 +155,8 @@ struct PolledPort<'a, H: Handle> {
     block: Option<Block<H>>,
     trusted_len: bool,
     is_sender: bool,
+    /// The tally at which this run of receipts ends.
+    run_ends: u64,
 }
 
 impl<H: Handle> PolledPort<'_, H> {
@@ -257,8 +257,9 @@ impl<H: Handle> Port for PolledPort<'_, H> {
 
     #[inline(always)]
     fn recv(&mut self) -> Result<H::Item, Closed> {
-        if self.queue.tally.received.load(Relaxed) % RUN == RUN - 1 {
-            self.queue.signals.after_a_run(&mut self.for_item, self.block.is_none());
+        if self.queue.tally.received.load(Relaxed) >= self.run_ends {
+            self.run_ends +=
+                self.queue.signals.after_a_run(self.block.is_none().then_some(&mut self.for_item));
         }
         let item = match self.queue.try_recv() {
             Some(item) => item,

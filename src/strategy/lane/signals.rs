@@ -6,7 +6,7 @@ use super::{fences::Fences, sleepers::Sleepers};
 use crate::{
     strategy::{
         Closed, Layout,
-        wait::{Next, Sleeps, Wait},
+        wait::{LONGEST_RUN, Next, Sleeps, Wait},
     },
     sync::{
         atomic::{
@@ -121,13 +121,11 @@ impl Signals {
         }
     }
 
-    /// Called now and then by a thread whose calls succeed.
+    /// Called by a receiver after a run of receipts, with its wait if it uses one. Gives the next run's length.
     #[cold]
-    pub fn after_a_run(&self, waiter: &mut Waiter, uses_it: bool) {
+    pub fn after_a_run(&self, waiter: Option<&mut Waiter>) -> u64 {
         self.groups().into_iter().for_each(Sleepers::relax);
-        if uses_it {
-            waiter.wait.after_a_run();
-        }
+        waiter.map_or(LONGEST_RUN, |waiter| waiter.wait.after_a_run())
     }
 
     fn groups(&self) -> [&Sleepers; 3] {

@@ -6,7 +6,7 @@
 use std::hint::spin_loop;
 
 use super::{
-    Awaited, Next, Policy, Sleeps, Wait,
+    Awaited, LONGEST_RUN, Next, Policy, Sleeps, Wait,
     neighbours::{Neighbour, now_ns},
 };
 
@@ -43,6 +43,8 @@ struct Adaptive {
     longest_run_ns: u64,
     /// The first look at the clock since this thread last gave way.
     running_since: Option<u64>,
+    /// The length of this run of receipts, and when it began.
+    run: (u64, u64),
     /// The looks allowed in this wait, and whether they have all failed.
     looks: u32,
     spun_in_vain: bool,
@@ -76,6 +78,7 @@ impl Adaptive {
             widest_gap_ns,
             longest_run_ns,
             running_since: None,
+            run: (8, 0),
             looks: 0,
             spun_in_vain: false,
             doubt: 0,
@@ -97,18 +100,29 @@ impl Adaptive {
         self.running_since.take_if(|since| now_ns.saturating_sub(*since) > self.longest_run_ns).is_some()
     }
 
-    /// Gives the time at which it was called.
-    fn share_the_core(&mut self) -> u64 {
-        let now_ns = now_ns();
+    /// Few enough receipts that, at their pace so far, the clock is read a few times in each stay on the core.
+    fn next_run(&mut self, now_ns: u64) -> u64 {
+        let (receipts, began_ns) = self.run;
+        let is_brief = now_ns.saturating_sub(began_ns) < RECEIVER_RUN_NS / 4;
+        self.run = (if is_brief { LONGEST_RUN.min(2 * receipts) } else { receipts.div_ceil(2) }, now_ns);
+        self.run.0
+    }
+
+    fn share_the_core(&mut self, now_ns: u64) {
         if self.ends_run(now_ns) {
             self.neighbour.give_way(now_ns);
         }
-        now_ns
+    }
+
+    fn yields(&mut self) -> bool {
+        let now_ns = self.neighbour.waits_at(now_ns());
+        self.neighbour.give_way(now_ns)
     }
 }
 
 impl Wait for Adaptive {
     fn begin(&mut self, successes: u64) {
+        self.neighbour.count(successes);
         // A gap pays only while items pour in. One that gathers few just delays them.
         if let Some(widest_ns) = self.widest_gap_ns {
             let pays = successes >= 2 + self.gap_ns / SLOWEST_ITEM_NS;
@@ -130,20 +144,23 @@ impl Wait for Adaptive {
             Step::Spin if self.gap_ns == 0 && earlier == 0 => spin_loop(),
             Step::Spin => {
                 // By the clock, because one `spin_loop` takes from 3 to 40 ns, depending on the CPU.
-                let began_ns = self.share_the_core();
+                let began_ns = self.neighbour.waits_at(now_ns());
+                self.share_the_core(began_ns);
                 spin_loop();
                 while self.gap_ns > LOOK_NS && now_ns() < began_ns + self.gap_ns {
                     spin_loop();
                 }
             }
-            Step::Yield if self.neighbour.give_way(now_ns()) => {}
+            Step::Yield if self.yields() => {}
             Step::Yield | Step::Sleep => return Next::Sleep,
         }
         Next::Poll
     }
 
-    fn after_a_run(&mut self) {
-        self.share_the_core();
+    fn after_a_run(&mut self) -> u64 {
+        let now_ns = now_ns();
+        self.share_the_core(now_ns);
+        self.next_run(now_ns)
     }
 }
 
@@ -188,5 +205,19 @@ mod tests {
         };
         assert!(gap_after(1) == 0 && gap_after(500) > 5_000 && gap_after(1) == 0);
         assert_eq!((0..200).map(|earlier| wait.next(earlier)).last(), Some(Step::Sleep));
+    }
+
+    #[test]
+    fn a_receiver_with_work_looks_at_the_clock_after_fewer_receipts() {
+        let run_at = |ns_an_item: u64| {
+            let (mut wait, mut now_ns) = (Adaptive::new(Awaited::Item { capacity: 9 }), 0);
+            let next = |receipts: u64, _| {
+                now_ns += receipts * ns_an_item;
+                wait.next_run(now_ns)
+            };
+            (0..20).fold(8, next)
+        };
+        assert_eq!([run_at(20), run_at(1_000_000)], [LONGEST_RUN, 1]);
+        assert!((16..=32).contains(&run_at(2_000)));
     }
 }

@@ -13,6 +13,9 @@ pub use park::PARK;
 
 pub const ALL: [&Policy; 5] = [&spin::SPIN, &yielding::YIELD, &backoff::BACKOFF, &park::PARK, &ADAPTIVE];
 
+/// In receipts.
+pub const LONGEST_RUN: u64 = 512;
+
 #[derive(Debug, PartialEq)]
 pub enum Next {
     Poll,
@@ -52,6 +55,8 @@ pub trait Wait {
     /// Called after each failed poll. `earlier` counts the failures before it in this wait.
     fn pause(&mut self, earlier: u32) -> Next;
 
-    /// Called once in some hundreds of receipts, since a receiver may never have to wait.
-    fn after_a_run(&mut self) {}
+    /// Called after a run of receipts, since a receiver may never have to wait. Gives the next run's length.
+    fn after_a_run(&mut self) -> u64 {
+        LONGEST_RUN
+    }
 }

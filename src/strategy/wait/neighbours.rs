@@ -23,6 +23,8 @@ const STRANGER_NS: u64 = 1_000_000;
 const SHUNNED_NS: u64 = 100_000_000;
 /// A sender yields more often than this for as long as it stays on a core.
 const SENDER_STAYS_NS: u64 = 2_000_000;
+/// A receiver that spends this long on an item needs every core more than a sender needs its own.
+const WORK_NS: u64 = 400;
 /// A move stops the thread for some microseconds.
 const BETWEEN_MOVES_NS: u64 = 1_000_000;
 
@@ -56,11 +58,35 @@ pub struct Neighbour {
     /// What was seen before this does not count, so that one trial cannot colour the next.
     born_ns: u64,
     may_move_ns: u64,
+    /// When it was last seen waiting, its successful calls since, and whether those took it long.
+    waited_ns: u64,
+    successes: u64,
+    has_work: bool,
 }
 
 impl Neighbour {
     pub fn new(is_sender: bool, now_ns: u64) -> Neighbour {
-        Neighbour { is_sender, born_ns: now_ns, may_move_ns: 0 }
+        Neighbour {
+            is_sender,
+            born_ns: now_ns,
+            waited_ns: now_ns,
+            successes: 0,
+            has_work: false,
+            may_move_ns: 0,
+        }
+    }
+
+    pub fn count(&mut self, successes: u64) {
+        self.successes += successes;
+    }
+
+    /// Gives `now_ns` back.
+    pub fn waits_at(&mut self, now_ns: u64) -> u64 {
+        let ran_ns = now_ns.saturating_sub(std::mem::replace(&mut self.waited_ns, now_ns));
+        if let Some(ns_a_call) = ran_ns.checked_div(std::mem::take(&mut self.successes)) {
+            self.has_work = ns_a_call >= WORK_NS;
+        }
+        now_ns
     }
 
     /// Yields, unless that would feed a stranger. Tells whether it did.
@@ -91,7 +117,11 @@ impl Neighbour {
             core.stranger_ns.store(now_ns, Relaxed);
         }
         core.seen_ns.store(now_ns, Relaxed);
-        let moves = !self.is_sender && core.sender_ns.load(Relaxed) > left_ns && now_ns >= self.may_move_ns;
+        self.waited_ns += now_ns.saturating_sub(left_ns);
+        let moves = !self.is_sender
+            && !self.has_work
+            && core.sender_ns.load(Relaxed) > left_ns
+            && now_ns >= self.may_move_ns;
         if moves {
             self.may_move_ns = now_ns + BETWEEN_MOVES_NS;
         }
@@ -137,5 +167,17 @@ mod tests {
         assert!(!sender.returns(&core, MS + 10, MS + 30));
         assert!(receiver.returns(&core, MS + 10, MS + 30) && !receiver.returns(&core, MS + 10, MS + 40));
         assert!(!receiver.is_welcome(&core, 2 * MS) && receiver.is_welcome(&core, 4 * MS));
+    }
+
+    #[test]
+    fn a_receiver_with_work_stays_beside_a_sender() {
+        let moves = |ns_an_item: u64| {
+            let (core, mut receiver) = (Core::default(), Neighbour::new(false, 0));
+            receiver.count(10);
+            let left_ns = receiver.waits_at(10 * ns_an_item);
+            Neighbour::new(true, 0).leaves(&core, left_ns + 5);
+            receiver.returns(&core, left_ns, left_ns + 10)
+        };
+        assert_eq!([50, 2_000].map(moves), [true, false]);
     }
 }
