@@ -102,8 +102,11 @@ fn a_sound_channel_is_not_accused() {
         .says("buggy: no fault found")
         .says("try, blocking, timed and async")
         .says("proves nothing");
-    let result = run("audit --for 300ms --json").exits(0).json();
-    assert!(items(&result["queues"]).len() >= 8);
+    // Some of the optional crates, and flume's futures, do have faults.
+    let names =
+        if cfg!(feature = "tokio") { "ring array seg mutex parking-lot channel std tokio" } else { "" };
+    let result = run(&format!("audit {names} --for 300ms --json")).exits(0).json();
+    assert_eq!(items(&result["queues"]).len(), 8);
     assert!(
         items(&result["queues"])
             .iter()
