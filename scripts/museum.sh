@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Audits published versions of channels that have known bugs, and the versions that fixed them, and
-# prints which bugs are found and how fast. About 5 minutes to build, and as long for each run. Needs jq.
+# prints which bugs are found and how fast. About 5 minutes to build, and 11 to run. Needs jq.
 #
 # Usage: [RUNS=3] [FIXED_RUNS=1] scripts/museum.sh [AUDIT OPTIONS]
 set -euo pipefail
