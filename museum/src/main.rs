@@ -88,8 +88,8 @@ macro_rules! crossfire {
 }
 
 macro_rules! flume {
-    ($c:ident) => {{
-        channel!($c::Sender<T>, $c::Receiver<T>, |shape| many(shape, shape.capacity.map_or_else($c::unbounded, $c::bounded)),
+    ($c:ident, $ends:ident) => {{
+        channel!($c::Sender<T>, $c::Receiver<T>, |shape| $ends(shape, shape.capacity.map_or_else($c::unbounded, $c::bounded)),
             |tx, item| tx.try_send(item).map_err(|error| error.into_inner()),
             |rx| rx.try_recv().map_err(|error| failure(error == $c::TryRecvError::Disconnected)), |rx| rx.len());
         blocking!(.ok());
@@ -176,10 +176,11 @@ fn main() -> std::process::ExitCode {
     let harness = exhibits! {
         "crossfire-3.1.19-mpsc" => crossfire!(crossfire_3_1_19),
         "crossfire-3.1.20-mpsc" => crossfire!(crossfire_3_1_20),
-        "flume-0.10.10-async" => flume!(flume_0_10_10),
-        "flume-0.10.11-async" => flume!(flume_0_10_11),
-        "flume-0.10.14-async" => flume!(flume_0_10_14),
-        "flume-0.11.0-async" => flume!(flume_0_11_0),
+        // Every version reorders between two receivers, which would be taken for this bug.
+        "flume-0.10.10-async" => flume!(flume_0_10_10, one_receiver),
+        "flume-0.10.11-async" => flume!(flume_0_10_11, one_receiver),
+        "flume-0.10.14-async" => flume!(flume_0_10_14, many),
+        "flume-0.11.0-async" => flume!(flume_0_11_0, many),
         "kanal-0.1.0-pre1-blocking" => kanal!(kanal_0_1_0_pre1),
         "kanal-0.1.0-pre2-blocking" => kanal!(kanal_0_1_0_pre2),
         "kanal-0.1.1-timed" => kanal!(kanal_0_1_1,

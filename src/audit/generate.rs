@@ -63,6 +63,7 @@ pub fn scenario(shape: Shape, abilities: Abilities, as_in_a_sweep: bool, seed: S
     // A race between two given calls needs a scenario full of them.
     maker.only = maker.chance(2).then(|| maker.how());
     let may_share = shape.senders == shape.receivers && shape.capacity != Some(0) && !as_in_a_sweep;
+    let may_watch = shape.receivers > 1 && schedule != Schedule::OneThread && !as_in_a_sweep;
     let parties = if may_share && maker.chance(5) {
         maker.sharers()
     } else if schedule != Schedule::OneThread && maker.chance(2) {
@@ -71,6 +72,9 @@ pub fn scenario(shape: Shape, abilities: Abilities, as_in_a_sweep: bool, seed: S
         maker.passers_by()
     } else if shape.capacity > Some(0) && maker.chance(3) {
         maker.backlog()
+    } else if may_watch && maker.chance(if abilities.waits() { 8 } else { 2 }) {
+        // Rarer where there are more kinds of call to try.
+        maker.onlookers()
     } else {
         maker.sides()
     };
@@ -213,6 +217,20 @@ impl Maker {
                 laps: 1,
                 lingers: true,
             });
+        }
+        parties
+    }
+
+    /// A steady flow to one receiver, while the others do nothing but read `len`.
+    fn onlookers(&mut self) -> Vec<Party> {
+        let party = |role, step| Party { role, steps: vec![step], laps: 1, lingers: false };
+        let mut parties = Vec::new();
+        for _ in 0..self.shape.senders.min(MOST_A_SIDE) {
+            parties.push(party(Role::Sender, self.step(Call::Send, 300)));
+        }
+        parties.push(party(Role::Receiver, self.drain()));
+        for _ in 1..self.shape.receivers.min(MOST_A_SIDE) {
+            parties.push(party(Role::Receiver, Step { call: Call::Watch, times: 1 }));
         }
         parties
     }

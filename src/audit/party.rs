@@ -168,13 +168,18 @@ impl Player<'_> {
             Call::Watch => {
                 self.begin(call, None);
                 let (mut most, mut tries) = (None, 0);
+                // A thread that wakes stops another in mid-call, and so sees the states in between.
+                let naps = !self.is_alone() && self.dice.below(4) > 0;
                 // It also stops with the other receivers, since a sender may be waiting for it.
                 while self.life.senders_at_work.load(SeqCst) > 0
                     && self.life.receivers_at_work.load(SeqCst) > 1
                     && tries < 20_000
                 {
+                    if naps && tries % EAGER_TRIES == 0 {
+                        os::sleep_precisely(Duration::from_micros(5 + self.dice.below(20) as u64));
+                    }
                     (most, tries) = (most.max(length(end)), tries + 1);
-                    if self.is_alone() || tries % EAGER_TRIES == 0 {
+                    if self.is_alone() || !naps && tries % EAGER_TRIES == 0 {
                         self.rest(EAGER_TRIES + tries).await;
                     }
                 }
