@@ -1,19 +1,37 @@
-use std::time::{Duration, Instant};
+use std::{
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
 
+use super::os;
 use crate::spec::Work;
+
+/// The CPU's counter costs under half as much to read as the system's clock. Only the kernel knows
+/// whether it agrees between cores.
+static COUNTER: LazyLock<Option<quanta::Clock>> =
+    LazyLock::new(|| os::keeps_time_by_counter().then(quanta::Clock::new));
 
 /// Nanoseconds since a moment that a trial's threads share.
 #[derive(Clone, Copy)]
-pub struct Clock(Instant);
+pub enum Clock {
+    Counter(&'static quanta::Clock, u64),
+    System(Instant),
+}
 
 impl Clock {
     pub fn start() -> Clock {
-        Clock(Instant::now())
+        match &*COUNTER {
+            Some(counter) => Clock::Counter(counter, counter.raw()),
+            None => Clock::System(Instant::now()),
+        }
     }
 
     #[inline]
     pub fn now(self) -> u64 {
-        self.0.elapsed().as_nanos() as u64
+        match self {
+            Clock::Counter(counter, start) => counter.delta_as_nanos(start, counter.raw()),
+            Clock::System(start) => start.elapsed().as_nanos() as u64,
+        }
     }
 
     /// What one reading costs. The best of several batches, since noise only adds.
@@ -52,5 +70,18 @@ pub fn hold(work: Work, number: u32) {
             while clock.now() < ns {}
         }
         Work::Sleep { .. } => std::thread::sleep(Duration::from_nanos(work.hold_ns(number))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_clock_keeps_the_systems_time() {
+        let (outer, clock, inner) = (Instant::now(), Clock::start(), Instant::now());
+        std::thread::sleep(Duration::from_millis(20));
+        let (least, read, most) = (inner.elapsed(), Duration::from_nanos(clock.now()), outer.elapsed());
+        assert!((least.mul_f64(0.99)..most.mul_f64(1.01)).contains(&read), "{least:?} {read:?} {most:?}");
     }
 }

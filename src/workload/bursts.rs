@@ -73,10 +73,12 @@ impl Bursts {
 
     /// Sleeps until the next burst is due. False after the last.
     pub fn await_next(&mut self, meter: &mut Meter) -> bool {
-        let Some(nap_ns) = self.advance(meter) else { return false };
-        if nap_ns > 0 {
+        let Some(mut nap_ns) = self.advance(meter) else { return false };
+        // The timer and our clock can differ by a hair, and an early burst would understate its latency.
+        while nap_ns > 0 {
             crate::measure::os::sleep_precisely(std::time::Duration::from_nanos(nap_ns));
             self.woke(meter);
+            nap_ns = self.due_ns.saturating_sub(self.woke_ns);
         }
         true
     }

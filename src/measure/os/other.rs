@@ -23,6 +23,10 @@ pub fn cpu_model() -> Option<String> {
     (!name.is_empty()).then_some(name)
 }
 
+pub fn keeps_time_by_counter() -> bool {
+    false
+}
+
 pub fn cpu_quota() -> Option<f64> {
     None
 }

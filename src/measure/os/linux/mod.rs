@@ -27,6 +27,12 @@ pub fn cpu_model() -> Option<String> {
     Tree::real().cpu_name()
 }
 
+/// Whether the kernel trusts the time-stamp counter for its own clock.
+pub fn keeps_time_by_counter() -> bool {
+    let source = Tree::real().read("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+    source.is_some_and(|source| source.trim() == "tsc")
+}
+
 /// How many CPUs' worth of time the process's cgroups allow it, if they set a limit.
 pub fn cpu_quota() -> Option<f64> {
     Tree::real().cpu_quota()
