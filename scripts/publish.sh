@@ -24,10 +24,12 @@ measure() { # PART
   esac
 }
 
+machine="$(nproc) cores of $(sed -n 's/^model name\s*: //; T; s/(R)\| Processor//g; p; q' /proc/cpuinfo)"
 (($#)) || set -- "${parts[@]}"
 for part; do
   page=$(grep -lxF "<!-- $part -->" docs/*.md) || { echo "usage: $0 [PART...], of: ${parts[*]}" >&2 && exit 2; }
   tables=$(measure "$part" | grep -E '^(\||$)' | cat -s | sed '/./,$!d')
+  tables+=$'\n\n'"*On $machine.*"
   printf '%s\n\n' "$tables"
   text=$(TABLES=$tables awk -v part="$part" '
     $0 == "<!-- /" part " -->" { inside = 0 }
