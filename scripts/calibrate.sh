@@ -32,23 +32,23 @@ verdicts() {
 }
 
 gate() {
-  local alarms=0 catches=0 options=(-t 1k --trials "${GATE_TRIALS:-30}" --strategy 'throttled,mutex/condvar')
-  # Exit 2, too little evidence, is neither an alarm nor a pass: it stops the script.
-  fails() {
+  local same=(0 0 0) halved=(0 0 0) options=(-t 1k --trials "${GATE_TRIALS:-30}" --strategy 'throttled,mutex/condvar')
+  tally() { # NAME, of both a report and the counts of its exit codes
+    local -n ends=$1
     local code=0
-    SPEED=1 "$scratch/throttled" compare "$scratch/old.json" "$scratch/$1.json" --fail-if-slower 10% >/dev/null || code=$?
-    ((code < 2)) || exit 2
-    ((code == 1))
+    SPEED=1 "$scratch/throttled" compare "$scratch/old.json" "$scratch/$1.json" --fail-if-slower 10% &>/dev/null || code=$?
+    ends[code]=$((ends[code] + 1))
   }
   sweep 1 same "${options[@]}"
   for _ in $(seq 20); do
     mv "$scratch/same.json" "$scratch/old.json"
     sweep 1 same "${options[@]}"
     sweep 0.5 halved "${options[@]}"
-    if fails same; then alarms=$((alarms + 1)); fi
-    if fails halved; then catches=$((catches + 1)); fi
+    tally same
+    tally halved
   done
-  printf '| the new run is | it fails |\n|---|--:|\n| unchanged | %s of 20 |\n| at half the speed | %s of 20 |\n' "$alarms" "$catches"
+  printf '| the new run is | passed | failed | not judged |\n|---|--:|--:|--:|\n'
+  printf '| %s | %s | %s | %s |\n' unchanged "${same[@]}" 'at half the speed' "${halved[@]}"
 }
 
 # Prints how COUNT duels ended, of a build against one that plays at about SPEED of its speed.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{
     entry,
-    warm_up::{LONGEST_WARM_UP, Pace, find_pace},
+    warm_up::{LONGEST_WARM_UP, Pace, correct_pace, find_pace},
 };
 use crate::{
     plan::Plan,
@@ -109,9 +109,12 @@ impl Runner<'_, '_> {
 /// Plays one trial of a cell, after its warm-up if this is its first.
 fn visit(plan: &Plan, workers: &mut Workers, cell: &mut Cell, repetition: u32) -> Result<(), Failure> {
     let entry = entry(plan, &cell.strategy, cell.case);
-    let (games, sample) = match cell.trials.first() {
-        Some(earlier) => (earlier.games, earlier.sample.unwrap_or(plan.sample)),
-        None => find_games(plan, workers, &entry).map(|pace| (pace.games, pace.sample(plan.sample)))?,
+    let at = |pace: Pace| (pace.games, pace.sample(plan.sample));
+    let (games, sample) = match cell.trials.iter().max_by_key(|trial| trial.games) {
+        Some(longest) => correct_pace(&cell.case, &cell.trials)
+            .filter(|_| plan.games.is_none())
+            .map_or((longest.games, longest.sample.unwrap_or(plan.sample)), at),
+        None => at(find_games(plan, workers, &entry)?),
     };
     let Played { trial, latency } = workers.trial(&entry, &trial_plan(plan, repetition, games, sample))?;
     for (name, histogram) in latency {

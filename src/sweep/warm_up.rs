@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::{
     report::{Failure, Status, Trial},
+    stats::median,
     workload::Case,
 };
 
@@ -18,6 +19,8 @@ const SPARSEST: u64 = 1_024;
 const MOST_STRETCH: f64 = 5.0;
 /// So that one fast, short run cannot set off a very long one.
 const MOST_GROWTH: u64 = 10;
+/// A cell's trials are made longer once they fall short of `FILL` by this factor.
+const TOO_SHORT: f64 = 1.5;
 pub const DEFAULT_SAMPLE: u64 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,9 +54,7 @@ pub fn find_pace(
             Err(Failure::Cell { status: Status::TimedOut, .. }) => break,
             Err(failure) => return Err(failure),
         };
-        let filling = trial.games as f64 * FILL.as_nanos() as f64 / trial.wall_ns as f64;
-        let events =
-            if case.rate.is_some() { case.t as f64 } else { trial.moves as f64 / trial.games as f64 };
+        let (filling, events) = (games_that_fill(&trial), events_a_game(case, &trial));
         if let Some(games) = given {
             return Ok(Pace { games, events_a_game: Some(events) });
         }
@@ -71,22 +72,38 @@ pub fn find_pace(
     Ok(pace)
 }
 
+/// A quicker pace, if a cell's trials so far show that its warm-up fell in a slow spell. Short trials
+/// read slow, since starting and sampling cost the same in each, and that would bias the cell's ratio.
+pub fn correct_pace(case: &Case, trials: &[Trial]) -> Option<Pace> {
+    let longest = trials.iter().max_by_key(|trial| trial.games)?;
+    let filling = median(trials.iter().map(games_that_fill).collect())?;
+    (filling > TOO_SHORT * longest.games as f64).then(|| Pace {
+        games: (filling.ceil() as u64).min(longest.games.saturating_mul(MOST_GROWTH)),
+        events_a_game: Some(events_a_game(case, longest)),
+    })
+}
+
+fn games_that_fill(trial: &Trial) -> f64 {
+    trial.games as f64 * FILL.as_nanos() as f64 / trial.wall_ns as f64
+}
+
+fn events_a_game(case: &Case, trial: &Trial) -> f64 {
+    if case.rate.is_some() { case.t as f64 } else { trial.moves as f64 / trial.games as f64 }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::report::made_up::case;
 
+    fn trial(games: u64, game_ns: u64) -> Trial {
+        Trial { games, moves: 100 * games, wall_ns: games * game_ns, ..Trial::default() }
+    }
+
     /// The games and the sampling for games of 100 moves that take these times, the last for ever.
     fn paced(game_ns: &[u64], asked: u64) -> (u64, u64) {
         let mut times = game_ns.iter().chain(game_ns.last().into_iter().cycle());
-        let play = |games| {
-            Ok(Trial {
-                games,
-                moves: 100 * games,
-                wall_ns: games * times.next().unwrap(),
-                ..Trial::default()
-            })
-        };
+        let play = |games| Ok(trial(games, *times.next().unwrap()));
         let pace = find_pace(&case(4), None, play).unwrap();
         (pace.games, pace.sample(asked))
     }
@@ -96,6 +113,19 @@ mod tests {
         assert_eq!(paced(&[10_000], 64), (2_000, 153));
         assert_eq!(paced(&[10_000, 10_000, 10_000, 10_000, 90_000], 64), (2_000, 153));
         assert_eq!(paced(&[150_000_000], 64), (1, 1));
+    }
+
+    #[test]
+    fn trials_that_a_slow_warm_up_left_short_are_made_longer() {
+        let corrected = |games, game_ns: &[u64]| {
+            let trials: Vec<_> = game_ns.iter().map(|&ns| trial(games, ns)).collect();
+            correct_pace(&case(4), &trials).map(|pace| (pace.games, pace.sample(64)))
+        };
+        assert_eq!(corrected(400, &[10_000]), Some((2_000, 153)));
+        assert_eq!(corrected(20, &[10_000]), Some((200, 15)), "by at most ten times at once");
+        assert_eq!(corrected(1_500, &[10_000]), None, "near enough");
+        assert_eq!(corrected(400, &[50_000, 10_000, 50_000]), None, "one fast trial is luck");
+        assert_eq!(corrected(2_000, &[90_000]), None, "and none is ever shortened");
     }
 
     #[test]
