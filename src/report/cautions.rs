@@ -158,9 +158,9 @@ mod tests {
     fn a_queue_that_was_not_held_to_the_capacity_by_itself_is_named() {
         let labelled = |name, label: &str| super::Cell { labels: vec![label.into()], ..paced(name, 50, 0.1) };
         let said =
-            report(vec![labelled("seg/spin", "counted"), labelled("ring/spin", "rounded-up")]).warnings;
+            report(vec![labelled("seg/spin", "counted"), labelled("mine/spin", "rounded-up")]).warnings;
         assert!(
-            said[0].contains("seg/spin was held to the capacity") && said[1].contains("ring/spin rounds")
+            said[0].contains("seg/spin was held to the capacity") && said[1].contains("mine/spin rounds")
         );
     }
 

@@ -67,12 +67,12 @@ fn a_case_names_only_the_axes_of_its_workload() {
 }
 
 #[test]
-fn a_roomier_queue_is_held_to_the_capacity_and_rounding_is_only_labelled() {
+fn a_roomier_queue_is_held_to_the_capacity() {
     // A receiver that sleeps 2 to 41 ms an item leaves the sender with a full queue.
     let options = "--game stream --senders 1 -n 1 --capacity 3 -t 9 --work sleep --sample 1 --seed 1";
     let report = sweep(&format!("{options} {ONCE} --strategy ring,seg,array,mutex/condvar,array/park"));
     let labels: Vec<_> = items(&report["cells"]).iter().map(|cell| cell["labels"].clone()).collect();
-    assert_eq!(labels[..3], [json!(["rounded-up"]), json!(["counted"]), json!([])]);
+    assert_eq!(labels[..3], [json!([]), json!(["counted"]), json!([])]);
     for cell in items(&report["cells"]) {
         let trial = &cell["trials"][0];
         assert!(cell["latency_ns"]["send"]["max"].as_u64() > Some(1_000_000), "a sender waited: {cell}");

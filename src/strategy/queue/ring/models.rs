@@ -13,7 +13,7 @@ fn drain(handle: &mut Handle) -> Vec<u32> {
 #[test]
 fn racing_pushes_and_pops_lose_and_double_nothing() {
     explore(3, || {
-        let open = open_on_lap(2, (1 << 31) - 1, [false; 2]);
+        let open = open_on_lap(2, 2, (1 << 32) - 1, [false; 2]);
         let threads = [1, 2, 3].map(|token| {
             let mut handle = open(0);
             thread::spawn(move || (handle.try_push(token).err(), handle.try_pop()))
@@ -30,7 +30,7 @@ fn racing_pushes_and_pops_lose_and_double_nothing() {
 #[test]
 fn each_consumer_sees_a_producer_s_tokens_in_order() {
     explore(3, || {
-        let open = open_on_lap(2, 0, [false; 2]);
+        let open = open_on_lap(2, 2, 0, [false; 2]);
         let consumers = [open(1), open(2)].map(|mut handle| thread::spawn(move || drain(&mut handle)));
         let mut producer = open(0);
         let pushed: Vec<_> = (1..=3).filter(|&token| producer.try_push(token).is_ok()).collect();
@@ -46,7 +46,7 @@ fn each_consumer_sees_a_producer_s_tokens_in_order() {
 #[test]
 fn the_length_is_never_too_low() {
     explore(4, || {
-        let open = open_on_lap(2, 0, [false; 2]);
+        let open = open_on_lap(2, 2, 0, [false; 2]);
         let mut mover = open(0);
         mover.try_push(1).unwrap();
         let mover = thread::spawn(move || {
@@ -61,7 +61,7 @@ fn the_length_is_never_too_low() {
 fn a_lone_pusher_or_popper_needs_no_swap() {
     for (pushers, poppers) in [(1, 1), (1, 2), (2, 1)] {
         explore(2, move || {
-            let open = open_on_lap(2, 0, [pushers == 1, poppers == 1]);
+            let open = open_on_lap(2, 2, 0, [pushers == 1, poppers == 1]);
             let push = |pusher: u32| {
                 let (mut handle, tokens) = (open(0), (0..4 - pushers).map(move |token| 10 * pusher + token));
                 thread::spawn(move || {

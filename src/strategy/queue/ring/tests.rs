@@ -14,7 +14,7 @@ type Freeze = (u32, Sender<()>, Receiver<()>);
 
 thread_local!(static FREEZE: RefCell<Option<Freeze>> = const { RefCell::new(None) });
 
-/// Comes before every access to a slot, and after every compare-and-swap.
+/// Comes before every shared access, and after every compare-and-swap.
 pub fn checkpoint() {
     let due = FREEZE.with_borrow_mut(|freeze| {
         freeze.take_if(|(left, ..)| {
@@ -33,9 +33,9 @@ pub fn checkpoint() {
 /// and what is left at the end.
 fn with_each_freeze(call: fn(&mut Handle) -> Option<u32>) -> Vec<(Option<u32>, Vec<u32>, Vec<u32>)> {
     let run = |checkpoints| {
-        let handles = open_on_lap(4, 0, [false; 2]);
+        let handles = open_on_lap(4, 4, 0, [false; 2]);
         let (mut other, mut victim) = (handles(0), handles(1));
-        // The victim's cursors are left behind, so that it must seek.
+        // The victim's tail is left behind, so that it must seek.
         (0..=2).for_each(|token| other.try_push(token).unwrap());
         other.try_pop();
         let ((frozen, has_frozen), (thaw, thawed)) = (channel(), channel());
@@ -81,12 +81,12 @@ proptest! {
         alone in any::<[bool; 2]>(),
         calls in prop::collection::vec((0..21usize, any::<Option<u32>>(), any::<bool>()), 0..400),
     ) {
-        let open = open_on_lap(capacity, (1 << 31) - 3, alone);
+        let open = open_on_lap(capacity, capacity.next_power_of_two(), (1 << 32) - 3, alone);
         let (mut handles, mut model) = ([open(0), open(1), open(2)], VecDeque::new());
         for (who, call, asks_len) in calls {
             let handle = &mut handles[if alone[usize::from(call.is_none())] { usize::from(call.is_none()) } else { who / 10 }];
             match call {
-                Some(token) if model.len() == capacity.next_power_of_two() => prop_assert_eq!(handle.try_push(token), Err(token)),
+                Some(token) if model.len() == capacity => prop_assert_eq!(handle.try_push(token), Err(token)),
                 Some(token) => {
                     model.push_back(token);
                     prop_assert_eq!(handle.try_push(token), Ok(()));
