@@ -43,8 +43,10 @@ impl History {
     /// The gravest violation, in the order of [`Violation`].
     pub fn check(self) -> Result<(), Violation> {
         let History { mut pushes, mut pops } = self;
-        pushes.sort_unstable_by_key(|push| push.token);
-        pops.sort_unstable_by_key(|pop| (pop.token, pop.ended));
+        radsort::sort_by_key(&mut pushes, |push| push.token);
+        // The second sort is stable. The first finds each thread's calls in order already, and only merges.
+        pops.sort_by_key(|pop| pop.ended);
+        radsort::sort_by_key(&mut pops, |pop| pop.token);
         let mut unmatched = pushes.iter().peekable();
         for &pop in &pops {
             while unmatched.next_if(|push| push.token < pop.token).is_some() {}
@@ -71,7 +73,7 @@ fn check_order(pushes: &[Call], pops: &[Call]) -> Result<(), Violation> {
     let sorted_by = |time: fn(&Call) -> u32| {
         let mut order: Vec<_> =
             (0..).zip(pushes).map(|(index, push): (u32, _)| (time(push), index)).collect();
-        order.sort_unstable();
+        radsort::sort_by_key(&mut order, |&(time, _)| time);
         order.into_iter().map(|(time, index)| (time, index as usize))
     };
     let mut ended = sorted_by(|push| push.ended).peekable();

@@ -34,7 +34,9 @@ pub struct Latency {
 
 impl Latency {
     pub fn of(histogram: &Histogram<u64>, overflows: u64) -> Latency {
-        let buckets = histogram.iter_recorded().map(|step| (step.value_iterated_to(), step.count_at_value()));
+        // Without a bound, the walk reads every bucket of an empty histogram.
+        let steps = histogram.iter_recorded().take(usize::try_from(histogram.len()).unwrap_or(usize::MAX));
+        let buckets = steps.map(|step| (step.value_iterated_to(), step.count_at_value()));
         Latency::from_buckets(buckets.collect(), overflows)
     }
 
