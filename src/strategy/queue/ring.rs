@@ -1,5 +1,5 @@
 //! A bounded, lock-free FIFO in which pushes write only the slots, and pops only the head.
-//! `ring/README.md` argues that it is linearizable and lock-free, and gives its wraparound limit.
+//! `ring/README.md` argues that it is correct and lock-free, and gives its limits.
 
 #[cfg(all(test, croupier_loom))]
 mod models;

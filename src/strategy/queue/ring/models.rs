@@ -76,8 +76,12 @@ fn a_lone_pusher_or_popper_needs_no_swap() {
             let mut popper = open(0);
             let mut taken = drain(&mut popper);
             let pushed: Vec<_> = pushing.into_iter().flat_map(|thread| thread.join().unwrap()).collect();
-            taken.extend(rivals.into_iter().flat_map(|thread| thread.join().unwrap()));
+            let of_rivals: Vec<_> = rivals.into_iter().flat_map(|thread| thread.join().unwrap()).collect();
             taken.extend(drain(&mut popper));
+            assert!(
+                (0..pushers).all(|pusher| taken.iter().filter(|&token| token / 10 == pusher).is_sorted())
+            );
+            taken.extend(of_rivals);
             taken.sort_unstable();
             assert_eq!(taken, pushed);
         });
