@@ -17,19 +17,30 @@ Run = list[Cell]
 
 CROUPIER = str(Path("target/release/croupier").resolve())
 RUNS = 5
+# A sweep that says that the machine was busy is run again.
+TRIES = 3
 BASELINE = "mutex/condvar"
 PLAYERS = (2, 4, 8, 16)
 OURS = ("ring/adaptive", "array/adaptive")
+
+# For each sweep, whether its last try still met a busy machine.
+disturbed: list[bool] = []
 
 
 def sweep(options: str, save: str = "", launcher: Sequence[str] = ()) -> Run:
     """With `save`, the report is kept in reports/ under that name, as a page and as compressed JSON."""
     output = ["--seed", "1", "--force", "-o", f"reports/{save}.json"] if save else ["-o", "-"]
-    done = subprocess.run([*launcher, CROUPIER, "sweep", *options.split(), *output], capture_output=True, check=False)
-    # Exit 1 is a cell that failed, which then counts as having no speed.
-    if done.returncode not in (0, 1):
-        sys.exit(done.stderr.decode())
-    report = Path(output[-1]).read_bytes() if save else done.stdout
+    command = [*launcher, CROUPIER, "sweep", *options.split(), *output]
+    for _ in range(TRIES):
+        done = subprocess.run(command, capture_output=True, check=False)
+        # Exit 1 is a cell that failed, which then counts as having no speed.
+        if done.returncode not in (0, 1):
+            sys.exit(done.stderr.decode())
+        report = Path(output[-1]).read_bytes() if save else done.stdout
+        was_busy = any(warning.startswith("The machine was busy") for warning in json.loads(report)["warnings"])
+        if not was_busy:
+            break
+    disturbed.append(was_busy)
     if save:
         Path(f"{output[-1]}.gz").write_bytes(gzip.compress(report, mtime=0))
         Path(output[-1]).unlink()
@@ -216,3 +227,5 @@ def costs() -> None:
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (games, busy, loads, service, idle, waits, tail, sampling, costs)}
     {**parts, "fairness": fair_and_fast}[sys.argv[1]]()
+    if any(disturbed):
+        print(f"\n*Other load, the hypervisor's included, touched {sum(disturbed)} of the {len(disturbed)} sweeps.*")

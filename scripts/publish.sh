@@ -28,7 +28,7 @@ machine="$(nproc) cores of $(sed -n 's/^model name\s*: //; T; s/(R)\| Processor/
 (($#)) || set -- "${parts[@]}"
 for part; do
   page=$(grep -lxF "<!-- $part -->" docs/*.md) || { echo "usage: $0 [PART...], of: ${parts[*]}" >&2 && exit 2; }
-  tables=$(measure "$part" | grep -E '^(\||$)' | cat -s | sed '/./,$!d')
+  tables=$(measure "$part" | grep -E '^([|*]|$)' | cat -s | sed '/./,$!d')
   tables+=$'\n\n'"*On $machine.*"
   printf '%s\n\n' "$tables"
   text=$(TABLES=$tables awk -v part="$part" '

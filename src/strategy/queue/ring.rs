@@ -31,8 +31,9 @@ const SLOTS_A_BLOCK: usize = 16;
 pub struct Handle {
     /// A slot's high half counts the pushes that it has had, and its low half is the last token.
     blocks: Arc<[CachePadded<[AtomicU64; SLOTS_A_BLOCK]>]>,
-    /// There are 2^`shift` slots.
+    /// There are 2^`shift` slots, and `mask` is one fewer: a shift by a variable is slow on older CPUs.
     shift: u32,
+    mask: u64,
     capacity: u64,
     /// The first position that has not been popped.
     head: Arc<CachePadded<AtomicU64>>,
@@ -57,6 +58,7 @@ fn open_on_lap(capacity: usize, slots: usize, lap: u64, alone: [bool; 2]) -> imp
     move |_| Handle {
         blocks: blocks.clone(),
         shift: slots.ilog2(),
+        mask: slots as u64 - 1,
         capacity: capacity as u64,
         head: head.clone(),
         tail: 0.into(),
@@ -69,7 +71,7 @@ fn open_on_lap(capacity: usize, slots: usize, lap: u64, alone: [bool; 2]) -> imp
 impl Handle {
     #[inline(always)]
     fn slot(&self, position: u64) -> &AtomicU64 {
-        let index = (position & ((1 << self.shift) - 1)) as usize;
+        let index = (position & self.mask) as usize;
         &self.blocks[index / SLOTS_A_BLOCK][index % SLOTS_A_BLOCK]
     }
 
