@@ -1,7 +1,9 @@
 //! The whole `croupier` program, with one more channel:
 //! `cargo run --release --example own_channel -- sweep --game stream`
 
-use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError, TrySendError};
+use std::sync::mpsc::{
+    Receiver, SyncSender, TryRecvError, TrySendError, {self},
+};
 
 use croupier::{Harness, channel::*};
 

@@ -10,7 +10,6 @@ use crossbeam_queue::ArrayQueue;
 use crate::{
     catalog::Catalog,
     measure::os,
-    report::{Failure, Status, Trial},
     spec::{Seed, Size, Work},
     strategy::{
         Closed, Lane,
@@ -21,12 +20,17 @@ use crate::{
     },
     sweep::{DEFAULT_SAMPLE, Pace},
     threads::Gate,
-    worker::{Entry, TrialPlan, Worker},
+    trial::{Entry, Trial, TrialPlan},
+    worker::{Failure, Status, Worker},
     workload::{
         Case, Game,
         numbers::{
-            rules::{self, Moves},
-            seat::{self, Dealer, Unwatched},
+            rules::{
+                Moves, {self},
+            },
+            seat::{
+                Dealer, Unwatched, {self},
+            },
             simulate::Simulation,
             tally::Tallies,
         },

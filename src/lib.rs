@@ -14,11 +14,8 @@ mod harness;
 #[doc(hidden)]
 pub mod internals;
 mod measure;
-mod plan;
-mod referee;
 mod render;
 mod report;
-mod search;
 mod spec;
 mod stats;
 mod strategy;
@@ -26,6 +23,8 @@ mod sweep;
 mod sync;
 mod text;
 mod threads;
+mod trial;
+mod verify;
 mod worker;
 mod workload;
 

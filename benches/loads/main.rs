@@ -3,7 +3,9 @@
 mod bare;
 
 use bare::{Array, Bare, Crossbeam, Flume, Std};
-use croupier::internals::{self, Timed, geometric_mean, median};
+use croupier::internals::{
+    Timed, geometric_mean, median, {self},
+};
 
 const ROUNDS: u64 = 31;
 /// Senders, receivers and capacity.

@@ -2,7 +2,9 @@
 
 use std::{process::Command, time::Duration};
 
-use croupier::internals::{self, Played, Timed};
+use croupier::internals::{
+    Played, Timed, {self},
+};
 
 const PINS: [&str; 3] = ["none", "spread", "dealer"];
 const SIMPLE_WAITS: [&str; 3] = ["spin", "yield", "backoff"];

@@ -11,18 +11,20 @@ use std::{
 
 use super::{
     Order, Terms,
-    drill::{self, Drill, Record},
+    drill::{
+        Drill, Record, {self},
+    },
     generate,
     history::Violation,
     story,
 };
 use crate::{
-    catalog::{Fit, Flavour},
-    report::{Failure, label},
+    catalog::{Fit, Flavour, label},
     spec::Seed,
     strategy::Layout,
     text::listed,
     threads::{STALL, Stop, Watch},
+    worker::Failure,
 };
 
 /// How long a shape's scenarios are played for, and each of them.

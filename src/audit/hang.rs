@@ -7,7 +7,9 @@ use super::{
     life::{Event, Life, Outcome},
     scenario::{Call, How},
 };
-use crate::measure::os::{self, Scheduled};
+use crate::measure::os::{
+    Scheduled, {self},
+};
 
 /// A thread that has been given a core this often has had its chance, however briefly it stayed.
 const TURNS: u64 = 300;

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use super::{
     finding::{Fault, Kind, Note, Order},
-    history::{self, History, Violation},
+    history::{
+        History, Violation, {self},
+    },
     life::{Event, Life, Outcome},
     scenario::{Call, How},
 };

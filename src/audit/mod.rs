@@ -8,9 +8,12 @@ mod hang;
 mod history;
 mod judge;
 mod life;
+pub mod output;
 mod party;
 mod run;
 mod scenario;
+pub mod search;
+mod shrink;
 pub mod story;
 
 pub use check::Checks;

@@ -8,7 +8,9 @@ use std::{
     sync::{
         Arc, Mutex, RwLock,
         atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst},
-        mpsc::{self, RecvTimeoutError},
+        mpsc::{
+            RecvTimeoutError, {self},
+        },
     },
     task::{Context, Waker},
     thread,

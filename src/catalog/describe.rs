@@ -1,10 +1,40 @@
 //! What a report says of each strategy, so that its reader can go and use one.
 
+use serde::{Deserialize, Serialize};
+
 use super::Catalog;
-use crate::{
-    report::{Description, Package, Recipe},
-    spec::wait_of,
-};
+use crate::spec::wait_of;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Description {
+    /// What its queue and its wait are, in a line each.
+    pub queue: String,
+    pub wait: String,
+    pub plugged_in: bool,
+    /// The crate that its queue comes from. Null for the standard library, a plug-in, or our own work.
+    pub package: Option<Package>,
+    /// Null for a plug-in, and where the queue or the wait exists only in this harness.
+    pub recipe: Option<Recipe>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Package {
+    pub name: String,
+    pub version: String,
+    /// False where the build could not know the version that it used, and gives the least required.
+    pub is_exact: bool,
+}
+
+/// How to write the same thing. `CAPACITY` stands for the case's capacity.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Recipe {
+    pub bounded: String,
+    pub unbounded: Option<String>,
+    pub calls: String,
+}
 
 const MANIFEST: &str = include_str!("../../Cargo.toml");
 /// It rules the build only when croupier itself is being built, and not as someone's dependency.

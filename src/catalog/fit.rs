@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Strategy, flavour::Flavour};
 use crate::{
-    report::label,
+    catalog::label,
     spec::{Pin, Size, wait_of},
     strategy::{Layout, blame::in_queue, handle::Unopened, lane::Pairing},
     threads::Stop,

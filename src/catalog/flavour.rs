@@ -2,6 +2,10 @@
 
 use std::sync::Arc;
 
+#[cfg(feature = "tokio")]
+use crate::strategy::lane::Awaited;
+#[cfg(feature = "tokio")]
+use crate::workload::tasks::TaskLanes;
 use crate::{
     spec::Size,
     strategy::{
@@ -16,8 +20,6 @@ use crate::{
     },
     workload::Lanes,
 };
-#[cfg(feature = "tokio")]
-use crate::{strategy::lane::Awaited, workload::tasks::TaskLanes};
 
 type Opened = Result<Arc<dyn Lanes>, Unopened>;
 type OpenLanes = dyn Fn(Size, &[Layout], Pairing) -> Opened + Send + Sync;

@@ -4,10 +4,14 @@ mod built_in;
 mod describe;
 mod fit;
 mod flavour;
+pub mod label;
 mod names;
 mod outline;
 mod plugin;
 
+pub use describe::Description;
+#[cfg(test)]
+pub use describe::{Package, Recipe};
 pub use fit::{Fit, Unfit};
 pub use flavour::{AnyHandle, Flavour, Probe};
 pub use names::{DEFAULT_BASELINE, DEFAULT_STRATEGY};
@@ -19,7 +23,9 @@ use crate::{
     strategy::{
         queue::About,
         subject::Subject,
-        wait::{self, Policy},
+        wait::{
+            Policy, {self},
+        },
     },
 };
 

@@ -11,13 +11,11 @@ use super::{
     workers::{Program, WorkerOptions},
 };
 use crate::{
-    audit::Order,
+    audit::{Order, output, search::Search},
     catalog::Catalog,
-    render,
-    report::Failure,
-    search::Search,
     spec::{Seed, duration, queue_of},
     text::shell_quoted,
+    worker::Failure,
 };
 
 #[derive(clap::Args)]
@@ -97,8 +95,8 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
         );
         exit = if audit.findings.is_empty() { exit } else { Exit::Finding };
         match args.json {
-            true => results.push(render::audit::json(&audit, &again)),
-            false => terminal::print(&(render::audit::text(&audit, &again) + "\n"))?,
+            true => results.push(output::json(&audit, &again)),
+            false => terminal::print(&(output::text(&audit, &again) + "\n"))?,
         }
     }
     let whole = json!({"format": "croupier-audit", "version": 1, "complete": exit != Exit::Interrupted, "seed": seed, "queues": results});

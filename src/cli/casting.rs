@@ -4,12 +4,11 @@ use anyhow::{Error, Result, bail};
 
 use crate::{
     catalog::{Catalog, DEFAULT_BASELINE},
-    plan::Plan,
-    report::{Failure, Unplayable},
+    report::{Plan, Unplayable},
     spec::{covers, is_pattern, wait_of},
     sweep,
     text::listed,
-    worker::Workers,
+    worker::{Failure, Workers},
     workload::Game,
 };
 

@@ -10,7 +10,9 @@ use anyhow::{Context, Result};
 
 use super::terminal;
 use crate::{
-    render::{self, Format, html, table},
+    render::{
+        Format, html, table, {self},
+    },
     report::{
         Report,
         store::{Output, Taken, write_json},

@@ -18,16 +18,20 @@ use super::{
 use crate::{
     catalog::{Catalog, Outline},
     measure::Host,
-    render::{self, Format},
+    render::{
+        Format, {self},
+    },
     report::{
-        Cell, Failure, VERSION,
+        Cell, VERSION,
         duel::{Bout, Duel, FORMAT, Gate, Outcome},
         store::{Output, write_json},
     },
     spec::{covers, queue_of},
-    sweep::{self, forecast},
+    sweep::{
+        forecast, {self},
+    },
     text::listed,
-    worker::{Lost, Workers},
+    worker::{Failure, Lost, Workers},
 };
 
 /// About the fewest pairs that can settle a gate on a few cells.

@@ -5,7 +5,9 @@ use std::{fs::File, io::Read, path::Path};
 use anyhow::{Context, Result, ensure};
 
 use super::{destination::json_for, terminal};
-use crate::report::{self, Report, Saved};
+use crate::report::{
+    Report, Saved, {self},
+};
 
 /// The source, and its name for messages.
 pub fn open(path: &Path) -> Result<(Box<dyn Read>, String)> {

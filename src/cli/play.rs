@@ -6,10 +6,10 @@ use super::{Exit, choice, game_exit, terminal};
 use crate::{
     catalog::{Catalog, DEFAULT_STRATEGY, Strategy},
     measure,
-    report::Failure,
     spec::{Seed, Work, limits},
     threads::{Stop, unwound},
-    worker::{Entry, Worker},
+    trial::Entry,
+    worker::{Failure, Worker},
     workload::{
         About, Case, Lanes, Workload,
         numbers::{Numbers, faithful, wording::Wording},

@@ -5,7 +5,9 @@ use anyhow::{Result, bail};
 use super::{Exit, choice, input, terminal};
 use crate::{
     measure::Metric,
-    render::{self, Format},
+    render::{
+        Format, {self},
+    },
     report::{Saved, store::Output},
 };
 

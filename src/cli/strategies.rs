@@ -2,7 +2,7 @@ use anyhow::Result;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Exit, terminal};
-use crate::{catalog::Catalog, render::paragraph};
+use crate::{catalog::Catalog, text::paragraph};
 
 pub fn run(catalog: &Catalog) -> Result<Exit> {
     let mut blocks = Vec::new();

@@ -13,11 +13,12 @@ use super::{
 };
 use crate::{
     measure::Host,
-    plan::Plan,
     render::grid::Grid,
-    report::Report,
+    report::{Plan, Report},
     spec::duration,
-    sweep::{self, Ending, Progress, forecast},
+    sweep::{
+        Ending, Progress, forecast, {self},
+    },
     text::counted,
     worker::Workers,
 };

@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::casting::Wishes;
 use crate::{
     catalog::Catalog,
-    plan::Plan,
+    report::Plan,
     spec::{Pin, Seed, Shard, Size, Work, duration, limits, list, queue_of},
     sweep::DEFAULT_SAMPLE,
     workload::{Axis, Game},

@@ -2,7 +2,9 @@
 
 use std::{
     fmt::Display,
-    io::{self, ErrorKind, Write},
+    io::{
+        ErrorKind, Write, {self},
+    },
 };
 
 use anyhow::{Context, Result};

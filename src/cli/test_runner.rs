@@ -10,13 +10,11 @@ use super::{
     workers::{Program, WorkerOptions},
 };
 use crate::{
-    audit::{Kind, Order},
+    audit::{Kind, Order, output, search::Search},
     catalog::{Catalog, QueueEntry},
-    render,
-    report::Failure,
-    search::Search,
     spec::Seed,
     text::{counted, printable, shell_quoted},
+    worker::Failure,
 };
 
 /// Not a flag, since cargo would give that to the crate's other tests too.
@@ -127,11 +125,7 @@ fn run_tests(
                 let is_reordered = audit.findings.iter().any(|finding| finding.fault.kind == Kind::Reordered);
                 let remedy =
                     format!("  if it need not keep order, set {ALLOW_REORDER}={}", printable(&queue.name));
-                format!(
-                    "FAILED\n{}{}",
-                    render::audit::text(&audit, &again),
-                    if is_reordered { &remedy } else { "" }
-                )
+                format!("FAILED\n{}{}", output::text(&audit, &again), if is_reordered { &remedy } else { "" })
             }
             Err(Failure::Refused(cause) | Failure::Cell { reason: cause, .. }) => bail!(cause),
             Err(Failure::Interrupted) => return Ok(Exit::Interrupted),

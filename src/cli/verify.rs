@@ -4,9 +4,10 @@ use anyhow::{Result, bail};
 
 use super::{Exit, input, terminal};
 use crate::{
-    referee::log::{self, Expected, Flaw, Objection},
     spec::limits,
     text::printable,
+    verify,
+    verify::{Expected, Flaw, Objection},
 };
 
 #[derive(clap::Args)]
@@ -49,7 +50,7 @@ pub fn run(args: Args) -> Result<Exit> {
 
 fn judge(path: &Path, expected: Expected) -> Result<(String, Exit)> {
     let (source, name) = input::open(path)?;
-    match log::verify(source, expected) {
+    match verify::verify(source, expected) {
         Ok(facts) => Ok((format!("{name}: legal: {facts}"), Exit::Success)),
         Err(Objection { line, flaw: flaw @ Flaw::NotUnderstood(_) }) => bail!("{name}:{line}: {flaw}"),
         Err(Objection { line, flaw }) => Ok((format!("{name}:{line}: {flaw}"), Exit::Finding)),

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Clock,
-    os::{self, Spent},
+    os::{
+        Spent, {self},
+    },
 };
 
 /// The unit in which Linux shows how each CPU's time was spent.

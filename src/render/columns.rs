@@ -2,8 +2,9 @@
 
 use super::figures::{MISSING, amount, longest_wait, schedule, speed_unit, time};
 use crate::{
+    catalog::label,
     measure::{Latency, Metric},
-    report::{Cell, CostRatio, Interval, Report, findings::TAKING_TURNS, label},
+    report::{Cell, CostRatio, Interval, Report, findings::TAKING_TURNS},
     spec::duration::{factor, rounded},
     workload::Case,
 };

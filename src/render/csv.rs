@@ -4,8 +4,9 @@ use anyhow::Result;
 
 use crate::{
     measure::Metric,
-    report::{Cell, Interval, Report, Trial},
+    report::{Cell, Interval, Report},
     text::printable,
+    trial::Trial,
     workload::{Case, Game},
 };
 

@@ -10,7 +10,7 @@ use super::{
     figures::{MISSING, amount},
     grid::Grid,
     html::document,
-    markdown, paragraph,
+    markdown,
 };
 use crate::{
     report::{
@@ -18,7 +18,7 @@ use crate::{
         duel::{Bout, Duel, Gate, Outcome},
     },
     spec::duration::rounded,
-    text::{counted, listed},
+    text::{counted, listed, paragraph},
 };
 
 const HEADINGS: [&str; 11] =

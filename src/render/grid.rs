@@ -2,8 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::{WIDTH, paragraph};
-use crate::text::printable;
+use crate::text::{WIDTH, paragraph, printable};
 
 enum Line {
     Row(Vec<String>),

@@ -1,13 +1,11 @@
 //! One latency histogram of each cell, drawn in the terminal.
 
-use super::{
-    figures::{longest_wait, meaning, time},
-    paragraph,
-};
+use super::figures::{longest_wait, meaning, time};
 use crate::{
     measure::{Latency, Metric},
     report::Report,
     spec::limits::grouped,
+    text::paragraph,
 };
 
 const LONGEST_BAR: usize = 50;

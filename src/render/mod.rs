@@ -1,6 +1,5 @@
 //! A report for people and for tools, a file for each form.
 
-pub mod audit;
 mod columns;
 pub mod comparison;
 mod csv;
@@ -21,11 +20,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::{
-    measure::Metric,
-    report::Report,
-    text::{listed, printable},
-};
+use crate::{measure::Metric, report::Report, text::listed};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -67,17 +62,4 @@ pub fn export(report: &Report, format: Format, histogram: Option<Metric>) -> Res
         (Format::Csv, None) => csv::render(report)?,
         (Format::Github, None) => github::render(report)?,
     })
-}
-
-/// Terminal output fits this many columns.
-pub const WIDTH: usize = 100;
-
-/// `text` wrapped and made safe for a terminal, after `lead` and indented to match.
-pub fn paragraph(lead: &str, text: &str) -> String {
-    let indent = " ".repeat(lead.len());
-    let options = textwrap::Options::new(WIDTH)
-        .initial_indent(lead)
-        .subsequent_indent(&indent)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::fill(&printable(text), options) + "\n"
 }

@@ -1,7 +1,10 @@
 //! The table that `sweep` prints, and the sentences under it.
 
-use super::{columns, figures, grid::Grid, paragraph};
-use crate::report::{Report, findings};
+use super::{columns, figures, grid::Grid};
+use crate::{
+    report::{Report, findings},
+    text::paragraph,
+};
 
 pub fn render(report: &Report) -> String {
     let mut out: String = figures::hosts(report).iter().map(|host| paragraph("", host)).collect();
@@ -40,9 +43,9 @@ pub fn render(report: &Report) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::{
-        Status,
-        made_up::{case, cell, report},
+    use crate::{
+        report::made_up::{case, cell, report},
+        worker::Status,
     };
 
     #[test]

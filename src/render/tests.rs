@@ -27,7 +27,7 @@ fn under_a_rate_the_table_leads_with_tail_and_cpu() {
         rows[1].starts_with("flume/recv 9.00M 9.00x") && table.contains("\n    threads taking turns"),
         "{table}"
     );
-    assert!(table.lines().all(|line| line.len() <= WIDTH), "{table}");
+    assert!(table.lines().all(|line| line.len() <= crate::text::WIDTH), "{table}");
 }
 
 #[test]

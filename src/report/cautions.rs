@@ -3,11 +3,11 @@
 use super::{
     Cell, Report,
     crossings::Crossings,
-    label,
     load::{Taken, busy_cells},
     regions::describe,
 };
 use crate::{
+    catalog::label,
     spec::Pin,
     stats::FEWEST_FOR_INTERVAL,
     text::{counted, listed},

@@ -3,15 +3,20 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{
-    Cell, Interval, Report, Status,
-    crossings::{self, Crossings},
+    Cell, Interval, Report,
+    crossings::{
+        Crossings, {self},
+    },
     load::{Taken, busy_cells},
     paired::Figure,
 };
 use crate::{
     spec::covers,
-    stats::{self, ALPHA, FEWEST_FOR_INTERVAL},
+    stats::{
+        ALPHA, FEWEST_FOR_INTERVAL, {self},
+    },
     text::{counted, listed},
+    worker::Status,
     workload::Case,
 };
 

@@ -3,12 +3,15 @@
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, Interval, Status, Unplayable, load::Taken, paired::Figure, soundness};
+use super::{Cell, Interval, Unplayable, load::Taken, paired::Figure, soundness};
 use crate::{
     measure::Host,
-    plan::Plan,
-    stats::{self, ALPHA},
+    report::Plan,
+    stats::{
+        ALPHA, {self},
+    },
     text::listed,
+    worker::Status,
 };
 
 pub const FORMAT: &str = "croupier-duel";

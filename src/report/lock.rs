@@ -5,7 +5,9 @@
 
 use std::{
     ffi::OsStr,
-    fs::{self, File, TryLockError},
+    fs::{
+        File, TryLockError, {self},
+    },
     io,
     path::{Path, PathBuf},
 };

@@ -1,10 +1,12 @@
 //! Reports with chosen figures, for tests that need no clock.
 
-use super::{Cell, Description, Package, Recipe, Report, Trial, Unplayable};
+use super::{Cell, Report, Unplayable};
 use crate::{
+    catalog::{Description, Package, Recipe},
     measure::{Host, Load},
-    plan::Plan,
+    report::Plan,
     spec::{Pin, Seed, Work, queue_of},
+    trial::Trial,
     workload::{Case, Game},
 };
 

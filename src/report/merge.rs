@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Cell, Report};
-use crate::{plan::Plan, spec::Shard, text::listed, workload::Case};
+use crate::{report::Plan, spec::Shard, text::listed, workload::Case};
 
 const MOST_CASES_NAMED: usize = 20;
 

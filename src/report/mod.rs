@@ -4,11 +4,8 @@ mod baseline;
 pub mod cautions;
 pub mod compare;
 pub mod crossings;
-mod description;
 pub mod duel;
-mod failure;
 pub mod findings;
-pub mod label;
 mod load;
 mod lock;
 #[cfg(test)]
@@ -16,6 +13,7 @@ pub mod made_up;
 pub mod merge;
 mod model;
 pub mod paired;
+mod plan;
 mod read;
 mod regions;
 #[cfg(test)]
@@ -24,7 +22,6 @@ mod soundness;
 pub mod store;
 mod summary;
 
-pub use description::{Description, Package, Recipe, Unplayable};
-pub use failure::Failure;
 pub use model::*;
+pub use plan::Plan;
 pub use read::{Saved, read};

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Description, Unplayable};
 use crate::{
-    measure::{Host, Latency, Load, Metric},
-    plan::Plan,
+    catalog::Description,
+    measure::{Host, Latency, Metric},
+    report::Plan,
+    trial::Trial,
+    worker::Status,
     workload::Case,
 };
 
@@ -41,6 +43,15 @@ fn started_cells<S: Serializer>(cells: &[Cell], serializer: S) -> Result<S::Ok, 
     serializer.collect_seq(cells.iter().filter(|cell| cell.has_started()))
 }
 
+/// Cases in which a strategy has no cell, for one reason.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Unplayable {
+    pub strategy: String,
+    pub why: String,
+    pub cases: Vec<Case>,
+}
+
 /// One strategy in one case. Its summaries are null unless its status is `ok`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -68,56 +79,6 @@ pub struct Cell {
     /// The median over trials of Jain's index of `moves_by_player`.
     pub fairness: Option<f64>,
     pub latency_ns: BTreeMap<String, Latency>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Ok,
-    TimedOut,
-    Stalled,
-    FailedAudit,
-}
-
-/// One timed run of a cell, summed over its tables.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Trial {
-    pub repetition: u32,
-    pub games: u64,
-    pub moves: u64,
-    pub dealt_sum: u64,
-    pub score_sum: u64,
-    pub misses: u64,
-    pub wall_ns: u64,
-    /// Null where the system has no per-thread accounting.
-    pub cpu_ns: Option<u64>,
-    pub context_switches: Option<u64>,
-    pub failed_polls: u64,
-    /// With a rate, how long after it was due the last number went in.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub behind_ns: Option<u64>,
-    /// How long a cache line took to cross between two cores just before the trial, if measured.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub crossing_ns: Option<u64>,
-    /// What others took from the CPUs meanwhile, where the system tells.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub load: Option<Load>,
-    /// The longest that any player or receiver waited for a move, sampled or not.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub longest_wait_ns: Option<u64>,
-    /// About one move in this many was timed, where that is not the plan's `sample`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sample: Option<u64>,
-    /// In a stream, the share of the watched stretches of 32 receipts during which no sender moved.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub uncontended: Option<f64>,
-    /// The process was suspended during a first attempt, which was thrown away.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub replayed: bool,
-    pub moves_by_player: Vec<u64>,
-    pub p99_ns: BTreeMap<String, Option<u64>>,
 }
 
 /// An estimate with its 95% interval, whose ends are null under six trials.
@@ -292,12 +253,6 @@ impl Cell {
 
     pub fn speed(&self) -> Option<f64> {
         Some(self.moves_per_second.filter(|_| self.status == Status::Ok)?.estimate)
-    }
-}
-
-impl Status {
-    pub fn name(self) -> &'static str {
-        ["ok", "timed-out", "stalled", "failed-audit"][self as usize]
     }
 }
 

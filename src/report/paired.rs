@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::{Cell, CostRatio, CostVerdict, Interval, Ratio, Trial, Verdict};
-use crate::{measure::Metric, stats};
+use super::{Cell, CostRatio, CostVerdict, Interval, Ratio, Verdict};
+use crate::{measure::Metric, stats, trial::Trial};
 
 /// A verdict needs its whole interval beyond this factor, either way.
 const MARGIN: f64 = 1.03;

@@ -1,13 +1,17 @@
 //! Opening a saved report, and refusing what no sweep could have written.
 
-use std::io::{self, BufReader, Read};
+use std::io::{
+    BufReader, Read, {self},
+};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
 use super::{
     FORMAT, Report, VERSION,
-    duel::{self, Duel},
+    duel::{
+        Duel, {self},
+    },
     soundness,
 };
 use crate::{

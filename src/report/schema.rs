@@ -5,7 +5,7 @@ use std::{fs, sync::atomic::AtomicBool};
 use serde_json::Value;
 
 use super::{Report, made_up, read};
-use crate::{catalog::Catalog, measure::Host, plan::Plan, sweep, worker::Workers};
+use crate::{catalog::Catalog, measure::Host, report::Plan, sweep, worker::Workers};
 
 const SCHEMA: &str = "docs/report.schema.json";
 /// Never regenerate it: every release must open what the first one saved.

@@ -4,10 +4,12 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Error, Result, bail, ensure};
 
-use super::{Cell, CostRatio, CostVerdict, Interval, Ratio, Report, Status, Trial, Verdict, paired::Figure};
+use super::{Cell, CostRatio, CostVerdict, Interval, Ratio, Report, Verdict, paired::Figure};
 use crate::{
     stats,
     text::listed,
+    trial::Trial,
+    worker::Status,
     workload::{Axis, Case},
 };
 

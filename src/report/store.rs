@@ -2,7 +2,9 @@
 
 use std::{
     fmt, fs,
-    io::{self, BufWriter, ErrorKind, Write},
+    io::{
+        BufWriter, ErrorKind, Write, {self},
+    },
     path::{Path, PathBuf},
 };
 

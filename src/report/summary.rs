@@ -1,12 +1,17 @@
 //! From trials and buckets to estimates and verdicts.
 
 use super::{
-    Cell, Interval, Report, Status, Trial, cautions, label,
+    Cell, Interval, Report, cautions,
     paired::{Figure, cost_ratio, ratio},
 };
 use crate::{
+    catalog::label,
     spec::Work,
-    stats::{self, Estimate},
+    stats::{
+        Estimate, {self},
+    },
+    trial::Trial,
+    worker::Status,
 };
 
 /// Beyond this share of uncontended stretches, senders and receivers mostly ran one after the other.

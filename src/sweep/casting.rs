@@ -2,9 +2,8 @@
 
 use super::entry;
 use crate::{
-    plan::Plan,
-    report::{Failure, Unplayable},
-    worker::Workers,
+    report::{Plan, Unplayable},
+    worker::{Failure, Workers},
 };
 
 /// Over all the shards, so that each says the same. A queue that fails here can play as far as this

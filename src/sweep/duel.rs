@@ -8,13 +8,13 @@ use super::{
     warm_up::Pace,
 };
 use crate::{
-    plan::Plan,
     report::{
-        Failure, Status, Trial,
+        Plan,
         duel::{Bout, Duel, Gate, Outcome},
     },
     spec::Dice,
-    worker::Workers,
+    trial::Trial,
+    worker::{Failure, Status, Workers},
 };
 
 /// The workers play for at least this many times as long as they took to start.

@@ -3,7 +3,7 @@
 use super::warm_up::{FILL, LONGEST_WARM_UP};
 use crate::{
     measure::os,
-    plan::Plan,
+    report::Plan,
     spec::{Pin, Size, Work, duration, wait_of},
     workload::{Case, Cost},
 };

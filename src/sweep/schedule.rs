@@ -8,10 +8,10 @@ use super::{
     warm_up::{LONGEST_WARM_UP, Pace, correct_pace, find_pace},
 };
 use crate::{
-    plan::Plan,
-    report::{Cell, Failure, Report, Status, Trial},
+    report::{Cell, Plan, Report},
     spec::{Dice, Seed},
-    worker::{Entry, Played, TrialPlan, Workers},
+    trial::{Entry, Played, Trial, TrialPlan},
+    worker::{Failure, Status, Workers},
 };
 
 /// Children of the plan's seed that no repetition uses.

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use crate::{
-    report::{Failure, Status, Trial},
     stats::median,
+    trial::Trial,
+    worker::{Failure, Status},
     workload::Case,
 };
 

@@ -2,7 +2,9 @@
 
 use std::{
     borrow::Cow,
-    io::{self, Cursor, Read},
+    io::{
+        Cursor, Read, {self},
+    },
 };
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};

@@ -2,7 +2,9 @@
 
 use std::{
     borrow::Cow,
-    io::{self, BufRead, BufReader, Read},
+    io::{
+        BufRead, BufReader, Read, {self},
+    },
 };
 
 pub struct Lines<'a> {

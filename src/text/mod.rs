@@ -24,6 +24,19 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
+/// Terminal output fits this many columns.
+pub const WIDTH: usize = 100;
+
+/// `text` wrapped and made safe for a terminal, after `lead` and indented to match.
+pub fn paragraph(lead: &str, text: &str) -> String {
+    let indent = " ".repeat(lead.len());
+    let options = textwrap::Options::new(WIDTH)
+        .initial_indent(lead)
+        .subsequent_indent(&indent)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(&printable(text), options) + "\n"
+}
+
 /// The start of a line, to quote in a message.
 pub fn excerpt(line: &str) -> String {
     match line.trim().char_indices().nth(80) {

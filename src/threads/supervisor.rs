@@ -6,7 +6,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crossbeam_channel::{self as channel, Receiver, RecvTimeoutError};
+use crossbeam_channel::{
+    Receiver, RecvTimeoutError, {self as channel},
+};
 
 use super::{Stop, refused, unwound};
 use crate::measure::LOOK_GAP;

@@ -1,45 +1,33 @@
 //! Runs one job at a time under a supervisor: whether a strategy fits a case, its check, or a trial.
 //! `Workers` does that in child processes where it can.
 
-mod placement;
+mod error;
 mod pool;
 #[cfg_attr(not(unix), path = "no_process.rs")]
 pub mod process;
 #[cfg_attr(not(unix), allow(dead_code))]
 mod protocol;
-mod stage;
-#[cfg(feature = "tokio")]
-mod tasks;
-mod trial;
 
 use std::{
     collections::HashMap,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
+pub use error::{Failure, Status};
 pub use pool::Workers;
 use protocol::Job;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-pub use trial::{Played, TrialPlan};
 
 use crate::{
-    audit::{self, Checks},
+    audit::{
+        Checks, {self},
+    },
     catalog::{Catalog, Fit, Unfit},
-    report::Failure,
     spec::{Size, queue_of},
     strategy::{Layout, subject::Subject},
     threads::{Stop, Watch},
-    workload::Case,
+    trial::{self, Entry, Played, TrialPlan},
 };
-
-/// One strategy in one case.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Entry {
-    pub strategy: String,
-    pub case: Case,
-    pub may_reorder: bool,
-}
 
 /// Why a worker's process gave no answer.
 #[cfg_attr(not(unix), allow(dead_code))]
@@ -104,7 +92,7 @@ impl<'a> Worker<'a> {
     }
 
     pub fn trial(&mut self, entry: &Entry, plan: &TrialPlan) -> Result<Played, Failure> {
-        trial::run(entry, &self.fit(entry)?, plan, self.interrupt)
+        trial::supervise::run(entry, &self.fit(entry)?, plan, self.interrupt)
     }
 
     pub fn fit(&mut self, entry: &Entry) -> Result<Fit, Failure> {

@@ -11,17 +11,20 @@ use std::{
 use serde::de::DeserializeOwned;
 
 use super::{
-    Entry, Lost, Played, TrialPlan, Worker,
+    Lost, Worker,
     process::Child,
     protocol::{Introduction, Job},
 };
 use crate::{
-    audit::{self, Scenario, Terms},
+    audit::{
+        Scenario, Terms, {self},
+    },
     catalog::{Catalog, Outline},
     measure::Host,
-    report::Failure,
     spec::{queue_of, wait_of},
     threads::STALL,
+    trial::{Entry, Played, TrialPlan},
+    worker::Failure,
 };
 
 /// Beyond a job's own limits. A worker watches itself, so this is for one that is stuck as a whole.

@@ -8,7 +8,9 @@ use std::{
         unix::{fs::FileTypeExt, net::UnixStream, process::ExitStatusExt},
     },
     path::Path,
-    process::{self, Command, Stdio},
+    process::{
+        Command, Stdio, {self},
+    },
     sync::{
         atomic::{AtomicBool, Ordering::Relaxed},
         mpsc,

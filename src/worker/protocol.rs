@@ -6,11 +6,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, TrialPlan};
 use crate::{
     audit::{Scenario, Terms},
     catalog::Outline,
     measure::Host,
+    trial::{Entry, TrialPlan},
 };
 
 pub const VERSION: u32 = 1;

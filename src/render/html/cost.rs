@@ -4,16 +4,19 @@ use maud::{Markup, html};
 
 use super::{
     Page,
-    chart::{self, Point, Row, Series, Shape},
+    chart::{
+        Point, Row, Series, Shape, {self},
+    },
     facets,
     scale::Scale,
     speed,
 };
 use crate::{
     render::figures::amount,
-    report::{Cell, Trial},
+    report::Cell,
     spec::duration::rounded,
     stats::fairness,
+    trial::Trial,
     workload::{Case, Words},
 };
 

@@ -4,14 +4,17 @@ use maud::{Markup, html};
 
 use super::{
     Page,
-    chart::{self, Point, Series},
+    chart::{
+        Point, Series, {self},
+    },
     facets,
     scale::Scale,
 };
 use crate::{
+    catalog::label,
     measure::{FEWEST_BEYOND, Latency, Metric},
     render::figures::meaning,
-    report::{Cell, label},
+    report::Cell,
     spec::duration::rounded,
     workload::{Axis, Case},
 };

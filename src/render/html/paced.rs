@@ -4,13 +4,16 @@ use maud::{Markup, html};
 
 use super::{
     Page,
-    chart::{self, Row, Shape},
+    chart::{
+        Row, Shape, {self},
+    },
     facets,
     scale::Scale,
 };
 use crate::{
+    catalog::label,
     measure::Metric,
-    report::{Cell, CostRatio, label},
+    report::{Cell, CostRatio},
     spec::duration::{factor, rounded},
     workload::Case,
 };

@@ -4,7 +4,9 @@ use maud::{Markup, html};
 
 use super::{
     Page,
-    chart::{self, Point, Row, Shape},
+    chart::{
+        Point, Row, Shape, {self},
+    },
     facets,
     scale::Scale,
 };

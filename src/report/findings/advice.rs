@@ -7,7 +7,8 @@ use super::{
     lead::{contenders, front, is_among, is_unfair, sound},
 };
 use crate::{
-    report::{Cell, Description, Report, paired::Figure, regions::placed},
+    catalog::Description,
+    report::{Cell, Report, paired::Figure, regions::placed},
     spec::{duration::factor, queue_of, wait_of},
     stats::{geometric_mean, median},
     text::{counted, listed},

@@ -1,7 +1,8 @@
 //! Who leads one case.
 
 use crate::{
-    report::{Cell, label, paired::Figure},
+    catalog::label,
+    report::{Cell, paired::Figure},
     stats::centre,
 };
 

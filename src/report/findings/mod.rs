@@ -9,10 +9,12 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use super::{Cell, Report, Status, cautions::names, label, regions::placed};
+use super::{Cell, Report, cautions::names, regions::placed};
 use crate::{
+    catalog::label,
     stats::median,
     text::{counted, listed},
+    worker::Status,
     workload::Case,
 };
 

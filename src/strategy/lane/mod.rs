@@ -12,7 +12,9 @@ mod signals;
 mod sleepers;
 
 #[cfg(feature = "tokio")]
-pub use awaited::{Awaited, TaskPort};
+pub use awaited::Awaited;
+#[cfg(feature = "tokio")]
+pub use awaited::TaskPort;
 pub use blocked::Blocked;
 pub use monitor::Monitor;
 pub use polled::{Block, Pairing, Polled};

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use loom::{
     sync::atomic::{AtomicU32, Ordering::Relaxed},
-    thread::{self, JoinHandle},
+    thread::{
+        JoinHandle, {self},
+    },
 };
 
 use super::{Monitor, Pairing, Polled};
@@ -16,7 +18,9 @@ use crate::{
         wait::{ADAPTIVE, PARK, Policy},
     },
     workload::numbers::{
-        seat::{self, Dealer, Unwatched},
+        seat::{
+            Dealer, Unwatched, {self},
+        },
         tally::Tallies,
     },
 };

@@ -2,7 +2,9 @@
 
 use std::sync::atomic::compiler_fence;
 
-use super::fences::{self, Fences};
+use super::fences::{
+    Fences, {self},
+};
 use crate::sync::{
     Condvar, Mutex,
     atomic::{

@@ -1,4 +1,6 @@
-use std::sync::mpsc::{self, Receiver, TryRecvError, TrySendError};
+use std::sync::mpsc::{
+    Receiver, TryRecvError, TrySendError, {self},
+};
 
 use super::{About, Source};
 use crate::strategy::channel::{Blocking, Channel, Item, Shape, funnelled};

@@ -3,7 +3,9 @@ use std::{
     time::Duration,
 };
 
-use thingbuf::mpsc::{self, blocking, errors};
+use thingbuf::mpsc::{
+    blocking, errors, {self},
+};
 
 use super::{About, Source};
 use crate::strategy::channel::{

@@ -1,6 +1,8 @@
 use std::sync::mpsc::TryRecvError;
 
-use tokio::sync::mpsc::{self, error};
+use tokio::sync::mpsc::{
+    error, {self},
+};
 
 use super::{About, Source};
 use crate::strategy::channel::{Async, Blocking, Channel, Item, Shape, emptiness, funnelled};

@@ -8,7 +8,9 @@ use std::{
 
 use super::{
     Card, rank,
-    round::{self, Event, Witness},
+    round::{
+        Event, Witness, {self},
+    },
 };
 use crate::{
     spec::Seed,

@@ -2,6 +2,7 @@
 //! inbox, and the deck is one more lane.
 
 pub mod faithful;
+mod ledger;
 mod message;
 mod round;
 mod timed;

@@ -6,11 +6,13 @@ use std::ops::DerefMut;
 
 use super::{
     Card, DECK_SIZE,
-    message::{self, LUCK_BITS, Message, not_in_play},
+    ledger::check_deck,
+    message::{
+        LUCK_BITS, Message, not_in_play, {self},
+    },
     rank,
 };
 use crate::{
-    referee::ledger::check_deck,
     spec::{Dice, Seed},
     strategy::Port,
     threads::Stop,

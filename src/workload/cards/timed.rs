@@ -6,7 +6,9 @@ use crossbeam_utils::{CachePadded, atomic::AtomicCell};
 
 use super::{
     rank,
-    round::{self, Event, Witness},
+    round::{
+        Event, Witness, {self},
+    },
 };
 use crate::{
     measure::{Meter, Metric, Pulse, Seat},

@@ -10,13 +10,19 @@ use std::{
 };
 
 use super::{
-    rules::{self, Move},
-    seat::{self, Dealer, Onlooker, Unwatched},
+    ledger::Ledger,
+    rules::{
+        Move, {self},
+    },
+    seat::{
+        Dealer, Onlooker, Unwatched, {self},
+    },
     tally::{Tallies, Tally},
-    wording::{self, Wording},
+    wording::{
+        Wording, {self},
+    },
 };
 use crate::{
-    referee::ledger::Ledger,
     spec::{Seed, Work},
     strategy::{Condition, TokenPort},
     sync::unpoisoned,

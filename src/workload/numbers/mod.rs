@@ -1,6 +1,7 @@
 //! The number game: a dealer, N players and one FIFO.
 
 pub mod faithful;
+mod ledger;
 mod pacer;
 pub mod rules;
 pub mod seat;

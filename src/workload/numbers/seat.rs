@@ -1,7 +1,9 @@
 //! The dealer's step and the players' loop, for every game on real threads, timed or printed.
 
 use super::{
-    rules::{self, Move, Moves},
+    rules::{
+        Move, Moves, {self},
+    },
     tally::{Tallies, Tally},
 };
 use crate::{

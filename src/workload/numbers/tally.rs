@@ -2,10 +2,9 @@
 
 use crossbeam_utils::CachePadded;
 
-use super::rules::Move;
+use super::{ledger::Totals, rules::Move};
 use crate::{
     measure::Seat,
-    referee::ledger::Totals,
     sync::atomic::{
         AtomicU64,
         Ordering::{Acquire, Relaxed, Release},

@@ -5,15 +5,21 @@ use std::sync::OnceLock;
 use crossbeam_utils::{CachePadded, atomic::AtomicCell};
 
 use super::{
+    ledger::{Ledger, Totals},
     pacer::Pacer,
-    rules::{self, HIGHEST, Move},
-    seat::{self, Dealer, Onlooker},
-    stamps::{self, Stamps, Ticket},
+    rules::{
+        HIGHEST, Move, {self},
+    },
+    seat::{
+        Dealer, Onlooker, {self},
+    },
+    stamps::{
+        Stamps, Ticket, {self},
+    },
     tally::{Tallies, Tally},
 };
 use crate::{
     measure::{Meter, Metric, Pulse},
-    referee::ledger::{Ledger, Totals},
     spec::Seed,
     strategy::Port,
     threads::Stop,

@@ -3,7 +3,9 @@
 //! Only the sleeps take time, so the dealer refills the queue at once. Every choice between
 //! players is either drawn from the seed or blind to their seats.
 
-use super::rules::{self, Move, Moves};
+use super::rules::{
+    Move, Moves, {self},
+};
 use crate::spec::{Dice, Seed};
 
 const NOBODY: u16 = u16::MAX;

@@ -1,5 +1,6 @@
 //! A stream: some threads send items, and others receive them. The senders come first.
 
+mod ledger;
 mod receiving;
 mod sending;
 mod stamps;
@@ -10,6 +11,7 @@ use std::sync::{
 };
 
 use crossbeam_utils::CachePadded;
+use ledger::{Digest, check_delivery};
 use receiving::Receiving;
 use sending::Sending;
 use stamps::Stamps;
@@ -17,7 +19,6 @@ use stamps::Stamps;
 use super::{About, Axis, Case, Cost, Crew, Defaults, Record, Seeds, Table, Words, Workload};
 use crate::{
     measure::{Meter, Metric, Pulse, Seat},
-    referee::arrivals::{Digest, check_delivery},
     spec::{Seed, limits},
     strategy::{Layout, Payload, Port},
     sync::unpoisoned,

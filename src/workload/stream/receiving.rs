@@ -2,10 +2,12 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Stream, TIMED};
+use super::{
+    Stream, TIMED,
+    ledger::{Digest, Places},
+};
 use crate::{
     measure::{Meter, Metric, Seat},
-    referee::arrivals::{Digest, Places},
     spec::Work,
     strategy::Payload,
     sync::unpoisoned,

@@ -2,10 +2,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{Stream, TIMED, stamps::Stamp};
+use super::{Stream, TIMED, ledger::Digest, stamps::Stamp};
 use crate::{
     measure::{Meter, Metric},
-    referee::arrivals::Digest,
     sync::unpoisoned,
     workload::bursts::Bursts,
 };

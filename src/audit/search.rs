@@ -1,8 +1,6 @@
 //! The audit of one queue, from the supervisor's side: it chooses the scenarios and a worker plays
 //! them, so a crash or a hang loses nothing but that worker.
 
-mod shrink;
-
 use std::{
     collections::{BTreeSet, VecDeque},
     time::{Duration, Instant},
@@ -10,9 +8,9 @@ use std::{
 
 use crate::{
     audit::{Fault, Flavour, Kind, Note, Order, Played, Scenario, Schedule, Terms, generate},
-    report::{Failure, Status},
     spec::{Dice, Seed, Size},
-    worker::{Entry, TrialPlan, Workers},
+    trial::{Entry, TrialPlan},
+    worker::{Failure, Status, Workers},
     workload::Case,
 };
 
@@ -148,16 +146,21 @@ impl Search<'_, '_> {
         Ok(audit)
     }
 
-    fn patience(&self) -> Duration {
+    pub(super) fn patience(&self) -> Duration {
         (self.time / 5).clamp(Duration::from_secs(1), Duration::from_secs(5))
     }
 
-    fn terms(&self, time: Duration, patience: Duration, deadline: Instant) -> Terms {
+    pub(super) fn terms(&self, time: Duration, patience: Duration, deadline: Instant) -> Terms {
         let limit = deadline.saturating_duration_since(Instant::now()).max(time + patience * 3 / 2);
         Terms { time, patience, limit, order: self.order, known: 0 }
     }
 
-    fn play(&mut self, flavour: usize, scenario: &Scenario, terms: Terms) -> Result<Played, Failure> {
+    pub(super) fn play(
+        &mut self,
+        flavour: usize,
+        scenario: &Scenario,
+        terms: Terms,
+    ) -> Result<Played, Failure> {
         match self.workers.scenario(self.queue, flavour, scenario, terms) {
             Err(Failure::Cell { reason, .. }) => {
                 let fault = Fault::new(

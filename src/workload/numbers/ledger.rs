@@ -1,5 +1,4 @@
-//! The books that timed games keep: all that is dealt is scored or lost to a miss, and every card
-//! comes back.
+//! The number game's check: all that is dealt is either scored or lost to a miss.
 
 /// What all the players of a table have done since its first game.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,18 +32,6 @@ impl Ledger {
     }
 }
 
-/// Checks that the cards collected after a round, numbered from 0, are the whole deck.
-pub fn check_deck(cards: &[u8]) -> Result<(), String> {
-    let seen = cards.iter().fold(0u64, |seen, &card| seen | 1 << (card % 64));
-    match seen.trailing_ones() {
-        52 if cards.len() == 52 => Ok(()),
-        missing => Err(format!(
-            "the deck is broken: {} cards came back, and card {missing} is not among them",
-            cards.len()
-        )),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -65,14 +52,6 @@ mod tests {
             }
             totals.discards += 1;
         }
-    }
-
-    #[test]
-    fn a_doubled_card_cannot_stand_in_for_a_lost_one() {
-        let mut cards: Vec<u8> = (0..52).rev().collect();
-        assert_eq!(check_deck(&cards), Ok(()));
-        cards[1] = 7;
-        assert!(check_deck(&cards).unwrap_err().contains("card 50"));
     }
 
     proptest! {

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::{
     spec::{
         Pin, Seed, Shard, Size, Work, duration,
-        limits::{self, grouped},
+        limits::{
+            grouped, {self},
+        },
         list::short,
     },
     text::shell_quoted,

@@ -39,7 +39,7 @@ impl Recaps {
 
 #[cfg(test)]
 mod tests {
-    use crate::referee::log::{
+    use crate::verify::{
         Flaw,
         tests::{card_outputs, verify},
     };

@@ -13,9 +13,10 @@ use super::{Entry, stage::Stage};
 use crate::{
     catalog::Fit,
     measure::{Latency, LoadMeter, Metric, Standstills, crossing_ns},
-    report::{Failure, Status, Trial},
     spec::{Seed, duration},
     threads::{Alarm, STALL, Stop, Watch, Watched},
+    trial::Trial,
+    worker::{Failure, Status},
 };
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

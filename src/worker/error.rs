@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Status;
 use crate::threads::{Alarm, Stop, Watched};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,5 +41,21 @@ impl Failure {
             Err(Stop::Closed) => Err(Failure::fault(format!("{} never returned", stuck()), abandoned)),
             Err(refusal) => Err(refusal.into()),
         }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Ok,
+    TimedOut,
+    Stalled,
+    FailedAudit,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        ["ok", "timed-out", "stalled", "failed-audit"][self as usize]
     }
 }

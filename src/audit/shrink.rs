@@ -5,11 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::Search;
+use super::search::Search;
 use crate::{
     audit::{Call, Fault, Flavour, How, Kind, Party, Scenario, Schedule},
-    report::Failure,
     strategy::channel::Shape,
+    worker::Failure,
 };
 
 /// A hang that has been seen once in full need not be sat through again for each attempt.

@@ -55,7 +55,7 @@ impl fmt::Display for Flaw {
 macro_rules! require {
     ($holds:expr, $rule:expr, $expected:literal, $found:literal) => {
         if !$holds {
-            return Err($crate::referee::log::Flaw::Illegal {
+            return Err($crate::verify::Flaw::Illegal {
                 rule: $rule,
                 expected: format!($expected),
                 found: format!($found),

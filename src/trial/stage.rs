@@ -12,11 +12,11 @@ use super::{Entry, Played, TrialPlan, placement};
 use crate::{
     catalog::Fit,
     measure::{Meter, Metric, Sampler, Standstills, os},
-    report::Trial,
     spec::{Pin, Seed},
     strategy::blame::in_queue,
     sync::unpoisoned,
     threads::{Gate, STACK_BYTES, Stop, refused, run_table, unwound},
+    trial::Trial,
     workload::{Case, Lanes, Seeds, Table},
 };
 

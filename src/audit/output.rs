@@ -2,12 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::paragraph;
 use crate::{
-    audit::{Note, story},
-    search::{Audit, Finding},
+    audit::{
+        Note,
+        search::{Audit, Finding},
+        story,
+    },
     spec::{duration::rounded, limits::grouped},
-    text::{counted, listed, printable},
+    text::{counted, listed, paragraph, printable},
 };
 
 fn calls(audit: &Audit) -> Vec<&'static str> {

@@ -5,7 +5,9 @@ use std::{
     future::poll_fn,
     sync::{
         Arc,
-        mpsc::{self, RecvTimeoutError},
+        mpsc::{
+            RecvTimeoutError, {self},
+        },
     },
     task::Poll,
     time::Duration,

@@ -1,7 +1,7 @@
 //! The order of play within a round.
 
 use super::{Phase, Play, Round, USUAL_PLAYERS, WIN_ENDS_ROUND, short_deck};
-use crate::referee::log::{
+use crate::verify::{
     Flaw,
     card_lines::{Act, Leave, Line},
     card_pack::{CARDS, Held, Pack},

@@ -3,7 +3,9 @@
 use super::{
     Expected, FirstFew, Flaw, Objection,
     number_game::Game,
-    number_lines::{self, Line},
+    number_lines::{
+        Line, {self},
+    },
     require, spaced,
     words::Words,
 };
