@@ -21,7 +21,7 @@ use crate::{
     sweep::{DEFAULT_SAMPLE, Pace},
     threads::Gate,
     trial::{Entry, Trial, TrialPlan},
-    worker::{Failure, Status, Worker},
+    worker::{JobError, Status, Worker},
     workload::{
         Case, Game,
         numbers::{
@@ -106,7 +106,7 @@ fn one_trial(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option
     let plan = TrialPlan { sequence: Seed(seed), games: 1, sample, timeout };
     match Worker::new(&Catalog::built_in(), &AtomicBool::new(false)).trial(&entry, &plan) {
         Ok(played) => Some(played.trial),
-        Err(Failure::Cell { status: Status::TimedOut, abandoned: false, .. }) => None,
+        Err(JobError::Queue { status: Status::TimedOut, abandoned: false, .. }) => None,
         Err(failure) => panic!("{strategy}: {failure:?}"),
     }
 }

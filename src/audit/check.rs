@@ -23,8 +23,8 @@ use crate::{
     spec::Seed,
     strategy::Layout,
     text::listed,
-    threads::{STALL, Stop, Watch},
-    worker::Failure,
+    threads::{STALL, ThreadError, Watch},
+    worker::JobError,
 };
 
 /// How long a shape's scenarios are played for, and each of them.
@@ -32,7 +32,7 @@ const FOR_A_SHAPE: Duration = Duration::from_millis(50);
 const FOR_A_SCENARIO: Duration = Duration::from_millis(1);
 
 /// The labels that a check gives, or `None` if the queue has no such shape.
-type Checked = Result<Option<Vec<&'static str>>, Failure>;
+type Checked = Result<Option<Vec<&'static str>>, JobError>;
 
 /// The checks that have been run, by their type of queue, whether it blocks or awaits, and their layout.
 #[derive(Default)]
@@ -47,7 +47,7 @@ impl Checks {
         layouts: &[Layout],
         may_reorder: bool,
         interrupt: &AtomicBool,
-    ) -> Result<Vec<String>, Failure> {
+    ) -> Result<Vec<String>, JobError> {
         let (flavour, is_shared, must_keep_order) =
             (&fit.flavour, layouts[0].is_shared(), (!may_reorder).then_some(queue));
         let mut check = |layout: &Layout| {
@@ -84,15 +84,15 @@ fn play_scenarios(
         let played = super::run(&flavour.subject, &scenario, terms, interrupt)?;
         // Relaxed: it carries no data.
         if interrupt.load(Relaxed) {
-            return Err(Failure::Interrupted);
+            return Err(JobError::Interrupted);
         } else if let Some(fault) = played.fault {
             let reason = story::brief(&scenario, &fault).replace(
                 "--allow-reorder",
                 &format!("--allow-reorder {}", must_keep_order.unwrap_or_default()),
             );
-            return Err(Failure::fault(reason, played.abandoned));
+            return Err(JobError::fault(reason, played.abandoned));
         } else if played.abandoned {
-            return Err(Failure::fault(format!("a call was still running after {:?}", terms.limit), true));
+            return Err(JobError::fault(format!("a call was still running after {:?}", terms.limit), true));
         }
     }
     Ok(Some(Vec::new()))
@@ -111,7 +111,7 @@ fn drill(
     let job = (drill.clone(), flavour.probe.clone());
     let mut watched = watch.run(move || job.0.run(&job.1));
     let stood_still = watched.alarm.is_some();
-    if let Some(stop @ Stop::Fault(_)) = drill.failure.get() {
+    if let Some(stop @ ThreadError::Fault(_)) = drill.failure.get() {
         watched.result = Err(stop.clone());
     }
     let stuck = || {
@@ -119,16 +119,16 @@ fn drill(
             .filter(|calls| !calls.is_empty())
             .unwrap_or("making or dropping the queue or a handle".into())
     };
-    let judged = Failure::unless_done(watched, stuck).and_then(|record| {
+    let judged = JobError::unless_done(watched, stuck).and_then(|record| {
         let Some(record) = record else { return Ok(None) };
         judge(record, if *layout == drill::LONG { tokens } else { 0 }, must_keep_order, stood_still)
             .map(Some)
-            .map_err(|reason| Failure::fault(reason, false))
+            .map_err(|reason| JobError::fault(reason, false))
     });
     judged.map_err(|failure| match failure {
-        Failure::Cell { status, reason, abandoned } if !flavour.is_queue => {
+        JobError::Queue { status, reason, abandoned } if !flavour.is_queue => {
             let reason = reason.replace("try_push", "send").replace("try_pop", "receive");
-            Failure::Cell { status, reason: format!("{reason}, in {:?}", layout.shape()), abandoned }
+            JobError::Queue { status, reason: format!("{reason}, in {:?}", layout.shape()), abandoned }
         }
         other => other,
     })

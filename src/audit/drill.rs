@@ -21,9 +21,9 @@ use super::history::{Call, History};
 use crate::{
     catalog::{AnyHandle, Probe},
     spec::{Dice, Seed},
-    strategy::{Layout, blame::in_queue, handle::Unopened},
+    strategy::{Layout, blame::in_queue, handle::OpenError},
     sync::unpoisoned,
-    threads::{Gate, Stop, run_table, unwound},
+    threads::{Gate, ThreadError, run_table, unwound},
 };
 
 const LONGEST_BURST: usize = 8;
@@ -85,7 +85,7 @@ pub struct Drill {
     gate: Gate,
     record: Mutex<Record>,
     /// Kept here too, since a panic can leave the other threads stuck in the queue.
-    pub failure: OnceLock<Stop>,
+    pub failure: OnceLock<ThreadError>,
 }
 
 #[derive(Default)]
@@ -126,16 +126,18 @@ impl Drill {
     }
 
     /// `None` if the queue has no such shape.
-    pub fn run(&self, probe: &Probe) -> Result<Option<Record>, Stop> {
+    pub fn run(&self, probe: &Probe) -> Result<Option<Record>, ThreadError> {
         let handles = match probe(&self.layout) {
-            Err(Unopened::NoSuchShape) => return Ok(None),
+            Err(OpenError::NoSuchShape) => return Ok(None),
             opened => opened?,
         };
         let part = |thread: usize| {
             let mut hand = Hand { drill: self, thread, queue: handles(thread), history: History::default() };
             let result = unwound(&mut || hand.work()).map_err(|stop| {
                 match (stop, self.doing[thread].describe(thread)) {
-                    (Stop::Fault(cause), Some(call)) => Stop::Fault(format!("in {call}, {cause}")),
+                    (ThreadError::Fault(cause), Some(call)) => {
+                        ThreadError::Fault(format!("in {call}, {cause}"))
+                    }
                     (stop, _) => stop,
                 }
             });
@@ -167,7 +169,7 @@ struct Hand<'a> {
 }
 
 impl Hand<'_> {
-    fn work(&mut self) -> Result<(), Stop> {
+    fn work(&mut self) -> Result<(), ThreadError> {
         let Drill { layout, gate, finished, .. } = self.drill;
         gate.pass()?;
         // Release and Acquire: whoever sees every sender finished finds the queue as they left it.
@@ -195,7 +197,7 @@ impl Hand<'_> {
     }
 
     /// Alone now: the queue must be empty, hold its whole capacity, and know its length.
-    fn fill_and_drain(&mut self, capacity: usize) -> Result<(), Stop> {
+    fn fill_and_drain(&mut self, capacity: usize) -> Result<(), ThreadError> {
         self.try_pop();
         for queued in 0..=capacity {
             let len = self.drill.doing[0].during(Doing::LEN, || self.queue.len());
@@ -210,8 +212,8 @@ impl Hand<'_> {
         (0..capacity).try_for_each(|_| self.pop())
     }
 
-    fn check_open(&self) -> Result<(), Stop> {
-        if self.drill.closed.load(Relaxed) { Err(Stop::Closed) } else { Ok(()) }
+    fn check_open(&self) -> Result<(), ThreadError> {
+        if self.drill.closed.load(Relaxed) { Err(ThreadError::Closed) } else { Ok(()) }
     }
 
     /// `attempt` gives the token that went in or came out.
@@ -222,7 +224,7 @@ impl Hand<'_> {
         Some(Call { token, thread: self.thread as u32, began, ended })
     }
 
-    fn push(&mut self) -> Result<(), Stop> {
+    fn push(&mut self) -> Result<(), ThreadError> {
         let token = token((self.history.pushes.len() * self.drill.layout.threads() + self.thread) as u32);
         loop {
             if let Some(call) =
@@ -247,7 +249,7 @@ impl Hand<'_> {
         call.is_some()
     }
 
-    fn pop(&mut self) -> Result<(), Stop> {
+    fn pop(&mut self) -> Result<(), ThreadError> {
         while !self.try_pop() {
             self.check_open()?;
             thread::yield_now();

@@ -4,7 +4,7 @@
 use super::scenario::{Call, How, Party, Role, Scenario, Schedule, Step};
 use crate::{
     spec::{Dice, Seed},
-    strategy::{channel::Shape, subject::Abilities},
+    strategy::{channel::Shape, erased::Abilities},
 };
 
 /// Enough to fill a queue that has far more room than was asked for.

@@ -10,7 +10,7 @@ use super::{
     life::{Event, Life, Outcome},
     scenario::{Call, How},
 };
-use crate::strategy::subject::Abilities;
+use crate::strategy::erased::Abilities;
 
 struct Record<'a> {
     life: &'a Life,

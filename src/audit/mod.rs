@@ -27,10 +27,10 @@ use crate::{
         Layout,
         blame::in_queue,
         channel::Shape,
-        handle::Unopened,
-        subject::{Abilities, Subject},
+        erased::{Abilities, ErasedQueue},
+        handle::OpenError,
     },
-    threads::Stop,
+    threads::ThreadError,
 };
 
 /// What one of a queue's types can be asked.
@@ -43,7 +43,7 @@ pub struct Flavour {
 
 impl Flavour {
     /// This calls the queue, so it runs under a supervisor.
-    pub fn of(subject: &Subject) -> Result<Flavour, Stop> {
+    pub fn of(subject: &ErasedQueue) -> Result<Flavour, ThreadError> {
         let (abilities, mut shapes) = (subject.abilities(), Vec::new());
         // Only waiting calls can meet at a rendezvous.
         for Shape { senders, receivers, capacity } in
@@ -54,7 +54,7 @@ impl Flavour {
                 receivers: senders..senders + receivers,
                 capacity,
             }) {
-                Err(Unopened::NoSuchShape) => continue,
+                Err(OpenError::NoSuchShape) => continue,
                 opened => opened.map(|handles| in_queue!(drop(handles)))?,
             }
             shapes.push((senders, receivers, capacity));

@@ -25,7 +25,7 @@ use crate::{
     spec::Dice,
     strategy::{
         blame::in_queue,
-        subject::{End, Pending, Subject},
+        erased::{End, ErasedQueue, Pending},
         tracked::Tracked,
     },
     sync::unpoisoned,
@@ -38,7 +38,7 @@ const HAS_CALLS: &str = "a scenario has only its subject's calls";
 
 pub struct Player<'a> {
     pub life: &'a Life,
-    pub subject: &'a Subject,
+    pub subject: &'a ErasedQueue,
     pub party: usize,
     pub dice: Dice,
 }

@@ -32,12 +32,12 @@ use crate::{
     spec::Dice,
     strategy::{
         blame::in_queue,
+        erased::{End, ErasedQueue},
         handle::Handles,
-        subject::{End, Subject},
         tracked::Lease,
     },
     sync::unpoisoned,
-    threads::{Stop, refused, unwound},
+    threads::{ThreadError, refused, unwound},
 };
 
 const LOOK_GAP: Duration = Duration::from_millis(10);
@@ -75,7 +75,7 @@ pub struct Played {
 /// SeqCst throughout, since none of this is timed.
 struct Run {
     life: Life,
-    subject: Subject,
+    subject: ErasedQueue,
     terms: Terms,
     began: Instant,
     threads: usize,
@@ -88,17 +88,17 @@ struct Run {
     /// When a preempter's timer is next due, in nanoseconds from `began`.
     alarm_ns: AtomicU64,
     thread_ids: Mutex<Vec<u32>>,
-    played: Mutex<Result<Played, Stop>>,
+    played: Mutex<Result<Played, ThreadError>>,
 }
 
 pub fn run(
-    subject: &Subject,
+    subject: &ErasedQueue,
     scenario: &Scenario,
     terms: Terms,
     interrupt: &AtomicBool,
-) -> Result<Played, Stop> {
+) -> Result<Played, ThreadError> {
     let lease = Lease::take()
-        .ok_or(Stop::Refused("too many audits are running, or stuck, in this process".into()))?;
+        .ok_or(ThreadError::Refused("too many audits are running, or stuck, in this process".into()))?;
     let run = Arc::new(Run {
         life: Life::new(scenario.clone(), lease, subject.is_queue),
         subject: subject.clone(),
@@ -133,7 +133,7 @@ pub fn run(
     let abandoned = !run.watch(&all_gone, interrupt);
     // A damaged heap often shows only as a thread exits, and that must not fall to the next scenario.
     started.into_iter().filter(|_| !abandoned).for_each(|thread| drop(thread.join()));
-    let played = std::mem::replace(&mut *unpoisoned(run.played.lock()), Err(Stop::Closed));
+    let played = std::mem::replace(&mut *unpoisoned(run.played.lock()), Err(ThreadError::Closed));
     // A queue that has been left open might not return from its drop.
     std::mem::forget(run.handles.try_write().map(|mut handles| handles.take()).ok());
     played.map(|played| Played { abandoned, ..played })
@@ -157,9 +157,9 @@ impl Run {
         self.call_off();
     }
 
-    fn stop(&self, stop: Stop) {
+    fn stop(&self, stop: ThreadError) {
         match stop {
-            Stop::Fault(cause) => self.accuse(
+            ThreadError::Fault(cause) => self.accuse(
                 Fault::new(Kind::Panic, format!("In a call that is still open, {cause}"), "No panic.", &[]),
                 self.life.events(),
             ),
@@ -218,7 +218,7 @@ impl Run {
         }
     }
 
-    fn take_part(&self, thread: usize) -> Result<(), Stop> {
+    fn take_part(&self, thread: usize) -> Result<(), ThreadError> {
         if thread >= self.threads {
             self.preempt(Dice::new(self.life.scenario.seed.child(u64::MAX - thread as u64)));
             return Ok(());
@@ -251,7 +251,7 @@ impl Run {
         }
     }
 
-    fn open(&self) -> Result<(), Stop> {
+    fn open(&self) -> Result<(), ThreadError> {
         let (scenario, layout) = (&self.life.scenario, self.life.scenario.layout());
         self.life.begin();
         let handles = (self.subject.open)(&layout)?;
@@ -312,7 +312,7 @@ impl Run {
     }
 
     /// By the last thread to finish a life.
-    fn conclude(&self) -> Result<(), Stop> {
+    fn conclude(&self) -> Result<(), ThreadError> {
         let handles = unpoisoned(self.handles.write()).take();
         in_queue!(drop(handles));
         if self.is_over() {

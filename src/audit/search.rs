@@ -10,7 +10,7 @@ use crate::{
     audit::{Fault, Flavour, Kind, Note, Order, Played, Scenario, Schedule, Terms, generate},
     spec::{Dice, Seed, Size},
     trial::{Entry, TrialPlan},
-    worker::{Failure, Status, Workers},
+    worker::{JobError, Status, Workers},
     workload::Case,
 };
 
@@ -51,7 +51,7 @@ pub struct Search<'a, 'b> {
 
 impl Search<'_, '_> {
     /// Fails only on an interrupt, or a refusal.
-    pub fn run(&mut self) -> Result<Audit, Failure> {
+    pub fn run(&mut self) -> Result<Audit, JobError> {
         let (began, queue) = (Instant::now(), self.queue.into());
         let mut audit = Audit {
             queue,
@@ -64,7 +64,7 @@ impl Search<'_, '_> {
             findings: Vec::new(),
         };
         audit.flavours = match self.workers.flavours(self.queue) {
-            Err(Failure::Cell { reason, .. }) => {
+            Err(JobError::Queue { reason, .. }) => {
                 audit.findings.push(Finding {
                     fault: Fault::new(Kind::Crash, reason, "`open` returns.", &[]),
                     scene: None,
@@ -78,7 +78,7 @@ impl Search<'_, '_> {
             .filter(|&flavour| !audit.flavours[flavour].shapes().is_empty())
             .collect();
         if opening.is_empty() {
-            return Err(Failure::Refused(format!(
+            return Err(JobError::Refused(format!(
                 "{} opens no shape of 1 to 3 ends a side, with any of the usual capacities; check its `open`",
                 self.queue
             )));
@@ -160,9 +160,9 @@ impl Search<'_, '_> {
         flavour: usize,
         scenario: &Scenario,
         terms: Terms,
-    ) -> Result<Played, Failure> {
+    ) -> Result<Played, JobError> {
         match self.workers.scenario(self.queue, flavour, scenario, terms) {
-            Err(Failure::Cell { reason, .. }) => {
+            Err(JobError::Queue { reason, .. }) => {
                 let fault = Fault::new(
                     Kind::Crash,
                     format!("While this was played over, {reason}."),
@@ -176,8 +176,8 @@ impl Search<'_, '_> {
     }
 
     /// For what shows only after many items through one channel: a sweep's drill, and streams of large items.
-    fn long_runs(&mut self, count: &mut u64) -> Result<Option<String>, Failure> {
-        let stream = "stream".parse().map_err(Failure::Refused)?;
+    fn long_runs(&mut self, count: &mut u64) -> Result<Option<String>, JobError> {
+        let stream = "stream".parse().map_err(JobError::Refused)?;
         let streams = [(1, Some(4)), (1, None), (2, Some(16))].map(|(senders, room)| Case {
             senders: Some(senders),
             capacity: Some(room),
@@ -203,8 +203,8 @@ impl Search<'_, '_> {
             });
             match ran {
                 Ok(ran) => *count += ran,
-                Err(Failure::Cell { status: Status::TimedOut, .. }) => {}
-                Err(Failure::Cell { reason, .. }) => return Ok(Some(format!("At {case}, {reason}."))),
+                Err(JobError::Queue { status: Status::TimedOut, .. }) => {}
+                Err(JobError::Queue { reason, .. }) => return Ok(Some(format!("At {case}, {reason}."))),
                 Err(other) => return Err(other),
             }
         }

@@ -9,7 +9,7 @@ use super::search::Search;
 use crate::{
     audit::{Call, Fault, Flavour, How, Kind, Party, Scenario, Schedule},
     strategy::channel::Shape,
-    worker::Failure,
+    worker::JobError,
 };
 
 /// A hang that has been seen once in full need not be sat through again for each attempt.
@@ -22,7 +22,7 @@ impl Search<'_, '_> {
         &mut self,
         recent: &VecDeque<(usize, Scenario)>,
         until: Instant,
-    ) -> Result<Option<(usize, Scenario)>, Failure> {
+    ) -> Result<Option<(usize, Scenario)>, JobError> {
         for time in [5, 50].map(Duration::from_millis) {
             for (flavour, scenario) in recent.iter().rev().take_while(|_| Instant::now() < until) {
                 self.workers.dismiss();
@@ -41,7 +41,7 @@ impl Search<'_, '_> {
         able: &Flavour,
         found: (Scenario, Fault),
         until: Instant,
-    ) -> Result<(Scenario, Fault), Failure> {
+    ) -> Result<(Scenario, Fault), JobError> {
         let (mut best, mut time) = (found.clone(), Duration::from_millis(5));
         // Quick attempts first, and then longer ones for a race that is rare.
         while time < Duration::from_millis(200) {

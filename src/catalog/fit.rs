@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::{Strategy, flavour::Flavour};
 use crate::{
     catalog::label,
-    spec::{Pin, Size, wait_of},
-    strategy::{Layout, blame::in_queue, handle::Unopened, lane::Pairing},
-    threads::Stop,
+    spec::{Pin, Size},
+    strategy::{Layout, blame::in_queue, handle::OpenError, lane::Pairing, name::wait_of},
+    threads::ThreadError,
     workload::{Case, Lanes},
 };
 
@@ -26,16 +26,16 @@ pub enum Unfit {
 }
 
 impl Fit {
-    pub fn open(&self, case: &Case) -> Result<Arc<dyn Lanes>, Stop> {
-        (self.flavour.open)(case.size(), &case.layouts(), self.pairing).map_err(Stop::from)
+    pub fn open(&self, case: &Case) -> Result<Arc<dyn Lanes>, ThreadError> {
+        (self.flavour.open)(case.size(), &case.layouts(), self.pairing).map_err(ThreadError::from)
     }
 }
 
-impl From<Unopened> for Stop {
-    fn from(unopened: Unopened) -> Stop {
-        Stop::Refused(match unopened {
-            Unopened::Mistake(cause) => cause,
-            Unopened::NoSuchShape => {
+impl From<OpenError> for ThreadError {
+    fn from(unopened: OpenError) -> ThreadError {
+        ThreadError::Refused(match unopened {
+            OpenError::Mistake(cause) => cause,
+            OpenError::NoSuchShape => {
                 "a channel's `open` refused a shape that it had accepted; let it go by the shape alone".into()
             }
         })
@@ -127,8 +127,8 @@ fn opens_all(flavour: &Flavour, layouts: &[Layout]) -> Result<bool, Unfit> {
     for layout in layouts {
         match (flavour.probe)(layout) {
             Ok(handles) => in_queue!(drop(handles)),
-            Err(Unopened::NoSuchShape) => return Ok(false),
-            Err(Unopened::Mistake(cause)) => return Err(Unfit::Mistake(cause)),
+            Err(OpenError::NoSuchShape) => return Ok(false),
+            Err(OpenError::Mistake(cause)) => return Err(Unfit::Mistake(cause)),
         }
     }
     Ok(true)

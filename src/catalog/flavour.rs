@@ -12,22 +12,22 @@ use crate::{
         Lane, Layout, Payload, Queue, Setup,
         blame::in_queue,
         channel::{Async, Blocking, Channel, Timed},
-        handle::{Ends, Handle, Handles, OfQueue, Unopened, open_channel},
+        erased::ErasedQueue,
+        handle::{Ends, Handle, Handles, OfQueue, OpenError, open_channel},
         lane::{Block, Blocked, Monitor, Pairing, Polled},
         payload::{Heap, Inline},
-        subject::Subject,
         tracked::Tracked,
     },
     workload::Lanes,
 };
 
-type Opened = Result<Arc<dyn Lanes>, Unopened>;
+type Opened = Result<Arc<dyn Lanes>, OpenError>;
 type OpenLanes = dyn Fn(Size, &[Layout], Pairing) -> Opened + Send + Sync;
 #[cfg(feature = "tokio")]
-type OpenTaskLanes = fn(Size, &[Layout], bool) -> Result<Arc<dyn TaskLanes>, Unopened>;
+type OpenTaskLanes = fn(Size, &[Layout], bool) -> Result<Arc<dyn TaskLanes>, OpenError>;
 pub type AnyHandle = Box<dyn Handle<Item = u32>>;
 /// Opens the queue alone, for tokens.
-pub type Probe = Arc<dyn Fn(&Layout) -> Result<Handles<AnyHandle>, Unopened> + Send + Sync>;
+pub type Probe = Arc<dyn Fn(&Layout) -> Result<Handles<AnyHandle>, OpenError> + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Flavour {
@@ -37,7 +37,7 @@ pub struct Flavour {
     pub open_for_tasks: Option<OpenTaskLanes>,
     pub probe: Probe,
     /// The calls that it plays on, for the check before timing.
-    pub subject: Subject,
+    pub subject: ErasedQueue,
     /// It is a [`Queue`], so it carries only tokens and has no shapes.
     pub is_queue: bool,
     /// It is one of ours, and known to keep to its capacity and never to understate its length.
@@ -81,7 +81,7 @@ macro_rules! with_item {
     };
 }
 
-fn each<L: Lane>(layouts: &[Layout], open: impl Fn(&Layout) -> Result<L, Unopened>) -> Opened {
+fn each<L: Lane>(layouts: &[Layout], open: impl Fn(&Layout) -> Result<L, OpenError>) -> Opened {
     let mut lanes = Vec::with_capacity(layouts.len());
     for layout in layouts {
         lanes.push(open(layout)?);
@@ -90,7 +90,7 @@ fn each<L: Lane>(layouts: &[Layout], open: impl Fn(&Layout) -> Result<L, Unopene
 }
 
 fn probe<H: Handle<Item = u32> + 'static>(
-    open: impl Fn(&Layout) -> Result<Handles<H>, Unopened> + Send + Sync + 'static,
+    open: impl Fn(&Layout) -> Result<Handles<H>, OpenError> + Send + Sync + 'static,
 ) -> Probe {
     Arc::new(move |layout| {
         let handles = open(layout)?;
@@ -116,9 +116,9 @@ fn blocking<C: Blocking<T>, T: Payload>(layouts: &[Layout], pairing: Pairing) ->
 }
 
 #[cfg(feature = "tokio")]
-fn awaited<C: Async<T>, T: Payload>(layouts: &[Layout], held: bool) -> Result<Arc<dyn TaskLanes>, Unopened> {
+fn awaited<C: Async<T>, T: Payload>(layouts: &[Layout], held: bool) -> Result<Arc<dyn TaskLanes>, OpenError> {
     let lanes = layouts.iter().map(|layout| Ok(Awaited::<C, T>::new(open_channel(layout)?, layout, held)));
-    Ok(Arc::new(lanes.collect::<Result<Vec<_>, Unopened>>()?))
+    Ok(Arc::new(lanes.collect::<Result<Vec<_>, OpenError>>()?))
 }
 
 impl Flavour {
@@ -127,9 +127,9 @@ impl Flavour {
         H: Fn(usize) -> Q + Send + Sync + 'static,
         Q: Queue + 'static,
     {
-        let open = Arc::new(move |layout: &Layout| -> Result<Handles<OfQueue<Q>>, Unopened> {
+        let open = Arc::new(move |layout: &Layout| -> Result<Handles<OfQueue<Q>>, OpenError> {
             let setup = Setup {
-                capacity: layout.capacity.ok_or(Unopened::NoSuchShape)?,
+                capacity: layout.capacity.ok_or(OpenError::NoSuchShape)?,
                 threads: layout.threads(),
                 sides: [layout.senders.len(), layout.receivers.len()],
             };
@@ -144,7 +144,7 @@ impl Flavour {
             probe: probe(move |layout| open_again(layout)),
             #[cfg(feature = "tokio")]
             open_for_tasks: None,
-            subject: Subject::of_tokens(move |layout| open_for_audit(layout)),
+            subject: ErasedQueue::of_tokens(move |layout| open_for_audit(layout)),
             is_queue: true,
             is_known: false,
         }
@@ -159,11 +159,11 @@ impl Flavour {
     /// With no loops as yet.
     pub fn unplayed<C: EveryChannel>() -> Flavour {
         Flavour {
-            open: Arc::new(|_, _, _| Err(Unopened::NoSuchShape)),
+            open: Arc::new(|_, _, _| Err(OpenError::NoSuchShape)),
             probe: probe(open_channel::<C, u32>),
             #[cfg(feature = "tokio")]
             open_for_tasks: None,
-            subject: Subject::of::<C>(),
+            subject: ErasedQueue::of::<C>(),
             is_queue: false,
             is_known: false,
         }

@@ -11,21 +11,21 @@ mod plugin;
 
 pub use describe::Description;
 #[cfg(test)]
-pub use describe::{Package, Recipe};
+pub use describe::Package;
+#[cfg(test)]
+pub use describe::Recipe;
 pub use fit::{Fit, Unfit};
 pub use flavour::{AnyHandle, Flavour, Probe};
 pub use names::{DEFAULT_BASELINE, DEFAULT_STRATEGY};
 pub use outline::Outline;
 pub use plugin::{Calls, Plugin};
 
-use crate::{
-    spec::queue_of,
-    strategy::{
-        queue::About,
-        subject::Subject,
-        wait::{
-            Policy, {self},
-        },
+use crate::strategy::{
+    erased::ErasedQueue,
+    name::queue_of,
+    queue::About,
+    wait::{
+        Policy, {self},
     },
 };
 
@@ -45,7 +45,7 @@ pub struct QueueEntry {
     /// `None` for a plug-in.
     pub about: Option<&'static About>,
     /// One for each flavour.
-    pub subjects: Vec<Subject>,
+    pub subjects: Vec<ErasedQueue>,
 }
 
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use super::{Catalog, Strategy, built_in::OPTIONAL};
 use crate::{
-    spec::{covers, is_pattern, queue_of, wait_of},
+    strategy::name::{covers, is_pattern, queue_of, wait_of},
     text::{listed, printable},
 };
 

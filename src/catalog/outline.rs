@@ -3,10 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Catalog, QueueEntry, Strategy};
-use crate::{
-    spec::queue_of,
-    strategy::{queue::About, wait::ADAPTIVE},
-};
+use crate::strategy::{name::queue_of, queue::About, wait::ADAPTIVE};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Outline {

@@ -1,7 +1,7 @@
 use std::marker::PhantomData;
 
 use super::flavour::{EveryAsync, EveryBlocking, EveryChannel, EveryTimed, Flavour};
-use crate::strategy::subject::Subject;
+use crate::strategy::erased::ErasedQueue;
 
 /// A channel's adapter with its name, for [`Harness::channel`](crate::Harness::channel).
 ///
@@ -17,7 +17,7 @@ pub struct Plugin<C> {
 /// A flavour for each kind of call that a queue has.
 pub struct Calls {
     /// With all of them, for the audit.
-    pub subject: Subject,
+    pub subject: ErasedQueue,
     pub polled: Flavour,
     pub blocking: Option<Flavour>,
     pub asynchronous: Option<Flavour>,

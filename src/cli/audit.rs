@@ -13,9 +13,10 @@ use super::{
 use crate::{
     audit::{Order, output, search::Search},
     catalog::Catalog,
-    spec::{Seed, duration, queue_of},
+    spec::{Seed, duration},
+    strategy::name::queue_of,
     text::shell_quoted,
-    worker::Failure,
+    worker::JobError,
 };
 
 #[derive(clap::Args)]
@@ -79,8 +80,8 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
         .run()
         {
             Ok(audit) => audit,
-            Err(Failure::Refused(cause) | Failure::Cell { reason: cause, .. }) => bail!(cause),
-            Err(Failure::Interrupted) => {
+            Err(JobError::Refused(cause) | JobError::Queue { reason: cause, .. }) => bail!(cause),
+            Err(JobError::Interrupted) => {
                 exit = Exit::Interrupted;
                 break;
             }

@@ -5,17 +5,17 @@ use anyhow::{Error, Result, bail};
 use crate::{
     catalog::{Catalog, DEFAULT_BASELINE},
     report::{Plan, Unplayable},
-    spec::{covers, is_pattern, wait_of},
+    strategy::name::{covers, is_pattern, wait_of},
     sweep,
     text::listed,
-    worker::{Failure, Workers},
+    worker::{JobError, Workers},
     workload::Game,
 };
 
 /// What the user wrote, which decides whether a strategy that cannot play is a mistake.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Strategies")]
-pub struct Wishes {
+pub struct StrategyArgs {
     /// QUEUE/WAIT. `array` means array/adaptive; array/all, all/park and all expand; a name given
     /// twice runs twice [default: any plug-ins, and for the games array,mutex,mutex/condvar; else
     /// array,mutex/condvar,std/recv,channel/recv,flume/recv]
@@ -33,7 +33,7 @@ fn trimmed(name: &str) -> Result<String, String> {
     Ok(name.trim().into())
 }
 
-impl Wishes {
+impl StrategyArgs {
     pub fn are_default(&self) -> bool {
         self.strategy.is_empty()
     }
@@ -81,7 +81,7 @@ impl Wishes {
     ) -> Result<Option<Vec<Unplayable>>> {
         let mut unplayable = match sweep::cast(plan, workers) {
             Ok(unplayable) => unplayable,
-            Err(Failure::Refused(cause)) => bail!(cause),
+            Err(JobError::Refused(cause)) => bail!(cause),
             Err(_) => return Ok(None),
         };
         let cases = plan.every_case().len();

@@ -23,15 +23,15 @@ use crate::{
     },
     report::{
         Cell, VERSION,
-        duel::{Bout, Duel, FORMAT, Gate, Outcome},
+        duel::{CellPair, Duel, FORMAT, Gate, Outcome},
         store::{Output, write_json},
     },
-    spec::{covers, queue_of},
+    strategy::name::{covers, queue_of},
     sweep::{
         forecast, {self},
     },
     text::listed,
-    worker::{Failure, Lost, Workers},
+    worker::{JobError, Lost, Workers},
 };
 
 /// About the fewest pairs that can settle a gate on a few cells.
@@ -126,14 +126,14 @@ pub fn run(args: Args) -> Result<Exit> {
     duel.summarise();
     deliver(&duel, &args, &files)?;
 
-    let any = |test: fn(&Bout) -> bool| duel.cells.iter().any(test);
+    let any = |test: fn(&CellPair) -> bool| duel.cells.iter().any(test);
     match (played, duel.tolerance, duel.verdict) {
-        (Err(Failure::Refused(cause)), ..) => bail!(cause),
+        (Err(JobError::Refused(cause)), ..) => bail!(cause),
         (Err(_), ..) => Ok(Exit::Interrupted),
         (_, _, Gate::Failed) => Ok(Exit::Finding),
         (_, Some(_), Gate::Unsettled) => bail!(render::duel::headline(&duel)),
-        (_, None, _) if any(|bout| bout.outcome == Outcome::FailedBefore) => Ok(Exit::Finding),
-        (_, None, _) if any(|bout| bout.speed.is_none()) => {
+        (_, None, _) if any(|pair| pair.outcome == Outcome::FailedBefore) => Ok(Exit::Finding),
+        (_, None, _) if any(|pair| pair.speed.is_none()) => {
             bail!("the time ran out before every cell had played; give it longer with --for")
         }
         _ => Ok(Exit::Success),
@@ -164,7 +164,7 @@ fn lay_out(
     };
     let catalog = Catalog::of_outline(&either);
     let mut plan = options.plan(&catalog)?;
-    if options.wishes.are_default() && !either.plugged_in.is_empty() {
+    if options.strategies.are_default() && !either.plugged_in.is_empty() {
         plan.strategies.retain(|name| either.plugged_in.iter().any(|queue| queue == queue_of(name)));
     }
     let lacking = |side: usize| -> Vec<String> {
@@ -181,7 +181,7 @@ fn lay_out(
     ensure!(dropped.is_empty(), "{}; {remedy}", only(&args.old, &dropped));
     if !added.is_empty() {
         ensure!(
-            added.len() < plan.strategies.len() && !options.wishes.names_any(&added),
+            added.len() < plan.strategies.len() && !options.strategies.names_any(&added),
             "{}; {remedy}",
             only(&args.new, &added)
         );
@@ -189,8 +189,8 @@ fn lay_out(
         plan.strategies.retain(|name| !added.contains(name));
     }
     forecast::check(&plan).map_err(Error::msg)?;
-    options.wishes.drop_baseline();
-    let Some(unplayable) = options.wishes.settle(&mut plan, &catalog, old)? else { return Ok(None) };
+    options.strategies.drop_baseline();
+    let Some(unplayable) = options.strategies.settle(&mut plan, &catalog, old)? else { return Ok(None) };
 
     let plays = |cell: &Cell| {
         !unplayable.iter().any(|known| known.strategy == cell.strategy && known.cases.contains(&cell.case))
@@ -199,8 +199,8 @@ fn lay_out(
         .cases()
         .into_iter()
         .flat_map(|case| plan.strategies.iter().map(move |name| Cell::new(case, name.clone())));
-    let mut cells: Vec<_> = cells.filter(plays).map(Bout::new).collect();
-    cells.iter_mut().for_each(|bout| bout.new.host = 1);
+    let mut cells: Vec<_> = cells.filter(plays).map(CellPair::new).collect();
+    cells.iter_mut().for_each(|pair| pair.new.host = 1);
     Ok(Some(Duel {
         format: FORMAT.into(),
         version: VERSION,

@@ -31,7 +31,7 @@ use clap::{
 
 use workers::Program;
 
-use crate::{catalog::Catalog, threads::Stop, worker::process};
+use crate::{catalog::Catalog, threads::ThreadError, worker::process};
 
 /// Which queue, and which way of waiting? Plays audited games on each and compares them.
 #[derive(Parser)]
@@ -88,7 +88,7 @@ enum Exit {
 /// As `run`, for the process's own arguments, which may be a test runner's. Only here is it known
 /// that starting the executable again leads back to the same harness.
 pub fn main(catalog: Result<Catalog, String>, args: Vec<OsString>) -> ExitCode {
-    if let Some(socket) = process::summons(&args) {
+    if let Some(socket) = process::worker_socket(&args) {
         process::serve(socket, catalog);
     }
     let program = catalog.map(|catalog| Program { catalog, can_restart: true });
@@ -170,15 +170,17 @@ fn choice<T: Copy + Send + Sync + 'static, const K: usize>(
 }
 
 /// The exit for a game that people watch.
-fn game_exit(played: Result<(), Stop>) -> Result<Exit> {
+fn game_exit(played: Result<(), ThreadError>) -> Result<Exit> {
     match played {
         // A reader that has seen enough is no error.
-        Ok(()) | Err(Stop::Closed | Stop::Output(ErrorKind::BrokenPipe, _)) => Ok(Exit::Success),
-        Err(Stop::Fault(cause)) => {
+        Ok(()) | Err(ThreadError::Closed | ThreadError::Output(ErrorKind::BrokenPipe, _)) => {
+            Ok(Exit::Success)
+        }
+        Err(ThreadError::Fault(cause)) => {
             terminal::error(format_args!("the game failed its audit: {cause}"));
             Ok(Exit::Finding)
         }
-        Err(Stop::Refused(cause)) => bail!(cause),
-        Err(Stop::Output(_, cause)) => bail!("cannot write the game's output: {cause}"),
+        Err(ThreadError::Refused(cause)) => bail!(cause),
+        Err(ThreadError::Output(_, cause)) => bail!("cannot write the game's output: {cause}"),
     }
 }

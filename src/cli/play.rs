@@ -7,9 +7,9 @@ use crate::{
     catalog::{Catalog, DEFAULT_STRATEGY, Strategy},
     measure,
     spec::{Seed, Work, limits},
-    threads::{Stop, unwound},
+    threads::{ThreadError, unwound},
     trial::Entry,
-    worker::{Failure, Worker},
+    worker::{JobError, Worker},
     workload::{
         About, Case, Lanes, Workload,
         numbers::{Numbers, faithful, wording::Wording},
@@ -95,8 +95,8 @@ pub fn open(
     strategy: &Strategy,
     game: &About,
     players: usize,
-) -> Result<Arc<dyn Lanes>, Stop> {
-    let case = Case::new(game.name.parse().map_err(Stop::Refused)?, players, 1);
+) -> Result<Arc<dyn Lanes>, ThreadError> {
+    let case = Case::new(game.name.parse().map_err(ThreadError::Refused)?, players, 1);
     let (entry, never) =
         (Entry { strategy: strategy.name.clone(), case, may_reorder: true }, AtomicBool::new(false));
     let mut worker = Worker::new(catalog, &never);
@@ -105,8 +105,8 @@ pub fn open(
         .and_then(|()| worker.fit(&entry))
     {
         Ok(fit) => fit.open(&case),
-        Err(Failure::Cell { reason, .. }) => Err(Stop::Fault(reason)),
-        Err(Failure::Refused(cause)) => Err(Stop::Refused(cause)),
-        Err(Failure::Interrupted) => Err(Stop::Closed),
+        Err(JobError::Queue { reason, .. }) => Err(ThreadError::Fault(reason)),
+        Err(JobError::Refused(cause)) => Err(ThreadError::Refused(cause)),
+        Err(JobError::Interrupted) => Err(ThreadError::Closed),
     }
 }

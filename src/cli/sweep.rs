@@ -55,7 +55,7 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
     forecast::check(&plan).map_err(Error::msg)?;
     let interrupt = Interrupt::catch();
     let mut workers = args.workers.start(program, interrupt.flag());
-    let Some(unplayable) = args.plan.wishes.settle(&mut plan, catalog, &mut workers)? else {
+    let Some(unplayable) = args.plan.strategies.settle(&mut plan, catalog, &mut workers)? else {
         return Ok(Exit::Interrupted);
     };
     let strategies =

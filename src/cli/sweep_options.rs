@@ -3,11 +3,12 @@
 use anyhow::{Error, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::casting::Wishes;
+use super::casting::StrategyArgs;
 use crate::{
     catalog::Catalog,
     report::Plan,
-    spec::{Pin, Seed, Shard, Size, Work, duration, limits, list, queue_of},
+    spec::{Pin, Seed, Shard, Size, Work, duration, limits, list},
+    strategy::name::queue_of,
     sweep::DEFAULT_SAMPLE,
     workload::{Axis, Game},
 };
@@ -69,7 +70,7 @@ pub struct PlanOptions {
     shard: Option<Shard>,
 
     #[command(flatten)]
-    pub wishes: Wishes,
+    pub strategies: StrategyArgs,
 
     /// Trials a cell; an interval needs 6
     #[arg(long, value_name = "K", default_value = "30", help_heading = "Measuring")]
@@ -150,7 +151,7 @@ impl PlanOptions {
     /// With every strategy that was asked for, and as yet no baseline.
     pub fn plan(&self, catalog: &Catalog) -> Result<Plan> {
         let (game, defaults) = (self.game, &self.game.about().defaults);
-        let relaxed = catalog.expand(&self.wishes.allow_reorder).map_err(Error::msg)?;
+        let relaxed = catalog.expand(&self.strategies.allow_reorder).map_err(Error::msg)?;
         let mut allow_reorder: Vec<_> = relaxed.iter().map(|name| queue_of(name).to_owned()).collect();
         allow_reorder.sort();
         allow_reorder.dedup();
@@ -168,7 +169,7 @@ impl PlanOptions {
             payload: values(game, Axis::Payload, &self.payload, &[Size::TOKEN])?,
             burst: values(game, Axis::Burst, &self.burst, &[1])?,
             busy: if self.busy == [0] { Vec::new() } else { self.busy.clone() },
-            strategies: self.wishes.strategies(game, catalog)?,
+            strategies: self.strategies.strategies(game, catalog)?,
             baseline: String::new(),
             allow_reorder,
             trials: self.trials as u32,

@@ -14,7 +14,7 @@ use crate::{
     catalog::{Catalog, QueueEntry},
     spec::Seed,
     text::{counted, printable, shell_quoted},
-    worker::Failure,
+    worker::JobError,
 };
 
 /// Not a flag, since cargo would give that to the crate's other tests too.
@@ -127,8 +127,8 @@ fn run_tests(
                     format!("  if it need not keep order, set {ALLOW_REORDER}={}", printable(&queue.name));
                 format!("FAILED\n{}{}", output::text(&audit, &again), if is_reordered { &remedy } else { "" })
             }
-            Err(Failure::Refused(cause) | Failure::Cell { reason: cause, .. }) => bail!(cause),
-            Err(Failure::Interrupted) => return Ok(Exit::Interrupted),
+            Err(JobError::Refused(cause) | JobError::Queue { reason: cause, .. }) => bail!(cause),
+            Err(JobError::Interrupted) => return Ok(Exit::Interrupted),
         };
         print(&format!("test {name} ... {outcome}\n"))?;
     }

@@ -6,8 +6,8 @@ mod host;
 mod latency;
 mod load;
 mod meter;
+mod moves;
 pub mod os;
-mod pulse;
 mod recorder;
 
 pub use clock::Clock;
@@ -16,5 +16,5 @@ pub use host::{Host, cores};
 pub use latency::{FEWEST_BEYOND, Latency};
 pub use load::{Load, LoadMeter, TICK_NS};
 pub use meter::{Meter, Sampler};
-pub use pulse::{LOOK_GAP, PACED_LOOK_GAP, Pulse, Seat, Standstills};
+pub use moves::{LOOK_GAP, MoveCount, MoveCounter, PACED_LOOK_GAP, WaitTracker};
 pub use recorder::{Metric, Recorder, empty_histogram};

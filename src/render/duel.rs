@@ -15,7 +15,7 @@ use super::{
 use crate::{
     report::{
         Interval,
-        duel::{Bout, Duel, Gate, Outcome},
+        duel::{CellPair, Duel, Gate, Outcome},
     },
     spec::duration::rounded,
     text::{counted, listed, paragraph},
@@ -38,14 +38,14 @@ pub fn export(duel: &Duel, format: Format) -> Result<String> {
 
 pub fn headline(duel: &Duel) -> String {
     let named = |outcome| {
-        let bouts = duel.cells.iter().filter(|bout| bout.outcome == outcome);
-        listed(bouts.map(|bout| format!("{} at {}", bout.old.strategy, bout.old.case)), 3)
+        let bouts = duel.cells.iter().filter(|pair| pair.outcome == outcome);
+        listed(bouts.map(|pair| format!("{} at {}", pair.old.strategy, pair.old.case)), 3)
     };
     let broke = Some(named(Outcome::Broke))
         .filter(|names| !names.is_empty())
         .map(|names| format!("{names} stopped being ok"));
     let (time, judged) =
-        (rounded(duel.elapsed_ns as f64), duel.cells.iter().filter(|bout| bout.speed.is_some()).count());
+        (rounded(duel.elapsed_ns as f64), duel.cells.iter().filter(|pair| pair.speed.is_some()).count());
     let Some(percent) = duel.tolerance.map(|share| format!("{}%", (share * 1e6).round() / 1e4)) else {
         return broke.map_or(format!("Compared {} in {time}.", counted(judged, "cell")), |broke| {
             format!("Failed: {broke}.")
@@ -71,26 +71,26 @@ pub fn headline(duel: &Duel) -> String {
     }
 }
 
-fn row(duel: &Duel, bout: &Bout) -> Vec<String> {
-    let verdict = match bout.outcome {
+fn row(duel: &Duel, pair: &CellPair) -> Vec<String> {
+    let verdict = match pair.outcome {
         Outcome::Regressed => "REGRESSED".into(),
-        Outcome::Broke => bout.new.status.name().to_uppercase(),
-        Outcome::FailedBefore => format!("was {}", bout.old.status.name()),
+        Outcome::Broke => pair.new.status.name().to_uppercase(),
+        Outcome::FailedBefore => format!("was {}", pair.old.status.name()),
         Outcome::Passed => "passed".into(),
         Outcome::Open if duel.tolerance.is_some() => "unsettled".into(),
-        Outcome::Open => bout.speed.map_or(MISSING, |speed| speed.verdict().name()).into(),
+        Outcome::Open => pair.speed.map_or(MISSING, |speed| speed.verdict().name()).into(),
     };
-    let speeds = [&bout.old, &bout.new].map(|cell| cell.speed().map_or(MISSING.into(), amount));
-    let changes = [bout.speed, bout.tail, bout.cpu].into_iter().flat_map(change);
-    std::iter::once(bout.old.strategy.clone())
+    let speeds = [&pair.old, &pair.new].map(|cell| cell.speed().map_or(MISSING.into(), amount));
+    let changes = [pair.speed, pair.tail, pair.cpu].into_iter().flat_map(change);
+    std::iter::once(pair.old.strategy.clone())
         .chain(speeds)
         .chain(changes)
-        .chain([bout.starts.len().to_string(), verdict])
+        .chain([pair.starts.len().to_string(), verdict])
         .collect()
 }
 
 fn notes(duel: &Duel) -> Vec<String> {
-    let reasons = duel.cells.iter().flat_map(|bout| [("old", &bout.old), ("new", &bout.new)]).filter_map(
+    let reasons = duel.cells.iter().flat_map(|pair| [("old", &pair.old), ("new", &pair.new)]).filter_map(
         |(side, cell)| {
             Some(format!(
                 "In the {side} build, {} at {}: {}.",
@@ -106,7 +106,7 @@ fn notes(duel: &Duel) -> Vec<String> {
     let tails = duel
         .cells
         .iter()
-        .map(|bout| bout.old.case.tail_metric().name())
+        .map(|pair| pair.old.case.tail_metric().name())
         .collect::<std::collections::BTreeSet<_>>();
     let method = format!(
         "Speeds are {0}s/s, p99 is of {1}, and CPU is per {0}. Each change is the median from old to new over pairs of trials. A column's intervals hold together at 95%, whenever the duel stops. Seed {2}.",
@@ -125,8 +125,8 @@ fn table(duel: &Duel) -> String {
     grid.row([0, 1, 2, 3, 5, 7, 9, 10].map(|column| HEADINGS[column]));
     for bouts in duel.cells.chunk_by(|a, b| a.old.case == b.old.case) {
         grid.note("", &bouts[0].old.case.to_string());
-        for bout in bouts {
-            let mut row = row(duel, bout);
+        for pair in bouts {
+            let mut row = row(duel, pair);
             row[0].insert_str(0, "  ");
             grid.row([0, 1, 2, 3, 5, 7, 9, 10].map(|column| &row[column]));
             grid.note("    ", &format!("speed {}; p99 {}; CPU {}", row[4], row[6], row[8]));
@@ -140,8 +140,8 @@ fn markdown(duel: &Duel) -> String {
     let mut out = format!("**{}**\n\n", markdown::escaped(&headline(duel)));
     out += &markdown::line(std::iter::once("case").chain(HEADINGS).map(String::from).collect());
     out += &format!("|---|---|{}---|\n", "--:|".repeat(HEADINGS.len() - 2));
-    for bout in &duel.cells {
-        out += &markdown::line([vec![bout.old.case.to_string()], row(duel, bout)].concat());
+    for pair in &duel.cells {
+        out += &markdown::line([vec![pair.old.case.to_string()], row(duel, pair)].concat());
     }
     out + "\n" + &markdown::bullets(notes(duel))
 }
@@ -151,7 +151,7 @@ fn page(duel: &Duel) -> String {
         p { strong { (headline(duel)) } }
         .scroll { table.cells {
             tr { th { "case" } @for heading in HEADINGS { th { (heading) } } }
-            @for bout in &duel.cells { tr { td { (bout.old.case) } @for figure in row(duel, bout) { td { (figure) } } } }
+            @for pair in &duel.cells { tr { td { (pair.old.case) } @for figure in row(duel, pair) { td { (figure) } } } }
         } }
         ul { @for note in notes(duel) { li { (note) } } }
     };
@@ -165,16 +165,16 @@ fn csv(duel: &Duel) -> Result<String> {
         .flat_map(|name| ["", "_low", "_high"].map(|end| format!("{name}_ratio{end}")));
     let plain = ["case", "strategy", "outcome", "pairs", "old_moves_per_second", "new_moves_per_second"];
     writer.write_record(plain.map(String::from).into_iter().chain(ratios))?;
-    for bout in &duel.cells {
+    for pair in &duel.cells {
         let ends = |times: Option<Interval>| {
             times.map_or([None; 3], |times| [Some(times.estimate), times.low, times.high])
         };
-        let figures = [bout.old.speed(), bout.new.speed()]
+        let figures = [pair.old.speed(), pair.new.speed()]
             .into_iter()
-            .chain([bout.speed, bout.tail, bout.cpu].into_iter().flat_map(ends));
-        let outcome = serde_json::to_string(&bout.outcome)?.replace('"', "");
+            .chain([pair.speed, pair.tail, pair.cpu].into_iter().flat_map(ends));
+        let outcome = serde_json::to_string(&pair.outcome)?.replace('"', "");
         let plain =
-            [bout.old.case.to_string(), inert(&bout.old.strategy), outcome, bout.starts.len().to_string()];
+            [pair.old.case.to_string(), inert(&pair.old.strategy), outcome, pair.starts.len().to_string()];
         writer.write_record(
             plain
                 .into_iter()

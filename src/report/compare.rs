@@ -11,10 +11,10 @@ use super::{
     paired::Figure,
 };
 use crate::{
-    spec::covers,
     stats::{
         ALPHA, FEWEST_FOR_INTERVAL, {self},
     },
+    strategy::name::covers,
     text::{counted, listed},
     worker::Status,
     workload::Case,

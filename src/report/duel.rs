@@ -34,12 +34,12 @@ pub struct Duel {
     pub unplayable: Vec<Unplayable>,
     pub warnings: Vec<String>,
     pub verdict: Gate,
-    pub cells: Vec<Bout>,
+    pub cells: Vec<CellPair>,
 }
 
 /// One strategy in one case, in both builds. The two have as many trials, in pairs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Bout {
+pub struct CellPair {
     pub old: Cell,
     pub new: Cell,
     /// For each pair, which start of the workers played it.
@@ -71,9 +71,9 @@ pub enum Gate {
     Unsettled,
 }
 
-impl Bout {
-    pub fn new(cell: Cell) -> Bout {
-        Bout {
+impl CellPair {
+    pub fn new(cell: Cell) -> CellPair {
+        CellPair {
             old: cell.clone(),
             new: cell,
             starts: Vec::new(),
@@ -100,18 +100,18 @@ impl Duel {
     /// Brings up to date what decides whether to play on.
     pub fn judge(&mut self) {
         let alpha = ALPHA / self.cells.len() as f64;
-        for bout in &mut self.cells {
-            bout.speed = bout.change(Figure::Speed, alpha);
-            let ends = bout.speed.and_then(|speed| speed.ends());
-            bout.outcome = match ends.zip(self.tolerance) {
-                _ if bout.old.status != Status::Ok => Outcome::FailedBefore,
-                _ if bout.new.status != Status::Ok => Outcome::Broke,
+        for pair in &mut self.cells {
+            pair.speed = pair.change(Figure::Speed, alpha);
+            let ends = pair.speed.and_then(|speed| speed.ends());
+            pair.outcome = match ends.zip(self.tolerance) {
+                _ if pair.old.status != Status::Ok => Outcome::FailedBefore,
+                _ if pair.new.status != Status::Ok => Outcome::Broke,
                 Some(((_, high), tolerance)) if high < 1.0 - tolerance => Outcome::Regressed,
                 Some(((low, _), tolerance)) if low > 1.0 - tolerance => Outcome::Passed,
                 _ => Outcome::Open,
             };
         }
-        let any = |outcome| self.cells.iter().any(|bout| bout.outcome == outcome);
+        let any = |outcome| self.cells.iter().any(|pair| pair.outcome == outcome);
         self.verdict = match any(Outcome::Passed) && !any(Outcome::Open) {
             _ if any(Outcome::Regressed) || any(Outcome::Broke) => Gate::Failed,
             true => Gate::Passed,
@@ -122,12 +122,12 @@ impl Duel {
     pub fn summarise(&mut self) {
         self.judge();
         let alpha = ALPHA / self.cells.len() as f64;
-        for bout in &mut self.cells {
-            bout.tail = bout.change(Figure::Tail(bout.old.case.tail_metric()), alpha);
-            bout.cpu = bout.change(Figure::Cpu, alpha);
-            [&mut bout.old, &mut bout.new].into_iter().for_each(Cell::summarise);
+        for pair in &mut self.cells {
+            pair.tail = pair.change(Figure::Tail(pair.old.case.tail_metric()), alpha);
+            pair.cpu = pair.change(Figure::Cpu, alpha);
+            [&mut pair.old, &mut pair.new].into_iter().for_each(Cell::summarise);
         }
-        let cells: Vec<_> = self.cells.iter().flat_map(|bout| [&bout.old, &bout.new]).collect();
+        let cells: Vec<_> = self.cells.iter().flat_map(|pair| [&pair.old, &pair.new]).collect();
         let differences = listed(self.hosts[0].differences(&self.hosts[1]), 6);
         let warnings = [
             self.hosts.iter().any(|host| host.profile != "release").then(|| "A side is a debug build, so the speeds mean little: build with --release.".into()),
@@ -145,7 +145,7 @@ impl Duel {
     /// Refuses what no duel could have saved, and works the rest out afresh.
     pub fn vet(&mut self) -> Result<()> {
         ensure!(self.tolerance.is_none_or(|share| (0.0..1.0).contains(&share)), "its tolerance is no share");
-        for (index, Bout { old, new, starts, .. }) in self.cells.iter().enumerate() {
+        for (index, CellPair { old, new, starts, .. }) in self.cells.iter().enumerate() {
             let check = || {
                 [old, new].into_iter().try_for_each(|cell| soundness::check_cell(cell, self.hosts.len()))?;
                 let is_paired = |cell: &Cell| cell.status != Status::Ok || cell.trials.len() == starts.len();
@@ -173,10 +173,10 @@ mod tests {
 
     /// A gate of 10% on a cell for each list of ratios, with this many pairs to each start.
     fn verdict(cells: &[&[f64]], pairs_a_start: u32) -> Gate {
-        let bout = |ratios: &&[f64]| Bout {
+        let pair = |ratios: &&[f64]| CellPair {
             new: cell(case(4), "mine/spin", ratios),
             starts: (0..ratios.len() as u32).map(|pair| pair / pairs_a_start).collect(),
-            ..Bout::new(cell(case(4), "mine/spin", &vec![1.0; ratios.len()]))
+            ..CellPair::new(cell(case(4), "mine/spin", &vec![1.0; ratios.len()]))
         };
         let mut duel = Duel {
             format: FORMAT.into(),
@@ -189,7 +189,7 @@ mod tests {
             unplayable: Vec::new(),
             warnings: Vec::new(),
             verdict: Gate::Passed,
-            cells: cells.iter().map(bout).collect(),
+            cells: cells.iter().map(pair).collect(),
         };
         duel.vet().unwrap();
         duel.verdict

@@ -5,7 +5,8 @@ use crate::{
     catalog::{Description, Package, Recipe},
     measure::{Host, Load},
     report::Plan,
-    spec::{Pin, Seed, Work, queue_of},
+    spec::{Pin, Seed, Work},
+    strategy::name::queue_of,
     trial::Trial,
     workload::{Case, Game},
 };

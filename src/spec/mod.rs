@@ -30,7 +30,6 @@ mod roster;
 mod seed;
 mod shard;
 mod size;
-mod strategy_name;
 mod work;
 
 pub use dice::Dice;
@@ -39,5 +38,4 @@ pub use roster::Roster;
 pub use seed::Seed;
 pub use shard::Shard;
 pub use size::Size;
-pub use strategy_name::{covers, is_pattern, queue_of, wait_of};
 pub use work::Work;

@@ -100,17 +100,17 @@ pub type Handles<H> = Box<dyn Fn(usize) -> H + Send + Sync>;
 
 /// Why a queue did not open.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Unopened {
+pub enum OpenError {
     NoSuchShape,
     /// A mistake in its adapter, in words.
     Mistake(String),
 }
 
-pub fn open_channel<C: Channel<T>, T: Item>(layout: &Layout) -> Result<Handles<Ends<C, T>>, Unopened> {
+pub fn open_channel<C: Channel<T>, T: Item>(layout: &Layout) -> Result<Handles<Ends<C, T>>, OpenError> {
     let shape = layout.shape();
-    let (senders, receivers) = in_queue!(C::open(&shape)).ok_or(Unopened::NoSuchShape)?;
+    let (senders, receivers) = in_queue!(C::open(&shape)).ok_or(OpenError::NoSuchShape)?;
     if (senders.len(), receivers.len()) != (shape.senders, shape.receivers) {
-        return Err(Unopened::Mistake(miscounted(
+        return Err(OpenError::Mistake(miscounted(
             std::any::type_name::<C>(),
             layout,
             senders.len(),

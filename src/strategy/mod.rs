@@ -3,12 +3,14 @@
 
 pub mod blame;
 pub mod channel;
+pub mod erased;
 pub mod handle;
 pub mod lane;
 mod layout;
+pub mod name;
 pub mod payload;
 pub mod queue;
-pub mod subject;
+
 pub mod tracked;
 pub mod wait;
 

@@ -3,19 +3,19 @@
 use super::entry;
 use crate::{
     report::{Plan, Unplayable},
-    worker::{Failure, Workers},
+    worker::{JobError, Workers},
 };
 
 /// Over all the shards, so that each says the same. A queue that fails here can play as far as this
 /// goes, and fails again in its own cell.
-pub fn cast(plan: &Plan, workers: &mut Workers) -> Result<Vec<Unplayable>, Failure> {
+pub fn cast(plan: &Plan, workers: &mut Workers) -> Result<Vec<Unplayable>, JobError> {
     let cases = plan.every_case();
     let mut unplayable: Vec<Unplayable> = Vec::new();
     for strategy in &plan.strategies {
         for &case in &cases {
             let why = match workers.obstacle(&entry(plan, strategy, case)) {
                 Ok(Some(why)) => why,
-                Ok(None) | Err(Failure::Cell { .. }) => continue,
+                Ok(None) | Err(JobError::Queue { .. }) => continue,
                 Err(other) => return Err(other),
             };
             match unplayable.iter_mut().find(|known| known.strategy == *strategy && known.why == why) {

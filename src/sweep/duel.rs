@@ -10,11 +10,11 @@ use super::{
 use crate::{
     report::{
         Plan,
-        duel::{Bout, Duel, Gate, Outcome},
+        duel::{CellPair, Duel, Gate, Outcome},
     },
     spec::Dice,
     trial::Trial,
-    worker::{Failure, Status, Workers},
+    worker::{JobError, Status, Workers},
 };
 
 /// The workers play for at least this many times as long as they took to start.
@@ -27,11 +27,11 @@ pub fn run(
     sides: &mut [Workers; 2],
     deadline: Instant,
     observe: &mut dyn FnMut(&Duel),
-) -> Result<(), Failure> {
+) -> Result<(), JobError> {
     let plan = &duel.plan.clone();
     let mut paces = Vec::new();
-    for bout in &mut duel.cells {
-        paces.push(if Instant::now() < deadline { prepare(plan, bout, sides)? } else { None });
+    for pair in &mut duel.cells {
+        paces.push(if Instant::now() < deadline { prepare(plan, pair, sides)? } else { None });
     }
     let mut dice = Dice::new(plan.seed.child(ORDER_STREAM));
     let (mut longest_pair, mut starting) = (Duration::ZERO, Duration::ZERO);
@@ -40,7 +40,7 @@ pub fn run(
         duel.judge();
         observe(duel);
         let wants_more = |&index: &usize| {
-            let Bout { starts, outcome, .. } = &duel.cells[index];
+            let CellPair { starts, outcome, .. } = &duel.cells[index];
             let is_short = starts.len() < plan.trials as usize;
             let is_wanted =
                 *outcome == Outcome::Open && duel.tolerance.is_some() && duel.verdict != Gate::Failed;
@@ -74,23 +74,23 @@ pub fn run(
     Ok(())
 }
 
-fn is_sound(bout: &Bout) -> bool {
-    bout.old.status == Status::Ok && bout.new.status == Status::Ok
+fn is_sound(pair: &CellPair) -> bool {
+    pair.old.status == Status::Ok && pair.new.status == Status::Ok
 }
 
 /// Runs `job` on each side, from `first`. `None` once it has failed on one, which marks that side's cell.
 fn on_both<T>(
-    bout: &mut Bout,
+    pair: &mut CellPair,
     sides: &mut [Workers; 2],
     first: usize,
-    mut job: impl FnMut(&mut Workers) -> Result<T, Failure>,
-) -> Result<Option<[T; 2]>, Failure> {
+    mut job: impl FnMut(&mut Workers) -> Result<T, JobError>,
+) -> Result<Option<[T; 2]>, JobError> {
     let mut done = [None, None];
     for side in [first, 1 - first] {
         match job(&mut sides[side]) {
             Ok(result) => done[side] = Some(result),
-            Err(Failure::Cell { status, reason, .. }) => {
-                [&mut bout.old, &mut bout.new][side].fail(status, reason);
+            Err(JobError::Queue { status, reason, .. }) => {
+                [&mut pair.old, &mut pair.new][side].fail(status, reason);
                 return Ok(None);
             }
             Err(other) => return Err(other),
@@ -101,34 +101,34 @@ fn on_both<T>(
 }
 
 /// Checks and warms up both sides. They then play as many games as suit the slower.
-fn prepare(plan: &Plan, bout: &mut Bout, sides: &mut [Workers; 2]) -> Result<Option<Pace>, Failure> {
-    let entry = entry(plan, &bout.old.strategy, bout.old.case);
+fn prepare(plan: &Plan, pair: &mut CellPair, sides: &mut [Workers; 2]) -> Result<Option<Pace>, JobError> {
+    let entry = entry(plan, &pair.old.strategy, pair.old.case);
     let check = |workers: &mut Workers| match workers.obstacle(&entry)? {
-        Some(why) => Err(Failure::fault(format!("it can no longer play this case: {why}"), false)),
+        Some(why) => Err(JobError::fault(format!("it can no longer play this case: {why}"), false)),
         None => Ok((workers.check(&entry)?, find_games(plan, workers, &entry)?)),
     };
-    let Some([(old_labels, old), (new_labels, new)]) = on_both(bout, sides, 0, check)? else {
+    let Some([(old_labels, old), (new_labels, new)]) = on_both(pair, sides, 0, check)? else {
         return Ok(None);
     };
-    (bout.old.labels, bout.new.labels) = (old_labels, new_labels);
+    (pair.old.labels, pair.new.labels) = (old_labels, new_labels);
     Ok(Some(if old.games <= new.games { old } else { new }))
 }
 
 fn play_pair(
     plan: &Plan,
-    bout: &mut Bout,
+    pair: &mut CellPair,
     sides: &mut [Workers; 2],
     pace: Pace,
     start: u32,
     first: usize,
-) -> Result<(), Failure> {
-    let (entry, repetition) = (entry(plan, &bout.old.strategy, bout.old.case), bout.starts.len() as u32);
+) -> Result<(), JobError> {
+    let (entry, repetition) = (entry(plan, &pair.old.strategy, pair.old.case), pair.starts.len() as u32);
     let trial_plan = trial_plan(plan, repetition, pace.games, pace.sample(plan.sample));
     let sample = Some(trial_plan.sample).filter(|&sample| sample != plan.sample);
-    if let Some([old, new]) = on_both(bout, sides, first, |workers| workers.trial(&entry, &trial_plan))? {
-        bout.old.trials.push(Trial { repetition, sample, ..old.trial });
-        bout.new.trials.push(Trial { repetition, sample, ..new.trial });
-        bout.starts.push(start);
+    if let Some([old, new]) = on_both(pair, sides, first, |workers| workers.trial(&entry, &trial_plan))? {
+        pair.old.trials.push(Trial { repetition, sample, ..old.trial });
+        pair.new.trials.push(Trial { repetition, sample, ..new.trial });
+        pair.starts.push(start);
     }
     Ok(())
 }

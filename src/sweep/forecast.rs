@@ -4,7 +4,8 @@ use super::warm_up::{FILL, LONGEST_WARM_UP};
 use crate::{
     measure::os,
     report::Plan,
-    spec::{Pin, Size, Work, duration, wait_of},
+    spec::{Pin, Size, Work, duration},
+    strategy::name::wait_of,
     workload::{Case, Cost},
 };
 

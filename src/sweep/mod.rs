@@ -10,7 +10,7 @@ pub use casting::cast;
 pub use schedule::{Ending, Progress, run};
 pub use warm_up::{DEFAULT_SAMPLE, Pace};
 
-use crate::{report::Plan, spec::queue_of, trial::Entry, workload::Case};
+use crate::{report::Plan, strategy::name::queue_of, trial::Entry, workload::Case};
 
 fn entry(plan: &Plan, strategy: &str, case: Case) -> Entry {
     let may_reorder = plan.allow_reorder.iter().any(|queue| queue == queue_of(strategy));

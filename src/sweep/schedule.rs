@@ -10,8 +10,8 @@ use super::{
 use crate::{
     report::{Cell, Plan, Report},
     spec::{Dice, Seed},
-    trial::{Entry, Played, Trial, TrialPlan},
-    worker::{Failure, Status, Workers},
+    trial::{Entry, Measured, Trial, TrialPlan},
+    worker::{JobError, Status, Workers},
 };
 
 /// Children of the plan's seed that no repetition uses.
@@ -107,7 +107,7 @@ impl Runner<'_, '_> {
 }
 
 /// Plays one trial of a cell, after its warm-up if this is its first.
-fn visit(plan: &Plan, workers: &mut Workers, cell: &mut Cell, repetition: u32) -> Result<(), Failure> {
+fn visit(plan: &Plan, workers: &mut Workers, cell: &mut Cell, repetition: u32) -> Result<(), JobError> {
     let entry = entry(plan, &cell.strategy, cell.case);
     let at = |pace: Pace| (pace.games, pace.sample(plan.sample));
     let (games, sample) = match cell.trials.iter().max_by_key(|trial| trial.games) {
@@ -116,7 +116,7 @@ fn visit(plan: &Plan, workers: &mut Workers, cell: &mut Cell, repetition: u32) -
             .map_or((longest.games, longest.sample.unwrap_or(plan.sample)), at),
         None => at(find_games(plan, workers, &entry)?),
     };
-    let Played { trial, latency } = workers.trial(&entry, &trial_plan(plan, repetition, games, sample))?;
+    let Measured { trial, latency } = workers.trial(&entry, &trial_plan(plan, repetition, games, sample))?;
     for (name, histogram) in latency {
         cell.latency_ns.entry(name).or_default().add(&histogram);
     }
@@ -126,7 +126,7 @@ fn visit(plan: &Plan, workers: &mut Workers, cell: &mut Cell, repetition: u32) -
     Ok(())
 }
 
-pub fn find_games(plan: &Plan, workers: &mut Workers, entry: &Entry) -> Result<Pace, Failure> {
+pub fn find_games(plan: &Plan, workers: &mut Workers, entry: &Entry) -> Result<Pace, JobError> {
     let sequence = plan.seed.child(WARM_UP_STREAM);
     let warm_up = |games| TrialPlan { sequence, games, sample: plan.sample, timeout: LONGEST_WARM_UP };
     find_pace(&entry.case, plan.games, |games| Ok(workers.trial(entry, &warm_up(games))?.trial))
@@ -142,14 +142,14 @@ pub fn trial_plan(plan: &Plan, repetition: u32, games: u64, sample: u64) -> Tria
 }
 
 /// Succeeds if the sweep can go on.
-fn record_failure(cell: &mut Cell, failure: Failure) -> Result<(), Ending> {
+fn record_failure(cell: &mut Cell, failure: JobError) -> Result<(), Ending> {
     match failure {
-        Failure::Cell { status, reason, abandoned } => {
+        JobError::Queue { status, reason, abandoned } => {
             cell.fail(status, reason);
             if abandoned { Err(Ending::Abandoned) } else { Ok(()) }
         }
-        Failure::Interrupted => Err(Ending::Interrupted),
-        Failure::Refused(cause) => Err(Ending::Refused(cause)),
+        JobError::Interrupted => Err(Ending::Interrupted),
+        JobError::Refused(cause) => Err(Ending::Refused(cause)),
     }
 }
 

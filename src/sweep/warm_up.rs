@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::{
     stats::median,
     trial::Trial,
-    worker::{Failure, Status},
+    worker::{JobError, Status},
     workload::Case,
 };
 
@@ -45,14 +45,14 @@ impl Pace {
 pub fn find_pace(
     case: &Case,
     given: Option<u64>,
-    mut play: impl FnMut(u64) -> Result<Trial, Failure>,
-) -> Result<Pace, Failure> {
+    mut play: impl FnMut(u64) -> Result<Trial, JobError>,
+) -> Result<Pace, JobError> {
     let (mut pace, mut games, mut full_runs) =
         (Pace { games: given.unwrap_or(1), events_a_game: None }, 1, 0);
     while full_runs < 2 {
         let trial = match play(games) {
             Ok(trial) => trial,
-            Err(Failure::Cell { status: Status::TimedOut, .. }) => break,
+            Err(JobError::Queue { status: Status::TimedOut, .. }) => break,
             Err(failure) => return Err(failure),
         };
         let (filling, events) = (games_that_fill(&trial), events_a_game(case, &trial));

@@ -12,7 +12,7 @@ use crate::strategy::Closed;
 
 /// Why a thread left its table.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Stop {
+pub enum ThreadError {
     /// The table closed: the games are over, or another thread stopped them.
     Closed,
     /// The queue broke the rules, or panicked.
@@ -23,14 +23,14 @@ pub enum Stop {
     Output(std::io::ErrorKind, String),
 }
 
-impl From<Closed> for Stop {
-    fn from(_: Closed) -> Stop {
-        Stop::Closed
+impl From<Closed> for ThreadError {
+    fn from(_: Closed) -> ThreadError {
+        ThreadError::Closed
     }
 }
 
-impl From<std::io::Error> for Stop {
-    fn from(error: std::io::Error) -> Stop {
-        Stop::Output(error.kind(), error.to_string())
+impl From<std::io::Error> for ThreadError {
+    fn from(error: std::io::Error) -> ThreadError {
+        ThreadError::Output(error.kind(), error.to_string())
     }
 }

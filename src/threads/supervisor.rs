@@ -10,7 +10,7 @@ use crossbeam_channel::{
     Receiver, RecvTimeoutError, {self as channel},
 };
 
-use super::{Stop, refused, unwound};
+use super::{ThreadError, refused, unwound};
 use crate::measure::LOOK_GAP;
 
 pub const STALL: Duration = Duration::from_secs(5);
@@ -46,7 +46,7 @@ pub enum Alarm {
 }
 
 pub struct Watched<T> {
-    pub result: Result<T, Stop>,
+    pub result: Result<T, ThreadError>,
     /// The job's threads could not be stopped.
     pub abandoned: bool,
     pub alarm: Option<Alarm>,
@@ -72,11 +72,11 @@ impl Watch<'_> {
 
     pub fn run<T: Send + 'static>(
         &self,
-        mut job: impl FnMut() -> Result<T, Stop> + Send + 'static,
+        mut job: impl FnMut() -> Result<T, ThreadError> + Send + 'static,
     ) -> Watched<T> {
         if self.interrupt.load(Relaxed) {
             return Watched {
-                result: Err(Stop::Closed),
+                result: Err(ThreadError::Closed),
                 abandoned: false,
                 alarm: Some(Alarm::Interrupted),
                 was_suspended: false,
@@ -129,7 +129,7 @@ impl Watch<'_> {
         });
         Watched {
             abandoned: result.is_err(),
-            result: result.unwrap_or(Err(Stop::Closed)),
+            result: result.unwrap_or(Err(ThreadError::Closed)),
             alarm: Some(alarm),
             was_suspended,
         }
@@ -138,11 +138,11 @@ impl Watch<'_> {
 
 /// Waits for the job, or until `give_up`, asked at each tick, has a reason.
 fn wait<T, R>(
-    done: &Receiver<Result<T, Stop>>,
+    done: &Receiver<Result<T, ThreadError>>,
     gap: Duration,
     was_suspended: &mut bool,
     mut give_up: impl FnMut(Duration) -> Option<R>,
-) -> Result<Result<T, Stop>, R> {
+) -> Result<Result<T, ThreadError>, R> {
     let mut elapsed = Duration::ZERO;
     loop {
         let began = Instant::now();
@@ -151,7 +151,7 @@ fn wait<T, R>(
         match received {
             Ok(result) => return Ok(result),
             Err(RecvTimeoutError::Disconnected) => {
-                return Ok(Err(Stop::Refused("the trial's thread died".into())));
+                return Ok(Err(ThreadError::Refused("the trial's thread died".into())));
             }
             Err(RecvTimeoutError::Timeout) => elapsed += began.elapsed().min(LONGEST_TICK),
         }

@@ -6,7 +6,7 @@ use std::{
     thread,
 };
 
-use super::Stop;
+use super::ThreadError;
 use crate::strategy::blame::queue_panicked;
 
 /// A thousand of the default 2 MiB would strain a limit on address space.
@@ -16,13 +16,13 @@ pub const STACK_BYTES: usize = 512 << 10;
 /// tells the others. Fails with the first failure.
 pub fn run_table(
     threads: usize,
-    part: &(dyn Fn(usize) -> Result<(), Stop> + Sync),
-    close: &(dyn Fn(&Stop) + Sync),
-) -> Result<(), Stop> {
+    part: &(dyn Fn(usize) -> Result<(), ThreadError> + Sync),
+    close: &(dyn Fn(&ThreadError) + Sync),
+) -> Result<(), ThreadError> {
     let failure = OnceLock::new();
     let fail = |stop| close(failure.get_or_init(|| stop));
     let run = |thread| match unwound(&mut || part(thread)) {
-        Ok(()) | Err(Stop::Closed) => {}
+        Ok(()) | Err(ThreadError::Closed) => {}
         Err(stop) => fail(stop),
     };
     thread::scope(|scope| {
@@ -50,23 +50,23 @@ fn headroom(threads: usize) -> std::io::Result<()> {
     Ok(())
 }
 
-pub fn refused(what: &str, error: impl std::fmt::Display) -> Stop {
-    Stop::Refused(format!(
+pub fn refused(what: &str, error: impl std::fmt::Display) -> ThreadError {
+    ThreadError::Refused(format!(
         "the system refused {what}: {error}; use fewer threads, or raise the limits on threads and memory (ulimit -u, ulimit -v)"
     ))
 }
 
 /// Turns a queue's panic into a fault, and owns up to any other.
-pub fn unwound<T>(call: &mut dyn FnMut() -> Result<T, Stop>) -> Result<T, Stop> {
+pub fn unwound<T>(call: &mut dyn FnMut() -> Result<T, ThreadError>) -> Result<T, ThreadError> {
     catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| {
         let literal = payload.downcast_ref::<&str>().copied();
         let message = literal.or(payload.downcast_ref::<String>().map(String::as_str));
         let message = message.unwrap_or("no message");
         Err(match queue_panicked() {
-            true => Stop::Fault(format!("the queue panicked: {message}")),
-            false => {
-                Stop::Refused(format!("croupier itself failed, through no fault of the queue: {message}"))
-            }
+            true => ThreadError::Fault(format!("the queue panicked: {message}")),
+            false => ThreadError::Refused(format!(
+                "croupier itself failed, through no fault of the queue: {message}"
+            )),
         })
     })
 }
@@ -78,10 +78,10 @@ mod tests {
 
     #[test]
     fn only_a_panic_inside_a_queue_is_blamed_on_it() {
-        let queue = || -> Result<(), Stop> { panic!("theirs") };
+        let queue = || -> Result<(), ThreadError> { panic!("theirs") };
         let inside = unwound::<()>(&mut || in_queue!(queue()));
-        assert_eq!(inside, Err(Stop::Fault("the queue panicked: theirs".into())));
+        assert_eq!(inside, Err(ThreadError::Fault("the queue panicked: theirs".into())));
         let outside = unwound::<()>(&mut || panic!("{}", in_queue!("ours")));
-        assert!(matches!(outside, Err(Stop::Refused(cause)) if cause.starts_with("croupier itself")));
+        assert!(matches!(outside, Err(ThreadError::Refused(cause)) if cause.starts_with("croupier itself")));
     }
 }

@@ -9,7 +9,7 @@ mod tasks;
 
 pub use record::Trial;
 use serde::{Deserialize, Serialize};
-pub use supervise::{Played, TrialPlan};
+pub use supervise::{Measured, TrialPlan};
 
 use crate::workload::Case;
 

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use crate::{
     measure::os,
     spec::Pin,
-    workload::{Case, Crew},
+    workload::{Case, Roles},
 };
 
 /// The part of `allowed` for one thread of one table, or `None` to leave it alone. `allowed` lists
 /// physical cores before their SMT siblings.
 pub fn cpus(case: &Case, allowed: &[usize], table: usize, thread: usize) -> Option<Vec<usize>> {
-    let Crew { threads, feeders, .. } = case.crew();
+    let Roles { threads, feeders, .. } = case.roles();
     match case.pin {
         Pin::Spread => Some(vec![allowed[(table * threads + thread) % allowed.len()]]),
         Pin::Dealer if allowed.len() > 1 => {

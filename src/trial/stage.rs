@@ -8,14 +8,14 @@ use std::{
     thread,
 };
 
-use super::{Entry, Played, TrialPlan, placement};
+use super::{Entry, Measured, TrialPlan, placement};
 use crate::{
     catalog::Fit,
-    measure::{Meter, Metric, Sampler, Standstills, os},
+    measure::{Meter, Metric, Sampler, WaitTracker, os},
     spec::{Pin, Seed},
     strategy::blame::in_queue,
     sync::unpoisoned,
-    threads::{Gate, STACK_BYTES, Stop, refused, run_table, unwound},
+    threads::{Gate, STACK_BYTES, ThreadError, refused, run_table, unwound},
     trial::Trial,
     workload::{Case, Lanes, Seeds, Table},
 };
@@ -30,8 +30,8 @@ pub struct Stage {
     gone: AtomicU64,
     /// Here only to be closed. The trial's own thread empties it, so no other drops a queue.
     lanes: Mutex<Vec<Arc<dyn Lanes>>>,
-    pub failure: OnceLock<(Stop, Seed)>,
-    played: Mutex<Played>,
+    pub failure: OnceLock<(ThreadError, Seed)>,
+    played: Mutex<Measured>,
 }
 
 pub struct Staged {
@@ -62,8 +62,11 @@ impl Stage {
             gone: 0.into(),
             lanes: Mutex::default(),
             failure: OnceLock::new(),
-            played: Played { trial: Trial { games: games * step, ..Trial::default() }, ..Played::default() }
-                .into(),
+            played: Measured {
+                trial: Trial { games: games * step, ..Trial::default() },
+                ..Measured::default()
+            }
+            .into(),
         }
     }
 
@@ -81,7 +84,7 @@ impl Stage {
     }
 
     /// Looks for waits at every table, and gives the moves so far.
-    pub fn look(&self, standstills: &mut [Standstills]) -> u64 {
+    pub fn look(&self, standstills: &mut [WaitTracker]) -> u64 {
         if !self.gate.is_open() {
             return 0;
         }
@@ -98,11 +101,11 @@ impl Stage {
         moves
     }
 
-    pub fn take_played(&self) -> Played {
+    pub fn take_played(&self) -> Measured {
         std::mem::take(&mut *unpoisoned(self.played.lock()))
     }
 
-    pub fn play(self: &Arc<Stage>, fit: &Fit) -> Result<(), Stop> {
+    pub fn play(self: &Arc<Stage>, fit: &Fit) -> Result<(), ThreadError> {
         let play = || {
             #[cfg(feature = "tokio")]
             if let Some(open) = fit.flavour.open_for_tasks {
@@ -121,10 +124,10 @@ impl Stage {
         played
     }
 
-    fn play_on_threads(&self, fit: &Fit) -> Result<(), Stop> {
+    fn play_on_threads(&self, fit: &Fit) -> Result<(), ThreadError> {
         let allowed = match self.case.pin {
             Pin::None => os::allowed_cpus().unwrap_or_default(),
-            _ => os::allowed_cpus().map_err(Stop::Refused)?,
+            _ => os::allowed_cpus().map_err(ThreadError::Refused)?,
         };
         for _ in &self.tables {
             let lanes = fit.open(&self.case)?;
@@ -136,17 +139,17 @@ impl Stage {
         let play_table = |context: rayon::BroadcastContext| {
             let index = context.index();
             let lanes = unpoisoned(self.lanes.lock())[index].clone();
-            let fail = |stop: &Stop| self.fail(index, stop);
+            let fail = |stop: &ThreadError| self.fail(index, stop);
             let part = |thread| {
                 if let Some(cpus) = placement::cpus(&self.case, &allowed, index, thread) {
-                    os::pin_this_thread(cpus).map_err(Stop::Refused)?;
+                    os::pin_this_thread(cpus).map_err(ThreadError::Refused)?;
                 } else if self.case.threads() <= allowed.len() {
                     // Each starts on a core of its own, and is then free. Two that started on one
                     // could share it for a whole trial, with another core idle.
-                    let own = allowed[index * self.case.crew().threads + thread];
+                    let own = allowed[index * self.case.roles().threads + thread];
                     os::pin_this_thread([own])
                         .and_then(|()| os::pin_this_thread(&allowed))
-                        .map_err(Stop::Refused)?;
+                        .map_err(ThreadError::Refused)?;
                 }
                 // Counting switches reads a file, so it stays out of the timed span.
                 let (mut meter, switches) = (self.meter(index, thread), os::thread_switches());
@@ -157,13 +160,13 @@ impl Stage {
                 result
             };
             // A failure has reached `self.failure` by then.
-            let _ = run_table(self.case.crew().threads, &part, &fail);
+            let _ = run_table(self.case.roles().threads, &part, &fail);
         };
         let played = pool.build_scoped(|thread| thread.run(), |pool| drop(pool.broadcast(play_table)));
         played.map_err(|error| refused("a table's first thread", error))
     }
 
-    pub fn fail(&self, index: usize, stop: &Stop) {
+    pub fn fail(&self, index: usize, stop: &ThreadError) {
         self.failure.get_or_init(|| (stop.clone(), self.tables[index].table.playing()));
         self.close();
     }
@@ -178,7 +181,7 @@ impl Stage {
     }
 
     pub fn finish(&self, index: usize, thread: usize, at_ns: u64) {
-        let (Staged { finishing, ended_ns, .. }, leaders) = (&self.tables[index], self.case.crew().leaders);
+        let (Staged { finishing, ended_ns, .. }, leaders) = (&self.tables[index], self.case.roles().leaders);
         // A table that was called off never ends, so that it can be named.
         if thread < leaders && !self.gate.is_closed() {
             let (finished, latest_ns) = &mut *unpoisoned(finishing.lock());
@@ -198,7 +201,7 @@ impl Stage {
         }
 
         let latencies: Vec<_> = meter.recorder.latencies().collect();
-        let Played { trial, latency } = &mut *unpoisoned(self.played.lock());
+        let Measured { trial, latency } = &mut *unpoisoned(self.played.lock());
         for (metric, histogram) in latencies {
             latency.entry(metric.name().into()).or_default().add(&histogram);
         }
@@ -227,7 +230,7 @@ fn add(sum: &mut Option<u64>, more: Option<u64>) {
 }
 
 /// Runs `play` while `count` threads only burn CPU, as other programs would.
-fn beside_busy_threads(count: usize, play: &dyn Fn() -> Result<(), Stop>) -> Result<(), Stop> {
+fn beside_busy_threads(count: usize, play: &dyn Fn() -> Result<(), ThreadError>) -> Result<(), ThreadError> {
     // Relaxed: it carries no data.
     let (is_over, gate) = (AtomicBool::new(false), Gate::new(count + 1));
     thread::scope(|scope| {

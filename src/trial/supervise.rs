@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 use super::{Entry, stage::Stage};
 use crate::{
     catalog::Fit,
-    measure::{Latency, LoadMeter, Metric, Standstills, crossing_ns},
+    measure::{Latency, LoadMeter, Metric, WaitTracker, crossing_ns},
     spec::{Seed, duration},
-    threads::{Alarm, STALL, Stop, Watch, Watched},
+    threads::{Alarm, STALL, ThreadError, Watch, Watched},
     trial::Trial,
-    worker::{Failure, Status},
+    worker::{JobError, Status},
 };
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -30,15 +30,15 @@ pub struct TrialPlan {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Played {
+pub struct Measured {
     pub trial: Trial,
     pub latency: BTreeMap<String, Latency>,
 }
 
-pub fn run(entry: &Entry, fit: &Fit, plan: &TrialPlan, interrupt: &AtomicBool) -> Result<Played, Failure> {
+pub fn run(entry: &Entry, fit: &Fit, plan: &TrialPlan, interrupt: &AtomicBool) -> Result<Measured, JobError> {
     // Only once more, so that a machine which is always that slow still gets its figure.
     match attempt(entry, fit, plan, interrupt) {
-        (Ok(_) | Err(Failure::Cell { status: Status::TimedOut, .. }), true) => {
+        (Ok(_) | Err(JobError::Queue { status: Status::TimedOut, .. }), true) => {
             let mut played = attempt(entry, fit, plan, interrupt).0?;
             played.trial.replayed = true;
             Ok(played)
@@ -53,10 +53,10 @@ fn attempt(
     fit: &Fit,
     plan: &TrialPlan,
     interrupt: &AtomicBool,
-) -> (Result<Played, Failure>, bool) {
+) -> (Result<Measured, JobError>, bool) {
     let (crossing_ns, load) = (crossing_ns(), LoadMeter::start());
     let stage = Arc::new(Stage::new(entry, plan));
-    let standstills = RefCell::new(vec![Standstills::new(entry.case.n); entry.case.tables]);
+    let standstills = RefCell::new(vec![WaitTracker::new(entry.case.n); entry.case.tables]);
     let watch = Watch {
         progress: &|| stage.gate.progress() + stage.look(&mut standstills.borrow_mut()) + stage.gone(),
         leaving: &|| stage.gone(),
@@ -73,14 +73,16 @@ fn attempt(
 
     let failed = |status, cause: String, seed: Seed| {
         let stuck = if abandoned { ", and a thread could not be stopped" } else { "" };
-        Err(Failure::Cell { status, reason: format!("{cause}{stuck} (game seed {seed})"), abandoned })
+        Err(JobError::Queue { status, reason: format!("{cause}{stuck} (game seed {seed})"), abandoned })
     };
     let playing = stage.unfinished().unwrap_or(&stage.tables[0]).table.playing();
     let too_long = || format!("a trial took over {}", duration::spell(plan.timeout.as_nanos() as u64));
     let outcome = match (stage.failure.get().cloned().or(result.err().map(|stop| (stop, playing))), alarm) {
-        (Some((Stop::Fault(cause), seed)), _) => failed(Status::FailedAudit, cause, seed),
-        (Some((Stop::Refused(cause) | Stop::Output(_, cause), _)), _) => Err(Failure::Refused(cause)),
-        (_, Some(Alarm::Interrupted)) => Err(Failure::Interrupted),
+        (Some((ThreadError::Fault(cause), seed)), _) => failed(Status::FailedAudit, cause, seed),
+        (Some((ThreadError::Refused(cause) | ThreadError::Output(_, cause), _)), _) => {
+            Err(JobError::Refused(cause))
+        }
+        (_, Some(Alarm::Interrupted)) => Err(JobError::Interrupted),
         (_, Some(Alarm::Stalled)) => failed(Status::Stalled, format!("no move for {STALL:?}"), playing),
         (_, Some(Alarm::TimedOut)) if abandoned => {
             failed(Status::Stalled, "a call to the queue never returned".into(), playing)
@@ -92,8 +94,8 @@ fn attempt(
             Ok(played) if Duration::from_nanos(played.trial.wall_ns) > plan.timeout => {
                 failed(Status::TimedOut, too_long(), playing)
             }
-            Ok(Played { trial, latency }) => {
-                Ok(Played { trial: Trial { crossing_ns, load, ..trial }, latency })
+            Ok(Measured { trial, latency }) => {
+                Ok(Measured { trial: Trial { crossing_ns, load, ..trial }, latency })
             }
         },
     };
@@ -101,8 +103,8 @@ fn attempt(
 }
 
 /// Fails, with the game's seed, if a table's books are out.
-fn sum_up(stage: &Stage, standstills: &mut [Standstills]) -> Result<Played, (String, Seed)> {
-    let Played { mut trial, latency } = stage.take_played();
+fn sum_up(stage: &Stage, standstills: &mut [WaitTracker]) -> Result<Measured, (String, Seed)> {
+    let Measured { mut trial, latency } = stage.take_played();
     let (mut watched, mut uncontended) = (0, 0);
     for table in stage.tables.iter().map(|staged| &staged.table) {
         let record = table.settle().map_err(|cause| (cause, table.playing()))?;
@@ -122,5 +124,5 @@ fn sum_up(stage: &Stage, standstills: &mut [Standstills]) -> Result<Played, (Str
     let sampled = latency.get(Metric::Take.name()).and_then(|take| take.max);
     let longest = standstills.iter().map(|table| table.longest_ns).chain(sampled).max();
     trial.longest_wait_ns = longest.map(|ns| ns.min(trial.wall_ns));
-    Ok(Played { trial, latency })
+    Ok(Measured { trial, latency })
 }

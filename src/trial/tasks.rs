@@ -18,7 +18,7 @@ use tokio::{runtime, sync::Barrier};
 use super::stage::Stage;
 use crate::{
     measure::{cores, os},
-    threads::{Stop, refused, unwound},
+    threads::{ThreadError, refused, unwound},
     workload::{
         Case,
         tasks::{Task, TaskLanes},
@@ -31,7 +31,7 @@ const PATIENCE: Duration = Duration::from_millis(100);
 // A worker's CPU time and context switches when it started.
 thread_local!(static AT_START: Cell<(Option<u64>, Option<u64>)> = const { Cell::new((None, None)) });
 
-pub fn play(stage: &Arc<Stage>, case: &Case, tables: &[Arc<dyn TaskLanes>]) -> Result<(), Stop> {
+pub fn play(stage: &Arc<Stage>, case: &Case, tables: &[Arc<dyn TaskLanes>]) -> Result<(), ThreadError> {
     let accounts = stage.clone();
     let runtime = runtime::Builder::new_multi_thread()
         .worker_threads(cores())
@@ -51,14 +51,14 @@ pub fn play(stage: &Arc<Stage>, case: &Case, tables: &[Arc<dyn TaskLanes>]) -> R
     let (start, (finish, finished)) = (Arc::new(Barrier::new(case.threads())), mpsc::channel::<()>());
     let mut tasks = Vec::new();
     for (index, lanes) in tables.iter().enumerate() {
-        for task in 0..case.crew().threads {
+        for task in 0..case.roles().threads {
             let (stage, lanes, start, finish) = (stage.clone(), lanes.clone(), start.clone(), finish.clone());
             let mut meter = Box::new(stage.meter(index, task));
             tasks.push(runtime.spawn(async move {
                 start.wait().await;
                 meter.began_ns = stage.gate.open_now();
                 match caught(lanes.play(&*stage.tables[index].table, task, &mut meter)).await {
-                    Ok(()) | Err(Stop::Closed) => stage.finish(index, task, meter.ended_ns),
+                    Ok(()) | Err(ThreadError::Closed) => stage.finish(index, task, meter.ended_ns),
                     Err(stop) => stage.fail(index, &stop),
                 }
                 drop(finish);
@@ -81,7 +81,7 @@ pub fn play(stage: &Arc<Stage>, case: &Case, tables: &[Arc<dyn TaskLanes>]) -> R
 }
 
 /// Catches a panic on the thread where it happened, which alone knows whose it was.
-async fn caught(mut task: Task<'_>) -> Result<(), Stop> {
+async fn caught(mut task: Task<'_>) -> Result<(), ThreadError> {
     poll_fn(|context| {
         unwound(&mut || Ok(task.as_mut().poll(context))).unwrap_or_else(|stop| Poll::Ready(Err(stop)))
     })

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::threads::{Alarm, Stop, Watched};
+use crate::threads::{Alarm, ThreadError, Watched};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Failure {
-    Cell {
+pub enum JobError {
+    #[serde(rename = "Cell")]
+    Queue {
         status: Status,
         reason: String,
         /// A thread is still running, and would spoil any later timing.
@@ -16,29 +17,31 @@ pub enum Failure {
     Refused(String),
 }
 
-impl From<Stop> for Failure {
-    fn from(stop: Stop) -> Failure {
+impl From<ThreadError> for JobError {
+    fn from(stop: ThreadError) -> JobError {
         match stop {
-            Stop::Fault(cause) => Failure::fault(cause, false),
-            Stop::Refused(cause) | Stop::Output(_, cause) => Failure::Refused(cause),
-            Stop::Closed => Failure::Interrupted,
+            ThreadError::Fault(cause) => JobError::fault(cause, false),
+            ThreadError::Refused(cause) | ThreadError::Output(_, cause) => JobError::Refused(cause),
+            ThreadError::Closed => JobError::Interrupted,
         }
     }
 }
 
-impl Failure {
-    pub fn fault(reason: String, abandoned: bool) -> Failure {
-        Failure::Cell { status: Status::FailedAudit, reason, abandoned }
+impl JobError {
+    pub fn fault(reason: String, abandoned: bool) -> JobError {
+        JobError::Queue { status: Status::FailedAudit, reason, abandoned }
     }
 
     /// What a job that is not timed came to. `stuck` names what it was doing, if it never finished.
-    pub fn unless_done<T>(watched: Watched<T>, stuck: impl FnOnce() -> String) -> Result<T, Failure> {
+    pub fn unless_done<T>(watched: Watched<T>, stuck: impl FnOnce() -> String) -> Result<T, JobError> {
         let abandoned = watched.abandoned;
         match watched.result {
-            _ if watched.alarm == Some(Alarm::Interrupted) => Err(Failure::Interrupted),
+            _ if watched.alarm == Some(Alarm::Interrupted) => Err(JobError::Interrupted),
             Ok(done) => Ok(done),
-            Err(Stop::Fault(cause)) => Err(Failure::fault(cause, abandoned)),
-            Err(Stop::Closed) => Err(Failure::fault(format!("{} never returned", stuck()), abandoned)),
+            Err(ThreadError::Fault(cause)) => Err(JobError::fault(cause, abandoned)),
+            Err(ThreadError::Closed) => {
+                Err(JobError::fault(format!("{} never returned", stuck()), abandoned))
+            }
             Err(refusal) => Err(refusal.into()),
         }
     }

@@ -13,7 +13,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-pub use error::{Failure, Status};
+pub use error::{JobError, Status};
 pub use pool::Workers;
 use protocol::Job;
 use serde_json::{Value, json};
@@ -23,10 +23,12 @@ use crate::{
         Checks, {self},
     },
     catalog::{Catalog, Fit, Unfit},
-    spec::{Size, queue_of},
-    strategy::{Layout, subject::Subject},
-    threads::{Stop, Watch},
-    trial::{self, Entry, Played, TrialPlan},
+    spec::Size,
+    strategy::{Layout, erased::ErasedQueue, name::queue_of},
+    threads::{ThreadError, Watch},
+    trial::{
+        Entry, Measured, TrialPlan, {self},
+    },
 };
 
 /// Why a worker's process gave no answer.
@@ -38,7 +40,7 @@ pub enum Lost {
 }
 
 /// A fit, or why the strategy cannot play the case.
-type Fitting = Result<Result<Fit, String>, Failure>;
+type Fitting = Result<Result<Fit, String>, JobError>;
 
 pub struct Worker<'a> {
     catalog: &'a Catalog,
@@ -52,7 +54,7 @@ impl<'a> Worker<'a> {
         Worker { catalog, interrupt, fittings: HashMap::new(), checks: Checks::default() }
     }
 
-    fn answer(&mut self, job: &Job) -> Result<Value, Failure> {
+    fn answer(&mut self, job: &Job) -> Result<Value, JobError> {
         Ok(match job {
             Job::Obstacle(entry) => json!(self.fitting(entry)?.err()),
             Job::Check(entry) => json!(self.check(entry)?),
@@ -61,26 +63,26 @@ impl<'a> Worker<'a> {
                 let subjects = self.subjects(queue).to_vec();
                 let watched = Watch::brief(self.interrupt)
                     .run(move || subjects.iter().map(audit::Flavour::of).collect::<Result<Vec<_>, _>>());
-                json!(Failure::unless_done(watched, || "opening or dropping the queue".into())?)
+                json!(JobError::unless_done(watched, || "opening or dropping the queue".into())?)
             }
             Job::Scenario(queue, flavour, scenario, terms) => {
                 let subject = self
                     .subjects(queue)
                     .get(*flavour)
-                    .ok_or(Failure::Refused(format!("{queue} has no such flavour")))?;
+                    .ok_or(JobError::Refused(format!("{queue} has no such flavour")))?;
                 let played = audit::run(subject, scenario, *terms, self.interrupt)?;
                 // Relaxed: it carries no data.
-                json!((!self.interrupt.load(Relaxed)).then_some(played).ok_or(Failure::Interrupted)?)
+                json!((!self.interrupt.load(Relaxed)).then_some(played).ok_or(JobError::Interrupted)?)
             }
         })
     }
 
-    fn subjects(&self, queue: &str) -> &[Subject] {
+    fn subjects(&self, queue: &str) -> &[ErasedQueue] {
         self.catalog.queue(queue).map_or(&[], |queue| &queue.subjects)
     }
 
     /// Checks the calls that the entry will make, and gives the labels for its cell.
-    pub fn check(&mut self, entry: &Entry) -> Result<Vec<String>, Failure> {
+    pub fn check(&mut self, entry: &Entry) -> Result<Vec<String>, JobError> {
         let fit = self.fit(entry)?;
         self.checks.run(
             &fit,
@@ -91,12 +93,12 @@ impl<'a> Worker<'a> {
         )
     }
 
-    pub fn trial(&mut self, entry: &Entry, plan: &TrialPlan) -> Result<Played, Failure> {
+    pub fn trial(&mut self, entry: &Entry, plan: &TrialPlan) -> Result<Measured, JobError> {
         trial::supervise::run(entry, &self.fit(entry)?, plan, self.interrupt)
     }
 
-    pub fn fit(&mut self, entry: &Entry) -> Result<Fit, Failure> {
-        let cannot = |why| Failure::Refused(format!("{} cannot play {}: {why}", entry.strategy, entry.case));
+    pub fn fit(&mut self, entry: &Entry) -> Result<Fit, JobError> {
+        let cannot = |why| JobError::Refused(format!("{} cannot play {}: {why}", entry.strategy, entry.case));
         self.fitting(entry)?.map_err(cannot)
     }
 
@@ -106,13 +108,13 @@ impl<'a> Worker<'a> {
             return known;
         }
         let (strategy, case) =
-            (self.catalog.find(&entry.strategy).map_err(Failure::Refused)?.clone(), entry.case);
+            (self.catalog.find(&entry.strategy).map_err(JobError::Refused)?.clone(), entry.case);
         let watched = Watch::brief(self.interrupt).run(move || match strategy.fit(&case) {
             Ok(fit) => Ok(Ok(fit)),
             Err(Unfit::Cannot(why)) => Ok(Err(why)),
-            Err(Unfit::Mistake(cause)) => Err(Stop::Refused(cause)),
+            Err(Unfit::Mistake(cause)) => Err(ThreadError::Refused(cause)),
         });
-        let fitting = Failure::unless_done(watched, || "opening, filling or dropping the queue".into());
+        let fitting = JobError::unless_done(watched, || "opening, filling or dropping the queue".into());
         self.fittings.entry(key).or_insert(fitting).clone()
     }
 }

@@ -22,7 +22,7 @@ impl Child {
     }
 }
 
-pub fn summons(_args: &[OsString]) -> Option<Infallible> {
+pub fn worker_socket(_args: &[OsString]) -> Option<Infallible> {
     None
 }
 

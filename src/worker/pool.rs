@@ -21,10 +21,10 @@ use crate::{
     },
     catalog::{Catalog, Outline},
     measure::Host,
-    spec::{queue_of, wait_of},
+    strategy::name::{queue_of, wait_of},
     threads::STALL,
-    trial::{Entry, Played, TrialPlan},
-    worker::Failure,
+    trial::{Entry, Measured, TrialPlan},
+    worker::JobError,
 };
 
 /// Beyond a job's own limits. A worker watches itself, so this is for one that is stuck as a whole.
@@ -33,7 +33,7 @@ const PATIENCE: Duration = Duration::from_secs(120);
 pub struct Workers<'a> {
     place: Place<'a>,
     /// Checks that cost a worker, or left a thread stuck, and are not tried again.
-    condemned: HashMap<String, Failure>,
+    condemned: HashMap<String, JobError>,
 }
 
 enum Place<'a> {
@@ -78,7 +78,7 @@ impl<'a> Workers<'a> {
     }
 
     /// Why the strategy cannot play the case, if it cannot.
-    pub fn obstacle(&mut self, entry: &Entry) -> Result<Option<String>, Failure> {
+    pub fn obstacle(&mut self, entry: &Entry) -> Result<Option<String>, JobError> {
         self.ask(
             &Job::Obstacle(entry.clone()),
             queue_of(&entry.strategy),
@@ -88,7 +88,7 @@ impl<'a> Workers<'a> {
     }
 
     /// Checks the calls that the entry will make, and gives the labels for its cell.
-    pub fn check(&mut self, entry: &Entry) -> Result<Vec<String>, Failure> {
+    pub fn check(&mut self, entry: &Entry) -> Result<Vec<String>, JobError> {
         let queue = queue_of(&entry.strategy);
         // All our waits are checked on the same calls, and a game's shapes on the same drill.
         let own_calls = Some(wait_of(&entry.strategy)).filter(|wait| ["recv", "async"].contains(wait));
@@ -101,13 +101,13 @@ impl<'a> Workers<'a> {
         )
     }
 
-    pub fn trial(&mut self, entry: &Entry, plan: &TrialPlan) -> Result<Played, Failure> {
+    pub fn trial(&mut self, entry: &Entry, plan: &TrialPlan) -> Result<Measured, JobError> {
         // It may be played twice.
         let patience = PATIENCE + 2 * (plan.timeout + 2 * entry.case.longest_lull());
         self.ask(&Job::Trial(entry.clone(), *plan), queue_of(&entry.strategy), None, patience)
     }
 
-    pub fn flavours(&mut self, queue: &str) -> Result<Vec<audit::Flavour>, Failure> {
+    pub fn flavours(&mut self, queue: &str) -> Result<Vec<audit::Flavour>, JobError> {
         self.ask(&Job::Flavours(queue.into()), queue, None, PATIENCE)
     }
 
@@ -117,7 +117,7 @@ impl<'a> Workers<'a> {
         flavour: usize,
         scenario: &Scenario,
         terms: Terms,
-    ) -> Result<audit::Played, Failure> {
+    ) -> Result<audit::Played, JobError> {
         let job = Job::Scenario(queue.into(), flavour, scenario.clone(), terms);
         let played: audit::Played = self.ask(&job, queue, None, terms.limit + terms.patience.max(STALL))?;
         // A fault may have damaged its process's memory.
@@ -138,7 +138,7 @@ impl<'a> Workers<'a> {
         queue: &str,
         kind: Option<String>,
         patience: Duration,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, JobError> {
         if let Some(failure) =
             kind.as_ref().and_then(|kind| self.condemned.get(queue).or(self.condemned.get(kind)))
         {
@@ -148,47 +148,47 @@ impl<'a> Workers<'a> {
             Place::Here(worker) => worker.answer(job),
             Place::Apart(processes) => processes.ask(job, queue, patience),
         };
-        if let Err(Failure::Cell { status, reason, abandoned: abandoned @ true }) = &mut answer {
+        if let Err(JobError::Queue { status, reason, abandoned: abandoned @ true }) = &mut answer {
             // Its process has been ended, and the thread with it.
             *abandoned = matches!(self.place, Place::Here(_));
-            let failure = Failure::Cell { status: *status, reason: reason.clone(), abandoned: *abandoned };
+            let failure = JobError::Queue { status: *status, reason: reason.clone(), abandoned: *abandoned };
             self.condemned.extend(kind.map(|kind| (kind, failure)));
         }
         serde_json::from_value(answer?)
-            .map_err(|error| Failure::Refused(format!("a worker's answer makes no sense: {error}")))
+            .map_err(|error| JobError::Refused(format!("a worker's answer makes no sense: {error}")))
     }
 }
 
 impl Processes<'_> {
-    fn ask(&mut self, job: &Job, queue: &str, patience: Duration) -> Result<serde_json::Value, Failure> {
+    fn ask(&mut self, job: &Job, queue: &str, patience: Duration) -> Result<serde_json::Value, JobError> {
         let owner = self.outline.plugged_in.iter().find(|name| *name == queue).cloned();
         let mut child = match self.children.remove(&owner).or_else(|| self.unused.take()) {
             Some(child) => child,
             None => self.start_another()?,
         };
         let answer = child.ask(job, patience, self.interrupt).unwrap_or_else(|lost| match lost {
-            Lost::Interrupted => Err(Failure::Interrupted),
+            Lost::Interrupted => Err(JobError::Interrupted),
             Lost::Because(cause) => {
-                Err(Failure::fault(format!("its worker {cause}{}", job.occasion()), true))
+                Err(JobError::fault(format!("its worker {cause}{}", job.occasion()), true))
             }
         });
-        if !matches!(answer, Err(Failure::Interrupted | Failure::Cell { abandoned: true, .. })) {
+        if !matches!(answer, Err(JobError::Interrupted | JobError::Queue { abandoned: true, .. })) {
             self.children.insert(owner, child);
         }
         answer
     }
 
-    fn start_another(&mut self) -> Result<Child, Failure> {
+    fn start_another(&mut self) -> Result<Child, JobError> {
         let began = Instant::now();
         let (child, introduction) =
             start(self.program.clone(), self.interrupt).map_err(|lost| match lost {
-                Lost::Interrupted => Failure::Interrupted,
-                Lost::Because(cause) => Failure::Refused(format!("a new worker {cause}")),
+                Lost::Interrupted => JobError::Interrupted,
+                Lost::Because(cause) => JobError::Refused(format!("a new worker {cause}")),
             })?;
         self.starting += began.elapsed();
         match introduction.outline.as_ref() == Ok(&self.outline) {
             true => Ok(child),
-            false => Err(Failure::Refused("a new worker has other queues than the first had".into())),
+            false => Err(JobError::Refused("a new worker has other queues than the first had".into())),
         }
     }
 }

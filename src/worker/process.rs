@@ -164,7 +164,7 @@ impl Drop for Child {
 }
 
 /// The socket to the supervisor, if one started this process.
-pub fn summons(args: &[OsString]) -> Option<UnixStream> {
+pub fn worker_socket(args: &[OsString]) -> Option<UnixStream> {
     if args != [ARGUMENT] && std::env::var_os(VARIABLE).is_none() {
         return None;
     }

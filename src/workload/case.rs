@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Crew, Game};
+use super::{Game, Roles};
 use crate::{
     measure::{LOOK_GAP, Metric, PACED_LOOK_GAP},
     spec::{Pin, Size, Work, list::short},
@@ -71,8 +71,8 @@ impl Case {
         }
     }
 
-    pub fn crew(&self) -> Crew {
-        (self.game.crew)(self)
+    pub fn roles(&self) -> Roles {
+        (self.game.roles)(self)
     }
 
     pub fn layouts(&self) -> Vec<Layout> {
@@ -81,7 +81,7 @@ impl Case {
 
     /// Those that play, at all tables.
     pub fn threads(&self) -> usize {
-        self.crew().threads.saturating_mul(self.tables)
+        self.roles().threads.saturating_mul(self.tables)
     }
 
     pub fn size(&self) -> Size {

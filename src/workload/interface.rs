@@ -6,10 +6,10 @@ use crossbeam_utils::CachePadded;
 
 use super::{Axis, Case};
 use crate::{
-    measure::{Meter, Metric, Pulse},
+    measure::{Meter, Metric, MoveCount},
     spec::Seed,
     strategy::{Layout, Port},
-    threads::Stop,
+    threads::ThreadError,
 };
 
 /// A workload's loops. A value of the type is one table, in one trial.
@@ -24,7 +24,7 @@ pub trait Workload: Table {
         thread: usize,
         ports: &mut [CachePadded<P>],
         meter: &mut Meter,
-    ) -> Result<(), Stop>;
+    ) -> Result<(), ThreadError>;
 
     /// The same part, with each wait awaited. Games have none.
     #[cfg(feature = "tokio")]
@@ -33,7 +33,7 @@ pub trait Workload: Table {
         _task: usize,
         _ports: &mut [CachePadded<P>],
         _meter: &mut Meter,
-    ) -> impl Future<Output = Result<(), Stop>> + Send {
+    ) -> impl Future<Output = Result<(), ThreadError>> + Send {
         async { unreachable!("tasks play no game") }
     }
 }
@@ -44,7 +44,7 @@ pub trait Table: Any + Send + Sync {
     fn metrics(&self, thread: usize) -> &'static [Metric];
 
     /// One for each player or receiver.
-    fn pulses(&self) -> Vec<Pulse>;
+    fn pulses(&self) -> Vec<MoveCount>;
 
     /// The seed of the game in play.
     fn playing(&self) -> Seed;
@@ -97,7 +97,7 @@ pub struct About {
     pub check: fn(&Case) -> Result<(), String>,
     /// What a reader of this case's figures should know.
     pub caution: fn(&Case) -> Option<&'static str>,
-    pub crew: fn(&Case) -> Crew,
+    pub roles: fn(&Case) -> Roles,
     pub layouts: fn(&Case) -> Vec<Layout>,
     pub cost: fn(&Case) -> Cost,
     /// The flag says whether the queue may reorder.
@@ -123,7 +123,7 @@ pub struct Defaults {
 }
 
 /// A table's threads, numbered from 0.
-pub struct Crew {
+pub struct Roles {
     pub threads: usize,
     /// The first this many feed the others, and `--pin dealer` keeps them apart.
     pub feeders: usize,
@@ -131,9 +131,9 @@ pub struct Crew {
     pub leaders: usize,
 }
 
-impl Crew {
-    pub fn dealer_and(players: usize) -> Crew {
-        Crew { threads: players.saturating_add(1), feeders: 1, leaders: 1 }
+impl Roles {
+    pub fn dealer_and(players: usize) -> Roles {
+        Roles { threads: players.saturating_add(1), feeders: 1, leaders: 1 }
     }
 }
 

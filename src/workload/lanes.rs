@@ -6,7 +6,7 @@ use super::{Table, Workload};
 use crate::{
     measure::Meter,
     strategy::{Closed, Condition, Lane, Payload, Port, TokenPort, blame::in_queue},
-    threads::{Gate, Stop, unwound},
+    threads::{Gate, ThreadError, unwound},
 };
 
 /// A table's lanes.
@@ -18,8 +18,8 @@ pub trait Lanes: Send + Sync {
         thread: usize,
         gate: &Gate,
         meter: &mut Meter,
-        fail: &dyn Fn(&Stop),
-    ) -> Result<(), Stop>;
+        fail: &dyn Fn(&ThreadError),
+    ) -> Result<(), ThreadError>;
 
     /// For the games that people watch, whose speed is not measured.
     fn port(&self, lane: usize, thread: usize) -> Box<TokenPort<'_>>;
@@ -34,8 +34,8 @@ impl<L: Lane> Lanes for Vec<L> {
         thread: usize,
         gate: &Gate,
         meter: &mut Meter,
-        fail: &dyn Fn(&Stop),
-    ) -> Result<(), Stop> {
+        fail: &dyn Fn(&ThreadError),
+    ) -> Result<(), ThreadError> {
         super::play(table, self, thread, gate, meter, fail)
     }
 
@@ -58,8 +58,8 @@ pub fn play<L: Lane>(
     thread: usize,
     gate: &Gate,
     meter: &mut Meter,
-    fail: &dyn Fn(&Stop),
-) -> Result<(), Stop> {
+    fail: &dyn Fn(&ThreadError),
+) -> Result<(), ThreadError> {
     let mut ports = Vec::with_capacity(lanes.len());
     for lane in lanes {
         ports.push(CachePadded::new(lane.port(thread)));
@@ -69,7 +69,7 @@ pub fn play<L: Lane>(
     let mut result = unwound(&mut || table.play(thread, &mut ports, meter));
     meter.end(ports.iter().map(|port| port.failed_polls()).sum());
     // Dropping an end releases the other threads, whose own failures would then come first.
-    if let Some(stop) = result.as_ref().err().filter(|stop| **stop != Stop::Closed) {
+    if let Some(stop) = result.as_ref().err().filter(|stop| **stop != ThreadError::Closed) {
         fail(stop);
     }
     // An end may panic as it is dropped, and while another panic unwinds that would abort the
@@ -79,7 +79,7 @@ pub fn play<L: Lane>(
             in_queue!(drop(ports.pop()));
             Ok(())
         });
-        if matches!(result, Ok(()) | Err(Stop::Closed)) {
+        if matches!(result, Ok(()) | Err(ThreadError::Closed)) {
             result = dropped.and(result);
         }
     }

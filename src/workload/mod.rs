@@ -10,13 +10,13 @@ pub mod tasks;
 
 pub use case::{Axis, Case};
 pub use game::Game;
-pub use interface::{About, Cost, Crew, Defaults, Record, Seeds, Table, Words, Workload};
+pub use interface::{About, Cost, Defaults, Record, Roles, Seeds, Table, Words, Workload};
 pub use lanes::Lanes;
 
 use crate::{
     measure::Meter,
     strategy::{Lane, Payload},
-    threads::{Gate, Stop},
+    threads::{Gate, ThreadError},
 };
 
 macro_rules! workloads {
@@ -25,7 +25,7 @@ macro_rules! workloads {
 
         /// Finds the table's own type, so that its loops are monomorphised for these lanes. The
         /// constant test keeps out of the build the loops that could never run.
-        fn play<L: Lane>(table: &dyn Table, lanes: &[L], thread: usize, gate: &Gate, meter: &mut Meter, fail: &dyn Fn(&Stop)) -> Result<(), Stop> {
+        fn play<L: Lane>(table: &dyn Table, lanes: &[L], thread: usize, gate: &Gate, meter: &mut Meter, fail: &dyn Fn(&ThreadError)) -> Result<(), ThreadError> {
             let table: &dyn std::any::Any = table;
             $(if const { !<$workload>::IS_GAME || L::SHARES && L::Item::IS_TOKEN } {
                 if let Some(table) = table.downcast_ref::<$workload>() {

@@ -4,13 +4,13 @@ use std::{pin::Pin, time::Duration};
 
 use super::{Table, Workload, bursts::Bursts};
 use crate::{
-    measure::{Meter, Seat},
+    measure::{Meter, MoveCounter},
     spec::Work,
     strategy::{Payload, channel::Async, lane::Awaited},
-    threads::Stop,
+    threads::ThreadError,
 };
 
-pub type Task<'a> = Pin<Box<dyn Future<Output = Result<(), Stop>> + Send + 'a>>;
+pub type Task<'a> = Pin<Box<dyn Future<Output = Result<(), ThreadError>> + Send + 'a>>;
 
 /// A table's lanes, with their type erased around a task's whole loop.
 pub trait TaskLanes: Send + Sync {
@@ -57,9 +57,9 @@ impl Bursts {
     }
 }
 
-/// As `Seat::hold`, but a sleep lets the thread run other tasks.
+/// As `MoveCounter::hold`, but a sleep lets the thread run other tasks.
 #[inline(always)]
-pub async fn hold(seat: &Seat, work: Work, number: u32) {
+pub async fn hold(seat: &MoveCounter, work: Work, number: u32) {
     if let Work::Sleep { .. } = work {
         seat.set_working(true);
         tokio::time::sleep(Duration::from_nanos(work.hold_ns(number))).await;

@@ -9,8 +9,9 @@ use super::{
 use crate::{
     catalog::Description,
     report::{Cell, Report, paired::Figure, regions::placed},
-    spec::{duration::factor, queue_of, wait_of},
+    spec::duration::factor,
     stats::{geometric_mean, median},
+    strategy::name::{queue_of, wait_of},
     text::{counted, listed},
     workload::Case,
 };

@@ -3,8 +3,9 @@
 use super::{Groups, TAKING_TURNS, fairness_of, lead::FAIR};
 use crate::{
     report::{Cell, Verdict, paired::ratio},
-    spec::{duration::factor, queue_of, wait_of},
+    spec::duration::factor,
     stats::geometric_mean,
+    strategy::name::{queue_of, wait_of},
     text::counted,
     workload::Case,
 };

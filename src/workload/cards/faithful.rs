@@ -15,7 +15,7 @@ use super::{
 use crate::{
     spec::Seed,
     sync::unpoisoned,
-    threads::{Gate, Stop, run_table},
+    threads::{Gate, ThreadError, run_table},
     workload::Lanes,
 };
 
@@ -40,7 +40,7 @@ pub fn play<'a>(
     lanes: &dyn Lanes,
     log: Sink<'a>,
     screen: Sink<'a>,
-) -> Result<(), Stop> {
+) -> Result<(), ThreadError> {
     let outputs = Mutex::new(Outputs { log, screen, mirror: VecDeque::new() });
     let gate = Gate::new(players + 1);
     let part = |thread| {
@@ -74,7 +74,7 @@ impl Outputs<'_> {
 }
 
 impl Witness for Scribe<'_, '_> {
-    fn see(&mut self, event: Event) -> Result<(), Stop> {
+    fn see(&mut self, event: Event) -> Result<(), ThreadError> {
         let me = self.thread;
         let outputs = &mut *unpoisoned(self.outputs.lock());
         let Outputs { log, mirror, .. } = outputs;
@@ -94,7 +94,9 @@ impl Witness for Scribe<'_, '_> {
             Event::TurnBegan { held } => writeln!(log, "PLAYER {me}: hand {}", rank(held))?,
             Event::Drew { drawn } => {
                 if mirror.pop_front() != Some(drawn) {
-                    return Err(Stop::Fault(format!("a pop returned card {drawn}, which was not on top")));
+                    return Err(ThreadError::Fault(format!(
+                        "a pop returned card {drawn}, which was not on top"
+                    )));
                 }
                 writeln!(log, "PLAYER {me}: draws {}", rank(drawn))?;
             }

@@ -1,7 +1,7 @@
 //! What travels through an inbox, packed into a token.
 
 use super::{Card, DECK_SIZE};
-use crate::threads::Stop;
+use crate::threads::ThreadError;
 
 pub const LUCK_BITS: u32 = 24;
 
@@ -36,7 +36,7 @@ impl Message {
     }
 
     #[inline]
-    pub fn read(token: u32, players: usize) -> Result<Message, Stop> {
+    pub fn read(token: u32, players: usize) -> Result<Message, ThreadError> {
         let (card, detail) = (card(token >> 2 & 63)?, token >> 8);
         let seated = (1..=players).contains(&(detail as usize));
         match token & 3 {
@@ -50,11 +50,11 @@ impl Message {
 }
 
 #[inline]
-pub fn card(token: u32) -> Result<Card, Stop> {
+pub fn card(token: u32) -> Result<Card, ThreadError> {
     if (token as usize) < DECK_SIZE { Ok(token as Card) } else { Err(not_in_play(token)) }
 }
 
 #[cold]
-pub fn not_in_play(token: u32) -> Stop {
-    Stop::Fault(format!("a pop returned token {token}, which is not in play"))
+pub fn not_in_play(token: u32) -> ThreadError {
+    ThreadError::Fault(format!("a pop returned token {token}, which is not in play"))
 }

@@ -9,7 +9,7 @@ mod timed;
 
 pub use timed::Cards;
 
-use super::{About, Axis, Cost, Crew, Defaults, Words, numbers::STRATEGIES};
+use super::{About, Axis, Cost, Defaults, Roles, Words, numbers::STRATEGIES};
 use crate::{measure::Metric, spec::limits, strategy::Layout};
 
 const DECK_SIZE: usize = 52;
@@ -41,7 +41,7 @@ const ABOUT: About = About {
         None => limits::check_card_players(case.n as u64).map(drop),
     },
     caution: |_| None,
-    crew: |case| Crew::dealer_and(case.n),
+    roles: |case| Roles::dealer_and(case.n),
     // The dealer's inbox, each player's, and the deck. The dealer gets back every hand, and a
     // player's card can be followed at once by the turn.
     layouts: |case| {

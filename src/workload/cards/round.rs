@@ -15,7 +15,7 @@ use super::{
 use crate::{
     spec::{Dice, Seed},
     strategy::Port,
-    threads::Stop,
+    threads::ThreadError,
 };
 
 /// What a thread has just done. It is seen before any other thread can act on it.
@@ -52,7 +52,7 @@ pub enum Event<'a> {
 }
 
 pub trait Witness {
-    fn see(&mut self, event: Event) -> Result<(), Stop>;
+    fn see(&mut self, event: Event) -> Result<(), ThreadError>;
 }
 
 const DEALER: usize = 0;
@@ -63,7 +63,7 @@ pub fn deal(
     rounds: u64,
     ports: &mut [impl DerefMut<Target: Port>],
     witness: &mut impl Witness,
-) -> Result<(), Stop> {
+) -> Result<(), ThreadError> {
     let (players, deck) = (ports.len() - 2, ports.len() - 1);
     let mut dice = Dice::new(seed);
     let mut hands = [(0, 0); DECK_SIZE];
@@ -92,7 +92,7 @@ pub fn deal(
         for slot in rest {
             *slot = message::card(ports[deck].take()?)?;
         }
-        check_deck(&cards).map_err(Stop::Fault)?;
+        check_deck(&cards).map_err(ThreadError::Fault)?;
         witness.see(Event::Collected { hands: &hands[..=players], deck: &cards[players + 1..] })?;
     }
     Ok(())
@@ -103,7 +103,7 @@ pub fn play(
     me: usize,
     ports: &mut [impl DerefMut<Target: Port>],
     witness: &mut impl Witness,
-) -> Result<(), Stop> {
+) -> Result<(), ThreadError> {
     let (players, deck) = (ports.len() - 2, ports.len() - 1);
     let next = me % players + 1;
     loop {

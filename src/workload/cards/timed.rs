@@ -11,10 +11,10 @@ use super::{
     },
 };
 use crate::{
-    measure::{Meter, Metric, Pulse, Seat},
+    measure::{Meter, Metric, MoveCount, MoveCounter},
     spec::Seed,
     strategy::Port,
-    threads::Stop,
+    threads::ThreadError,
     workload::{About, Case, Record, Seeds, Table, Workload},
 };
 
@@ -22,7 +22,7 @@ use crate::{
 pub struct Cards {
     case: Case,
     seeds: Seeds,
-    seats: Box<[CachePadded<Seat>]>,
+    seats: Box<[CachePadded<MoveCounter>]>,
     /// When the turn now on its way was handed on, or 0 if it is not timed.
     handed_ns: CachePadded<AtomicU64>,
     playing: AtomicCell<Seed>,
@@ -52,7 +52,7 @@ impl Workload for Cards {
         thread: usize,
         ports: &mut [CachePadded<P>],
         meter: &mut Meter,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), ThreadError> {
         let mut timer = Timer { table: self, thread, untimed: meter.sampler.gap(), meter };
         if thread > 0 {
             return round::play(thread, ports, &mut timer);
@@ -71,7 +71,7 @@ impl Table for Cards {
         if thread == 0 { &[] } else { &[Metric::Handoff] }
     }
 
-    fn pulses(&self) -> Vec<Pulse> {
+    fn pulses(&self) -> Vec<MoveCount> {
         self.seats.iter().map(|seat| seat.pulse()).collect()
     }
 
@@ -94,7 +94,7 @@ struct Timer<'a> {
 
 impl Witness for Timer<'_> {
     #[inline(always)]
-    fn see(&mut self, event: Event) -> Result<(), Stop> {
+    fn see(&mut self, event: Event) -> Result<(), ThreadError> {
         let Cards { case, seats, handed_ns, .. } = self.table;
         match event {
             Event::TurnBegan { .. } => {

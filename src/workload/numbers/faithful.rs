@@ -26,7 +26,7 @@ use crate::{
     spec::{Seed, Work},
     strategy::{Condition, TokenPort},
     sync::unpoisoned,
-    threads::{Gate, Stop, run_table},
+    threads::{Gate, ThreadError, run_table},
     workload::Lanes,
 };
 
@@ -48,12 +48,12 @@ struct Screen<'a> {
 }
 
 impl Screen<'_> {
-    fn print(&mut self, lines: &str) -> Result<(), Stop> {
+    fn print(&mut self, lines: &str) -> Result<(), ThreadError> {
         self.out.write_all(lines.as_bytes())?;
         Ok(self.out.flush()?)
     }
 
-    fn print_with_queue(&mut self, lines: String) -> Result<(), Stop> {
+    fn print_with_queue(&mut self, lines: String) -> Result<(), ThreadError> {
         self.print(&(lines + &wording::queue(&self.mirror)))
     }
 }
@@ -70,7 +70,7 @@ pub fn play(
     entrants: &[&str],
     lanes: &dyn Lanes,
     out: &mut (dyn Write + Send),
-) -> Result<(), Stop> {
+) -> Result<(), ThreadError> {
     let players = options.players;
     let mut screen = Screen { out, mirror: VecDeque::new(), carried: vec![0; players] };
     screen.print(&wording::header(players, options.numbers))?;
@@ -117,7 +117,7 @@ impl<'a> Table<'a> {
         port: &mut TokenPort,
         entrants: &[&str],
         books: &mut (Dealer, Ledger),
-    ) -> Result<(), Stop> {
+    ) -> Result<(), ThreadError> {
         let (seated, waiting) = entrants.split_at(self.options.players);
         let mut seated = seated.to_vec();
         for game in 0..=waiting.len() {
@@ -138,7 +138,7 @@ impl<'a> Table<'a> {
         seed: Seed,
         names: &[&str],
         (dealer, ledger): &mut (Dealer, Ledger),
-    ) -> Result<Vec<u64>, Stop> {
+    ) -> Result<Vec<u64>, ThreadError> {
         let numbers = self.options.numbers;
         let mut dealt_sum = 0;
         for (_, number) in (0..numbers).zip(rules::deal(seed)) {
@@ -149,7 +149,7 @@ impl<'a> Table<'a> {
             }
         }
         dealer.await_end(port)?;
-        ledger.close_game(numbers, dealt_sum, self.tallies.totals()).map_err(Stop::Fault)?;
+        ledger.close_game(numbers, dealt_sum, self.tallies.totals()).map_err(ThreadError::Fault)?;
         let mut screen = self.screen();
         let totals: Vec<_> = self.tallies.0.iter().map(Tally::score).collect();
         let scores: Vec<_> =
@@ -165,7 +165,7 @@ impl<'a> Table<'a> {
         port: &mut TokenPort,
         number: u32,
         wording: Wording,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), ThreadError> {
         dealer.await_room(port)?;
         loop {
             let mut screen = self.screen();
@@ -188,7 +188,7 @@ struct Aloud<'a, 'b> {
 }
 
 impl<'p> Onlooker<TokenPort<'p>> for Aloud<'_, '_> {
-    fn take(&mut self, port: &mut TokenPort) -> Result<u32, Stop> {
+    fn take(&mut self, port: &mut TokenPort) -> Result<u32, ThreadError> {
         let Aloud { table, seat, wording } = *self;
         let players = table.options.players;
         loop {
@@ -197,7 +197,9 @@ impl<'p> Onlooker<TokenPort<'p>> for Aloud<'_, '_> {
             let Some(&front) = screen.mirror.front() else { continue };
             let number = port.take()?;
             if number != front {
-                return Err(Stop::Fault(format!("a pop returned {number}, but {front} was at the front")));
+                return Err(ThreadError::Fault(format!(
+                    "a pop returned {number}, but {front} was at the front"
+                )));
             }
             screen.mirror.pop_front();
             screen.print_with_queue(wording.popped(
@@ -210,7 +212,7 @@ impl<'p> Onlooker<TokenPort<'p>> for Aloud<'_, '_> {
         }
     }
 
-    fn settle(&mut self, port: &mut TokenPort, made: Move, tally: &Tally) -> Result<(), Stop> {
+    fn settle(&mut self, port: &mut TokenPort, made: Move, tally: &Tally) -> Result<(), ThreadError> {
         let mut screen = self.table.screen();
         seat::settle(port, made, tally)?;
         let lines = wording::scored(self.seat, made, tally.score() - screen.carried[self.seat]);

@@ -14,7 +14,7 @@ pub mod wording;
 
 pub use timed::Numbers;
 
-use super::{About, Axis, Cost, Crew, Defaults, Words};
+use super::{About, Axis, Cost, Defaults, Roles, Words};
 use crate::{measure::Metric, spec::limits, strategy::Layout};
 
 pub const STRATEGIES: &[&str] = &["array/adaptive", "mutex/adaptive", "mutex/condvar"];
@@ -36,7 +36,7 @@ const ABOUT: About = About {
         (case.n >= 40)
             .then_some("From N = 40 on nothing is put back, so those cases are a different workload.")
     },
-    crew: |case| Crew::dealer_and(case.n),
+    roles: |case| Roles::dealer_and(case.n),
     layouts: |case| vec![Layout::shared(case.n + 1, rules::most_in_play(case.n))],
     cost: |case| {
         let moves_a_number = rules::expected_cost(case.n, |_| 1.0);

@@ -9,18 +9,18 @@ use super::{
 use crate::{
     spec::Work,
     strategy::{Closed, Condition, Payload, Port},
-    threads::Stop,
+    threads::ThreadError,
 };
 
 /// Wraps a move's two steps at the queue, to time them or to print them.
 pub trait Onlooker<P: Port + ?Sized> {
     #[inline(always)]
-    fn take(&mut self, port: &mut P) -> Result<u32, Stop> {
+    fn take(&mut self, port: &mut P) -> Result<u32, ThreadError> {
         Ok(port.take()?)
     }
 
     #[inline(always)]
-    fn settle(&mut self, port: &mut P, made: Move, tally: &Tally) -> Result<(), Stop> {
+    fn settle(&mut self, port: &mut P, made: Move, tally: &Tally) -> Result<(), ThreadError> {
         Ok(settle(port, made, tally)?)
     }
 }
@@ -44,7 +44,7 @@ pub fn play<P: Port + ?Sized>(
     work: Work,
     port: &mut P,
     onlooker: &mut impl Onlooker<P>,
-) -> Result<(), Stop> {
+) -> Result<(), ThreadError> {
     let (moves, tally) = (Moves::new(seat, tallies.0.len()), &tallies.0[seat]);
     loop {
         let number = onlooker.take(port)?;
@@ -55,8 +55,8 @@ pub fn play<P: Port + ?Sized>(
 }
 
 #[cold]
-fn not_in_play(token: u32) -> Stop {
-    Stop::Fault(format!("a pop returned token {token}, which is not in play"))
+fn not_in_play(token: u32) -> ThreadError {
+    ThreadError::Fault(format!("a pop returned token {token}, which is not in play"))
 }
 
 pub struct Dealer<'a> {

@@ -4,7 +4,7 @@ use crossbeam_utils::CachePadded;
 
 use super::{ledger::Totals, rules::Move};
 use crate::{
-    measure::Seat,
+    measure::MoveCounter,
     sync::atomic::{
         AtomicU64,
         Ordering::{Acquire, Relaxed, Release},
@@ -23,7 +23,7 @@ pub struct Tally {
 
 #[derive(Default)]
 struct Counts {
-    seat: Seat,
+    seat: MoveCounter,
     score: AtomicU64,
     misses: AtomicU64,
 }
@@ -44,7 +44,7 @@ impl Tally {
     }
 
     #[inline]
-    pub fn seat(&self) -> &Seat {
+    pub fn seat(&self) -> &MoveCounter {
         &self.counts.seat
     }
 

@@ -19,10 +19,10 @@ use super::{
     tally::{Tallies, Tally},
 };
 use crate::{
-    measure::{Meter, Metric, Pulse},
+    measure::{Meter, Metric, MoveCount},
     spec::Seed,
     strategy::Port,
-    threads::Stop,
+    threads::ThreadError,
     workload::{About, Case, Record, Seeds, Table, Workload},
 };
 
@@ -44,7 +44,7 @@ impl Workload for Numbers {
         thread: usize,
         ports: &mut [CachePadded<P>],
         meter: &mut Meter,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), ThreadError> {
         let Some(seat) = thread.checked_sub(1) else { return self.deal(&mut *ports[0], meter) };
         let untimed = meter.sampler.gap();
         let mut timer = Timer { table: self, seat, meter, untimed, cursor: 4 * seat, errand: None };
@@ -61,7 +61,7 @@ impl Table for Numbers {
         }
     }
 
-    fn pulses(&self) -> Vec<Pulse> {
+    fn pulses(&self) -> Vec<MoveCount> {
         self.tallies.0.iter().map(|tally| tally.seat().pulse()).collect()
     }
 
@@ -93,7 +93,7 @@ impl Numbers {
 
     /// Deals every game, and checks each one's ledger before the next begins.
     #[inline(never)]
-    fn deal(&self, port: &mut impl Port, meter: &mut Meter) -> Result<(), Stop> {
+    fn deal(&self, port: &mut impl Port, meter: &mut Meter) -> Result<(), ThreadError> {
         let (mut dealer, mut ledger) = (Dealer::new(&self.tallies, port), Ledger::default());
         let mut pacer = self.case.gap_ns().map(Pacer::new);
         let (mut untimed, mut cursor, mut all_games_sum) = (meter.sampler.gap(), 0, 0);
@@ -112,17 +112,17 @@ impl Numbers {
                 untimed = untimed.checked_sub(1).unwrap_or_else(|| meter.sampler.gap());
             }
             dealer.await_end(port)?;
-            ledger.close_game(self.case.t, dealt_sum, self.tallies.totals()).map_err(Stop::Fault)?;
+            ledger.close_game(self.case.t, dealt_sum, self.tallies.totals()).map_err(ThreadError::Fault)?;
             all_games_sum += dealt_sum;
         }
         self.dealt_sum.get_or_init(|| all_games_sum);
         Ok(())
     }
 
-    fn claim(&self, cursor: &mut usize) -> Result<Ticket<'_>, Stop> {
+    fn claim(&self, cursor: &mut usize) -> Result<Ticket<'_>, ThreadError> {
         let lost =
             "more tokens are out than the game can hold: the queue loses them or understates its length";
-        self.stamps.claim(cursor).ok_or_else(|| Stop::Fault(lost.into()))
+        self.stamps.claim(cursor).ok_or_else(|| ThreadError::Fault(lost.into()))
     }
 }
 
@@ -135,7 +135,7 @@ fn deal_with_ticket(
     (number, ticket): (u32, Ticket),
     due: Option<u64>,
     timed: bool,
-) -> Result<(), Stop> {
+) -> Result<(), ThreadError> {
     if let Some(due) = due {
         ticket.set_due(due);
     }
@@ -170,7 +170,7 @@ struct Errand<'a> {
 
 impl<P: Port> Onlooker<P> for Timer<'_> {
     #[inline(always)]
-    fn take(&mut self, port: &mut P) -> Result<u32, Stop> {
+    fn take(&mut self, port: &mut P) -> Result<u32, ThreadError> {
         if self.untimed == 0 {
             return self.take_timed(port);
         }
@@ -180,7 +180,7 @@ impl<P: Port> Onlooker<P> for Timer<'_> {
     }
 
     #[inline(always)]
-    fn settle(&mut self, port: &mut P, made: Move, tally: &Tally) -> Result<(), Stop> {
+    fn settle(&mut self, port: &mut P, made: Move, tally: &Tally) -> Result<(), ThreadError> {
         if self.errand.is_some() {
             self.run_errand(port, made, tally)
         } else {
@@ -191,7 +191,7 @@ impl<P: Port> Onlooker<P> for Timer<'_> {
 
 impl Timer<'_> {
     #[inline(never)]
-    fn take_timed(&mut self, port: &mut impl Port) -> Result<u32, Stop> {
+    fn take_timed(&mut self, port: &mut impl Port) -> Result<u32, ThreadError> {
         self.untimed = self.meter.sampler.gap();
         let asked = self.meter.asking(self.table.tallies.0[self.seat].seat().moves());
         let token = port.take().inspect_err(|_| self.meter.open_wait_ns = Some(asked))?;
@@ -215,7 +215,7 @@ impl Timer<'_> {
     }
 
     #[inline(never)]
-    fn run_errand(&mut self, port: &mut impl Port, made: Move, tally: &Tally) -> Result<(), Stop> {
+    fn run_errand(&mut self, port: &mut impl Port, made: Move, tally: &Tally) -> Result<(), ThreadError> {
         let Some(Errand { mut ticket, is_timed }) = self.errand.take() else { return Ok(()) };
         // On a schedule a number keeps its ticket until it is discarded.
         let is_paced = self.table.case.rate.is_some();

@@ -3,14 +3,14 @@
 use crossbeam_utils::CachePadded;
 
 use super::{
-    About, Axis, Case, Cost, Crew, Defaults, Record, Table, Words, Workload, bursts::Bursts,
+    About, Axis, Case, Cost, Defaults, Record, Roles, Table, Words, Workload, bursts::Bursts,
     stream::STRATEGIES,
 };
 use crate::{
-    measure::{Meter, Metric, Pulse, Seat},
+    measure::{Meter, Metric, MoveCount, MoveCounter},
     spec::{Seed, Work},
     strategy::{Closed, Layout, Payload, Port},
-    threads::Stop,
+    threads::ThreadError,
 };
 
 const OUT: usize = 0;
@@ -21,7 +21,7 @@ pub struct PingPong {
     seed: Seed,
     trips: u64,
     /// Each thread's receipts.
-    seats: [CachePadded<Seat>; 2],
+    seats: [CachePadded<MoveCounter>; 2],
 }
 
 impl Workload for PingPong {
@@ -42,7 +42,7 @@ impl Workload for PingPong {
             _ => Err("ping-pong is for two threads, so it has no -n (--receivers); leave it out".into()),
         },
         caution: |_| None,
-        crew: |_| Crew { threads: 2, feeders: 1, leaders: 1 },
+        roles: |_| Roles { threads: 2, feeders: 1, leaders: 1 },
         layouts: |case| {
             let lane = |senders, receivers| Layout { senders, receivers, capacity: case.capacity.flatten() };
             vec![lane(0..1, 1..2), lane(1..2, 0..1)]
@@ -63,7 +63,7 @@ impl Workload for PingPong {
         thread: usize,
         ports: &mut [CachePadded<P>],
         meter: &mut Meter,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), ThreadError> {
         if thread == 1 {
             loop {
                 let token = self.accept(1, recv(&mut ports[OUT])?)?;
@@ -91,7 +91,7 @@ impl Workload for PingPong {
         task: usize,
         ports: &mut [CachePadded<P>],
         meter: &mut Meter,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), ThreadError> {
         if task == 1 {
             loop {
                 let token = self.accept(1, ports[OUT].recv().await?)?;
@@ -141,7 +141,7 @@ impl PingPong {
 
     /// Checks an item and frees it. A serve is its trip's number, and the answer that inverted.
     #[inline(never)]
-    fn accept(&self, thread: usize, item: impl Payload) -> Result<u32, Stop> {
+    fn accept(&self, thread: usize, item: impl Payload) -> Result<u32, ThreadError> {
         let trip = self.seats[thread].moves() as u32;
         if item.token() != if thread == 1 { trip } else { !trip } || !item.is_whole(self.case.size().bytes())
         {
@@ -153,8 +153,10 @@ impl PingPong {
 }
 
 #[cold]
-fn wrong_item(trip: u32) -> Stop {
-    Stop::Fault(format!("in round trip {trip} an item arrived that was not the one sent, or not whole"))
+fn wrong_item(trip: u32) -> ThreadError {
+    ThreadError::Fault(format!(
+        "in round trip {trip} an item arrived that was not the one sent, or not whole"
+    ))
 }
 
 impl Table for PingPong {
@@ -166,7 +168,7 @@ impl Table for PingPong {
         }
     }
 
-    fn pulses(&self) -> Vec<Pulse> {
+    fn pulses(&self) -> Vec<MoveCount> {
         vec![self.seats[1].pulse()]
     }
 

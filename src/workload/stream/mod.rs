@@ -16,13 +16,13 @@ use receiving::Receiving;
 use sending::Sending;
 use stamps::Stamps;
 
-use super::{About, Axis, Case, Cost, Crew, Defaults, Record, Seeds, Table, Words, Workload};
+use super::{About, Axis, Case, Cost, Defaults, Record, Roles, Seeds, Table, Words, Workload};
 use crate::{
-    measure::{Meter, Metric, Pulse, Seat},
+    measure::{Meter, Metric, MoveCount, MoveCounter},
     spec::{Seed, limits},
     strategy::{Layout, Payload, Port},
     sync::unpoisoned,
-    threads::Stop,
+    threads::ThreadError,
 };
 
 pub const STRATEGIES: &[&str] = &["array", "mutex/condvar", "std/recv", "channel/recv", "flume/recv"];
@@ -37,7 +37,7 @@ pub struct Stream {
     /// How many items each sender has begun to send. Relaxed: the lane orders it before the item.
     begun: Box<[CachePadded<AtomicU64>]>,
     stamps: Box<[Stamps]>,
-    seats: Box<[CachePadded<Seat>]>,
+    seats: Box<[CachePadded<MoveCounter>]>,
     books: Mutex<Books>,
 }
 
@@ -92,9 +92,9 @@ impl Workload for Stream {
         second_metric: Some(Metric::Send),
         check: |case| limits::within("the number of receivers", case.n as u64, limits::PLAYERS).map(drop),
         caution: |_| None,
-        crew: |case| {
+        roles: |case| {
             let threads = senders(case).saturating_add(case.n);
-            Crew { threads, feeders: senders(case), leaders: threads }
+            Roles { threads, feeders: senders(case), leaders: threads }
         },
         layouts: |case| {
             let senders = senders(case);
@@ -124,7 +124,7 @@ impl Workload for Stream {
         thread: usize,
         ports: &mut [CachePadded<P>],
         meter: &mut Meter,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), ThreadError> {
         match thread.checked_sub(self.begun.len()) {
             None => send(&mut Sending::new(self, thread, meter), &mut *ports[0]),
             Some(seat) => receive(&mut Receiving::new(self, seat, meter), &mut *ports[0]),
@@ -137,7 +137,7 @@ impl Workload for Stream {
         task: usize,
         ports: &mut [CachePadded<P>],
         meter: &mut Meter,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), ThreadError> {
         let port = &mut *ports[0];
         let Some(seat) = task.checked_sub(self.begun.len()) else {
             let mut sending = Sending::new(self, task, meter);
@@ -161,7 +161,7 @@ impl Workload for Stream {
     }
 }
 
-fn send<P: Port>(sending: &mut Sending, port: &mut P) -> Result<(), Stop> {
+fn send<P: Port>(sending: &mut Sending, port: &mut P) -> Result<(), ThreadError> {
     while sending.bursts.await_next(sending.meter) {
         while let Some(token) = sending.next_in_burst() {
             let item = Payload::write(token, sending.bytes);
@@ -173,7 +173,7 @@ fn send<P: Port>(sending: &mut Sending, port: &mut P) -> Result<(), Stop> {
     Ok(())
 }
 
-fn receive<P: Port>(receiving: &mut Receiving, port: &mut P) -> Result<(), Stop> {
+fn receive<P: Port>(receiving: &mut Receiving, port: &mut P) -> Result<(), ThreadError> {
     loop {
         receiving.before_recv();
         if let Some(number) = receiving.accept(port.recv()?)? {
@@ -191,7 +191,7 @@ impl Table for Stream {
         }
     }
 
-    fn pulses(&self) -> Vec<Pulse> {
+    fn pulses(&self) -> Vec<MoveCount> {
         self.seats.iter().map(|seat| seat.pulse()).collect()
     }
 

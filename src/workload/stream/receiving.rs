@@ -7,11 +7,11 @@ use super::{
     ledger::{Digest, Places},
 };
 use crate::{
-    measure::{Meter, Metric, Seat},
+    measure::{Meter, Metric, MoveCounter},
     spec::Work,
     strategy::Payload,
     sync::unpoisoned,
-    threads::Stop,
+    threads::ThreadError,
     workload::Record,
 };
 
@@ -23,7 +23,7 @@ const WATCH_GAP: u64 = 2_039;
 pub struct Receiving<'a> {
     stream: &'a Stream,
     meter: &'a mut Meter,
-    pub seat: &'a Seat,
+    pub seat: &'a MoveCounter,
     pub work: Work,
     bytes: usize,
     places: Places,
@@ -66,7 +66,7 @@ impl<'a> Receiving<'a> {
 
     /// Checks an item and frees it. Gives the x to work on, if there is work.
     #[inline(always)]
-    pub fn accept(&mut self, item: impl Payload) -> Result<Option<u32>, Stop> {
+    pub fn accept(&mut self, item: impl Payload) -> Result<Option<u32>, ThreadError> {
         let token = item.token();
         let sender = (token >> 1 & ((1 << self.stream.sender_bits) - 1)) as usize;
         let index = token >> (1 + self.stream.sender_bits);
@@ -126,18 +126,18 @@ impl<'a> Receiving<'a> {
     }
 
     #[cold]
-    fn check_order(&mut self, sender: usize, index: u32) -> Result<(), Stop> {
+    fn check_order(&mut self, sender: usize, index: u32) -> Result<(), ThreadError> {
         let begun = self.stream.begun.get(sender).map(|begun| begun.load(Relaxed));
         self.places.resolve(sender, index, begun).or_else(|fault| match self.stream.may_reorder {
             true => Ok(()),
-            false => Err(Stop::Fault(fault)),
+            false => Err(ThreadError::Fault(fault)),
         })
     }
 }
 
 #[cold]
-fn corrupted(sender: usize, index: u32) -> Stop {
-    Stop::Fault(format!("item {index} of sender {sender} arrived with other bytes than were written"))
+fn corrupted(sender: usize, index: u32) -> ThreadError {
+    ThreadError::Fault(format!("item {index} of sender {sender} arrived with other bytes than were written"))
 }
 
 impl Drop for Receiving<'_> {

@@ -16,13 +16,13 @@ pub const PACED_LOOK_GAP: Duration = Duration::from_millis(20);
 /// What one player or receiver shows the supervisor. Only its own thread writes it. Relaxed: it
 /// carries no data.
 #[derive(Default)]
-pub struct Seat {
+pub struct MoveCounter {
     moves: AtomicU64,
     /// Work is no wait.
     working: AtomicBool,
 }
 
-impl Seat {
+impl MoveCounter {
     #[inline(always)]
     pub fn count_move(&self) {
         self.moves.store(self.moves() + 1, Relaxed);
@@ -47,13 +47,13 @@ impl Seat {
         self.working.store(working, Relaxed);
     }
 
-    pub fn pulse(&self) -> Pulse {
-        Pulse { moves: self.moves(), working: self.working.load(Relaxed) }
+    pub fn pulse(&self) -> MoveCount {
+        MoveCount { moves: self.moves(), working: self.working.load(Relaxed) }
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Pulse {
+pub struct MoveCount {
     pub moves: u64,
     pub working: bool,
 }
@@ -62,20 +62,20 @@ pub struct Pulse {
 /// shows. It counts from the first look that saw a thread stand still to the last, so it never
 /// overstates, and falls short by at most two gaps between looks.
 #[derive(Clone)]
-pub struct Standstills {
+pub struct WaitTracker {
     /// Each thread's moves, and since when it has been seen waiting with that many.
     seen: Vec<(u64, Option<u64>)>,
     pub longest_ns: u64,
 }
 
-impl Standstills {
+impl WaitTracker {
     /// Times are from the start, at which every thread is waiting.
-    pub fn new(threads: usize) -> Standstills {
-        Standstills { seen: vec![(0, Some(0)); threads], longest_ns: 0 }
+    pub fn new(threads: usize) -> WaitTracker {
+        WaitTracker { seen: vec![(0, Some(0)); threads], longest_ns: 0 }
     }
 
     /// `pulses` were read after `before_ns`, and `after_ns` reads the clock once they have been.
-    pub fn look(&mut self, before_ns: u64, pulses: &[Pulse], after_ns: u64) {
+    pub fn look(&mut self, before_ns: u64, pulses: &[MoveCount], after_ns: u64) {
         for ((moves, since), pulse) in self.seen.iter_mut().zip(pulses) {
             match since.filter(|_| pulse.moves == *moves && !pulse.working) {
                 Some(since) => self.longest_ns = self.longest_ns.max(before_ns.saturating_sub(since)),
@@ -91,9 +91,9 @@ mod tests {
 
     /// One look every 10 ns.
     fn longest(looks: &[(u64, bool)]) -> u64 {
-        let mut standstills = Standstills::new(1);
+        let mut standstills = WaitTracker::new(1);
         for (at, &(moves, working)) in (10..).step_by(10).zip(looks) {
-            standstills.look(at, &[Pulse { moves, working }], at);
+            standstills.look(at, &[MoveCount { moves, working }], at);
         }
         standstills.longest_ns
     }

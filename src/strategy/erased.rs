@@ -15,18 +15,18 @@ use serde::{Deserialize, Serialize};
 use super::{
     Layout,
     channel::{Async, Blocking, Channel, Timed},
-    handle::{Ends, Handle, Handles, Unopened, open_channel},
+    handle::{Ends, Handle, Handles, OpenError, open_channel},
     tracked::Tracked,
 };
 
 /// One thread's ends.
 pub type End = dyn Any;
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
-type Open = dyn Fn(&Layout) -> Result<Handles<Box<End>>, Unopened> + Send + Sync;
+type Open = dyn Fn(&Layout) -> Result<Handles<Box<End>>, OpenError> + Send + Sync;
 
 #[derive(Clone)]
 #[allow(clippy::type_complexity)]
-pub struct Subject {
+pub struct ErasedQueue {
     pub open: Arc<Open>,
     pub is_queue: bool,
     pub try_send: fn(&mut End, Tracked) -> Result<(), Tracked>,
@@ -68,11 +68,11 @@ fn erased<E: 'static>(handles: Handles<E>) -> Handles<Box<End>> {
     Box::new(move |thread| Box::new(handles(thread)))
 }
 
-impl Subject {
+impl ErasedQueue {
     pub fn of_tokens<H: Handle<Item = u32> + 'static>(
-        open: impl Fn(&Layout) -> Result<Handles<H>, Unopened> + Send + Sync + 'static,
-    ) -> Subject {
-        Subject {
+        open: impl Fn(&Layout) -> Result<Handles<H>, OpenError> + Send + Sync + 'static,
+    ) -> ErasedQueue {
+        ErasedQueue {
             open: Arc::new(move |layout| open(layout).map(erased)),
             is_queue: true,
             try_send: |end, item| own::<H>(end).try_send(item.token()).map_err(Tracked::bare),
@@ -84,8 +84,8 @@ impl Subject {
         }
     }
 
-    pub fn of<C: Channel<Tracked>>() -> Subject {
-        Subject {
+    pub fn of<C: Channel<Tracked>>() -> ErasedQueue {
+        ErasedQueue {
             open: Arc::new(|layout| open_channel::<C, Tracked>(layout).map(erased)),
             is_queue: false,
             try_send: |end, item| C::try_send(ends::<C>(end).tx(), item),
@@ -97,8 +97,8 @@ impl Subject {
         }
     }
 
-    pub fn with_blocking<C: Blocking<Tracked>>(self) -> Subject {
-        Subject {
+    pub fn with_blocking<C: Blocking<Tracked>>(self) -> ErasedQueue {
+        ErasedQueue {
             blocking: Some((
                 |end, item| C::send(ends::<C>(end).tx(), item),
                 |end| C::recv(ends::<C>(end).rx()),
@@ -107,13 +107,13 @@ impl Subject {
         }
     }
 
-    pub fn with_timed<C: Timed<Tracked>>(self) -> Subject {
+    pub fn with_timed<C: Timed<Tracked>>(self) -> ErasedQueue {
         let send = |end: &mut End, item, limit| C::send_timeout(ends::<C>(end).tx(), item, limit);
-        Subject { timed: Some((send, |end, limit| C::recv_timeout(ends::<C>(end).rx(), limit))), ..self }
+        ErasedQueue { timed: Some((send, |end, limit| C::recv_timeout(ends::<C>(end).rx(), limit))), ..self }
     }
 
-    pub fn with_futures<C: Async<Tracked>>(self) -> Subject {
-        Subject {
+    pub fn with_futures<C: Async<Tracked>>(self) -> ErasedQueue {
+        ErasedQueue {
             futures: Some((
                 |end, item| Box::pin(C::send_async(ends::<C>(end).tx(), item)),
                 |end| Box::pin(C::recv_async(ends::<C>(end).rx())),
