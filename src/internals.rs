@@ -20,8 +20,8 @@ use crate::{
     },
     sweep::{DEFAULT_SAMPLE, Pace},
     threads::Gate,
-    trial::{Entry, Trial, TrialPlan},
-    worker::{JobError, Status, Worker},
+    trial::{Entry, Trial, TrialJob, TrialPlan},
+    worker::{Context, Job, JobError, Status},
     workload::{
         Case, Game,
         numbers::{
@@ -104,7 +104,7 @@ fn one_trial(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option
     let events = Some((case.game.cost)(&case).moves);
     let sample = Pace { games: 1, events_a_game: events }.sample(DEFAULT_SAMPLE);
     let plan = TrialPlan { sequence: Seed(seed), games: 1, sample, timeout };
-    match Worker::new(&Catalog::built_in(), &AtomicBool::new(false)).trial(&entry, &plan) {
+    match TrialJob(entry, plan).run(&mut Context::new(&Catalog::built_in(), &AtomicBool::new(false))) {
         Ok(played) => Some(played.trial),
         Err(JobError::Queue { status: Status::TimedOut, abandoned: false, .. }) => None,
         Err(failure) => panic!("{strategy}: {failure:?}"),

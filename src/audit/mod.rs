@@ -6,6 +6,7 @@ mod finding;
 pub mod generate;
 mod hang;
 mod history;
+mod jobs;
 mod judge;
 mod life;
 pub mod output;
@@ -16,8 +17,9 @@ pub mod search;
 mod shrink;
 pub mod story;
 
-pub use check::Checks;
+use check::Checks;
 pub use finding::{Fault, Kind, Note, Order};
+pub use jobs::{CheckJob, FlavoursJob, ScenarioJob};
 pub use run::{Played, Terms, run};
 pub use scenario::{Call, How, Party, Scenario, Schedule};
 use serde::{Deserialize, Serialize};

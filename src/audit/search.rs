@@ -7,9 +7,12 @@ use std::{
 };
 
 use crate::{
-    audit::{Fault, Flavour, Kind, Note, Order, Played, Scenario, Schedule, Terms, generate},
+    audit::{
+        CheckJob, Fault, Flavour, FlavoursJob, Kind, Note, Order, Played, Scenario, ScenarioJob, Schedule,
+        Terms, generate,
+    },
     spec::{Dice, Seed, Size},
-    trial::{Entry, TrialPlan},
+    trial::{Entry, ObstacleJob, TrialJob, TrialPlan},
     worker::{JobError, Status, Workers},
     workload::Case,
 };
@@ -63,7 +66,7 @@ impl Search<'_, '_> {
             notes: BTreeSet::new(),
             findings: Vec::new(),
         };
-        audit.flavours = match self.workers.flavours(self.queue) {
+        audit.flavours = match self.workers.run(&FlavoursJob { queue: self.queue.into() }) {
             Err(JobError::Queue { reason, .. }) => {
                 audit.findings.push(Finding {
                     fault: Fault::new(Kind::Crash, reason, "`open` returns.", &[]),
@@ -161,7 +164,13 @@ impl Search<'_, '_> {
         scenario: &Scenario,
         terms: Terms,
     ) -> Result<Played, JobError> {
-        match self.workers.scenario(self.queue, flavour, scenario, terms) {
+        let job = ScenarioJob { queue: self.queue.into(), flavour, scenario: scenario.clone(), terms };
+        let played = self.workers.run(&job);
+        // A fault may have damaged its process's memory.
+        if played.as_ref().is_ok_and(|played| played.abandoned || played.fault.is_some()) {
+            self.workers.dismiss();
+        }
+        match played {
             Err(JobError::Queue { reason, .. }) => {
                 let fault = Fault::new(
                     Kind::Crash,
@@ -196,10 +205,10 @@ impl Search<'_, '_> {
                 sample: u64::from(u32::MAX),
                 timeout: self.time / 20,
             };
-            let ran = self.workers.obstacle(&entry).and_then(|obstacle| match obstacle {
+            let ran = self.workers.run(&ObstacleJob(entry.clone())).and_then(|obstacle| match obstacle {
                 Some(_) => Ok(0),
-                None if case.game == stream => self.workers.trial(&entry, &plan).map(|_| 1),
-                None => self.workers.check(&entry).map(|_| 1),
+                None if case.game == stream => self.workers.run(&TrialJob(entry, plan)).map(|_| 1),
+                None => self.workers.run(&CheckJob(entry)).map(|_| 1),
             });
             match ran {
                 Ok(ran) => *count += ran,

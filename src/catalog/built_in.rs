@@ -6,8 +6,8 @@ use super::{
     plugin::{Calls, Plugin},
 };
 use crate::strategy::{
+    name::WaitKind,
     queue::{About, array, channel, flume, locked::Locked, mutex, parking_lot, ring, seg, standard},
-    wait::ADAPTIVE,
 };
 
 /// The queues that a feature brings, with that feature.
@@ -72,8 +72,7 @@ impl Catalog {
         let mutex = catalog.find(mutex::ABOUT.name).expect("it was just added");
         catalog.strategies.push(Strategy {
             name: DEFAULT_BASELINE.into(),
-            about_wait: "the textbook monitor: free when idle, a system call for each wake-up",
-            wait: &ADAPTIVE,
+            wait: WaitKind::Monitor,
             flavours: vec![mutex.flavours[0].monitor()],
         });
         catalog

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Catalog;
-use crate::strategy::name::wait_of;
+use crate::strategy::name::WaitKind;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -48,11 +48,15 @@ impl Catalog {
         let (strategy, queue) = (self.find(name).ok()?, self.queue(name)?);
         let source = queue.about.and_then(|about| about.source.as_ref());
         let recipe = source.and_then(|source| {
-            let calls = match wait_of(name) {
-                "condvar" => "a Condvar each for senders and receivers, notified only when one waits".into(),
-                "async" => format!("{}, awaited on tokio", source.asynchronous),
-                "recv" => source.blocking.into(),
-                _ => format!("{}, and {} after each that fails", source.polled, strategy.wait.recipe?),
+            let calls = match strategy.wait {
+                WaitKind::Monitor => {
+                    "a Condvar each for senders and receivers, notified only when one waits".into()
+                }
+                WaitKind::Async => format!("{}, awaited on tokio", source.asynchronous),
+                WaitKind::Blocking => source.blocking.into(),
+                WaitKind::Polled(policy) => {
+                    format!("{}, and {} after each that fails", source.polled, policy.recipe?)
+                }
             };
             Some(Recipe {
                 bounded: source.bounded.into(),
@@ -62,7 +66,7 @@ impl Catalog {
         });
         Some(Description {
             queue: queue.about.map_or("plugged in", |about| about.trade).into(),
-            wait: strategy.about_wait.into(),
+            wait: strategy.wait.about().into(),
             plugged_in: queue.is_plugged_in(),
             package: source.and_then(|source| package(source.package?, MANIFEST, LOCK)),
             recipe,
@@ -120,7 +124,7 @@ mod tests {
             );
             assert_eq!(
                 recipe.is_none(),
-                about.name == "ring" || matches!(wait_of(name), "park" | "adaptive"),
+                about.name == "ring" || matches!(strategy.wait.name(), "park" | "adaptive"),
                 "{name}"
             );
         }

@@ -7,7 +7,7 @@ use super::{Strategy, flavour::Flavour};
 use crate::{
     catalog::label,
     spec::{Pin, Size},
-    strategy::{Layout, blame::in_queue, handle::OpenError, lane::Pairing, name::wait_of},
+    strategy::{Layout, blame::in_queue, handle::OpenError, lane::Pairing, name::WaitKind},
     threads::ThreadError,
     workload::{Case, Lanes},
 };
@@ -53,10 +53,10 @@ impl Strategy {
         if self.flavours[0].is_queue && case.size() != Size::TOKEN {
             return cannot("it carries only 32-bit tokens (payload 4)");
         }
-        if wait_of(&self.name) == "async" && first.is_shared() {
+        if self.wait == WaitKind::Async && first.is_shared() {
             return cannot("tasks play only streams and ping-pong");
         }
-        if wait_of(&self.name) == "async" && case.pin != Pin::None {
+        if self.wait == WaitKind::Async && case.pin != Pin::None {
             return cannot("tasks move between the runtime's threads, so they cannot be pinned");
         }
         if first.capacity == Some(0) && !self.flavours[0].subject.abilities().waits() {
@@ -79,7 +79,7 @@ impl Strategy {
             };
             let held = label == Some(label::COUNTED);
             let pairing =
-                Pairing { wait: self.wait, held, trusted_len: flavour.is_queue || flavour.is_known };
+                Pairing { wait: self.wait.policy(), held, trusted_len: flavour.is_queue || flavour.is_known };
             return Ok(Fit { flavour: flavour.clone(), pairing, label });
         }
         cannot(&self.obstacle(&layouts)?)

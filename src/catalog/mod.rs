@@ -22,20 +22,16 @@ pub use plugin::{Calls, Plugin};
 
 use crate::strategy::{
     erased::ErasedQueue,
-    name::queue_of,
+    name::{WaitKind, queue_of},
     queue::About,
-    wait::{
-        Policy, {self},
-    },
+    wait::{self},
 };
 
 #[derive(Clone)]
 pub struct Strategy {
     /// `QUEUE/WAIT`.
     pub name: String,
-    pub about_wait: &'static str,
-    /// How its threads wait wherever the queue's own calls do not.
-    pub wait: &'static Policy,
+    pub wait: WaitKind,
     /// The first that accepts a case plays it.
     pub flavours: Vec<Flavour>,
 }
@@ -93,26 +89,21 @@ impl Catalog {
             Some(known) => known.subjects.push(calls.subject),
             None => self.queues.push(QueueEntry { name: queue.into(), about, subjects: vec![calls.subject] }),
         }
-        let mut add = |wait_name, about_wait, wait, flavour| {
-            let name = format!("{queue}/{wait_name}");
+        let mut add = |wait: WaitKind, flavour| {
+            let name = format!("{queue}/{}", wait.name());
             match self.strategies.iter_mut().find(|strategy| strategy.name == name) {
                 Some(strategy) => strategy.flavours.push(flavour),
-                None => self.strategies.push(Strategy { name, about_wait, wait, flavours: vec![flavour] }),
+                None => self.strategies.push(Strategy { name, wait, flavours: vec![flavour] }),
             }
         };
-        for wait in wait::ALL {
-            add(wait.name, wait.about, wait, calls.polled.clone());
+        for policy in wait::ALL {
+            add(WaitKind::Polled(policy), calls.polled.clone());
         }
         if let Some(flavour) = calls.blocking {
-            add("recv", "the channel's own blocking calls", &wait::ADAPTIVE, flavour);
+            add(WaitKind::Blocking, flavour);
         }
         if let Some(flavour) = calls.asynchronous.filter(|_| cfg!(feature = "tokio")) {
-            add(
-                "async",
-                "the channel's own futures, as tasks on tokio with a worker for each core",
-                &wait::ADAPTIVE,
-                flavour,
-            );
+            add(WaitKind::Async, flavour);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Catalog, Strategy, built_in::OPTIONAL};
 use crate::{
-    strategy::name::{covers, is_pattern, queue_of, wait_of},
+    strategy::name::{WaitKind, covers, is_pattern, queue_of, wait_of},
     text::{listed, printable},
 };
 
@@ -65,7 +65,8 @@ impl Catalog {
         }
         let optional =
             OPTIONAL.iter().find(|(queue, _)| *queue == queue_of(pattern) && self.queue(queue).is_none());
-        let for_tasks = (wait_of(pattern) == "async" && !cfg!(feature = "tokio")).then_some("tokio");
+        let for_tasks =
+            (WaitKind::of(pattern) == Some(WaitKind::Async) && !cfg!(feature = "tokio")).then_some("tokio");
         if let Some(feature) = optional.map(|&(_, feature)| feature).or(for_tasks) {
             return Err(format!(
                 "`{pattern}` needs croupier's `{feature}` feature; build or install it with `--features {feature}`, or add that feature to your dependency on croupier"
@@ -76,7 +77,7 @@ impl Catalog {
             let whole = strsim::damerau_levenshtein(&typed, name);
             let halves =
                 [queue_of(name), wait_of(name)].map(|half| strsim::damerau_levenshtein(&typed, half));
-            (whole.min(halves[0]).min(halves[1]), wait_of(name) != "adaptive")
+            (whole.min(halves[0]).min(halves[1]), WaitKind::of(name) != Some(WaitKind::DEFAULT))
         };
         let names = || self.strategies.iter().map(|strategy| strategy.name.as_str());
         let nearest = names().min_by_key(distance).unwrap_or(DEFAULT_STRATEGY);

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Catalog, QueueEntry, Strategy};
-use crate::strategy::{name::queue_of, queue::About, wait::ADAPTIVE};
+use crate::strategy::{
+    name::{WaitKind, queue_of},
+    queue::About,
+};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
@@ -32,7 +35,8 @@ impl Catalog {
                 let about = (!outline.plugged_in.contains(&name)).then_some(&BUILT_INTO_ANOTHER);
                 catalog.queues.push(QueueEntry { name, about, subjects: Vec::new() });
             }
-            catalog.strategies.push(Strategy { name, about_wait: "", wait: &ADAPTIVE, flavours: Vec::new() });
+            let wait = WaitKind::of(&name).unwrap_or(WaitKind::Blocking);
+            catalog.strategies.push(Strategy { name, wait, flavours: Vec::new() });
         }
         catalog
     }

@@ -5,10 +5,11 @@ use anyhow::{Error, Result, bail};
 use crate::{
     catalog::{Catalog, DEFAULT_BASELINE},
     report::{Plan, Unplayable},
-    strategy::name::{covers, is_pattern, wait_of},
+    strategy::name::{WaitKind, covers, is_pattern},
     sweep,
+    sweep::CellRunner,
     text::listed,
-    worker::{JobError, Workers},
+    worker::JobError,
     workload::Game,
 };
 
@@ -53,21 +54,16 @@ impl StrategyArgs {
         }
         let mut names: Vec<_> = game.defaults.strategies.iter().map(ToString::to_string).collect();
         // A plug-in joins on its own calls too, wherever the built-in channels play on theirs.
-        let own_calls = names.iter().any(|name| wait_of(name) == "recv");
-        let joins = |name: &&String| {
-            wait_of(name) == "adaptive" || own_calls && matches!(wait_of(name), "recv" | "async")
-        };
+        let with_own_calls = names.iter().any(|name| WaitKind::of(name) == Some(WaitKind::Blocking));
+        let joins =
+            |wait: WaitKind| wait == WaitKind::DEFAULT || with_own_calls && wait.is_the_channels_own();
         let is_plugged_in = |name: &String| catalog.queue(name).is_some_and(|queue| queue.is_plugged_in());
         names.retain(|name| !is_plugged_in(name));
-        names.extend(
-            catalog
-                .strategies
-                .iter()
-                .map(|strategy| &strategy.name)
-                .filter(|name| is_plugged_in(name))
-                .filter(joins)
-                .cloned(),
-        );
+        let joining = catalog
+            .strategies
+            .iter()
+            .filter(|strategy| is_plugged_in(&strategy.name) && joins(strategy.wait));
+        names.extend(joining.map(|strategy| strategy.name.clone()));
         catalog.expand(&names).map_err(Error::msg)
     }
 
@@ -77,9 +73,9 @@ impl StrategyArgs {
         &self,
         plan: &mut Plan,
         catalog: &Catalog,
-        workers: &mut Workers,
+        runner: &mut CellRunner,
     ) -> Result<Option<Vec<Unplayable>>> {
-        let mut unplayable = match sweep::cast(plan, workers) {
+        let mut unplayable = match sweep::cast(plan, runner) {
             Ok(unplayable) => unplayable,
             Err(JobError::Refused(cause)) => bail!(cause),
             Err(_) => return Ok(None),

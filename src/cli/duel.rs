@@ -28,10 +28,10 @@ use crate::{
     },
     strategy::name::{covers, queue_of},
     sweep::{
-        forecast, {self},
+        CellRunner, forecast, {self},
     },
     text::listed,
-    worker::{JobError, Lost, Workers},
+    worker::{JobError, NoReply, Workers},
 };
 
 /// About the fewest pairs that can settle a gate on a few cells.
@@ -98,15 +98,15 @@ pub fn run(args: Args) -> Result<Exit> {
     let interrupt = Interrupt::catch();
     let start = |program: &Path| match Workers::start(Some(beside_us(program)), interrupt.flag()) {
         Ok(started) => Ok(Some(started)),
-        Err(Lost::Interrupted) => Ok(None),
-        Err(Lost::Because(cause)) => bail!(
+        Err(NoReply::Interrupted) => Ok(None),
+        Err(NoReply::Because(cause)) => bail!(
             "{} {cause}; each side must be a program that calls croupier's Harness::main, from a release that has `duel`, or a script that execs one",
             program.display()
         ),
     };
     let Some((old, old_host, old_has)) = start(&args.old)? else { return Ok(Exit::Interrupted) };
     let Some((new, new_host, new_has)) = start(&args.new)? else { return Ok(Exit::Interrupted) };
-    let mut sides = [old, new];
+    let mut sides = [old, new].map(CellRunner::new);
     let Some(mut duel) = lay_out(&args, options, &mut sides[0], [old_host, new_host], [old_has, new_has])?
     else {
         return Ok(Exit::Interrupted);
@@ -149,7 +149,7 @@ fn beside_us(program: &Path) -> PathBuf {
 fn lay_out(
     args: &Args,
     mut options: PlanOptions,
-    old: &mut Workers,
+    old: &mut CellRunner,
     hosts: [Host; 2],
     has: [Outline; 2],
 ) -> Result<Option<Duel>> {

@@ -31,7 +31,7 @@ use clap::{
 
 use workers::Program;
 
-use crate::{catalog::Catalog, threads::ThreadError, worker::process};
+use crate::{catalog::Catalog, threads::ThreadError, worker};
 
 /// Which queue, and which way of waiting? Plays audited games on each and compares them.
 #[derive(Parser)]
@@ -88,8 +88,8 @@ enum Exit {
 /// As `run`, for the process's own arguments, which may be a test runner's. Only here is it known
 /// that starting the executable again leads back to the same harness.
 pub fn main(catalog: Result<Catalog, String>, args: Vec<OsString>) -> ExitCode {
-    if let Some(socket) = process::worker_socket(&args) {
-        process::serve(socket, catalog);
+    if let Some(socket) = worker::worker_socket(&args) {
+        worker::serve(socket, catalog, workers::JOBS);
     }
     let program = catalog.map(|catalog| Program { catalog, can_restart: true });
     match test_runner::request(&args) {

@@ -4,12 +4,14 @@ use anyhow::{Error, Result};
 
 use super::{Exit, choice, game_exit, terminal};
 use crate::{
+    audit::CheckJob,
     catalog::{Catalog, DEFAULT_STRATEGY, Strategy},
     measure,
     spec::{Seed, Work, limits},
     threads::{ThreadError, unwound},
+    trial,
     trial::Entry,
-    worker::{JobError, Worker},
+    worker::{Context, Job, JobError},
     workload::{
         About, Case, Lanes, Workload,
         numbers::{Numbers, faithful, wording::Wording},
@@ -97,13 +99,12 @@ pub fn open(
     players: usize,
 ) -> Result<Arc<dyn Lanes>, ThreadError> {
     let case = Case::new(game.name.parse().map_err(ThreadError::Refused)?, players, 1);
-    let (entry, never) =
-        (Entry { strategy: strategy.name.clone(), case, may_reorder: true }, AtomicBool::new(false));
-    let mut worker = Worker::new(catalog, &never);
+    let entry = Entry { strategy: strategy.name.clone(), case, may_reorder: true };
+    let never = AtomicBool::new(false);
+    let mut context = Context::new(catalog, &never);
     let is_plugged_in = catalog.queue(&strategy.name).is_some_and(|queue| queue.is_plugged_in());
-    match if is_plugged_in { worker.check(&entry).map(drop) } else { Ok(()) }
-        .and_then(|()| worker.fit(&entry))
-    {
+    let checked = if is_plugged_in { CheckJob(entry.clone()).run(&mut context).map(drop) } else { Ok(()) };
+    match checked.and_then(|()| trial::fit(&mut context, &entry)) {
         Ok(fit) => fit.open(&case),
         Err(JobError::Queue { reason, .. }) => Err(ThreadError::Fault(reason)),
         Err(JobError::Refused(cause)) => Err(ThreadError::Refused(cause)),

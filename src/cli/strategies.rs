@@ -13,7 +13,7 @@ pub fn run(catalog: &Catalog) -> Result<Exit> {
         block += &paragraph("  progress: ", progress);
         for strategy in catalog.strategies_of(&queue.name) {
             let padding = " ".repeat(22usize.saturating_sub(strategy.name.width()));
-            block += &paragraph("  ", &format!("{}{padding} {}", strategy.name, strategy.about_wait));
+            block += &paragraph("  ", &format!("{}{padding} {}", strategy.name, strategy.wait.about()));
         }
         blocks.push(block);
     }

@@ -17,10 +17,9 @@ use crate::{
     report::{Plan, Report},
     spec::duration,
     sweep::{
-        Ending, Progress, forecast, {self},
+        CellRunner, Ending, Progress, forecast, {self},
     },
     text::counted,
-    worker::Workers,
 };
 
 #[derive(clap::Args)]
@@ -54,8 +53,8 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
     let mut plan = args.plan.plan(catalog)?;
     forecast::check(&plan).map_err(Error::msg)?;
     let interrupt = Interrupt::catch();
-    let mut workers = args.workers.start(program, interrupt.flag());
-    let Some(unplayable) = args.plan.strategies.settle(&mut plan, catalog, &mut workers)? else {
+    let mut runner = CellRunner::new(args.workers.start(program, interrupt.flag()));
+    let Some(unplayable) = args.plan.strategies.settle(&mut plan, catalog, &mut runner)? else {
         return Ok(Exit::Interrupted);
     };
     let strategies =
@@ -79,7 +78,7 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
     destination.save(&mut report)?;
     terminal::announce(report.plan.seed);
     warn_of_spinning(&report.plan, cores);
-    let ending = measure(&mut report, &mut workers, &mut destination);
+    let ending = measure(&mut report, &mut runner, &mut destination);
     destination.deliver(&report)?;
     Ok(match ending {
         Ending::Refused(cause) => return Err(Error::msg(cause)),
@@ -116,10 +115,10 @@ fn resumed(saved: Report, mut fresh: Report, seed_given: bool) -> Result<Report>
     Ok(saved)
 }
 
-fn measure(report: &mut Report, workers: &mut Workers, destination: &mut Destination) -> Ending {
+fn measure(report: &mut Report, runner: &mut CellRunner, destination: &mut Destination) -> Ending {
     let bar = terminal::progress_bar("trials");
     let mut saving = true;
-    let ending = sweep::run(report, workers, &mut |report, Progress { done, cell }| {
+    let ending = sweep::run(report, runner, &mut |report, Progress { done, cell }| {
         let cell = &report.cells[cell];
         if let Some(reason) = &cell.reason {
             bar.suspend(|| {

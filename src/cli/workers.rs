@@ -4,9 +4,20 @@ use std::sync::atomic::AtomicBool;
 
 use super::terminal;
 use crate::{
+    audit::{CheckJob, FlavoursJob, ScenarioJob},
     catalog::Catalog,
-    worker::{Lost, Workers},
+    trial::{ObstacleJob, TrialJob},
+    worker::{Handler, NoReply, Workers},
 };
+
+/// Every kind of job that this program answers when it is started as a worker.
+pub const JOBS: &[Handler] = &[
+    Handler::of::<ObstacleJob>(),
+    Handler::of::<CheckJob>(),
+    Handler::of::<TrialJob>(),
+    Handler::of::<FlavoursJob>(),
+    Handler::of::<ScenarioJob>(),
+];
 
 #[derive(clap::Args, Default)]
 pub struct WorkerOptions {
@@ -28,8 +39,8 @@ impl WorkerOptions {
             let cause = match Workers::start(None, interrupt) {
                 Ok((workers, _, outline)) if outline == program.catalog.outline() => return workers,
                 Ok(_) => Some("had other queues".into()),
-                Err(Lost::Because(cause)) => Some(cause),
-                Err(Lost::Interrupted) => None,
+                Err(NoReply::Because(cause)) => Some(cause),
+                Err(NoReply::Interrupted) => None,
             };
             if let Some(cause) = cause {
                 terminal::warn(format_args!(

@@ -38,7 +38,7 @@ fn real_reports_satisfy_the_schema_and_a_wrong_one_does_not() {
     fresh.lay_out().unwrap();
     sweep::run(
         &mut fresh,
-        &mut Workers::in_process(&Catalog::built_in(), &AtomicBool::new(false)),
+        &mut sweep::CellRunner::new(Workers::in_process(&Catalog::built_in(), &AtomicBool::new(false))),
         &mut |_, _| (),
     );
     let mut fresh = serde_json::to_value(fresh).unwrap();

@@ -1,19 +1,19 @@
 //! Which strategies cannot play which cases.
 
-use super::entry;
+use super::{CellRunner, entry};
 use crate::{
     report::{Plan, Unplayable},
-    worker::{JobError, Workers},
+    worker::JobError,
 };
 
 /// Over all the shards, so that each says the same. A queue that fails here can play as far as this
 /// goes, and fails again in its own cell.
-pub fn cast(plan: &Plan, workers: &mut Workers) -> Result<Vec<Unplayable>, JobError> {
+pub fn cast(plan: &Plan, runner: &mut CellRunner) -> Result<Vec<Unplayable>, JobError> {
     let cases = plan.every_case();
     let mut unplayable: Vec<Unplayable> = Vec::new();
     for strategy in &plan.strategies {
         for &case in &cases {
-            let why = match workers.obstacle(&entry(plan, strategy, case)) {
+            let why = match runner.obstacle(&entry(plan, strategy, case)) {
                 Ok(Some(why)) => why,
                 Ok(None) | Err(JobError::Queue { .. }) => continue,
                 Err(other) => return Err(other),

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{
-    entry,
+    CellRunner, entry,
     schedule::{ORDER_STREAM, find_games, trial_plan},
     warm_up::Pace,
 };
@@ -14,7 +14,7 @@ use crate::{
     },
     spec::Dice,
     trial::Trial,
-    worker::{JobError, Status, Workers},
+    worker::{JobError, Status},
 };
 
 /// The workers play for at least this many times as long as they took to start.
@@ -24,7 +24,7 @@ const PLAY_OVER_START: u32 = 4;
 /// old build's workers and the new one's. Fails only on an interrupt or a refusal.
 pub fn run(
     duel: &mut Duel,
-    sides: &mut [Workers; 2],
+    sides: &mut [CellRunner; 2],
     deadline: Instant,
     observe: &mut dyn FnMut(&Duel),
 ) -> Result<(), JobError> {
@@ -69,7 +69,7 @@ pub fn run(
                 break;
             }
         }
-        starting = sides.iter_mut().map(Workers::dismiss).sum();
+        starting = sides.iter_mut().map(|side| side.workers.dismiss()).sum();
     }
     Ok(())
 }
@@ -81,9 +81,9 @@ fn is_sound(pair: &CellPair) -> bool {
 /// Runs `job` on each side, from `first`. `None` once it has failed on one, which marks that side's cell.
 fn on_both<T>(
     pair: &mut CellPair,
-    sides: &mut [Workers; 2],
+    sides: &mut [CellRunner; 2],
     first: usize,
-    mut job: impl FnMut(&mut Workers) -> Result<T, JobError>,
+    mut job: impl FnMut(&mut CellRunner) -> Result<T, JobError>,
 ) -> Result<Option<[T; 2]>, JobError> {
     let mut done = [None, None];
     for side in [first, 1 - first] {
@@ -101,11 +101,11 @@ fn on_both<T>(
 }
 
 /// Checks and warms up both sides. They then play as many games as suit the slower.
-fn prepare(plan: &Plan, pair: &mut CellPair, sides: &mut [Workers; 2]) -> Result<Option<Pace>, JobError> {
+fn prepare(plan: &Plan, pair: &mut CellPair, sides: &mut [CellRunner; 2]) -> Result<Option<Pace>, JobError> {
     let entry = entry(plan, &pair.old.strategy, pair.old.case);
-    let check = |workers: &mut Workers| match workers.obstacle(&entry)? {
+    let check = |runner: &mut CellRunner| match runner.obstacle(&entry)? {
         Some(why) => Err(JobError::fault(format!("it can no longer play this case: {why}"), false)),
-        None => Ok((workers.check(&entry)?, find_games(plan, workers, &entry)?)),
+        None => Ok((runner.check(&entry)?, find_games(plan, runner, &entry)?)),
     };
     let Some([(old_labels, old), (new_labels, new)]) = on_both(pair, sides, 0, check)? else {
         return Ok(None);
@@ -117,7 +117,7 @@ fn prepare(plan: &Plan, pair: &mut CellPair, sides: &mut [Workers; 2]) -> Result
 fn play_pair(
     plan: &Plan,
     pair: &mut CellPair,
-    sides: &mut [Workers; 2],
+    sides: &mut [CellRunner; 2],
     pace: Pace,
     start: u32,
     first: usize,
@@ -125,7 +125,7 @@ fn play_pair(
     let (entry, repetition) = (entry(plan, &pair.old.strategy, pair.old.case), pair.starts.len() as u32);
     let trial_plan = trial_plan(plan, repetition, pace.games, pace.sample(plan.sample));
     let sample = Some(trial_plan.sample).filter(|&sample| sample != plan.sample);
-    if let Some([old, new]) = on_both(pair, sides, first, |workers| workers.trial(&entry, &trial_plan))? {
+    if let Some([old, new]) = on_both(pair, sides, first, |runner| runner.trial(&entry, &trial_plan))? {
         pair.old.trials.push(Trial { repetition, sample, ..old.trial });
         pair.new.trials.push(Trial { repetition, sample, ..new.trial });
         pair.starts.push(start);

@@ -5,7 +5,10 @@ use crate::{
     measure::os,
     report::Plan,
     spec::{Pin, Size, Work, duration},
-    strategy::name::wait_of,
+    strategy::{
+        name::WaitKind,
+        wait::{SPIN, Sleeps},
+    },
     workload::{Case, Cost},
 };
 
@@ -75,7 +78,7 @@ pub fn check(plan: &Plan) -> Result<(), String> {
 
 /// Whether threads that never give up their core would outnumber the cores.
 pub fn spins_on_too_few_cores(strategy: &str, threads: usize, cores: usize) -> bool {
-    wait_of(strategy) == "spin" && threads > cores
+    WaitKind::of(strategy) == Some(WaitKind::Polled(&SPIN)) && threads > cores
 }
 
 /// A rough time for all of a cell's trials, from typical costs of a move.
@@ -87,7 +90,10 @@ pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
 
     let Cost { moves, at_once, is_serial, hand_overs, .. } = (case.game.cost)(case);
     let crowding = (case.tables as f64 / cores as f64).max(1.0);
-    let blocks = matches!(wait_of(strategy), "park" | "condvar" | "recv" | "async");
+    let blocks = match WaitKind::of(strategy) {
+        Some(WaitKind::Polled(policy)) => policy.sleeps == Sleeps::Often,
+        _ => true,
+    };
     let move_ns = if blocks { BLOCKING_MOVE_NS } else { POLLED_MOVE_NS } * if is_serial { 10.0 } else { 1.0 };
     let busy_ns = match case.work {
         Work::Busy { ns } => ns as f64 / at_once.min(cores.div_ceil(case.tables)) as f64,

@@ -3,10 +3,12 @@
 mod casting;
 pub mod duel;
 pub mod forecast;
+mod runner;
 mod schedule;
 mod warm_up;
 
 pub use casting::cast;
+pub use runner::CellRunner;
 pub use schedule::{Ending, Progress, run};
 pub use warm_up::{DEFAULT_SAMPLE, Pace};
 

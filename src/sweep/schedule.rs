@@ -4,14 +4,14 @@
 use std::time::Duration;
 
 use super::{
-    entry,
+    CellRunner, entry,
     warm_up::{LONGEST_WARM_UP, Pace, correct_pace, find_pace},
 };
 use crate::{
     report::{Cell, Plan, Report},
     spec::{Dice, Seed},
     trial::{Entry, Measured, Trial, TrialPlan},
-    worker::{JobError, Status, Workers},
+    worker::{JobError, Status},
 };
 
 /// Children of the plan's seed that no repetition uses.
@@ -36,13 +36,13 @@ pub struct Progress {
 /// Runs the trials that a laid-out `report` lacks, and calls `observe` between them.
 pub fn run(
     report: &mut Report,
-    workers: &mut Workers,
+    runner: &mut CellRunner,
     observe: &mut dyn FnMut(&mut Report, Progress),
 ) -> Ending {
     let plan = report.plan.clone();
-    let mut runner = Runner { plan: &plan, workers, observe };
+    let mut schedule = Schedule { plan: &plan, runner, observe };
     let ending =
-        runner.check_cells(report).and_then(|()| runner.repeat(report)).err().unwrap_or(Ending::Finished);
+        schedule.check_cells(report).and_then(|()| schedule.repeat(report)).err().unwrap_or(Ending::Finished);
     report.wrap_up();
     ending
 }
@@ -57,13 +57,14 @@ fn visiting_order(seed: Seed, repetition: u32, cells: &[Cell]) -> Vec<usize> {
     cases.concat()
 }
 
-struct Runner<'a, 'b> {
+/// Visits the cells of one plan, first to check each and then once for each repetition.
+struct Schedule<'a, 'b> {
     plan: &'a Plan,
-    workers: &'a mut Workers<'b>,
+    runner: &'a mut CellRunner<'b>,
     observe: &'a mut dyn FnMut(&mut Report, Progress),
 }
 
-impl Runner<'_, '_> {
+impl Schedule<'_, '_> {
     /// Checks each cell that has trials to come. Checks are not timed, so they go on even after a
     /// thread is abandoned.
     fn check_cells(&mut self, report: &mut Report) -> Result<(), Ending> {
@@ -73,9 +74,9 @@ impl Runner<'_, '_> {
             if cell.is_finished(self.plan) {
                 continue;
             }
-            match self.workers.check(&entry(self.plan, &cell.strategy, cell.case)) {
+            match self.runner.check(&entry(self.plan, &cell.strategy, cell.case)) {
                 Ok(labels) => cell.labels = labels,
-                Err(failure) => match record_failure(cell, failure) {
+                Err(failure) => match self.record_failure(cell, failure) {
                     Err(Ending::Abandoned) => ending = Err(Ending::Abandoned),
                     other => other?,
                 },
@@ -96,27 +97,39 @@ impl Runner<'_, '_> {
                 let cell = &mut report.cells[index];
                 done += 1;
                 if cell.status == Status::Ok && cell.place_of(repetition).is_err() {
-                    visit(self.plan, self.workers, cell, repetition)
-                        .or_else(|failure| record_failure(cell, failure))?;
+                    visit(self.plan, self.runner, cell, repetition)
+                        .or_else(|failure| self.record_failure(cell, failure))?;
                     (self.observe)(report, Progress { done, cell: index });
                 }
             }
         }
         Ok(())
     }
+
+    /// Succeeds if the sweep can go on.
+    fn record_failure(&self, cell: &mut Cell, failure: JobError) -> Result<(), Ending> {
+        match failure {
+            JobError::Queue { status, reason, abandoned } => {
+                cell.fail(status, reason);
+                if abandoned && !self.runner.workers.are_apart() { Err(Ending::Abandoned) } else { Ok(()) }
+            }
+            JobError::Interrupted => Err(Ending::Interrupted),
+            JobError::Refused(cause) => Err(Ending::Refused(cause)),
+        }
+    }
 }
 
 /// Plays one trial of a cell, after its warm-up if this is its first.
-fn visit(plan: &Plan, workers: &mut Workers, cell: &mut Cell, repetition: u32) -> Result<(), JobError> {
+fn visit(plan: &Plan, runner: &mut CellRunner, cell: &mut Cell, repetition: u32) -> Result<(), JobError> {
     let entry = entry(plan, &cell.strategy, cell.case);
     let at = |pace: Pace| (pace.games, pace.sample(plan.sample));
     let (games, sample) = match cell.trials.iter().max_by_key(|trial| trial.games) {
         Some(longest) => correct_pace(&cell.case, &cell.trials)
             .filter(|_| plan.games.is_none())
             .map_or((longest.games, longest.sample.unwrap_or(plan.sample)), at),
-        None => at(find_games(plan, workers, &entry)?),
+        None => at(find_games(plan, runner, &entry)?),
     };
-    let Measured { trial, latency } = workers.trial(&entry, &trial_plan(plan, repetition, games, sample))?;
+    let Measured { trial, latency } = runner.trial(&entry, &trial_plan(plan, repetition, games, sample))?;
     for (name, histogram) in latency {
         cell.latency_ns.entry(name).or_default().add(&histogram);
     }
@@ -126,10 +139,10 @@ fn visit(plan: &Plan, workers: &mut Workers, cell: &mut Cell, repetition: u32) -
     Ok(())
 }
 
-pub fn find_games(plan: &Plan, workers: &mut Workers, entry: &Entry) -> Result<Pace, JobError> {
+pub fn find_games(plan: &Plan, runner: &mut CellRunner, entry: &Entry) -> Result<Pace, JobError> {
     let sequence = plan.seed.child(WARM_UP_STREAM);
     let warm_up = |games| TrialPlan { sequence, games, sample: plan.sample, timeout: LONGEST_WARM_UP };
-    find_pace(&entry.case, plan.games, |games| Ok(workers.trial(entry, &warm_up(games))?.trial))
+    find_pace(&entry.case, plan.games, |games| Ok(runner.trial(entry, &warm_up(games))?.trial))
 }
 
 pub fn trial_plan(plan: &Plan, repetition: u32, games: u64, sample: u64) -> TrialPlan {
@@ -138,18 +151,6 @@ pub fn trial_plan(plan: &Plan, repetition: u32, games: u64, sample: u64) -> Tria
         games,
         sample,
         timeout: Duration::from_nanos(plan.timeout_ns),
-    }
-}
-
-/// Succeeds if the sweep can go on.
-fn record_failure(cell: &mut Cell, failure: JobError) -> Result<(), Ending> {
-    match failure {
-        JobError::Queue { status, reason, abandoned } => {
-            cell.fail(status, reason);
-            if abandoned { Err(Ending::Abandoned) } else { Ok(()) }
-        }
-        JobError::Interrupted => Err(Ending::Interrupted),
-        JobError::Refused(cause) => Err(Ending::Refused(cause)),
     }
 }
 

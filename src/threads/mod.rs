@@ -3,10 +3,12 @@
 mod gate;
 mod supervisor;
 mod table;
+mod watchdog;
 
 pub use gate::Gate;
 pub use supervisor::{Alarm, STALL, Watch, Watched};
 pub use table::{STACK_BYTES, refused, run_table, unwound};
+pub use watchdog::Watchdog;
 
 use crate::strategy::Closed;
 

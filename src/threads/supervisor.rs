@@ -1,34 +1,38 @@
-//! The main thread's part: it watches a job and never calls a queue, so it can always save and exit.
+//! Runs a job on a thread of its own and watches it. The supervisor never calls a queue, so it can
+//! always save what there is and exit.
 
 use std::{
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+        mpsc::{
+            Receiver, RecvTimeoutError, {self},
+        },
+    },
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
-use crossbeam_channel::{
-    Receiver, RecvTimeoutError, {self as channel},
-};
+use super::{ThreadError, Watchdog, refused, unwound};
+use crate::{measure::LOOK_GAP, sync::unpoisoned};
 
-use super::{ThreadError, refused, unwound};
-use crate::measure::LOOK_GAP;
-
+/// A job that makes no progress for this long has stalled.
 pub const STALL: Duration = Duration::from_secs(5);
 /// How long threads get to leave a closed table.
 const GRACE: Duration = Duration::from_secs(2);
 const GRACE_ON_INTERRUPT: Duration = Duration::from_millis(300);
-/// A longer tick means that the whole process was suspended, which is not the job's fault.
-const LONGEST_TICK: Duration = Duration::from_secs(1);
 
+/// What the supervisor can see of a job, and the limits that it holds the job to.
 pub struct Watch<'a> {
     /// Any count that rises while the job is alive.
     pub progress: &'a dyn Fn() -> u64,
     /// Any count that rises while the job's threads are leaving.
     pub leaving: &'a dyn Fn() -> u64,
+    /// Tells the job's threads to leave.
     pub close: &'a dyn Fn(),
     /// Only while this holds does time count towards `timeout`.
     pub is_playing: &'a dyn Fn() -> bool,
-    /// Between its looks.
+    /// The time between two looks at the job.
     pub gap: Duration,
     pub timeout: Duration,
     /// The longest that the job may rightly stand still, asleep or waiting for its schedule.
@@ -45,6 +49,7 @@ pub enum Alarm {
     Interrupted,
 }
 
+/// How a watched job ended.
 pub struct Watched<T> {
     pub result: Result<T, ThreadError>,
     /// The job's threads could not be stopped.
@@ -57,15 +62,14 @@ pub struct Watched<T> {
 impl Watch<'_> {
     /// For a job that shows no progress, and so must be over before it would count as stalled.
     pub fn brief(interrupt: &AtomicBool) -> Watch<'_> {
-        let (timeout, lull) = (Duration::from_secs(60), Duration::ZERO);
         Watch {
             progress: &|| 0,
             leaving: &|| 0,
             close: &|| (),
             is_playing: &|| true,
             gap: LOOK_GAP,
-            timeout,
-            lull,
+            timeout: Duration::from_secs(60),
+            lull: Duration::ZERO,
             interrupt,
         }
     }
@@ -74,89 +78,93 @@ impl Watch<'_> {
         &self,
         mut job: impl FnMut() -> Result<T, ThreadError> + Send + 'static,
     ) -> Watched<T> {
+        let output = Arc::new(Mutex::new(None));
+        let slot = output.clone();
+        let Watched { result, abandoned, alarm, was_suspended } = self.run_erased(Box::new(move || {
+            let value = job()?;
+            *unpoisoned(slot.lock()) = Some(value);
+            Ok(())
+        }));
+        let value = unpoisoned(output.lock()).take();
+        Watched { result: result.and(value.ok_or(ThreadError::Closed)), abandoned, alarm, was_suspended }
+    }
+
+    /// The body of `run`, compiled once whatever the job.
+    fn run_erased(&self, mut job: Box<dyn FnMut() -> Result<(), ThreadError> + Send>) -> Watched<()> {
+        let unstarted =
+            |error, alarm| Watched { result: Err(error), abandoned: false, alarm, was_suspended: false };
         if self.interrupt.load(Relaxed) {
-            return Watched {
-                result: Err(ThreadError::Closed),
-                abandoned: false,
-                alarm: Some(Alarm::Interrupted),
-                was_suspended: false,
-            };
+            return unstarted(ThreadError::Closed, Some(Alarm::Interrupted));
         }
-        let (sender, done) = channel::bounded(1);
-        if let Err(error) =
-            thread::Builder::new().name("trial".into()).spawn(move || drop(sender.send(unwound(&mut job))))
-        {
-            return Watched {
-                result: Err(refused("a thread", error)),
-                abandoned: false,
-                alarm: None,
-                was_suspended: false,
-            };
+        let (sender, done) = mpsc::channel();
+        let run = move || drop(sender.send(unwound(&mut job)));
+        if let Err(error) = thread::Builder::new().name("trial".into()).spawn(run) {
+            return unstarted(refused("a thread", error), None);
         }
-        let (mut seen, mut seen_at) = (0, Duration::ZERO);
-        let (mut playing, mut last_tick, mut was_suspended) = (Duration::ZERO, Duration::ZERO, false);
-        let first = wait(&done, self.gap, &mut was_suspended, |elapsed| {
-            let tick = elapsed - std::mem::replace(&mut last_tick, elapsed);
-            playing += if (self.is_playing)() { tick } else { Duration::ZERO };
-            let progress = (self.progress)();
-            if progress != seen {
-                (seen, seen_at) = (progress, elapsed);
+        let mut watchdog = Watchdog::start();
+        let (result, alarm) = match self.await_end(&done, &mut watchdog) {
+            Ok(result) => (Some(result), None),
+            Err(alarm) => {
+                (self.close)();
+                let result = self.await_leaving(&done);
+                (result, Some(if self.interrupt.load(Relaxed) { Alarm::Interrupted } else { alarm }))
             }
-            let alarms = [
-                (self.interrupt.load(Relaxed), Alarm::Interrupted),
-                (elapsed - seen_at > STALL + self.lull, Alarm::Stalled),
-                (playing > self.timeout, Alarm::TimedOut),
-            ];
-            alarms.into_iter().find_map(|(raised, alarm)| raised.then_some(alarm))
-        });
-        let mut alarm = match first {
-            Ok(result) => return Watched { result, abandoned: false, alarm: None, was_suspended },
-            Err(alarm) => alarm,
         };
-        (self.close)();
-        seen_at = Duration::ZERO;
-        let result = wait(&done, self.gap, &mut was_suspended, |elapsed| {
-            // Thousands of threads are slow to leave, and that is no hang.
-            let leaving = (self.leaving)();
-            if leaving != seen {
-                (seen, seen_at) = (leaving, elapsed);
-            }
-            let mut grace = seen_at + GRACE + self.lull;
-            if self.interrupt.load(Relaxed) {
-                (alarm, grace) = (Alarm::Interrupted, GRACE_ON_INTERRUPT);
-            }
-            (elapsed > grace).then_some(())
-        });
         Watched {
-            abandoned: result.is_err(),
+            abandoned: result.is_none(),
             result: result.unwrap_or(Err(ThreadError::Closed)),
-            alarm: Some(alarm),
-            was_suspended,
+            alarm,
+            was_suspended: watchdog.was_suspended(),
+        }
+    }
+
+    fn await_end(&self, done: &Done, watchdog: &mut Watchdog) -> Result<Result<(), ThreadError>, Alarm> {
+        let mut playing = Duration::ZERO;
+        loop {
+            let result = self.wait_a_gap(done);
+            let tick = watchdog.tick(if result.is_none() { (self.progress)() } else { 0 });
+            if let Some(result) = result {
+                return Ok(result);
+            }
+            if (self.is_playing)() {
+                playing += tick;
+            }
+            if self.interrupt.load(Relaxed) {
+                return Err(Alarm::Interrupted);
+            } else if watchdog.idle() > STALL + self.lull {
+                return Err(Alarm::Stalled);
+            } else if playing > self.timeout {
+                return Err(Alarm::TimedOut);
+            }
+        }
+    }
+
+    /// `None` if the threads of a closed job do not leave. Thousands are slow to, and that is no hang.
+    fn await_leaving(&self, done: &Done) -> Option<Result<(), ThreadError>> {
+        let mut watchdog = Watchdog::start();
+        loop {
+            let result = self.wait_a_gap(done);
+            watchdog.tick((self.leaving)());
+            let is_late = match self.interrupt.load(Relaxed) {
+                true => watchdog.elapsed() > GRACE_ON_INTERRUPT,
+                false => watchdog.idle() > GRACE + self.lull,
+            };
+            if result.is_some() || is_late {
+                return result;
+            }
+        }
+    }
+
+    fn wait_a_gap(&self, done: &Done) -> Option<Result<(), ThreadError>> {
+        match done.recv_timeout(self.gap) {
+            Ok(result) => Some(result),
+            Err(RecvTimeoutError::Timeout) => None,
+            Err(RecvTimeoutError::Disconnected) => {
+                Some(Err(ThreadError::Refused("the trial's thread died".into())))
+            }
         }
     }
 }
 
-/// Waits for the job, or until `give_up`, asked at each tick, has a reason.
-fn wait<T, R>(
-    done: &Receiver<Result<T, ThreadError>>,
-    gap: Duration,
-    was_suspended: &mut bool,
-    mut give_up: impl FnMut(Duration) -> Option<R>,
-) -> Result<Result<T, ThreadError>, R> {
-    let mut elapsed = Duration::ZERO;
-    loop {
-        let began = Instant::now();
-        let received = done.recv_timeout(gap);
-        *was_suspended |= began.elapsed() > LONGEST_TICK;
-        match received {
-            Ok(result) => return Ok(result),
-            Err(RecvTimeoutError::Disconnected) => {
-                return Ok(Err(ThreadError::Refused("the trial's thread died".into())));
-            }
-            Err(RecvTimeoutError::Timeout) => elapsed += began.elapsed().min(LONGEST_TICK),
-        }
-        if let Some(reason) = give_up(elapsed) {
-            return Err(reason);
-        }
-    }
-}
+/// The channel on which a job's thread says how it ended.
+type Done = Receiver<Result<(), ThreadError>>;

@@ -1,17 +1,19 @@
 //! One timed trial: its threads are started, watched and checked, and what they measured is added up.
 
+mod jobs;
 mod placement;
 mod record;
 mod stage;
-pub mod supervise;
+mod supervise;
 #[cfg(feature = "tokio")]
 mod tasks;
 
+pub use jobs::{ObstacleJob, TrialJob, fit};
 pub use record::Trial;
 use serde::{Deserialize, Serialize};
 pub use supervise::{Measured, TrialPlan};
 
-use crate::workload::Case;
+use crate::{strategy::name::queue_of, workload::Case};
 
 /// One strategy in one case.
 #[derive(Clone, Serialize, Deserialize)]
@@ -19,4 +21,10 @@ pub struct Entry {
     pub strategy: String,
     pub case: Case,
     pub may_reorder: bool,
+}
+
+impl Entry {
+    pub fn queue(&self) -> &str {
+        queue_of(&self.strategy)
+    }
 }

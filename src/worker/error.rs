@@ -1,52 +1,27 @@
-//! Why a job gave no result.
+//! The ways in which a job can fail.
 
 use serde::{Deserialize, Serialize};
 
 use crate::threads::{Alarm, ThreadError, Watched};
 
+/// Why a job has no result. Its JSON is part of the workers' protocol.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum JobError {
+    /// The queue is to blame.
     #[serde(rename = "Cell")]
     Queue {
         status: Status,
         reason: String,
-        /// A thread is still running, and would spoil any later timing.
+        /// A thread could not be stopped, or the worker was lost. A worker process has been ended
+        /// by then, but in this process the thread runs on, and would spoil any later timing.
         abandoned: bool,
     },
     Interrupted,
+    /// The system, the adapter or croupier itself is to blame.
     Refused(String),
 }
 
-impl From<ThreadError> for JobError {
-    fn from(stop: ThreadError) -> JobError {
-        match stop {
-            ThreadError::Fault(cause) => JobError::fault(cause, false),
-            ThreadError::Refused(cause) | ThreadError::Output(_, cause) => JobError::Refused(cause),
-            ThreadError::Closed => JobError::Interrupted,
-        }
-    }
-}
-
-impl JobError {
-    pub fn fault(reason: String, abandoned: bool) -> JobError {
-        JobError::Queue { status: Status::FailedAudit, reason, abandoned }
-    }
-
-    /// What a job that is not timed came to. `stuck` names what it was doing, if it never finished.
-    pub fn unless_done<T>(watched: Watched<T>, stuck: impl FnOnce() -> String) -> Result<T, JobError> {
-        let abandoned = watched.abandoned;
-        match watched.result {
-            _ if watched.alarm == Some(Alarm::Interrupted) => Err(JobError::Interrupted),
-            Ok(done) => Ok(done),
-            Err(ThreadError::Fault(cause)) => Err(JobError::fault(cause, abandoned)),
-            Err(ThreadError::Closed) => {
-                Err(JobError::fault(format!("{} never returned", stuck()), abandoned))
-            }
-            Err(refusal) => Err(refusal.into()),
-        }
-    }
-}
-
+/// Whether a strategy played a case soundly, and if not, how it failed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -60,5 +35,44 @@ pub enum Status {
 impl Status {
     pub fn name(self) -> &'static str {
         ["ok", "timed-out", "stalled", "failed-audit"][self as usize]
+    }
+}
+
+/// Why a worker process said nothing.
+#[cfg_attr(not(unix), allow(dead_code))]
+pub enum NoReply {
+    Interrupted,
+    /// What the process did instead, as a clause: `died of SIGABRT`.
+    Because(String),
+}
+
+impl From<ThreadError> for JobError {
+    fn from(error: ThreadError) -> JobError {
+        match error {
+            ThreadError::Fault(cause) => JobError::fault(cause, false),
+            ThreadError::Refused(cause) | ThreadError::Output(_, cause) => JobError::Refused(cause),
+            ThreadError::Closed => JobError::Interrupted,
+        }
+    }
+}
+
+impl JobError {
+    /// The queue broke the rules.
+    pub fn fault(reason: String, abandoned: bool) -> JobError {
+        JobError::Queue { status: Status::FailedAudit, reason, abandoned }
+    }
+
+    /// The result of a watched job that is not timed. `stuck` names what it was doing, if it never finished.
+    pub fn unless_done<T>(watched: Watched<T>, stuck: impl FnOnce() -> String) -> Result<T, JobError> {
+        let abandoned = watched.abandoned;
+        match watched.result {
+            _ if watched.alarm == Some(Alarm::Interrupted) => Err(JobError::Interrupted),
+            Ok(done) => Ok(done),
+            Err(ThreadError::Fault(cause)) => Err(JobError::fault(cause, abandoned)),
+            Err(ThreadError::Closed) => {
+                Err(JobError::fault(format!("{} never returned", stuck()), abandoned))
+            }
+            Err(refusal) => Err(refusal.into()),
+        }
     }
 }

@@ -1,23 +1,24 @@
-//! Systems on which a worker cannot have a process of its own.
+//! Stands in for `child.rs` and `serve.rs` on systems where a worker cannot have a process of its own.
 
 use std::{convert::Infallible, ffi::OsString, path::Path, sync::atomic::AtomicBool, time::Duration};
 
-use super::{Lost, protocol::Introduction};
+use super::{Handler, NoReply, protocol::Introduction};
 use crate::catalog::Catalog;
 
+/// A worker process, of which there can be none.
 pub enum Child {}
 
 impl Child {
-    pub fn start(_program: &Path, _interrupt: &AtomicBool) -> Result<(Child, Introduction), Lost> {
-        Err(Lost::Because("cannot be a worker, which needs Unix".into()))
+    pub fn start(_program: &Path, _interrupt: &AtomicBool) -> Result<(Child, Introduction), NoReply> {
+        Err(NoReply::Because("cannot be a worker, which needs Unix".into()))
     }
 
     pub fn ask<T>(
         &mut self,
-        _job: &impl Sized,
-        _patience: Duration,
+        _request: &str,
+        _limit: Duration,
         _interrupt: &AtomicBool,
-    ) -> Result<T, Lost> {
+    ) -> Result<T, NoReply> {
         match *self {}
     }
 }
@@ -26,6 +27,6 @@ pub fn worker_socket(_args: &[OsString]) -> Option<Infallible> {
     None
 }
 
-pub fn serve(socket: Infallible, _catalog: Result<Catalog, String>) -> ! {
+pub fn serve(socket: Infallible, _catalog: Result<Catalog, String>, _handlers: &[Handler]) -> ! {
     match socket {}
 }

@@ -78,6 +78,10 @@ pub fn thread_cpu_ns() -> Option<u64> {
     None
 }
 
+pub fn process_cpu_ns() -> Option<u64> {
+    None
+}
+
 pub fn thread_switches() -> Option<u64> {
     None
 }

@@ -10,8 +10,9 @@ mod yielding;
 pub use adaptive::ADAPTIVE;
 #[cfg(all(test, croupier_loom))]
 pub use park::PARK;
+pub use spin::SPIN;
 
-pub const ALL: [&Policy; 5] = [&spin::SPIN, &yielding::YIELD, &backoff::BACKOFF, &park::PARK, &ADAPTIVE];
+pub const ALL: [&Policy; 5] = [&SPIN, &yielding::YIELD, &backoff::BACKOFF, &park::PARK, &ADAPTIVE];
 
 /// In receipts.
 pub const LONGEST_RUN: u64 = 512;
@@ -45,6 +46,21 @@ pub struct Policy {
     pub recipe: Option<&'static str>,
     pub sleeps: Sleeps,
     pub new: fn(Awaited) -> Box<dyn Wait>,
+}
+
+/// A policy is known by its name.
+impl PartialEq for Policy {
+    fn eq(&self, other: &Policy) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Policy {}
+
+impl std::hash::Hash for Policy {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
 }
 
 /// One thread's way of waiting for one kind of thing.

@@ -129,6 +129,11 @@ pub fn thread_cpu_ns() -> Option<u64> {
     clock_ns(ClockId::ThreadCPUTime)
 }
 
+/// The CPU time that all the threads of this process have used.
+pub fn process_cpu_ns() -> Option<u64> {
+    clock_ns(ClockId::ProcessCPUTime)
+}
+
 /// It reads a file, so keep it out of what is timed.
 pub fn thread_switches() -> Option<u64> {
     let status = Tree::real().read("/proc/thread-self/status")?;
@@ -142,5 +147,5 @@ pub fn spent_on(cpus: &[usize]) -> Option<Spent> {
     let tree = Tree::real();
     let throttled_ns = tree.throttled_ns();
     let [programs_ns, stolen_ns] = tree.ticks_on(cpus)?.map(|ticks| ticks.saturating_mul(TICK_NS));
-    Some(Spent { programs_ns, ours_ns: clock_ns(ClockId::ProcessCPUTime)?, stolen_ns, throttled_ns })
+    Some(Spent { programs_ns, ours_ns: process_cpu_ns()?, stolen_ns, throttled_ns })
 }

@@ -1,0 +1,107 @@
+//! The jobs that a worker runs for the audit.
+
+use std::{sync::atomic::Ordering::Relaxed, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Checks, Flavour, Played, Scenario, Terms};
+use crate::{
+    strategy::erased::ErasedQueue,
+    threads::{STALL, Watch},
+    trial::{self, Entry},
+    worker::{Context, Job, JobError},
+};
+
+/// Checks the calls that a cell will time, and gives the labels for that cell. Its JSON is part of the
+/// workers' protocol, which `duel` speaks with other releases.
+#[derive(Serialize, Deserialize)]
+pub struct CheckJob(pub Entry);
+
+impl Job for CheckJob {
+    const NAME: &'static str = "Check";
+    type Reply = Vec<String>;
+
+    fn queue(&self) -> &str {
+        self.0.queue()
+    }
+
+    fn occasion(&self) -> String {
+        " during the check before timing".into()
+    }
+
+    fn run(&self, context: &mut Context) -> Result<Vec<String>, JobError> {
+        let CheckJob(entry) = self;
+        let fit = trial::fit(context, entry)?;
+        let interrupt = context.interrupt;
+        context.cache::<Checks>().run(
+            &fit,
+            entry.queue(),
+            &entry.case.layouts(),
+            entry.may_reorder,
+            interrupt,
+        )
+    }
+}
+
+/// Finds the calls and the shapes of each of a queue's flavours.
+#[derive(Serialize, Deserialize)]
+pub struct FlavoursJob {
+    pub queue: String,
+}
+
+impl Job for FlavoursJob {
+    const NAME: &'static str = "Flavours";
+    type Reply = Vec<Flavour>;
+
+    fn queue(&self) -> &str {
+        &self.queue
+    }
+
+    fn occasion(&self) -> String {
+        " while the queue was opened, filled and dropped".into()
+    }
+
+    fn run(&self, context: &mut Context) -> Result<Vec<Flavour>, JobError> {
+        let flavours = flavours_of(context, &self.queue).to_vec();
+        let watched = Watch::brief(context.interrupt).run(move || flavours.iter().map(Flavour::of).collect());
+        JobError::unless_done(watched, || "opening or dropping the queue".into())
+    }
+}
+
+/// Plays one scenario over and over on one of a queue's flavours.
+#[derive(Serialize, Deserialize)]
+pub struct ScenarioJob {
+    pub queue: String,
+    pub flavour: usize,
+    pub scenario: Scenario,
+    pub terms: Terms,
+}
+
+impl Job for ScenarioJob {
+    const NAME: &'static str = "Scenario";
+    type Reply = Played;
+
+    fn queue(&self) -> &str {
+        &self.queue
+    }
+
+    fn occasion(&self) -> String {
+        String::new()
+    }
+
+    fn time_limit(&self) -> Duration {
+        self.terms.limit + self.terms.patience.max(STALL)
+    }
+
+    fn run(&self, context: &mut Context) -> Result<Played, JobError> {
+        let queue = flavours_of(context, &self.queue)
+            .get(self.flavour)
+            .ok_or(JobError::Refused(format!("{} has no such flavour", self.queue)))?;
+        let played = super::run(queue, &self.scenario, self.terms, context.interrupt)?;
+        if context.interrupt.load(Relaxed) { Err(JobError::Interrupted) } else { Ok(played) }
+    }
+}
+
+fn flavours_of<'a>(context: &Context<'a>, queue: &str) -> &'a [ErasedQueue] {
+    context.catalog.queue(queue).map_or(&[], |queue| &queue.subjects)
+}

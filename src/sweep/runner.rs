@@ -1,0 +1,69 @@
+//! A sweep's use of one program's workers.
+
+use std::collections::HashMap;
+
+use crate::{
+    audit::CheckJob,
+    strategy::{Layout, name::WaitKind},
+    trial::{Entry, Measured, ObstacleJob, TrialJob, TrialPlan},
+    worker::{Job, JobError, Workers},
+};
+
+/// Runs the jobs of cells. A hang takes seconds to show and fails many cells alike, so it remembers
+/// each one that came before any timing, and does not sit through it again.
+pub struct CellRunner<'a> {
+    pub workers: Workers<'a>,
+    abandoned: HashMap<Scope, JobError>,
+}
+
+/// The cells that one hang or crash would fail alike.
+#[derive(PartialEq, Eq, Hash)]
+enum Scope {
+    /// Every cell of a queue that cannot even be opened.
+    Queue(String),
+    /// The cells that get the same check.
+    Check {
+        queue: String,
+        /// `None` for our waits, which are all checked on the calls that never wait.
+        own_calls: Option<WaitKind>,
+        /// `None` for a game, whose shapes all get the same long run.
+        layouts: Option<Vec<Layout>>,
+    },
+}
+
+impl<'a> CellRunner<'a> {
+    pub fn new(workers: Workers<'a>) -> CellRunner<'a> {
+        CellRunner { workers, abandoned: HashMap::new() }
+    }
+
+    /// Why the strategy cannot play the case, if it cannot.
+    pub fn obstacle(&mut self, entry: &Entry) -> Result<Option<String>, JobError> {
+        self.run_unless_abandoned(&ObstacleJob(entry.clone()), Scope::Queue(entry.queue().into()))
+    }
+
+    /// Checks the calls that the cell will time, and gives its labels.
+    pub fn check(&mut self, entry: &Entry) -> Result<Vec<String>, JobError> {
+        let scope = Scope::Check {
+            queue: entry.queue().into(),
+            own_calls: WaitKind::of(&entry.strategy).filter(|wait| wait.is_the_channels_own()),
+            layouts: Some(entry.case.layouts()).filter(|layouts| !layouts[0].is_shared()),
+        };
+        self.run_unless_abandoned(&CheckJob(entry.clone()), scope)
+    }
+
+    pub fn trial(&mut self, entry: &Entry, plan: &TrialPlan) -> Result<Measured, JobError> {
+        self.workers.run(&TrialJob(entry.clone(), *plan))
+    }
+
+    fn run_unless_abandoned<J: Job>(&mut self, job: &J, scope: Scope) -> Result<J::Reply, JobError> {
+        let whole_queue = Scope::Queue(job.queue().into());
+        if let Some(error) = self.abandoned.get(&whole_queue).or(self.abandoned.get(&scope)) {
+            return Err(error.clone());
+        }
+        let reply = self.workers.run(job);
+        if let Err(error @ JobError::Queue { abandoned: true, .. }) = &reply {
+            self.abandoned.insert(scope, error.clone());
+        }
+        reply
+    }
+}

@@ -1,0 +1,101 @@
+//! The jobs that a worker runs to time a cell. Their JSON is part of the workers' protocol.
+
+use std::{collections::HashMap, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Entry, Measured, TrialPlan, supervise};
+use crate::{
+    catalog::{Fit, Unfit},
+    spec::{Pin, Size},
+    strategy::Layout,
+    threads::{ThreadError, Watch},
+    worker::{Context, Job, JobError, TIME_LIMIT},
+};
+
+/// Asks why a strategy cannot play a case, if it cannot.
+#[derive(Serialize, Deserialize)]
+pub struct ObstacleJob(pub Entry);
+
+impl Job for ObstacleJob {
+    const NAME: &'static str = "Obstacle";
+    type Reply = Option<String>;
+
+    fn queue(&self) -> &str {
+        self.0.queue()
+    }
+
+    fn occasion(&self) -> String {
+        " while the queue was opened, filled and dropped".into()
+    }
+
+    fn run(&self, context: &mut Context) -> Result<Option<String>, JobError> {
+        Ok(try_to_fit(context, &self.0)?.err())
+    }
+}
+
+/// Plays one timed trial.
+#[derive(Serialize, Deserialize)]
+pub struct TrialJob(pub Entry, pub TrialPlan);
+
+impl Job for TrialJob {
+    const NAME: &'static str = "Trial";
+    type Reply = Measured;
+
+    fn queue(&self) -> &str {
+        self.0.queue()
+    }
+
+    fn occasion(&self) -> String {
+        format!(" during a trial (first game's seed {})", self.1.sequence.child(0))
+    }
+
+    fn time_limit(&self) -> Duration {
+        // A trial that was suspended is played twice.
+        TIME_LIMIT + 2 * (self.1.timeout + 2 * self.0.case.longest_lull())
+    }
+
+    fn run(&self, context: &mut Context) -> Result<Measured, JobError> {
+        supervise::run(&self.0, &fit(context, &self.0)?, &self.1, context.interrupt)
+    }
+}
+
+/// How a strategy plays a case, or why it cannot.
+type Fitting = Result<Fit, String>;
+
+/// All that a fit depends on.
+#[derive(PartialEq, Eq, Hash)]
+struct FitKey {
+    strategy: String,
+    size: Size,
+    pin: Pin,
+    layouts: Vec<Layout>,
+}
+
+/// How the strategy plays the case. It is an error if it cannot.
+pub fn fit(context: &mut Context, entry: &Entry) -> Result<Fit, JobError> {
+    let cannot = |why| JobError::Refused(format!("{} cannot play {}: {why}", entry.strategy, entry.case));
+    try_to_fit(context, entry)?.map_err(cannot)
+}
+
+fn try_to_fit(context: &mut Context, entry: &Entry) -> Result<Fitting, JobError> {
+    let case = entry.case;
+    let key = FitKey {
+        strategy: entry.strategy.clone(),
+        size: case.size(),
+        pin: case.pin,
+        layouts: case.layouts(),
+    };
+    let strategy = context.catalog.find(&entry.strategy).map_err(JobError::Refused)?;
+    let watch = Watch::brief(context.interrupt);
+    let find = || {
+        let strategy = strategy.clone();
+        let watched = watch.run(move || match strategy.fit(&case) {
+            Ok(fit) => Ok(Ok(fit)),
+            Err(Unfit::Cannot(why)) => Ok(Err(why)),
+            Err(Unfit::Mistake(cause)) => Err(ThreadError::Refused(cause)),
+        });
+        JobError::unless_done(watched, || "opening, filling or dropping the queue".into())
+    };
+    context.cache::<HashMap<FitKey, Result<Fitting, JobError>>>().entry(key).or_insert_with(find).clone()
+}

@@ -1,0 +1,150 @@
+//! A worker process, from the supervisor's side.
+
+use std::{
+    io::{BufRead, BufReader, ErrorKind, Write},
+    os::{
+        fd::OwnedFd,
+        unix::{net::UnixStream, process::ExitStatusExt},
+    },
+    path::Path,
+    process::{
+        Command, Stdio, {self},
+    },
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
+    time::Duration,
+};
+
+use serde::de::DeserializeOwned;
+use signal_hook::{consts::SIGKILL, low_level::signal_name};
+
+use super::{
+    NoReply,
+    protocol::{ARGUMENT, Greeting, Introduction, VARIABLE, VERSION},
+};
+use crate::{measure::os, spec::duration, threads::Watchdog};
+
+const TICK: Duration = Duration::from_millis(20);
+const TO_INTRODUCE_ITSELF: Duration = Duration::from_secs(10);
+/// The share of the machine's memory that a worker may take. No plan that passes its forecast needs as much.
+const MOST_MEMORY: f64 = 0.6;
+/// So that a program which is no worker cannot fill memory.
+const LONGEST_LINE: usize = 64 << 20;
+const GIBBERISH: &str = "said something that is not in the workers' protocol";
+
+/// A running worker process, which is killed when this is dropped.
+pub struct Child {
+    process: process::Child,
+    socket: BufReader<UnixStream>,
+    most_bytes: u64,
+}
+
+impl Child {
+    pub fn start(program: &Path, interrupt: &AtomicBool) -> Result<(Child, Introduction), NoReply> {
+        let mut child = Child::spawn(program)
+            .map_err(|error| NoReply::Because(format!("could not be started: {error}")))?;
+        let Greeting { croupier_protocol } = child.hear(TO_INTRODUCE_ITSELF, interrupt)?;
+        if croupier_protocol != VERSION {
+            return Err(NoReply::Because(format!(
+                "speaks version {croupier_protocol} of the workers' protocol, and this program version {VERSION}"
+            )));
+        }
+        let introduction = child.hear(TO_INTRODUCE_ITSELF, interrupt)?;
+        Ok((child, introduction))
+    }
+
+    fn spawn(program: &Path) -> std::io::Result<Child> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_read_timeout(Some(TICK))?;
+        let mut command = Command::new(program);
+        // What its `main` prints has been printed once already, and is no part of our output.
+        command.arg(ARGUMENT).env(VARIABLE, "1").stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
+        let most_bytes = os::memory_bytes().map_or(u64::MAX, |bytes| (bytes as f64 * MOST_MEMORY) as u64);
+        Ok(Child { process: command.spawn()?, socket: BufReader::new(ours), most_bytes })
+    }
+
+    pub fn ask<T: DeserializeOwned>(
+        &mut self,
+        request: &str,
+        limit: Duration,
+        interrupt: &AtomicBool,
+    ) -> Result<T, NoReply> {
+        // If the worker has gone, the wait for its reply finds out why.
+        let _ = self.socket.get_ref().write_all(format!("{request}\n").as_bytes());
+        self.hear(limit, interrupt)
+    }
+
+    fn hear<T: DeserializeOwned>(&mut self, limit: Duration, interrupt: &AtomicBool) -> Result<T, NoReply> {
+        let line = self.read_line(limit, interrupt)?;
+        serde_json::from_str(&line).map_err(|error| NoReply::Because(format!("{GIBBERISH} ({error})")))
+    }
+
+    fn read_line(&mut self, limit: Duration, interrupt: &AtomicBool) -> Result<String, NoReply> {
+        let mut line = Vec::new();
+        let mut watchdog = Watchdog::start();
+        loop {
+            let has_gone = self.read_some(&mut line);
+            watchdog.tick(0);
+            // Relaxed: it carries no data.
+            let cause = if interrupt.load(Relaxed) {
+                return Err(NoReply::Interrupted);
+            } else if line.ends_with(b"\n") {
+                return Ok(String::from_utf8_lossy(&line).into());
+            } else if has_gone {
+                self.cause_of_death()
+            } else if line.len() > LONGEST_LINE {
+                GIBBERISH.into()
+            } else if watchdog.elapsed() > limit {
+                format!("did not answer within {}", duration::rounded(limit.as_nanos() as f64))
+            } else if os::resident_bytes(self.process.id()) > Some(self.most_bytes) {
+                let gibibytes = self.most_bytes as f64 / f64::from(1 << 30);
+                format!("took over {gibibytes:.1} GiB of memory, and was stopped")
+            } else {
+                continue;
+            };
+            return Err(NoReply::Because(cause));
+        }
+    }
+
+    /// Waits at most a tick for more of a line. Tells whether the worker has gone.
+    fn read_some(&mut self, line: &mut Vec<u8>) -> bool {
+        match self.socket.fill_buf().map_err(|error| error.kind()) {
+            Ok(bytes) => {
+                let used = bytes.iter().position(|&byte| byte == b'\n').map_or(bytes.len(), |end| end + 1);
+                line.extend(&bytes[..used]);
+                self.socket.consume(used);
+                used == 0
+            }
+            // A process that the worker started may be keeping the socket open.
+            Err(ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted) => {
+                self.process.try_wait().is_ok_and(|status| status.is_some_and(|status| !status.success()))
+            }
+            Err(_) => true,
+        }
+    }
+
+    fn cause_of_death(&mut self) -> String {
+        // Its socket closes a moment before it can be waited for.
+        let status = (0..250).find_map(|_| {
+            self.process.try_wait().ok().flatten().or_else(|| {
+                thread::sleep(TICK);
+                None
+            })
+        });
+        match status.map(|status| (status.signal(), status.code())) {
+            Some((Some(SIGKILL), _)) => "was killed by SIGKILL, perhaps for the memory that it took".into(),
+            Some((Some(signal), _)) => {
+                format!("died of {}", signal_name(signal).map_or(format!("signal {signal}"), String::from))
+            }
+            Some((_, Some(code))) => format!("exited with code {code}"),
+            _ => "closed its standard input".into(),
+        }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
