@@ -1,26 +1,59 @@
-//! An empty folder to run the binary in.
+//! Runs the binary in an empty folder, and builds the examples that tests run.
 
 use std::{
     fs,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Command, Output},
+    sync::{Mutex, PoisonError},
 };
 
 use serde_json::Value;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_croupier");
+/// Every feature in Cargo.toml, and whether this test was built with it.
+const FEATURES: [(&str, bool); 3] = [
+    ("tokio", cfg!(feature = "tokio")),
+    ("crates", cfg!(feature = "crates")),
+    ("_loom", cfg!(feature = "_loom")),
+];
 
+/// The path of an example, built from the current source.
+///
+/// `cargo test --test cli` builds no examples, so this asks cargo to. It names the profile, features and
+/// folder of this test, so after a plain `cargo test` cargo finds nothing to do.
 pub fn example(name: &str) -> PathBuf {
-    let path = PathBuf::from(BINARY)
-        .with_file_name("examples")
-        .join(name)
-        .with_extension(std::env::consts::EXE_EXTENSION);
-    assert!(path.exists(), "run `cargo build --examples` first, as a plain `cargo test` does");
-    path
+    static BUILT: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let profile_folder = Path::new(BINARY).parent().unwrap();
+    let mut built = BUILT.lock().unwrap_or_else(PoisonError::into_inner);
+    if !built.iter().any(|done| done == name) {
+        build_example(name, profile_folder);
+        built.push(name.into());
+    }
+    profile_folder.join("examples").join(name).with_extension(std::env::consts::EXE_EXTENSION)
 }
 
+fn build_example(name: &str, profile_folder: &Path) {
+    let profile = match profile_folder.file_name().unwrap().to_str().unwrap() {
+        "debug" => "test",
+        other => other,
+    };
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(env!("CARGO_MANIFEST_DIR"));
+    cargo.args(["build", "--offline", "--example", name, "--profile", profile]);
+    cargo.arg("--target-dir").arg(profile_folder.parent().unwrap());
+    for (feature, is_on) in FEATURES {
+        if is_on {
+            cargo.args(["--features", feature]);
+        }
+    }
+    let output = cargo.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// An empty folder that is deleted when the test ends.
 pub struct Sandbox(tempfile::TempDir);
 
+/// The exit code and output of a command that has ended.
 #[derive(Debug)]
 pub struct Ran {
     pub code: Option<i32>,
