@@ -3,6 +3,6 @@
 # standard primitives; `cargo rustc` gives the flag to this crate alone.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-models=$(cargo rustc --locked --lib --profile test --message-format json-render-diagnostics -- --cfg croupier_loom |
-  sed -n 's/.*"executable":"\([^"]*\)".*/\1/p')
+models=$(cargo rustc --locked --lib --profile test --features _loom --message-format json-render-diagnostics \
+  -- --cfg croupier_loom | sed -n 's/.*"executable":"\([^"]*\)".*/\1/p')
 "$models" models:: "$@"

@@ -13,7 +13,7 @@ measure() { # PART
   case $1 in
   peers) PEERS_CHART=$PWD/reports/peers.svg scripts/peers.sh ;;
   bare) cargo bench --locked --quiet --bench loads ;;
-  overhead | simulate) cargo bench --locked --quiet --bench "$1" -- only-the-table ;;
+  overhead | simulate) cargo bench --locked --quiet --bench "$1" ;;
   verdicts | gate | duel | busy-duel | smallest) scripts/calibrate.sh "$1" ;;
   museum) scripts/museum.sh ;;
   *)

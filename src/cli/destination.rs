@@ -79,7 +79,8 @@ impl Files {
     fn fresh() -> Result<Files> {
         std::fs::create_dir_all("reports")
             .context("cannot create the folder `reports` here; choose a path with -o")?;
-        let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ").to_string();
+        let time = humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string();
+        let time = time.replace(['-', ':'], "");
         let suffixes = std::iter::once(String::new()).chain((2..).map(|copy| format!("-{copy}")));
         suffixes
             .map(|suffix| Files::claim(format!("reports/sweep-{time}{suffix}.json").as_ref(), false, false))

@@ -8,7 +8,6 @@ mod signed_rank;
 pub use rank_sum::shift;
 pub use sequential::running_median;
 pub use signed_rank::centre;
-use statrs::distribution::{ContinuousCDF, Normal};
 
 /// The chance of error behind every 95% interval.
 pub const ALPHA: f64 = 0.05;
@@ -63,7 +62,7 @@ pub fn wilson(hits: u64, tries: u64) -> (f64, f64) {
 
 /// The z that a normal value exceeds, on either side, with chance `alpha`.
 fn z_score(alpha: f64) -> f64 {
-    -Normal::standard().inverse_cdf(alpha / 2.0)
+    -distrs::Normal::ppf(alpha / 2.0, 0.0, 1.0)
 }
 
 /// How many of the lowest outcomes together have a chance of at most `alpha / 2`.

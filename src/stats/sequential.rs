@@ -5,8 +5,6 @@
 //! then a martingale, or less, that starts at 1. By Ville's inequality it ever reaches 1/a with a chance
 //! of at most a. The values need only be independent.
 
-use statrs::function::beta::{beta_reg, ln_beta};
-
 use super::{Estimate, median};
 
 /// The chance that any of these intervals, however many are taken as `values` grows, ever misses the
@@ -14,15 +12,21 @@ use super::{Estimate, median};
 pub fn running_median(mut values: Vec<f64>, alpha: f64) -> Option<Estimate> {
     values.sort_by(f64::total_cmp);
     let count = values.len();
-    let enough = (count / 2 + 1..=count).find(|&beyond| log_evidence(beyond, count) >= (2.0 / alpha).ln());
+    let enough = evidence(count).position(|ratio| ratio >= 2.0 / alpha);
     let interval = enough.map(|beyond| (values[count - beyond], values[beyond - 1]));
     Some(Estimate { value: median(values)?, interval })
 }
 
-/// The log of that ratio, when `beyond` of `count` values fell on the one side.
-fn log_evidence(beyond: usize, count: usize) -> f64 {
-    let (beyond, within) = (beyond as f64 + 1.0, (count - beyond) as f64 + 1.0);
-    (count + 1) as f64 * 2f64.ln() + ln_beta(beyond, within) + beta_reg(within, beyond, 0.5).ln()
+/// That ratio when 0, 1 and so on up to all of `count` values fell on the one side. It is at most 1 until
+/// more than half have.
+///
+/// For k of n it is 2^(n + 1) times the integral of p^k (1 - p)^(n - k) from a half to 1. Integrating by
+/// parts gives each ratio from the one before.
+fn evidence(count: usize) -> impl Iterator<Item = f64> {
+    (0..=count).scan(0.0, move |ratio, beyond| {
+        *ratio = (beyond as f64 * *ratio + 1.0) / (count + 1 - beyond) as f64;
+        Some(*ratio)
+    })
 }
 
 #[cfg(test)]
@@ -33,7 +37,7 @@ mod tests {
     #[test]
     fn values_all_on_one_side_give_the_known_evidence() {
         // (2^(n + 1) - 1) / (n + 1)
-        assert!((log_evidence(7, 7).exp() - 255.0 / 8.0).abs() < 1e-9);
+        assert!((evidence(7).last().unwrap() - 255.0 / 8.0).abs() < 1e-9);
         let ends = |count: u32| running_median((1..=count).map(f64::from).collect(), 0.05).unwrap().interval;
         assert_eq!([ends(7), ends(8)], [None, Some((1.0, 8.0))]);
     }
