@@ -7,7 +7,7 @@ use crate::{
     spec::limits,
     text::printable,
     verify,
-    verify::{Expected, Flaw, Objection},
+    verify::{ExpectedGame, LogError, LogErrorKind},
 };
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let expected = Expected { rounds: args.rounds, players: args.players, strict: args.strict };
+    let expected = ExpectedGame { rounds: args.rounds, players: args.players, strict: args.strict };
     let mut worst = Exit::Success;
     for path in &args.logs {
         let (verdict, exit) = match judge(path, expected) {
@@ -48,11 +48,11 @@ pub fn run(args: Args) -> Result<Exit> {
     Ok(worst)
 }
 
-fn judge(path: &Path, expected: Expected) -> Result<(String, Exit)> {
+fn judge(path: &Path, expected: ExpectedGame) -> Result<(String, Exit)> {
     let (source, name) = input::open(path)?;
     match verify::verify(source, expected) {
         Ok(facts) => Ok((format!("{name}: legal: {facts}"), Exit::Success)),
-        Err(Objection { line, flaw: flaw @ Flaw::NotUnderstood(_) }) => bail!("{name}:{line}: {flaw}"),
-        Err(Objection { line, flaw }) => Ok((format!("{name}:{line}: {flaw}"), Exit::Finding)),
+        Err(LogError { line, kind: kind @ LogErrorKind::NotUnderstood(_) }) => bail!("{name}:{line}: {kind}"),
+        Err(LogError { line, kind }) => Ok((format!("{name}:{line}: {kind}"), Exit::Finding)),
     }
 }

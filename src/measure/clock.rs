@@ -1,3 +1,5 @@
+//! Reads the time as cheaply as the machine allows, and spends it as simulated work.
+
 use std::{
     sync::LazyLock,
     time::{Duration, Instant},
@@ -11,9 +13,10 @@ use crate::spec::Work;
 static COUNTER: LazyLock<Option<quanta::Clock>> =
     LazyLock::new(|| os::keeps_time_by_counter().then(quanta::Clock::new));
 
-/// Nanoseconds since a moment that a trial's threads share.
+/// A `Clock` counts nanoseconds since a moment that a trial's threads share.
 #[derive(Clone, Copy)]
 pub enum Clock {
+    /// The CPU's counter, and its raw value at the start.
     Counter(&'static quanta::Clock, u64),
     System(Instant),
 }
@@ -48,12 +51,16 @@ impl Clock {
     pub fn resolution_ns() -> u64 {
         const LONG_ENOUGH_NS: u64 = 200_000;
         let clock = Clock::start();
-        let (mut last, mut least, mut steps) = (clock.now(), u64::MAX, 0);
+        let mut last = clock.now();
+        let mut least = u64::MAX;
+        let mut steps = 0;
         // A few steps at least, since one may span a preemption.
         while last < LONG_ENOUGH_NS || steps < 4 {
             let now = clock.now();
             if now > last {
-                (last, least, steps) = (now, least.min(now - last), steps + 1);
+                least = least.min(now - last);
+                last = now;
+                steps += 1;
             }
         }
         least
@@ -79,9 +86,13 @@ mod tests {
 
     #[test]
     fn the_clock_keeps_the_systems_time() {
-        let (outer, clock, inner) = (Instant::now(), Clock::start(), Instant::now());
+        let outer = Instant::now();
+        let clock = Clock::start();
+        let inner = Instant::now();
         std::thread::sleep(Duration::from_millis(20));
-        let (least, read, most) = (inner.elapsed(), Duration::from_nanos(clock.now()), outer.elapsed());
+        let least = inner.elapsed();
+        let read = Duration::from_nanos(clock.now());
+        let most = outer.elapsed();
         assert!((least.mul_f64(0.99)..most.mul_f64(1.01)).contains(&read), "{least:?} {read:?} {most:?}");
     }
 }

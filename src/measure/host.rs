@@ -1,3 +1,5 @@
+//! Describes the machine and the build, so that reports from different ones are not mixed unawares.
+
 use serde::{Deserialize, Serialize};
 
 use super::{Clock, os};
@@ -31,7 +33,8 @@ pub struct Host {
     pub membarrier: Option<bool>,
 }
 
-/// The mask comes first, because the standard library's count is capped by any quota.
+/// Counts the CPUs that this thread may use. It prefers the affinity mask, because the standard library's
+/// count is capped by any quota.
 pub fn cores() -> usize {
     let guess = |_| std::thread::available_parallelism().map_or(1, usize::from);
     os::allowed_cpus().map_or_else(guess, |cpus| cpus.len())
@@ -57,14 +60,19 @@ impl Host {
 
     /// What makes `other` a different kind of host, as `cores (2 against 8)`.
     pub fn differences(&self, other: &Host) -> Vec<String> {
-        let pairs = self.in_terms_of(other).kind().into_iter().zip(other.in_terms_of(self).kind());
+        let pairs = self
+            .in_terms_of(other)
+            .compared_fields()
+            .into_iter()
+            .zip(other.in_terms_of(self).compared_fields());
         pairs
             .filter(|(ours, theirs)| ours != theirs)
             .map(|((name, ours), (_, theirs))| format!("{name} ({ours} against {theirs})"))
             .collect()
     }
 
-    fn kind(self) -> [(&'static str, String); 8] {
+    /// The fields that must agree for two hosts to be of one kind, by name.
+    fn compared_fields(self) -> [(&'static str, String); 8] {
         [
             ("cpu", self.cpu),
             ("cores", self.cores.to_string()),

@@ -1,4 +1,4 @@
-//! A histogram as it is kept and saved: sparse buckets, and the percentiles read from them.
+//! Keeps a histogram in the form that reports save: sparse buckets, and the percentiles read from them.
 
 use hdrhistogram::Histogram;
 use serde::{
@@ -10,9 +10,9 @@ use super::recorder::LONGEST_NS;
 
 /// A percentile needs this many samples beyond it.
 pub const FEWEST_BEYOND: u64 = 10;
-/// More than two digits from a nanosecond to an hour can fill.
+/// A histogram with two significant digits, from a nanosecond to an hour, has fewer buckets than this.
 const MOST_BUCKETS: usize = 5_000;
-/// The most that JSON tools count exactly.
+/// The largest count that JSON tools read exactly.
 const MOST_SAMPLES: u128 = 1 << 53;
 
 /// One histogram, in nanoseconds. A percentile with fewer than ten samples beyond it is null.
@@ -101,8 +101,9 @@ impl Latency {
 
 /// Stops at the first bucket too many, before a file can fill memory with them.
 fn few_buckets<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(u64, u64)>, D::Error> {
-    struct Buckets;
-    impl<'de> Visitor<'de> for Buckets {
+    /// A `BucketsVisitor` reads a list of at most `MOST_BUCKETS` buckets.
+    struct BucketsVisitor;
+    impl<'de> Visitor<'de> for BucketsVisitor {
         type Value = Vec<(u64, u64)>;
 
         fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -120,7 +121,7 @@ fn few_buckets<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(u64, u
             Ok(buckets)
         }
     }
-    deserializer.deserialize_seq(Buckets)
+    deserializer.deserialize_seq(BucketsVisitor)
 }
 
 #[cfg(test)]

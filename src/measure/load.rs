@@ -1,4 +1,4 @@
-//! What was taken from the CPUs that this process may use, while a trial ran.
+//! Measures how much of this process's CPUs went to other programs, a hypervisor or a quota during a trial.
 
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +29,8 @@ pub struct Load {
     pub throttled_ns: u64,
 }
 
-/// Whatever any thread of this process burns is ours, and no load.
+/// A `LoadMeter` measures the `Load` between its start and its finish. What this process's own threads use is
+/// not load.
 pub struct LoadMeter {
     cpus: Vec<usize>,
     before: Option<Spent>,
@@ -37,7 +38,7 @@ pub struct LoadMeter {
 }
 
 impl LoadMeter {
-    /// Call it on a thread that is not pinned.
+    /// Starts watching the CPUs that this thread may use, so call it on a thread that is not pinned.
     pub fn start() -> LoadMeter {
         let cpus = os::allowed_cpus().ok();
         let before = cpus.as_deref().and_then(os::spent_on);
@@ -46,7 +47,8 @@ impl LoadMeter {
 
     /// `None` where the system does not tell.
     pub fn finish(self) -> Option<Load> {
-        let (before, after) = (self.before?, os::spent_on(&self.cpus)?);
+        let before = self.before?;
+        let after = os::spent_on(&self.cpus)?;
         Some(Load { span_ns: self.clock.now(), cpus: self.cpus.len(), ..between(&before, &after) })
     }
 }

@@ -1,9 +1,10 @@
-//! What one thread measures in a timed trial.
+//! Collects what one thread measures in a timed trial.
 
 use super::{Clock, Metric, Recorder, os};
 use crate::spec::{Dice, Seed};
 
-/// Chooses moves to time, each with the same chance, so that no rhythm in a game can dodge it.
+/// A `Sampler` chooses which moves to time. Each has the same chance, so that no rhythm in a game can dodge
+/// it.
 pub struct Sampler {
     dice: Dice,
     /// 1 / ln(the chance that a move is not timed).
@@ -21,19 +22,21 @@ impl Sampler {
     }
 }
 
+/// A `Meter` holds one thread's clock, histograms and totals for one trial.
 pub struct Meter {
     pub clock: Clock,
     pub sampler: Sampler,
     pub recorder: Recorder,
-    /// When the timed span began, and when this thread left it.
+    /// When the timed span began.
     pub began_ns: u64,
+    /// When this thread left the timed span.
     pub ended_ns: u64,
     /// Until `end`, the thread's CPU time at the start; afterwards, what the span cost it.
     pub cpu_ns: Option<u64>,
     pub failed_polls: u64,
     /// On a schedule, how late this thread's last number or burst went in.
     pub behind_ns: Option<u64>,
-    /// Spent staying awake for a schedule, which is the harness's cost and not the strategy's.
+    /// CPU time spent staying awake for a schedule, which is the harness's cost and not the strategy's.
     pub pacing_cpu_ns: u64,
     /// When a sampled wait began that the end of the trial cut short.
     pub open_wait_ns: Option<u64>,
@@ -56,11 +59,13 @@ impl Meter {
     }
 
     pub fn begin(&mut self, began_ns: u64) {
-        (self.began_ns, self.cpu_ns) = (began_ns, os::thread_cpu_ns());
+        self.began_ns = began_ns;
+        self.cpu_ns = os::thread_cpu_ns();
     }
 
     pub fn end(&mut self, failed_polls: u64) {
-        (self.ended_ns, self.failed_polls) = (self.clock.now(), failed_polls);
+        self.ended_ns = self.clock.now();
+        self.failed_polls = failed_polls;
         let spent = |(before, after): (u64, u64)| after.saturating_sub(before + self.pacing_cpu_ns);
         self.cpu_ns = self.cpu_ns.zip(os::thread_cpu_ns()).map(spent);
     }
@@ -76,13 +81,13 @@ impl Meter {
         Some(self.clock.now())
     }
 
-    /// Since when a thread with this many moves has wanted its next. One that the scheduler left
-    /// at the gate has been waiting since it opened.
+    /// When a thread that has made `moves` moves began to wait for its next: now, except that the wait for a
+    /// first move counts from the start, however late the thread was scheduled.
     pub fn asking(&self, moves: u64) -> u64 {
         if moves == 0 { self.began_ns } else { self.clock.now() }
     }
 
-    /// Gives the time now.
+    /// Records the time since `since_ns` under `metric`, and returns the time now.
     pub fn record_since(&mut self, metric: Metric, since_ns: u64) -> u64 {
         let now = self.clock.now();
         self.recorder.record(metric, now.saturating_sub(since_ns));

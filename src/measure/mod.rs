@@ -1,4 +1,4 @@
-//! Clocks, histograms, and what the operating system can tell.
+//! Measures time and CPU use: it has the clock, the histograms, and the questions put to the operating system.
 
 mod clock;
 mod crossing;

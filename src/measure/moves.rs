@@ -1,4 +1,4 @@
-//! A thread's moves as the supervisor sees them, and the longest wait that they show.
+//! Lets the supervisor watch each thread's count of moves, and find the longest wait from those counts.
 
 use std::{
     sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
@@ -8,17 +8,18 @@ use std::{
 use super::clock::hold;
 use crate::spec::Work;
 
-/// How often the supervisor looks.
+/// How often the supervisor reads the counters.
 pub const LOOK_GAP: Duration = Duration::from_millis(2);
-/// At a rate the cores are mostly idle, and looks as frequent as that would be the tail.
+/// The same in a trial at a fixed rate. Its cores are mostly idle, so more frequent wake-ups would themselves
+/// make up the latency tail.
 pub const PACED_LOOK_GAP: Duration = Duration::from_millis(20);
 
-/// What one player or receiver shows the supervisor. Only its own thread writes it. Relaxed: it
-/// carries no data.
+/// A `MoveCounter` shows the supervisor one player's or receiver's progress. Only its own thread writes it.
+/// Relaxed: it carries no data.
 #[derive(Default)]
 pub struct MoveCounter {
     moves: AtomicU64,
-    /// Work is no wait.
+    /// Set while the thread does its simulated work, which does not count as waiting.
     working: AtomicBool,
 }
 
@@ -33,6 +34,7 @@ impl MoveCounter {
         self.moves.load(Relaxed)
     }
 
+    /// Does the work for `number`, marked as working meanwhile.
     #[inline(always)]
     pub fn hold(&self, work: Work, number: u32) {
         if !matches!(work, Work::None) {
@@ -52,14 +54,15 @@ impl MoveCounter {
     }
 }
 
+/// A `MoveCount` is one reading of a `MoveCounter`.
 #[derive(Clone, Copy)]
 pub struct MoveCount {
     pub moves: u64,
     pub working: bool,
 }
 
-/// Finds waits from outside, so that a move pays nothing and a thread stuck inside a call still
-/// shows. It counts from the first look that saw a thread stand still to the last, so it never
+/// A `WaitTracker` finds the longest wait from outside, so that a move pays nothing and a thread stuck inside
+/// a call still shows. It counts from the first look that saw a thread stand still to the last, so it never
 /// overstates, and falls short by at most two gaps between looks.
 #[derive(Clone)]
 pub struct WaitTracker {
@@ -74,12 +77,15 @@ impl WaitTracker {
         WaitTracker { seen: vec![(0, Some(0)); threads], longest_ns: 0 }
     }
 
-    /// `pulses` were read after `before_ns`, and `after_ns` reads the clock once they have been.
+    /// Takes in one reading of every counter, made between `before_ns` and `after_ns`.
     pub fn look(&mut self, before_ns: u64, pulses: &[MoveCount], after_ns: u64) {
         for ((moves, since), pulse) in self.seen.iter_mut().zip(pulses) {
             match since.filter(|_| pulse.moves == *moves && !pulse.working) {
                 Some(since) => self.longest_ns = self.longest_ns.max(before_ns.saturating_sub(since)),
-                None => (*moves, *since) = (pulse.moves, (!pulse.working).then_some(after_ns)),
+                None => {
+                    *moves = pulse.moves;
+                    *since = (!pulse.working).then_some(after_ns);
+                }
             }
         }
     }

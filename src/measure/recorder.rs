@@ -1,4 +1,4 @@
-//! What is timed, and the HdrHistograms that each thread records it in.
+//! Names the spans that are timed, and records them in an HdrHistogram for each thread.
 
 use hdrhistogram::Histogram;
 
@@ -7,6 +7,7 @@ use super::Latency;
 /// One hour. Anything longer counts as an overflow.
 pub const LONGEST_NS: u64 = 3_600_000_000_000;
 
+/// A `Metric` is a kind of span whose latency is recorded. `meaning` defines each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Metric {
     Take,
@@ -43,12 +44,12 @@ impl Metric {
     }
 }
 
-/// Fixed bounds, so that recording never allocates.
+/// Makes a histogram with fixed bounds, so that recording never allocates.
 pub fn empty_histogram() -> Histogram<u64> {
     Histogram::new_with_bounds(1, LONGEST_NS, 2).expect("these bounds are valid")
 }
 
-/// One thread's histograms.
+/// A `Recorder` holds one thread's histograms, each with its metric and its count of overflows.
 pub struct Recorder(Vec<(Metric, Histogram<u64>, u64)>);
 
 impl Recorder {

@@ -1,9 +1,11 @@
+//! Draws random numbers that a seed fixes for good.
+
 use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::Seed;
 
-/// Seeded chance. Only raw words come from `rand`, whose ranges and shuffles may change between
-/// releases; a seed's deal may not.
+/// `Dice` is a seeded random number generator. It takes only raw words from `rand`, whose ranges and shuffles
+/// may change between releases, while a seed's deal must not.
 #[derive(Clone)]
 pub struct Dice(Xoshiro256PlusPlus);
 

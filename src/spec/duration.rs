@@ -1,11 +1,11 @@
-//! Durations such as `2us`, kept as whole nanoseconds.
+//! Parses and prints durations such as `2us`, which are kept as whole nanoseconds.
 
-use super::list::{Flaw, scaled};
+use super::list::{DecimalError, scaled};
 
 const SECOND: u64 = 1_000_000_000;
 const UNITS: [(&str, u64); 6] =
     [("h", 3_600 * SECOND), ("min", 60 * SECOND), ("s", SECOND), ("ms", 1_000_000), ("us", 1_000), ("ns", 1)];
-/// Short enough that 41 of them, the longest sleep, fit in a `u64`.
+/// The longest duration. The longest sleep is 41 times its unit, and must fit in a `u64` of nanoseconds.
 const LONGEST_HOURS: u64 = 10_000;
 
 pub fn parse(text: &str) -> Result<u64, String> {
@@ -21,19 +21,23 @@ pub fn parse(text: &str) -> Result<u64, String> {
     let &(_, scale) = UNITS.iter().find(|(name, _)| *name == unit).ok_or_else(unknown)?;
     match scaled(digits.trim_end(), scale.into()) {
         Ok(ns) if ns <= LONGEST_HOURS * UNITS[0].1 => Ok(ns),
-        Ok(_) | Err(Flaw::TooLarge) => Err(format!("`{text}` is too long; use {LONGEST_HOURS}h or less")),
-        Err(Flaw::Fractional) => Err(format!("`{text}` is finer than the clock; use whole nanoseconds")),
-        Err(Flaw::NotANumber) => Err(unknown()),
+        Ok(_) | Err(DecimalError::TooLarge) => {
+            Err(format!("`{text}` is too long; use {LONGEST_HOURS}h or less"))
+        }
+        Err(DecimalError::Fractional) => {
+            Err(format!("`{text}` is finer than the clock; use whole nanoseconds"))
+        }
+        Err(DecimalError::NotANumber) => Err(unknown()),
     }
 }
 
-/// The one stored spelling: the largest unit, up to seconds, that divides `ns`.
+/// Prints a duration exactly, as reports save it: in the largest unit, up to seconds, that divides `ns`.
 pub fn spell(ns: u64) -> String {
     let (unit, scale) = UNITS[2..].iter().find(|(_, scale)| ns.is_multiple_of(*scale)).unwrap_or(&UNITS[5]);
     format!("{}{unit}", ns / scale)
 }
 
-/// Three digits and a unit, for people.
+/// Prints a duration to three digits, with a unit.
 pub fn rounded(ns: f64) -> String {
     let fits = |&&(unit, scale): &&(&str, u64)| ns >= scale as f64 * if unit == "min" { 2.0 } else { 0.9995 };
     match UNITS[..5].iter().find(fits) {
@@ -42,7 +46,7 @@ pub fn rounded(ns: f64) -> String {
     }
 }
 
-/// A ratio, keeping two digits even when it is tiny.
+/// Prints a ratio to three digits, and keeps two significant ones even when it is tiny.
 pub fn factor(times: f64) -> String {
     if times < 0.0995 {
         format!("{times:.*}", (1.0 - times.log10().floor()).min(12.0) as usize)

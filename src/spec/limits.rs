@@ -1,4 +1,4 @@
-//! The limits, and the parsers that refuse a value beyond them.
+//! Sets the largest value of each input, and has the parsers that refuse a larger one.
 
 use super::list::count;
 
@@ -48,18 +48,20 @@ pub fn counter(what: &'static str, most: u64) -> impl Fn(&str) -> Result<u64, St
     move |text| within(what, count(text)?, most)
 }
 
+/// Accepts a value from 1 to `most`. `what` names it in the error.
 pub fn within(what: &str, value: u64, most: u64) -> Result<u64, String> {
     if value == 0 {
         Err(format!("{what} cannot be 0; use 1 or more"))
     } else if value > most {
-        let (value, most) = (grouped(value), grouped(most));
+        let value = grouped(value);
+        let most = grouped(most);
         Err(format!("{what} is {value}, over the limit of {most}; use {most} or fewer"))
     } else {
         Ok(value)
     }
 }
 
-/// `1234567` as `1,234,567`.
+/// Prints `1234567` as `1,234,567`.
 pub fn grouped(value: u64) -> String {
     match value {
         0..1_000 => value.to_string(),

@@ -1,4 +1,4 @@
-//! Counts such as `10k`, and lists such as `2,4,8` and `2..64x2`.
+//! Parses counts such as `10k`, and lists such as `2,4,8` and `2..64x2`.
 
 use super::limits::{CELLS, grouped};
 
@@ -13,32 +13,33 @@ pub fn count(text: &str) -> Result<u64, String> {
         Some((digits, power.parse().ok()?))
     };
     let (digits, power) = SUFFIXES.iter().find_map(suffixed).or_else(scientific).unwrap_or((&plain, 0));
-    scaled(digits, 10u128.saturating_pow(power)).map_err(|flaw| match flaw {
-        Flaw::TooLarge => format!("`{text}` is too large; use a smaller number"),
+    scaled(digits, 10u128.saturating_pow(power)).map_err(|error| match error {
+        DecimalError::TooLarge => format!("`{text}` is too large; use a smaller number"),
         _ => format!("`{text}` is not a whole number of 0 or more; write it like 100, 10k or 1e6"),
     })
 }
 
-pub(super) enum Flaw {
+/// A `DecimalError` says why a decimal times its unit is not a `u64`.
+pub(super) enum DecimalError {
     NotANumber,
     Fractional,
     TooLarge,
 }
 
 /// The decimal `digits` times `unit`, exactly.
-pub(super) fn scaled(digits: &str, unit: u128) -> Result<u64, Flaw> {
+pub(super) fn scaled(digits: &str, unit: u128) -> Result<u64, DecimalError> {
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     let joined = format!("{whole}{fraction}");
     if joined.is_empty() || !joined.bytes().all(|byte| byte.is_ascii_digit()) {
-        return Err(Flaw::NotANumber);
+        return Err(DecimalError::NotANumber);
     }
     let product = joined.parse::<u128>().ok().and_then(|value| value.checked_mul(unit));
-    let product = product.ok_or(Flaw::TooLarge)?;
-    let divisor = 10u128.checked_pow(fraction.len() as u32).ok_or(Flaw::Fractional)?;
+    let product = product.ok_or(DecimalError::TooLarge)?;
+    let divisor = 10u128.checked_pow(fraction.len() as u32).ok_or(DecimalError::Fractional)?;
     if product % divisor != 0 {
-        return Err(Flaw::Fractional);
+        return Err(DecimalError::Fractional);
     }
-    u64::try_from(product / divisor).map_err(|_| Flaw::TooLarge)
+    u64::try_from(product / divisor).map_err(|_| DecimalError::TooLarge)
 }
 
 /// The shortest spelling that `count` reads back.
@@ -91,7 +92,8 @@ pub fn range(item: &str) -> Result<Vec<u64>, String> {
     if from.is_empty() || to.is_empty() {
         return Err(format!("the range `{item}` needs both ends, like 2..8"));
     }
-    let (first, last) = (count(from)?, count(to)?);
+    let first = count(from)?;
+    let last = count(to)?;
     if first > last {
         return Err(format!("the range `{item}` runs backwards; write {to}..{from}"));
     }

@@ -1,6 +1,6 @@
-//! What a user can ask for, how it is spelled, and its limits.
+//! Defines the values that a user can ask for: how each is spelled, and its limits.
 
-/// What serde needs to save a type in the spelling that users type.
+/// Implements the conversions with which serde saves a type in the spelling that users type.
 macro_rules! saved_as_text {
     ($type:ty) => {
         impl TryFrom<String> for $type {

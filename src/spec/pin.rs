@@ -1,3 +1,5 @@
+//! Parses and prints the values of `--pin`.
+
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,4 @@
-//! A tournament's roster: `N T p`, and then p names.
+//! Reads a tournament's roster: a header `N T p`, and then p names.
 
 use std::io::Read;
 
@@ -7,23 +7,25 @@ use crate::text::{LineError, Lines, counted, excerpt, printable};
 
 const SEPARATORS: [char; 3] = [',', ';', '\t'];
 
+/// A `Roster` holds the size of a tournament's games and the names of its entrants.
 #[derive(Debug, PartialEq)]
 pub struct Roster {
     pub players: usize,
     pub numbers: u64,
-    /// Each followed by a newline, and safe to print. One string, since there may be millions.
+    /// The names, each safe to print and followed by a newline. They share one string, since there may be
+    /// millions.
     names: String,
 }
 
-/// What is wrong with a roster, and on which line.
-pub type Flaw = (u64, String);
+/// A `RosterError` is the number of a line, and what is wrong with it.
+pub type RosterError = (u64, String);
 
 impl Roster {
     pub fn names(&self) -> Vec<&str> {
         self.names.lines().collect()
     }
 
-    pub fn read(source: impl Read) -> Result<Roster, Flaw> {
+    pub fn read(source: impl Read) -> Result<Roster, RosterError> {
         let mut bytes = Vec::new();
         source
             .take(limits::ROSTER_BYTES + 1)
@@ -43,7 +45,9 @@ impl Roster {
                 "the header promises {promise}, too few for {n} seats; p must be at least N"
             )));
         }
-        let (mut names, mut found, mut first_spare) = (String::new(), 0, None);
+        let mut names = String::new();
+        let mut found = 0;
+        let mut first_spare = None;
         while let Some((line, name)) = next_entry(&mut lines)? {
             found += 1;
             if found > promised {
@@ -61,8 +65,10 @@ impl Roster {
     }
 }
 
-/// The first line of three counts. Whatever stands above it is a title or a comment.
-fn find_header(lines: &mut Lines) -> Result<(u64, [u64; 3]), Flaw> {
+/// Finds the first line of three counts, and returns its number and the counts. Whatever stands above it is a
+/// title or a comment.
+fn find_header(lines: &mut Lines) -> Result<(u64, [u64; 3]), RosterError> {
+    // The line to blame if there is no header: the first that has a count, or else the first of all.
     let mut likeliest: Option<(bool, u64, String)> = None;
     while let Some((line, text)) = next_entry(lines)? {
         let content = text.split('#').next().unwrap_or("");
@@ -88,7 +94,7 @@ fn find_header(lines: &mut Lines) -> Result<(u64, [u64; 3]), Flaw> {
 }
 
 /// The next line that is not blank, without what a spreadsheet adds to it.
-fn next_entry(lines: &mut Lines) -> Result<Option<(u64, String)>, Flaw> {
+fn next_entry(lines: &mut Lines) -> Result<Option<(u64, String)>, RosterError> {
     loop {
         match lines.next() {
             Ok(None) => return Ok(None),
@@ -107,6 +113,7 @@ fn next_entry(lines: &mut Lines) -> Result<Option<(u64, String)>, Flaw> {
     }
 }
 
+/// Strips the quotes, separators and empty cells that a spreadsheet puts around a name.
 fn unwrapped(line: &str) -> String {
     // A stray byte-order mark comes from joining files, and Ctrl-Z ends old DOS ones.
     let is_padding = |character: char| {

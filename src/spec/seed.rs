@@ -1,8 +1,11 @@
+//! Defines the seed from which every deal and every random choice is derived.
+
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-/// Saved as a string, because JavaScript and jq round large integers.
+/// A seed fixes every random choice of a run. It is saved as a string, because JavaScript and jq round large
+/// integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]

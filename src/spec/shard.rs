@@ -1,11 +1,13 @@
+//! Parses and prints the values of `--shard`, which splits a sweep among machines.
+
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
 use super::limits;
 
-/// Every `count`-th case, from the one at `index`. Whole cases, so that the strategies being
-/// compared share a host.
+/// A shard is every `count`-th case of a sweep, from the one at `index`. It takes whole cases, so that the
+/// strategies being compared share a host.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]

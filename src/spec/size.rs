@@ -1,3 +1,5 @@
+//! Parses and prints the values of `--payload`.
+
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
@@ -18,6 +20,7 @@ pub enum Size {
 }
 
 impl Size {
+    /// The smallest payload, which is the default.
     pub const TOKEN: Size = Size::Inline(4);
 
     pub fn bytes(self) -> usize {

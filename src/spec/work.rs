@@ -1,3 +1,5 @@
+//! Parses and prints the values of `--work`, and says how long each takes.
+
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
@@ -17,18 +19,19 @@ pub enum Work {
 }
 
 impl Work {
-    /// The game as the rules have it: 1 + x ms.
+    /// The work that the rules prescribe: a sleep of 1 + x ms for the number x.
     pub const FAITHFUL: Work = Work::Sleep { unit_ns: MILLISECOND };
 
-    /// The highest x that work is given.
+    /// The highest number x that work is done for.
     pub const HIGHEST: u32 = 40;
 
-    /// The x of an item that is no number.
+    /// Gives a stream's item, which has no number of its own, a seeded x from 1 to `HIGHEST`.
     #[inline]
     pub fn number(seed: Seed, item: u32) -> u32 {
         1 + (seed.child(item.into()).0 % u64::from(Work::HIGHEST)) as u32
     }
 
+    /// How long the work for `number` takes.
     pub fn hold_ns(self, number: u32) -> u64 {
         match self {
             Work::None => 0,

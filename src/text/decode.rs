@@ -1,4 +1,4 @@
-//! Files as editors and shells save them.
+//! Decodes files as editors and shells save them: in UTF-8, UTF-16 or Windows-1252.
 
 use std::{
     borrow::Cow,
@@ -21,12 +21,13 @@ pub fn decoded<'a>(mut source: impl Read + 'a) -> io::Result<impl Read + 'a> {
     Ok(builder.build(Cursor::new(start).chain(source)))
 }
 
-/// What is not UTF-8 is most likely from an older Windows program.
+/// Decodes UTF-8, and anything else as Windows-1252, since that is most likely from an older Windows program.
 pub fn lenient_utf8(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::Borrowed)
 }
 
-/// In UTF-16, digits, spaces and line ends all have a zero byte on the same side.
+/// Recognises UTF-16 that has no byte-order mark: its digits, spaces and line ends all have a zero byte on
+/// the same side.
 fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
     let zeros = |side| start.iter().skip(side).step_by(2).filter(|&&byte| byte == 0).count();
     let stands_out = |side| zeros(side) > 4 * zeros(1 - side) && zeros(side) > (start.len() / 32).max(2);

@@ -1,4 +1,4 @@
-//! The lines of a text file, streamed, whatever its encoding and line ends.
+//! Streams the lines of a text file, whatever its encoding and line ends.
 
 use std::{
     borrow::Cow,
@@ -7,36 +7,41 @@ use std::{
     },
 };
 
+/// `Lines` reads a file one line at a time, and refuses a line that is too long to keep.
 pub struct Lines<'a> {
     source: BufReader<Box<dyn Read + 'a>>,
-    longest: usize,
+    max_line_bytes: usize,
     bytes: Vec<u8>,
+    /// Whether the last line ended in a CR, so that an LF after it ends no further line.
     after_cr: bool,
     /// The number of the line last read, or failed on.
     pub number: u64,
 }
 
-pub struct Line<'a> {
+/// A `TextLine` is one decoded line, without its line end. Lines are numbered from 1.
+pub struct TextLine<'a> {
     pub number: u64,
     pub text: Cow<'a, str>,
     /// False for a last line that has no line end.
     pub ended: bool,
 }
 
+/// A `LineError` says why a line could not be read.
 #[derive(Debug)]
 pub enum LineError {
     Io(io::Error),
+    /// The line holds a zero byte, which no text does.
     Binary,
     TooLong,
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(source: impl Read + 'a, longest: usize) -> io::Result<Lines<'a>> {
+    pub fn new(source: impl Read + 'a, max_line_bytes: usize) -> io::Result<Lines<'a>> {
         let source = BufReader::with_capacity(1 << 16, Box::new(super::decoded(source)?) as Box<dyn Read>);
-        Ok(Lines { source, longest, bytes: Vec::new(), after_cr: false, number: 0 })
+        Ok(Lines { source, max_line_bytes, bytes: Vec::new(), after_cr: false, number: 0 })
     }
 
-    pub fn next(&mut self) -> Result<Option<Line<'_>>, LineError> {
+    pub fn next(&mut self) -> Result<Option<TextLine<'_>>, LineError> {
         self.bytes.clear();
         self.number += 1;
         let ended = loop {
@@ -51,7 +56,7 @@ impl<'a> Lines<'a> {
             let terminator = buffer.get(end).copied();
             self.source.consume(end + usize::from(terminator.is_some()));
             match terminator {
-                _ if self.bytes.len() > self.longest => return Err(LineError::TooLong),
+                _ if self.bytes.len() > self.max_line_bytes => return Err(LineError::TooLong),
                 Some(0) => return Err(LineError::Binary),
                 Some(byte) => {
                     self.after_cr = byte == b'\r';
@@ -64,7 +69,7 @@ impl<'a> Lines<'a> {
             self.number -= 1;
             return Ok(None);
         }
-        Ok(Some(Line { number: self.number, text: super::lenient_utf8(&self.bytes), ended }))
+        Ok(Some(TextLine { number: self.number, text: super::lenient_utf8(&self.bytes), ended }))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Text from users and for them.
+//! Reads users' text files in any common encoding, and formats text that is safe to print.
 
 mod decode;
 mod lines;
@@ -6,7 +6,7 @@ mod lines;
 pub use decode::{decoded, lenient_utf8};
 pub use lines::{LineError, Lines};
 
-/// Whether it could steer a terminal, break a line or reorder the text around it.
+/// Whether `character` could control a terminal, break a line or reorder the text around it.
 pub fn steers(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -45,7 +45,7 @@ pub fn excerpt(line: &str) -> String {
     }
 }
 
-/// One word for a shell.
+/// Quotes `word`, if need be, so that a shell reads it as one word.
 pub fn shell_quoted(word: &str) -> String {
     match word.chars().all(|character| character.is_alphanumeric() || ",/:_-.".contains(character)) {
         true => word.into(),
@@ -53,13 +53,13 @@ pub fn shell_quoted(word: &str) -> String {
     }
 }
 
-/// `1 core`, `2 cores`.
+/// Prints a count with its noun: `1 core`, `2 cores`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// `a, b and c`, or `a, b and 5 more` beyond `most` items.
+/// Prints a list as `a, b and c`, or as `a, b and 5 more` beyond `most` items.
 pub fn listed(items: impl IntoIterator<Item = impl ToString>, most: usize) -> String {
     let mut items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     if items.len() > most {

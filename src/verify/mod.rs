@@ -1,144 +1,43 @@
-//! Replays a game's log, ours or another program's, a line at a time.
+//! Checks a game's log, ours or another program's, by replaying it a line at a time.
+//!
+//! `numbers` reads number games and tournaments, and `cards` reads the card game. Both state the rules a
+//! second time on purpose, and share no code with `workload`: that way they can disagree with it, and a
+//! mistake in our own games shows up as an illegal log.
 
-mod card_limits;
-mod card_lines;
-mod card_pack;
-mod card_play;
-mod card_recap;
-mod card_screen;
-mod card_words;
 mod cards;
-mod number_game;
-mod number_lines;
+mod error;
+mod expected;
+mod lists;
 mod numbers;
 #[cfg(test)]
 mod tests;
-mod words;
+mod tokenizer;
 
-use std::{fmt, io::Read};
+use std::io::Read;
 
-use words::Words;
+use cards::CardLog;
+use error::require;
+pub use error::{LogError, LogErrorKind};
+pub use expected::ExpectedGame;
+use lists::{TruncatedList, spaced};
+use numbers::NumberLog;
+use tokenizer::{Tokenizer, looks_like_action, without_colours};
 
 use crate::{
     spec::limits::LOG_LINE_BYTES,
-    text::{LineError, Lines, counted, excerpt},
+    text::{LineError, Lines, excerpt},
 };
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Objection {
-    pub line: u64,
-    pub flaw: Flaw,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Flaw {
-    Illegal { rule: &'static str, expected: String, found: String },
-    CutShort { expected: String },
-    NotUnderstood(String),
-}
-
-impl fmt::Display for Flaw {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Flaw::Illegal { rule, expected, found } => {
-                write!(f, "illegal: {rule}: expected {expected}, found {found}")
-            }
-            Flaw::CutShort { expected } => {
-                write!(f, "cut short: expected {expected}, found the end of the log")
-            }
-            Flaw::NotUnderstood(why) => write!(f, "not understood: {why}"),
-        }
-    }
-}
-
-/// Objects unless `holds`. The two texts are formatted only then.
-macro_rules! require {
-    ($holds:expr, $rule:expr, $expected:literal, $found:literal) => {
-        if !$holds {
-            return Err($crate::verify::Flaw::Illegal {
-                rule: $rule,
-                expected: format!($expected),
-                found: format!($found),
-            });
-        }
-    };
-}
-use require;
-
-/// The first few of a series that may be too long to keep.
-#[derive(Default)]
-struct FirstFew {
-    shown: Vec<String>,
-    count: u64,
-}
-
-impl FirstFew {
-    /// Whether the item at `index` is `item`, if it was kept.
-    fn is_at(&self, index: usize, item: impl ToString) -> Option<bool> {
-        Some(*self.shown.get(index)? == item.to_string())
-    }
-
-    fn push(&mut self, item: impl ToString) {
-        self.count += 1;
-        if self.shown.len() < 16 {
-            self.shown.push(item.to_string());
-        }
-    }
-}
-
-impl fmt::Display for FirstFew {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "{}{}",
-            self.shown.join(", "),
-            if self.count > self.shown.len() as u64 { ", ..." } else { "" }
-        )
-    }
-}
-
-fn spaced<'a>(values: impl IntoIterator<Item = &'a i64>) -> String {
-    values.into_iter().take(64).map(i64::to_string).collect::<Vec<_>>().join(" ")
-}
-
-/// What the game was meant to be, which a log does not say of itself.
-#[derive(Clone, Copy, Default)]
-pub struct Expected {
-    /// A card game's rounds, or a tournament's games.
-    pub rounds: Option<u64>,
-    pub players: Option<usize>,
-    /// Every card player must report every round completed.
-    pub strict: bool,
-}
-
-impl Expected {
-    fn may_begin(&self, round: u64, noun: &str) -> Result<(), Flaw> {
-        let Some(rounds) = self.rounds.filter(|&rounds| round > rounds) else { return Ok(()) };
-        let (expected, found) = (counted(rounds, noun), format!("{noun} {round}"));
-        Err(Flaw::Illegal { rule: "play is as long as --rounds says", expected, found })
-    }
-
-    fn all_played(&self, played: u64, noun: &str) -> Result<(), Flaw> {
-        let Some(rounds) = self.rounds.filter(|&rounds| played < rounds) else { return Ok(()) };
-        Err(Flaw::CutShort { expected: format!("{noun} {} of {rounds}", played + 1) })
-    }
-
-    fn seats(&self, found: i64) -> Result<(), Flaw> {
-        let players = self.players.map_or(found, |players| players as i64);
-        require!(found == players, "as many play as --players says", "{players} players", "{found}");
-        Ok(())
-    }
-}
-
-/// The facts of a legal log, or its first flaw.
-pub fn verify(source: impl Read, expected: Expected) -> Result<String, Objection> {
+/// Returns a one-line summary of a legal log, or the first thing that is wrong with it.
+pub fn verify(source: impl Read, expected: ExpectedGame) -> Result<String, LogError> {
     let not_understood =
-        |line: u64, why: String| Objection { line: line.max(1), flaw: Flaw::NotUnderstood(why) };
+        |line: u64, why: String| LogError { line: line.max(1), kind: LogErrorKind::NotUnderstood(why) };
     let mut lines =
         Lines::new(source, LOG_LINE_BYTES).map_err(|error| not_understood(1, error.to_string()))?;
-    // The first line that either referee knows settles which game this is.
-    let (mut numbers, mut cards) = (numbers::Log::new(expected), cards::Log::new(expected));
-    let mut words = Words::default();
+    // The first line that either reader recognises settles which game this is.
+    let mut numbers = NumberLog::new(expected);
+    let mut cards = CardLog::new(expected);
+    let mut tokenizer = Tokenizer::default();
     loop {
         let line = match lines.next() {
             Ok(Some(line)) => line,
@@ -152,32 +51,32 @@ pub fn verify(source: impl Read, expected: Expected) -> Result<String, Objection
                 return Err(not_understood(lines.number, why));
             }
         };
-        let text = words::without_colours(&line.text);
-        let at_line = |flaw| Objection { line: line.number, flaw };
+        let text = without_colours(&line.text);
+        let at_line = |kind| LogError { line: line.number, kind };
         if !cards.has_begun() {
-            let known = numbers.read(&text, &mut words);
-            if let Some(unread) = cards.unread.take_if(|_| known != Ok(false)) {
-                return Err(unread);
+            let recognised = numbers.read(&text, &mut tokenizer);
+            // A line of play that nobody understood still counts once this proves to be a number game.
+            if let Some(not_followed) = cards.not_followed.take_if(|_| recognised != Ok(false)) {
+                return Err(not_followed);
             }
-            if known.map_err(at_line)? {
+            if recognised.map_err(at_line)? {
                 continue;
             }
         }
-        if !numbers.has_begun() && cards.read(line.number, &text, &mut words)?
-            || !words::looks_like_action(&text)
-        {
+        let is_card_line = !numbers.has_begun() && cards.read(line.number, &text, &mut tokenizer)?;
+        if is_card_line || !looks_like_action(&text) {
             continue;
         }
-        let objection = if !line.ended && (numbers.has_begun() || cards.has_begun()) {
-            at_line(Flaw::CutShort { expected: format!("the rest of {}", excerpt(&text)) })
+        let error = if !line.ended && (numbers.has_begun() || cards.has_begun()) {
+            at_line(LogErrorKind::CutShort { expected: format!("the rest of {}", excerpt(&text)) })
         } else {
             let why = format!("{} looks like a game action, but is in no wording known here", excerpt(&text));
             not_understood(line.number, why)
         };
         if numbers.has_begun() {
-            return Err(objection);
+            return Err(error);
         }
-        cards.lose_track(objection);
+        cards.mark_not_understood(error);
     }
     if numbers.has_begun() {
         numbers.finish(lines.number)
@@ -185,6 +84,6 @@ pub fn verify(source: impl Read, expected: Expected) -> Result<String, Objection
         cards.finish(lines.number)
     } else {
         let why = "no line here belongs to a number game, a tournament or a card game";
-        Err(cards.unread.unwrap_or_else(|| not_understood(lines.number, why.into())))
+        Err(cards.not_followed.unwrap_or_else(|| not_understood(lines.number, why.into())))
     }
 }

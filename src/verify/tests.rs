@@ -1,8 +1,8 @@
-//! Legal logs in their many forms, and each kind of wrong one failing at its own line.
+//! Tests that legal logs pass in their many forms, and that each kind of wrong one fails at its own line.
 
 use proptest::prelude::*;
 
-use super::{Expected, Flaw, Objection};
+use super::{ExpectedGame, LogError, LogErrorKind};
 use crate::{
     catalog::Catalog,
     spec::{Seed, Work},
@@ -42,8 +42,8 @@ fn lanes(strategy: &str, game: &str, players: usize) -> std::sync::Arc<dyn Lanes
     Catalog::built_in().find(strategy).unwrap().fit(&case).ok().unwrap().open(&case).unwrap()
 }
 
-pub fn verify(log: &[u8]) -> Result<String, Objection> {
-    super::verify(log, Expected::default())
+pub fn verify(log: &[u8]) -> Result<String, LogError> {
+    super::verify(log, ExpectedGame::default())
 }
 
 fn tournament(entrants: &[&str], wording: Wording, strategy: &str, players: usize, seed: u64) -> String {
@@ -67,7 +67,8 @@ fn card_game(seed: u64, players: usize, rounds: u64) -> String {
 /// The log and the screen.
 pub fn card_outputs(seed: u64, players: usize, rounds: u64) -> (String, String) {
     let lanes = lanes("mutex/park", "cards", players);
-    let (mut log, mut screen) = (Vec::new(), Vec::new());
+    let mut log = Vec::new();
+    let mut screen = Vec::new();
     cards::faithful::play(Seed(seed), players, rounds, &*lanes, &mut log, &mut screen).unwrap();
     (String::from_utf8(log).unwrap(), String::from_utf8(screen).unwrap())
 }
@@ -86,9 +87,9 @@ fn find<'a>(log: &'a str, words: &str) -> (usize, &'a str) {
 }
 
 #[track_caller]
-fn assert_flaw(log: &str, line: usize, words: &str) {
-    let Objection { line: found, flaw } = verify(log.as_bytes()).unwrap_err();
-    assert!(found == line as u64 && flaw.to_string().contains(words), "{found}: {flaw}");
+fn assert_refused(log: &str, line: usize, words: &str) {
+    let LogError { line: found, kind } = verify(log.as_bytes()).unwrap_err();
+    assert!(found == line as u64 && kind.to_string().contains(words), "{found}: {kind}");
 }
 
 #[test]
@@ -100,7 +101,7 @@ fn our_own_number_games_and_tournaments_are_legal() {
     for (seed, strategy) in (0..).zip(strategies) {
         for (players, wording) in [(2, Wording::Sample), (5, Wording::Statement)] {
             let log = tournament(&names, wording, &strategy.name, players, seed);
-            let facts = verify(log.as_bytes()).unwrap_or_else(|objection| panic!("{objection:?}\n{log}"));
+            let facts = verify(log.as_bytes()).unwrap_or_else(|error| panic!("{error:?}\n{log}"));
             assert!(facts.starts_with(&format!("a tournament of {} games", 8 - players)));
         }
     }
@@ -155,11 +156,11 @@ fn each_wrong_number_log_fails_at_its_line() {
         (12, "Thread 1 shoved 3 back", "not understood"),
         (12, "Thraed 1 pushed 3 to back of the queue", "not understood"),
     ] {
-        assert_flaw(&edited(NUMBERS, line, text), line, words);
+        assert_refused(&edited(NUMBERS, line, text), line, words);
     }
     let crowded =
         format!("Number of threads : 2 | Number of objects : 9\n{}", "The dealer inserted : 7\n".repeat(4));
-    assert_flaw(&crowded, 5, "expected 2 or fewer queued, found 3");
+    assert_refused(&crowded, 5, "expected 2 or fewer queued, found 3");
 }
 
 #[test]
@@ -168,7 +169,7 @@ fn the_wrong_player_leaving_a_tournament_fails_at_the_next_game() {
     let (line, text) = find(&log, "Game 2");
     let wrong =
         if text.contains("A (") { "C (thread 0), B (thread 1)" } else { "A (thread 0), C (thread 1)" };
-    assert_flaw(&edited(&log, line, &format!("Game 2 players : {wrong}")), line, "the winner leaves");
+    assert_refused(&edited(&log, line, &format!("Game 2 players : {wrong}")), line, "the winner leaves");
 }
 
 #[test]
@@ -177,8 +178,8 @@ fn a_log_cut_anywhere_before_its_end_is_not_legal() {
     for log in [numbers, card_game(3, 3, 1)] {
         // `round complete` is a whole report too.
         for end in log.find('\n').unwrap()..log.trim_end().trim_end_matches('d').len() {
-            let flaw = verify(&log.as_bytes()[..end]).unwrap_err().flaw;
-            assert!(!matches!(flaw, Flaw::NotUnderstood(_)), "{flaw}: {}", &log[..end]);
+            let kind = verify(&log.as_bytes()[..end]).unwrap_err().kind;
+            assert!(!matches!(kind, LogErrorKind::NotUnderstood(_)), "{kind}: {}", &log[..end]);
         }
     }
 }
@@ -278,7 +279,8 @@ fn a_deck_shown_whole_is_dealt_from_the_top() {
 fn each_wrong_card_log_fails_at_its_line() {
     let log = card_game(3, 3, 2);
     let last_rank = |words| find(&log, words).1.rsplit(' ').next().unwrap().parse::<i64>().unwrap();
-    let (held, drawn) = (last_rank("hand"), last_rank("draws"));
+    let held = last_rank("hand");
+    let drawn = last_rank("draws");
     let other = (1..).find(|rank| ![held, drawn, last_rank("DECK")].contains(rank)).unwrap();
     let deck = find(&log, "DECK").1.rsplit_once(' ').unwrap().0;
     for (at, text, words) in [
@@ -300,7 +302,7 @@ fn each_wrong_card_log_fails_at_its_line() {
         let line = find(&log, at).0;
         let log = edited(&log, line, &text);
         let log = if at == "completed" { edited(&edited(&log, line + 1, ""), line + 2, "") } else { log };
-        assert_flaw(&log, line, words);
+        assert_refused(&log, line, words);
     }
 }
 
@@ -328,8 +330,8 @@ proptest! {
             let removed = if removed < 30 { removed % 3 } else { removed };
             bytes.splice(start..bytes.len().min(start + removed), inserted);
         }
-        if let Err(objection) = verify(&bytes[..]) {
-            prop_assert!((1..=bytes.len() as u64 + 1).contains(&objection.line));
+        if let Err(error) = verify(&bytes[..]) {
+            prop_assert!((1..=bytes.len() as u64 + 1).contains(&error.line));
         }
     }
 }

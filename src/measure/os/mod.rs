@@ -1,4 +1,4 @@
-//! What the operating system can tell and do, behind one set of names.
+//! Offers the same questions and requests to the operating system on every platform.
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -40,7 +40,7 @@ pub mod kernel {
     }
 }
 
-/// How a thread has been treated by the scheduler.
+/// `Scheduled` says how the scheduler has treated one thread so far.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub struct Scheduled {
@@ -50,10 +50,10 @@ pub struct Scheduled {
     pub turns: u64,
 }
 
-/// Running totals of where the time of some CPUs has gone.
+/// `Spent` holds running totals of where the time of some CPUs has gone.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spent {
-    /// By every program, this one among them.
+    /// Used by every program, this one among them.
     pub programs_ns: u64,
     pub ours_ns: u64,
     pub stolen_ns: u64,

@@ -1,4 +1,4 @@
-//! Systems without pinning or per-thread accounting.
+//! Stands in on systems other than Linux, where there is no pinning or per-thread accounting.
 
 use std::process::Command;
 

@@ -1,10 +1,11 @@
-//! CPU quotas and memory limits, in either version of cgroups. A quota on any group above ours binds us too.
+//! Reads CPU quotas and memory limits from either version of cgroups. A limit on any group above ours binds
+//! us too.
 
 use std::path::{Path, PathBuf};
 
-use super::tree::{Tree, number_after};
+use super::system_files::{SystemFiles, number_after};
 
-impl Tree<'_> {
+impl SystemFiles<'_> {
     /// The tightest quota, in CPUs.
     pub fn cpu_quota(&self) -> Option<f64> {
         let quota = |group: &PathBuf| {
@@ -14,7 +15,9 @@ impl Tree<'_> {
             // No limit is `max` or -1, and neither parses.
             let mut numbers =
                 pair.split_whitespace().map(|word| word.parse::<u64>().ok().filter(|&us| us > 0));
-            Some(numbers.next()?? as f64 / numbers.next()?? as f64)
+            let quota_us = numbers.next()??;
+            let period_us = numbers.next()??;
+            Some(quota_us as f64 / period_us as f64)
         };
         self.cpu_groups().iter().filter_map(quota).min_by(f64::total_cmp)
     }
@@ -56,8 +59,12 @@ impl Tree<'_> {
                 ["cgroup2", ..] => v1.is_none(),
                 _ => false,
             };
+            if !is_ours {
+                return None;
+            }
             let mut paths = place.split(' ').skip(3).map(unescaped);
-            let (root, mounted_at) = is_ours.then(|| paths.next().zip(paths.next()))??;
+            let root = paths.next()?;
+            let mounted_at = paths.next()?;
             let below = Path::new(ours).strip_prefix(root).ok()?;
             Some(below.ancestors().map(|group| mounted_at.join(group)).collect::<Vec<_>>())
         };

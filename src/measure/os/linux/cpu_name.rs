@@ -1,6 +1,6 @@
-//! The CPU's name. On aarch64 the kernel gives only numbers for its maker and its design.
+//! Finds the CPU's name. On aarch64 the kernel gives only numbers for its maker and its design.
 
-use super::tree::Tree;
+use super::system_files::SystemFiles;
 
 /// Saved reports hold these names, so a change here makes a host differ from itself.
 const ARM_DESIGNS: [(&str, &str); 12] = [
@@ -18,7 +18,7 @@ const ARM_DESIGNS: [(&str, &str); 12] = [
     ("0xd8e", "Neoverse-N3"),
 ];
 
-impl Tree<'_> {
+impl SystemFiles<'_> {
     pub fn cpu_name(&self) -> Option<String> {
         let info = self.read("/proc/cpuinfo")?;
         let values = |key: &'static str| {

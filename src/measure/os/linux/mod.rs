@@ -1,10 +1,10 @@
-//! Pinning and accounting on Linux.
+//! Pins threads and accounts for CPU time and memory on Linux.
 
 mod cgroup;
 mod cpu_name;
+mod system_files;
 #[cfg(test)]
 mod tests;
-mod tree;
 
 use std::{collections::HashMap, num::NonZero, sync::LazyLock, time::Duration};
 
@@ -13,29 +13,29 @@ use rustix::{
     time::{ClockId, clock_gettime},
 };
 
-use self::tree::{Tree, number_after};
+use self::system_files::{SystemFiles, number_after};
 use super::{Scheduled, Spent};
 use crate::measure::TICK_NS;
 
 pub fn name() -> String {
-    let release = Tree::real().read("/proc/sys/kernel/osrelease").unwrap_or_default();
+    let release = SystemFiles::real().read("/proc/sys/kernel/osrelease").unwrap_or_default();
     // What follows the dash is free text, where people put their own names.
     format!("linux {}", release.split('-').next().unwrap_or("")).trim().into()
 }
 
 pub fn cpu_model() -> Option<String> {
-    Tree::real().cpu_name()
+    SystemFiles::real().cpu_name()
 }
 
 /// Whether the kernel trusts the time-stamp counter for its own clock.
 pub fn keeps_time_by_counter() -> bool {
-    let source = Tree::real().read("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+    let source = SystemFiles::real().read("/sys/devices/system/clocksource/clocksource0/current_clocksource");
     source.is_some_and(|source| source.trim() == "tsc")
 }
 
 /// How many CPUs' worth of time the process's cgroups allow it, if they set a limit.
 pub fn cpu_quota() -> Option<f64> {
-    Tree::real().cpu_quota()
+    SystemFiles::real().cpu_quota()
 }
 
 /// The CPUs that this thread may run on: one of each physical core, and then their SMT siblings.
@@ -46,21 +46,25 @@ pub fn allowed_cpus() -> Result<Vec<usize>, String> {
 
 /// A number that `cpu` shares only with its SMT siblings.
 pub fn core_of(cpu: usize) -> usize {
-    static CORES: LazyLock<HashMap<usize, usize>> = LazyLock::new(|| Tree::real().cores());
+    static CORES: LazyLock<HashMap<usize, usize>> = LazyLock::new(|| SystemFiles::real().cores());
     CORES.get(&cpu).copied().unwrap_or(cpu)
 }
 
 fn cores_first(cpus: Vec<usize>, core_of: impl Fn(usize) -> usize) -> Vec<usize> {
     let mut seen = HashMap::new();
-    let rank = |cpu| (*seen.entry(core_of(cpu)).and_modify(|count| *count += 1).or_insert(0), cpu);
+    let rank = |cpu| {
+        let earlier_siblings = *seen.entry(core_of(cpu)).and_modify(|count| *count += 1).or_insert(0);
+        (earlier_siblings, cpu)
+    };
     let mut ranked: Vec<_> = cpus.into_iter().map(rank).collect();
     ranked.sort_unstable();
     ranked.into_iter().map(|(_, cpu)| cpu).collect()
 }
 
-/// `cpus` come from `allowed_cpus`.
+/// Confines this thread to `cpus`, which come from `allowed_cpus`.
 pub fn pin_this_thread(cpus: impl AsRef<[usize]>) -> Result<(), String> {
-    let (cpus, mut mask) = (cpus.as_ref(), CpuSet::new());
+    let cpus = cpus.as_ref();
+    let mut mask = CpuSet::new();
     cpus.iter().for_each(|&cpu| mask.set(cpu));
     sched_setaffinity(None, &mask).map_err(|error| format!("cannot pin a thread to CPUs {cpus:?}: {error}"))
 }
@@ -71,27 +75,30 @@ pub fn current_cpu() -> usize {
 
 /// Moves this thread to the next CPU that it may use and that `suits`, and leaves it as free as it was.
 pub fn move_to_another_cpu(suits: &dyn Fn(usize) -> bool) {
-    let (Ok(mask), here) = (sched_getaffinity(None), current_cpu()) else { return };
+    let Ok(mask) = sched_getaffinity(None) else { return };
+    let here = current_cpu();
     if let Some(cpu) = (here + 1..CpuSet::MAX_CPU).chain(0..here).find(|&cpu| mask.is_set(cpu) && suits(cpu))
     {
         // Either may fail if the mask has been changed from outside, which then stands.
-        let _ = (pin_this_thread([cpu]), sched_setaffinity(None, &mask));
+        let _ = pin_this_thread([cpu]);
+        let _ = sched_setaffinity(None, &mask);
     }
 }
 
 /// The machine's memory, or a cgroup's limit if that is lower.
 pub fn memory_bytes() -> Option<u64> {
-    Tree::real().memory_bytes()
+    SystemFiles::real().memory_bytes()
 }
 
 pub fn thread_id() -> Option<u32> {
     Some(rustix::thread::gettid().as_raw_nonzero().get() as u32)
 }
 
-/// `None` once the thread has ended.
+/// Reads the scheduler's account of one of our threads. `None` once the thread has ended.
 pub fn scheduled(thread: u32) -> Option<Scheduled> {
-    let read = |file| Tree::real().read(format!("/proc/self/task/{thread}/{file}"));
-    let (stat, status) = (read("stat")?, read("status")?);
+    let read = |file| SystemFiles::real().read(format!("/proc/self/task/{thread}/{file}"));
+    let stat = read("stat")?;
+    let status = read("status")?;
     let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').collect();
     let ticks = |field: usize| fields.get(field)?.parse::<u64>().ok();
     let turns = number_after(&status, "voluntary_ctxt_switches:")?
@@ -104,7 +111,8 @@ pub fn scheduled(thread: u32) -> Option<Scheduled> {
 }
 
 pub fn resident_bytes(process: u32) -> Option<u64> {
-    let pages: u64 = Tree::real().read(format!("/proc/{process}/statm"))?.split(' ').nth(1)?.parse().ok()?;
+    let pages: u64 =
+        SystemFiles::real().read(format!("/proc/{process}/statm"))?.split(' ').nth(1)?.parse().ok()?;
     Some(pages * rustix::param::page_size() as u64)
 }
 
@@ -114,7 +122,7 @@ pub fn be_expendable() {
     let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
 }
 
-/// Without the 50 us by which the kernel may otherwise put off this thread's timers.
+/// Sleeps without the 50 us of slack by which the kernel may otherwise put off this thread's timers.
 pub fn sleep_precisely(time: Duration) {
     thread_local!(static IS_PRECISE: bool = set_current_timer_slack(NonZero::new(1)).is_ok());
     IS_PRECISE.with(|_| std::thread::sleep(time));
@@ -134,9 +142,9 @@ pub fn process_cpu_ns() -> Option<u64> {
     clock_ns(ClockId::ProcessCPUTime)
 }
 
-/// It reads a file, so keep it out of what is timed.
+/// Counts this thread's context switches. It reads a file, so keep it out of what is timed.
 pub fn thread_switches() -> Option<u64> {
-    let status = Tree::real().read("/proc/thread-self/status")?;
+    let status = SystemFiles::real().read("/proc/thread-self/status")?;
     Some(
         number_after(&status, "voluntary_ctxt_switches:")?
             + number_after(&status, "nonvoluntary_ctxt_switches:")?,
@@ -144,8 +152,8 @@ pub fn thread_switches() -> Option<u64> {
 }
 
 pub fn spent_on(cpus: &[usize]) -> Option<Spent> {
-    let tree = Tree::real();
-    let throttled_ns = tree.throttled_ns();
-    let [programs_ns, stolen_ns] = tree.ticks_on(cpus)?.map(|ticks| ticks.saturating_mul(TICK_NS));
+    let system_files = SystemFiles::real();
+    let throttled_ns = system_files.throttled_ns();
+    let [programs_ns, stolen_ns] = system_files.ticks_on(cpus)?.map(|ticks| ticks.saturating_mul(TICK_NS));
     Some(Spent { programs_ns, ours_ns: process_cpu_ns()?, stolen_ns, throttled_ns })
 }

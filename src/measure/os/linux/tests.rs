@@ -1,20 +1,22 @@
+//! Tests the readers of /proc and /sys on made-up machines, and pinning on this one.
+
 use std::fs;
 
 use super::*;
 
 /// Asks a made-up machine that has only these files.
-fn on<T>(files: &[(impl AsRef<str>, &str)], ask: impl FnOnce(Tree) -> T) -> T {
+fn on<T>(files: &[(impl AsRef<str>, &str)], ask: impl FnOnce(SystemFiles) -> T) -> T {
     let root = tempfile::tempdir().unwrap();
     for (path, text) in files {
         let path = root.path().join(path.as_ref());
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    ask(Tree(root.path()))
+    ask(SystemFiles(root.path()))
 }
 
 fn limits(files: &[(&str, &str)]) -> (Option<f64>, Vec<u64>) {
-    on(files, |tree| (tree.cpu_quota(), tree.throttled_ns()))
+    on(files, |system_files| (system_files.cpu_quota(), system_files.throttled_ns()))
 }
 
 #[test]
@@ -56,7 +58,7 @@ fn a_version_1_quota_is_found_in_a_container_that_mounts_only_its_own_group() {
 #[test]
 fn only_the_ticks_of_our_cpus_count() {
     let stat = "cpu  9 9 9 9 9 9 9 9\ncpu0 1 2 4 99 99 99 99 8 0 0\ncpu1 500 0 0 0 0 0 0 500\ncpu2 10 0 0 9 0 0 0 20\ncpu3 0 0 0 0 0 0 0 0\n";
-    let ticks = |cpus| on(&[("proc/stat", stat)], |tree| tree.ticks_on(cpus));
+    let ticks = |cpus| on(&[("proc/stat", stat)], |system_files| system_files.ticks_on(cpus));
     assert_eq!([&[0, 2], &[0, 3], &[0, 4]].map(|cpus| ticks(cpus)), [Some([17, 28]), None, None]);
 }
 
@@ -65,7 +67,7 @@ fn physical_cores_come_before_their_siblings() {
     let order = |siblings: &[&str], allowed: &[usize]| {
         let file = |cpu| format!("sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list");
         let files: Vec<_> = (0..).map(file).zip(siblings.iter().copied()).collect();
-        let cores = on(&files, |tree| tree.cores());
+        let cores = on(&files, |system_files| system_files.cores());
         cores_first(allowed.to_vec(), |cpu| cores[&cpu])
     };
     let adjacent = ["0-1\n", "0-1\n", "2-3\n", "2-3\n", "4\n"];
@@ -76,7 +78,7 @@ fn physical_cores_come_before_their_siblings() {
 
 #[test]
 fn the_cpu_is_named_on_x86_and_on_arm() {
-    let name = |info: &str| on(&[("proc/cpuinfo", info)], |tree| tree.cpu_name());
+    let name = |info: &str| on(&[("proc/cpuinfo", info)], |system_files| system_files.cpu_name());
     let arm = |maker, part| format!("processor\t: 0\nCPU implementer\t: {maker}\nCPU part\t: {part}\n\n");
     assert_eq!(name("model\t: 1\nmodel name\t: Fast 9000\n").unwrap(), "Fast 9000");
     assert_eq!(name(&arm("0x41", "0xd0c").repeat(2)).unwrap(), "Arm Neoverse-N1");
@@ -106,7 +108,8 @@ fn the_time_of_every_thread_is_ours() {
 
 #[test]
 fn a_thread_that_moves_is_offered_only_its_own_cpus_and_keeps_them_all() {
-    let (before, offered) = (allowed_cpus().unwrap(), std::cell::RefCell::new(Vec::new()));
+    let before = allowed_cpus().unwrap();
+    let offered = std::cell::RefCell::new(Vec::new());
     move_to_another_cpu(&|cpu| {
         offered.borrow_mut().push(cpu);
         true

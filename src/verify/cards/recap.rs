@@ -1,38 +1,44 @@
-//! Lines that look back, as `Player 2 won round 1` does in a closing summary.
+//! Checks lines that look back, as `Player 2 won round 1` does in a closing summary.
 
-use super::{
-    FirstFew,
-    card_lines::{Act, Line},
-};
+use super::line::{CardLine, PlayerAction};
+use crate::verify::TruncatedList;
 
-/// The rounds that are over, while none is in play.
-pub struct Results<'a> {
-    pub(super) winners: &'a FirstFew,
-    /// How many, and who won the last. `winners` may not have it yet.
+/// `FinishedRounds` holds the winners so far. It exists only while no round is in play.
+pub struct FinishedRounds<'a> {
+    pub winners: &'a TruncatedList,
+    /// How many rounds are over.
     pub rounds: u64,
+    /// The winner of the last of them, which `winners` may not have yet.
     pub last_winner: i64,
 }
 
+/// A `RecapCheck` compares lines about earlier rounds with how those rounds ended.
 #[derive(Default)]
-pub struct Recaps {
+pub struct RecapCheck {
     counts_from_zero: bool,
 }
 
-impl Recaps {
-    /// Whether a line about `round` is borne out by `results`. `None` if it is to be judged as play.
-    pub fn check(&mut self, line: Line, round: i64, results: Option<Results>) -> Option<bool> {
+impl RecapCheck {
+    /// Whether a line about `round` agrees with how that round ended. `None` if the line is play, and no
+    /// recap.
+    pub fn check(
+        &mut self,
+        line: CardLine,
+        round: i64,
+        finished_rounds: Option<FinishedRounds>,
+    ) -> Option<bool> {
         self.counts_from_zero |= round == 0;
         let (player, has_won) = match line {
-            Line::Player(player, Act::Win { and: None }) => (player, true),
-            Line::Player(player, Act::NoPair) => (player, false),
+            CardLine::Player(player, PlayerAction::Win { departure: None }) => (player, true),
+            CardLine::Player(player, PlayerAction::NoPair) => (player, false),
             _ => return None,
         };
-        let Results { winners, rounds, last_winner } = results?;
+        let FinishedRounds { winners, rounds, last_winner } = finished_rounds?;
         let round = u64::try_from(round).ok()? + u64::from(self.counts_from_zero);
         if round < rounds {
             return Some(winners.is_at(round as usize - 1, player) == Some(has_won));
         }
-        // A second winner of the last round is the referee's to judge.
+        // A second winner of the last round is left to the replay or the screen check.
         (round == rounds && has_won && player == last_winner).then_some(true)
     }
 }
@@ -40,7 +46,7 @@ impl Recaps {
 #[cfg(test)]
 mod tests {
     use crate::verify::{
-        Flaw,
+        LogErrorKind,
         tests::{card_outputs, verify},
     };
 
@@ -67,7 +73,7 @@ mod tests {
                     );
                 }
                 let wrong = format!("{output}{}", wordings[0](1, winners[0] % 3 + 1));
-                assert!(matches!(verify(wrong.as_bytes()).unwrap_err().flaw, Flaw::NotUnderstood(_)));
+                assert!(matches!(verify(wrong.as_bytes()).unwrap_err().kind, LogErrorKind::NotUnderstood(_)));
             }
         }
     }

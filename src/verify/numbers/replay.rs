@@ -1,40 +1,44 @@
-//! The rules of one number game, as the referee states them.
+//! Holds each move of one number game to the rules.
+//!
+//! The rules are stated here a second time, so that they can disagree with those in `workload`.
 
 use std::collections::VecDeque;
 
-use super::{
-    Flaw,
-    number_lines::{Claim, Kind},
-    require, spaced,
-};
+use super::line::{MoveKind, PopClaim};
+use crate::verify::{LogErrorKind, require, spaced};
 
+/// A `SeatState` holds one player's total, and what the log has yet to show of its last move.
 #[derive(Clone, Default)]
-struct Seat {
+struct SeatState {
     total: i64,
-    /// The number last popped, and what its lines have yet to show.
+    /// The number that the player last popped.
     popped: i64,
+    /// That pop's score, until a score line shows it.
     unshown_score: Option<i64>,
+    /// What is left of that number, until a line pushes it back.
     unpushed: Option<i64>,
+    /// Whether its final score has been shown.
     finished: bool,
 }
 
-pub struct Game {
+/// A `NumberReplay` is the state of one game, rebuilt from its log.
+pub struct NumberReplay {
     players: i64,
     numbers: i64,
     dealt: i64,
     pub moves: u64,
     pub queue: VecDeque<i64>,
-    seats: Vec<Seat>,
+    seats: Vec<SeatState>,
     /// How many seats have a number to put back.
     pushes_due: usize,
-    /// The statement's pops give the score themselves, so its logs may have no score lines.
+    /// Whether score lines are due. In the `statement` wording a pop gives its score, so there may be none.
     shows_scores: bool,
 }
 
-impl Game {
-    pub fn new(players: i64, numbers: i64) -> Game {
-        let seats = vec![Seat::default(); players as usize];
-        Game {
+impl NumberReplay {
+    pub fn new(players: i64, numbers: i64) -> NumberReplay {
+        let seats = vec![SeatState::default(); players as usize];
+        NumberReplay {
             players,
             numbers,
             dealt: 0,
@@ -46,7 +50,7 @@ impl Game {
         }
     }
 
-    pub fn check_seat(&self, seat: i64) -> Result<usize, Flaw> {
+    pub fn check_seat(&self, seat: i64) -> Result<usize, LogErrorKind> {
         let last = self.players - 1;
         require!(
             (0..=last).contains(&seat),
@@ -61,8 +65,10 @@ impl Game {
         self.dealt > 0
     }
 
-    pub fn deal(&mut self, number: i64) -> Result<(), Flaw> {
-        let (players, numbers, queued) = (self.players, self.numbers, self.queue.len() as i64);
+    pub fn deal(&mut self, number: i64) -> Result<(), LogErrorKind> {
+        let players = self.players;
+        let numbers = self.numbers;
+        let queued = self.queue.len() as i64;
         require!(self.dealt < numbers, "the dealer deals T numbers", "{numbers} deals", "one more");
         require!((1..=40).contains(&number), "a dealt number is 1 to 40", "1 to 40", "{number}");
         require!(
@@ -76,11 +82,11 @@ impl Game {
         Ok(())
     }
 
-    pub fn pop(&mut self, seat: i64, number: i64, claim: Claim) -> Result<(), Flaw> {
+    pub fn pop(&mut self, seat: i64, number: i64, claim: PopClaim) -> Result<(), LogErrorKind> {
         let index = self.check_seat(seat)?;
         self.check_free(index, "a player holds one number at a time", &format_args!("a pop of {number}"))?;
         let Some(front) = self.queue.pop_front() else {
-            return Err(Flaw::Illegal {
+            return Err(LogErrorKind::Illegal {
                 rule: "a pop takes the front number",
                 expected: "no pop from an empty queue".into(),
                 found: format!("a pop of {number}"),
@@ -88,16 +94,17 @@ impl Game {
         };
         require!(number == front, "a pop takes the front number", "{front}", "{number}");
 
-        let (remainder, next) = (number % self.players, (seat + 1) % self.players);
+        let remainder = number % self.players;
+        let next = (seat + 1) % self.players;
         let (kind, score, back) = match number {
-            _ if number <= self.players => (Kind::Discard, number, None),
+            _ if number <= self.players => (MoveKind::Discard, number, None),
             _ if remainder == seat || remainder == next => {
-                (Kind::Match, 2 * number / 5, Some(number - 2 * number / 5))
+                (MoveKind::Match, 2 * number / 5, Some(number - 2 * number / 5))
             }
-            _ => (Kind::Miss, 0, Some(number - 2)),
+            _ => (MoveKind::Miss, 0, Some(number - 2)),
         };
         match claim {
-            Claim::Sample { kind: said, matches: [first, second], remainder: shown } => {
+            PopClaim::Kind { kind: said, matches: [first, second], remainder: shown } => {
                 self.shows_scores = true;
                 require!(
                     [first, second] == [seat, next],
@@ -108,9 +115,10 @@ impl Game {
                 require!(shown == remainder, "the remainder is x % N", "{remainder}", "{shown}");
                 require!(said == kind, "x and the seat decide a move", "a {kind}", "a {said}");
             }
-            Claim::Statement { score: said, back: promised } => {
+            PopClaim::Score { score: said, back: promised } => {
                 require!(said == score, "x and the seat decide the score", "{score}", "{said}");
-                let [back, promised] = [back, promised].map(Push);
+                let back = PutBack(back);
+                let promised = PutBack(promised);
                 require!(
                     promised.0 == back.0,
                     "x and the seat decide what goes back",
@@ -122,7 +130,7 @@ impl Game {
         self.moves += 1;
         self.pushes_due += usize::from(back.is_some());
         let player = &mut self.seats[index];
-        *player = Seat {
+        *player = SeatState {
             total: player.total + score,
             popped: number,
             unshown_score: Some(score),
@@ -132,11 +140,17 @@ impl Game {
         Ok(())
     }
 
-    fn check_free(&self, seat: usize, rule: &'static str, found: &dyn std::fmt::Display) -> Result<(), Flaw> {
-        let Seat { popped, unshown_score, unpushed, .. } = self.seats[seat];
+    /// Refuses `found` while the seat has yet to score or put back its last number.
+    fn check_free(
+        &self,
+        seat: usize,
+        rule: &'static str,
+        found: &dyn std::fmt::Display,
+    ) -> Result<(), LogErrorKind> {
+        let SeatState { popped, unshown_score, unpushed, .. } = self.seats[seat];
         if unpushed.is_some() || self.shows_scores && unshown_score > Some(0) {
             let step = if unpushed.is_some() { "put back what is left of" } else { "score" };
-            return Err(Flaw::Illegal {
+            return Err(LogErrorKind::Illegal {
                 rule,
                 expected: format!("thread {seat} to {step} its {popped}"),
                 found: found.to_string(),
@@ -145,9 +159,9 @@ impl Game {
         Ok(())
     }
 
-    pub fn score(&mut self, seat: i64, score: i64, total: i64, starred: bool) -> Result<(), Flaw> {
+    pub fn score(&mut self, seat: i64, score: i64, total: i64, starred: bool) -> Result<(), LogErrorKind> {
         let index = self.check_seat(seat)?;
-        let Seat { total: due_total, popped, unshown_score, .. } = self.seats[index];
+        let SeatState { total: due_total, popped, unshown_score, .. } = self.seats[index];
         require!(
             unshown_score.is_some(),
             "each pop scores once",
@@ -163,9 +177,9 @@ impl Game {
         Ok(())
     }
 
-    pub fn push(&mut self, seat: i64, number: i64) -> Result<(), Flaw> {
+    pub fn push(&mut self, seat: i64, number: i64) -> Result<(), LogErrorKind> {
         let index = self.check_seat(seat)?;
-        let due = Push(self.seats[index].unpushed.take());
+        let due = PutBack(self.seats[index].unpushed.take());
         require!(
             due.0 == Some(number),
             "a player puts back what is left of its number, once",
@@ -178,7 +192,7 @@ impl Game {
     }
 
     /// What must still happen before the scores are final.
-    pub fn unplayed(&self) -> Option<String> {
+    pub fn missing_play(&self) -> Option<String> {
         if self.dealt < self.numbers {
             Some(format!("deal {} of {}", self.dealt + 1, self.numbers))
         } else if !self.queue.is_empty() {
@@ -193,24 +207,26 @@ impl Game {
         }
     }
 
-    pub fn finish_seat(&mut self, seat: i64, score: i64) -> Result<(), Flaw> {
+    /// Checks a seat's final score.
+    pub fn finish_seat(&mut self, seat: i64, score: i64) -> Result<(), LogErrorKind> {
         const RULE: &str = "the game ends when all are dealt and none is queued or held";
         let index = self.check_seat(seat)?;
-        if let Some(expected) = self.unplayed() {
-            return Err(Flaw::Illegal { rule: RULE, expected, found: "a final score".into() });
+        if let Some(expected) = self.missing_play() {
+            return Err(LogErrorKind::Illegal { rule: RULE, expected, found: "a final score".into() });
         }
         self.check_free(index, RULE, &"a final score")?;
-        let Seat { total, finished, .. } = self.seats[index];
+        let SeatState { total, finished, .. } = self.seats[index];
         require!(!finished, "each thread has one final score", "one for thread {seat}", "a second");
         require!(score == total, "a final score is the sum of the scores", "{total}", "{score}");
         self.seats[index].finished = true;
         Ok(())
     }
 
-    /// What must still be shown before the game's record is whole.
-    pub fn unfinished(&self) -> Option<String> {
+    /// What the log must still show of this game: the rest of its play, or a final score.
+    pub fn missing_line(&self) -> Option<String> {
         let without_final = || self.seats.iter().position(|seat| !seat.finished);
-        self.unplayed().or_else(|| without_final().map(|seat| format!("the final score of thread {seat}")))
+        self.missing_play()
+            .or_else(|| without_final().map(|seat| format!("the final score of thread {seat}")))
     }
 
     pub fn totals(&self) -> Vec<i64> {
@@ -218,9 +234,10 @@ impl Game {
     }
 }
 
-struct Push(Option<i64>);
+/// A `PutBack` prints the number that goes back on the queue, or that none does.
+struct PutBack(Option<i64>);
 
-impl std::fmt::Display for Push {
+impl std::fmt::Display for PutBack {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self.0 {
             Some(number) => write!(f, "a push of {number}"),
@@ -229,7 +246,7 @@ impl std::fmt::Display for Push {
     }
 }
 
-impl std::fmt::Display for Kind {
+impl std::fmt::Display for MoveKind {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str(["discard", "match", "miss"][*self as usize])
     }

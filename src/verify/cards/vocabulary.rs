@@ -1,23 +1,25 @@
-//! A card log's line in a small vocabulary: ranks are numbers, synonyms are one word, and
-//! words that change nothing are gone. Any other word stays, so that its line is not understood.
+//! Rewrites a card game's line in a small vocabulary: ranks become numbers, synonyms become one word, and
+//! filler words go. Any other word stays, so that its line is not understood rather than misread.
 
-use super::words::Words;
+use crate::verify::tokenizer::{Tokenizer, only_numbers};
 
-/// `Player 2 has drawn a Jack of Spades` has the shape `player # draw #`, and the numbers 2 and 11.
+/// A `NormalisedLine` is a line in that vocabulary. `Player 2 has drawn a Jack of Spades` has the shape
+/// `player # draw #`, and the numbers 2 and 11.
 #[derive(Default)]
-pub struct Plain {
+pub struct NormalisedLine {
     pub shape: String,
     pub numbers: Vec<i64>,
     /// A number of cards, as in `49 cards`. It is not among `numbers`.
     pub count: Option<i64>,
 }
 
-impl Plain {
-    pub fn reduce(&mut self, text: &str, words: &mut Words) {
+impl NormalisedLine {
+    /// Replaces this line with `text`, reusing the buffers.
+    pub fn read(&mut self, text: &str, tokenizer: &mut Tokenizer) {
         self.shape.clear();
         self.numbers.clear();
         self.count = None;
-        let (shape, numbers) = words.split(text);
+        let (shape, numbers) = tokenizer.split(text);
         let mut numbers = numbers.iter().copied();
         let mut words = shape.split(' ').peekable();
         let mut before = "";
@@ -29,17 +31,17 @@ impl Plain {
                 "t" if matches!(before, "doesn" | "didn" | "don" | "isn") => continue,
                 _ => rank(word),
             };
-            let counts = matches!(before, "size" | "count" | "length")
+            let is_count = matches!(before, "size" | "count" | "length")
                 || matches!(next, "card" | "cards" | "left" | "remaining") && !self.ends_with("player");
-            match (number, usual(word)) {
-                (Some(_), _) if counts && self.count.is_none() => self.count = number,
+            match (number, canonical(word)) {
+                (Some(_), _) if is_count && self.count.is_none() => self.count = number,
                 (Some(number), _) => {
                     self.numbers.push(number);
                     self.push("#");
                 }
                 (None, "") => {}
-                // A stamp of the time, or a line number.
-                (None, subject @ ("player" | "dealer")) if super::words::only_numbers(&self.shape) => {
+                // Numbers before the subject are a timestamp or a line number, so they are dropped.
+                (None, subject @ ("player" | "dealer")) if only_numbers(&self.shape) => {
                     self.shape.clear();
                     self.numbers.clear();
                     self.push(subject);
@@ -71,6 +73,7 @@ impl Plain {
     }
 }
 
+/// The rank that a word such as `jack` or `q` names.
 pub fn rank(word: &str) -> Option<i64> {
     Some(match word {
         "a" | "ace" | "one" => 1,
@@ -95,8 +98,8 @@ fn is_suit(word: &str) -> bool {
         || matches!(word.trim_end_matches('s'), "spade" | "heart" | "diamond" | "club")
 }
 
-/// The one word for `word` and its like, or nothing for a word that changes no meaning.
-fn usual(word: &str) -> &str {
+/// The one word that stands for `word` and its synonyms. It is empty for a filler word.
+fn canonical(word: &str) -> &str {
     match word {
         "p" => "player",
         "draws" | "drew" | "drawn" | "drawing" | "picks" | "picked" => "draw",

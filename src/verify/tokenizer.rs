@@ -1,17 +1,21 @@
-//! A line reduced to its words and numbers, so that case, spacing and punctuation do not matter.
+//! Reduces a line to its words and numbers, so that case, spacing and punctuation do not matter.
+//!
+//! The readers match on a line's *shape*: its words in lower case, with `#` for each number.
 
 use std::borrow::Cow;
 
-use super::card_words::rank;
+use super::cards::rank;
 
-/// `Thread 0 score : 5` has the shape `thread # score #`, and the numbers 0 and 5.
+/// A `Tokenizer` splits lines, and reuses its buffers from one line to the next.
 #[derive(Default)]
-pub struct Words {
+pub struct Tokenizer {
     pub shape: String,
     pub numbers: Vec<i64>,
 }
 
-impl Words {
+impl Tokenizer {
+    /// Returns the shape and the numbers of `line`. For `Thread 0 score : 5` they are `thread # score #`, and
+    /// 0 and 5.
     pub fn split(&mut self, line: &str) -> (&str, &[i64]) {
         self.shape.clear();
         self.numbers.clear();
@@ -52,6 +56,7 @@ pub fn only_numbers(shape: &str) -> bool {
     shape.bytes().all(|byte| matches!(byte, b'#' | b' '))
 }
 
+/// Removes a terminal's colour codes.
 pub fn without_colours(line: &str) -> Cow<'_, str> {
     let Some((plain, coloured)) = line.split_once("\x1b[") else { return line.into() };
     let after_code = |part: &'_ str| -> String {
@@ -63,14 +68,15 @@ pub fn without_colours(line: &str) -> Cow<'_, str> {
     (plain.to_owned() + &coloured.split("\x1b[").map(after_code).collect::<String>()).into()
 }
 
-/// Whether a line that no referee knows might record play. If so it must not pass as a banner.
+/// Whether a line that neither reader recognises might record play. If so, it must not be skipped as a banner
+/// or a remark.
 pub fn looks_like_action(line: &str) -> bool {
     const OPENINGS: [&str; 9] =
         ["win ", "draws", "discard", "dealer", "the dealer", "deck", "winner", "final score", "hand "];
     const VERBS: [&str; 12] =
         ["draw", "drew", "discard", "deal", "pop", "push", "insert", "score", "hand", "win", "won", "queue"];
-    let mut words = Words::default();
-    let (shape, numbers) = words.split(line);
+    let mut tokenizer = Tokenizer::default();
+    let (shape, numbers) = tokenizer.split(line);
     let is_verb = |word: &str| {
         let is_ending = |ending| matches!(ending, "" | "s" | "d" | "ed" | "es" | "t" | "ing" | "ped" | "n");
         VERBS.iter().any(|verb| word.strip_prefix(verb).is_some_and(is_ending))
@@ -79,11 +85,10 @@ pub fn looks_like_action(line: &str) -> bool {
     let is_list = only_numbers(shape) && !line.contains(['-', '/', ':', '.']);
     let is_rank = |word: &str| word != "a" && word != "t" && rank(word).is_some();
     let names_card = shape.split(' ').skip_while(|word| !is_verb(word)).any(is_rank);
+    let mut word_pairs = shape.split(' ').zip(shape.split(' ').skip(1));
+    let names_player_in_words = word_pairs.any(|(word, next)| word == "player" && is_rank(next));
     names_card
-        || shape
-            .split(' ')
-            .zip(shape.split(' ').skip(1))
-            .any(|(word, next)| word == "player" && is_rank(next))
+        || names_player_in_words
         || shape.starts_with("p # ")
         || shape.contains("thread #")
         || shape.contains("player #")

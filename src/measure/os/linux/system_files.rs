@@ -1,4 +1,4 @@
-//! Reading /proc and /sys, under a root that tests can make up.
+//! Reads the files under /proc and /sys.
 
 use std::{
     collections::HashMap,
@@ -6,18 +6,19 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub struct Tree<'a>(pub &'a Path);
+/// `SystemFiles` reads /proc and /sys below a root folder, which tests can make up.
+pub struct SystemFiles<'a>(pub &'a Path);
 
-impl Tree<'_> {
-    pub fn real() -> Tree<'static> {
-        Tree(Path::new("/"))
+impl SystemFiles<'_> {
+    pub fn real() -> SystemFiles<'static> {
+        SystemFiles(Path::new("/"))
     }
 
     fn locate(&self, path: &Path) -> PathBuf {
         self.0.join(path.strip_prefix("/").unwrap_or(path))
     }
 
-    /// Lossy, since the name of a thread or a mount need not be UTF-8.
+    /// Reads a whole file, lossily, since the name of a thread or a mount need not be UTF-8.
     pub fn read(&self, path: impl AsRef<Path>) -> Option<String> {
         Some(String::from_utf8_lossy(&fs::read(self.locate(path.as_ref())).ok()?).into())
     }
