@@ -1,163 +1,193 @@
-//! The brief check of a queue before it is timed, on the shapes and the calls that it will play.
+//! Before a queue is timed it is checked briefly, on the shapes and the calls that it will play.
 
 use std::{
     collections::HashMap,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+    sync::atomic::AtomicBool,
     time::{Duration, Instant},
 };
 
 use super::{
-    Order, Terms,
-    drill::{
-        Drill, Record, {self},
+    finding::{FaultKind, Order},
+    output::Story,
+    play::{Limits, PlayError, PlaySummary, Repeat, play},
+    scenario::{
+        Scenario,
+        generate::{self, Repertoire},
+        long,
     },
-    generate,
-    history::Violation,
-    story,
 };
 use crate::{
-    catalog::{Fit, Flavour, label},
+    catalog::{Fit, label},
     spec::Seed,
-    strategy::Layout,
-    text::listed,
-    threads::{STALL, ThreadError, Watch},
+    strategy::{
+        Layout,
+        erased::{Abilities, ErasedQueue},
+        handle::OpenError,
+    },
+    threads::STALL,
+    trial::Entry,
     worker::JobError,
 };
 
-/// How long a shape's scenarios are played for, and each of them.
-const FOR_A_SHAPE: Duration = Duration::from_millis(50);
-const FOR_A_SCENARIO: Duration = Duration::from_millis(1);
+/// One shape is checked for this long, unless it is the long scenario's usual one.
+const TIME_FOR_A_SHAPE: Duration = Duration::from_millis(50);
+const TIME_FOR_A_SHORT_SCENARIO: Duration = Duration::from_millis(1);
+/// A very slow queue gets fewer items, and a label that says so. In a debug build the audit itself is slow.
+const TIME_FOR_THE_LONG_SCENARIO: Duration = Duration::from_secs(if cfg!(debug_assertions) { 15 } else { 3 });
+const LONG_ITEMS: usize = 500_000;
+/// The built-in queues are known to pass, and a debug build's figures are not for use.
+const LONG_ITEMS_IF_BUILT_IN: usize = if cfg!(debug_assertions) { 5_000 } else { 100_000 };
 
-/// The labels that a check gives, or `None` if the queue has no such shape.
-type Checked = Result<Option<Vec<&'static str>>, JobError>;
+/// A check gives labels for the cell, or `None` if the queue has no such shape.
+type CheckResult = Result<Option<Vec<&'static str>>, JobError>;
 
-/// The checks that have been run, by their type of queue, whether it blocks or awaits, and their layout.
+/// Two checks with the same key would end alike.
+#[derive(PartialEq, Eq, Hash)]
+struct CheckKey {
+    queue: String,
+    flavour: usize,
+    /// `None` for a shared layout, where only the `try_` calls are made.
+    calls: Option<Abilities>,
+    layout: Layout,
+    order: Order,
+}
+
+/// This remembers a worker's checks, since many cells need the same one.
 #[derive(Default)]
-pub struct Checks(HashMap<(*const (), [bool; 2], Layout), Checked>);
+pub struct CheckCache(HashMap<CheckKey, CheckResult>);
 
-impl Checks {
-    /// The labels for a cell that plays `fit` on `layouts`, if its queue passes.
-    pub fn run(
+impl CheckCache {
+    /// Checks the queue that `fit` chose for `entry`, and gives the labels for the entry's cell.
+    pub fn check(
         &mut self,
+        entry: &Entry,
         fit: &Fit,
-        queue: &str,
-        layouts: &[Layout],
-        may_reorder: bool,
         interrupt: &AtomicBool,
     ) -> Result<Vec<String>, JobError> {
-        let (flavour, is_shared, must_keep_order) =
-            (&fit.flavour, layouts[0].is_shared(), (!may_reorder).then_some(queue));
-        let mut check = |layout: &Layout| {
-            let abilities = flavour.subject.abilities();
-            let calls = [abilities.blocking, abilities.futures].map(|has| has && !layout.is_shared());
-            let check = if layout.is_shared() { drill } else { play_scenarios };
-            let key = (Arc::as_ptr(&flavour.probe).cast(), calls, layout.clone());
-            self.0.entry(key).or_insert_with(|| check(flavour, layout, must_keep_order, interrupt)).clone()
+        let checker = Checker {
+            name: entry.queue(),
+            queue: &fit.flavour.subject,
+            order: if entry.may_reorder { Order::Any } else { Order::Total },
+            long_items: if fit.flavour.is_known { LONG_ITEMS_IF_BUILT_IN } else { LONG_ITEMS },
+            interrupt,
         };
-        let mut labels = Vec::from_iter(fit.label.into_iter().chain(may_reorder.then_some(label::REORDERS)));
-        // One long drill stands for every shape of a game, where the queue has room for it.
-        let long = if flavour.is_queue || is_shared { check(&drill::LONG)? } else { None };
-        for layout in layouts.iter().filter(|_| !is_shared || long.is_none()) {
-            labels.extend(check(layout)?.unwrap_or_default());
+        let mut check = |layout: &Layout| {
+            let key = CheckKey {
+                queue: checker.name.into(),
+                flavour: fit.flavour.index,
+                calls: (!layout.is_shared()).then(|| checker.queue.abilities()),
+                layout: layout.clone(),
+                order: checker.order,
+            };
+            self.0.entry(key).or_insert_with(|| checker.check(layout)).clone()
+        };
+        let layouts = entry.case.layouts();
+        let is_game = layouts[0].is_shared();
+        let of_long_scenario = if checker.queue.is_queue || is_game { check(&long::LAYOUT)? } else { None };
+        let mut labels = Vec::from_iter(fit.label);
+        labels.extend(entry.may_reorder.then_some(label::REORDERS));
+        // The long scenario stands for every shape of a game, where the queue has room for it.
+        if !is_game || of_long_scenario.is_none() {
+            for layout in &layouts {
+                labels.extend(check(layout)?.unwrap_or_default());
+            }
         }
-        labels.extend(long.into_iter().flatten().filter(|&label| is_shared || label != label::COUNTED));
+        // Only a game needs the queue's length, and counts for one that has none.
+        labels.extend(
+            of_long_scenario.into_iter().flatten().filter(|&label| is_game || label != label::COUNTED),
+        );
         labels.sort_unstable();
         labels.dedup();
         Ok(labels.into_iter().map(String::from).collect())
     }
 }
 
-fn play_scenarios(
-    flavour: &Flavour,
-    layout: &Layout,
-    must_keep_order: Option<&str>,
-    interrupt: &AtomicBool,
-) -> Checked {
-    let order = if must_keep_order.is_some() { Order::Total } else { Order::Any };
-    let (began, terms) =
-        (Instant::now(), Terms { time: FOR_A_SCENARIO, patience: STALL, limit: 4 * STALL, order, known: 0 });
-    for seed in (0..).take_while(|_| began.elapsed() < FOR_A_SHAPE) {
-        let scenario = generate::scenario(layout.shape(), flavour.subject.abilities(), true, Seed(seed));
-        let played = super::run(&flavour.subject, &scenario, terms, interrupt)?;
-        // Relaxed: it carries no data.
-        if interrupt.load(Relaxed) {
-            return Err(JobError::Interrupted);
-        } else if let Some(fault) = played.fault {
-            let reason = story::brief(&scenario, &fault).replace(
-                "--allow-reorder",
-                &format!("--allow-reorder {}", must_keep_order.unwrap_or_default()),
-            );
-            return Err(JobError::fault(reason, played.abandoned));
-        } else if played.abandoned {
-            return Err(JobError::fault(format!("a call was still running after {:?}", terms.limit), true));
-        }
-    }
-    Ok(Some(Vec::new()))
+/// A checker plays the scenarios that check one flavour of a queue.
+struct Checker<'a> {
+    name: &'a str,
+    queue: &'a ErasedQueue,
+    order: Order,
+    long_items: usize,
+    interrupt: &'a AtomicBool,
 }
 
-/// `must_keep_order` names the queue, unless it may reorder.
-fn drill(
-    flavour: &Flavour,
-    layout: &Layout,
-    must_keep_order: Option<&str>,
-    interrupt: &AtomicBool,
-) -> Checked {
-    let tokens = if flavour.is_known { drill::FEWER_TOKENS } else { drill::TOKENS };
-    let drill = Arc::new(Drill::new(layout, tokens));
-    let watch = Watch { progress: &|| drill.progress(), close: &|| drill.close(), ..Watch::brief(interrupt) };
-    let job = (drill.clone(), flavour.probe.clone());
-    let mut watched = watch.run(move || job.0.run(&job.1));
-    let stood_still = watched.alarm.is_some();
-    if let Some(stop @ ThreadError::Fault(_)) = drill.failure.get() {
-        watched.result = Err(stop.clone());
-    }
-    let stuck = || {
-        Some(listed(drill.open_calls(), 4))
-            .filter(|calls| !calls.is_empty())
-            .unwrap_or("making or dropping the queue or a handle".into())
-    };
-    let judged = JobError::unless_done(watched, stuck).and_then(|record| {
-        let Some(record) = record else { return Ok(None) };
-        judge(record, if *layout == drill::LONG { tokens } else { 0 }, must_keep_order, stood_still)
-            .map(Some)
-            .map_err(|reason| JobError::fault(reason, false))
-    });
-    judged.map_err(|failure| match failure {
-        JobError::Queue { status, reason, abandoned } if !flavour.is_queue => {
-            let reason = reason.replace("try_push", "send").replace("try_pop", "receive");
-            JobError::Queue { status, reason: format!("{reason}, in {:?}", layout.shape()), abandoned }
+impl Checker<'_> {
+    fn check(&self, layout: &Layout) -> CheckResult {
+        if *layout == long::LAYOUT {
+            self.play_long_scenario(layout, TIME_FOR_THE_LONG_SCENARIO)
+        } else if layout.is_shared() {
+            self.play_long_scenario(layout, TIME_FOR_A_SHAPE)
+        } else {
+            self.play_short_scenarios(layout)
         }
-        other => other,
-    })
+    }
+
+    fn play_short_scenarios(&self, layout: &Layout) -> CheckResult {
+        let began = Instant::now();
+        let limits = self.limits(Repeat::For(TIME_FOR_A_SHORT_SCENARIO), 4 * STALL);
+        for seed in (0..).map(Seed).take_while(|_| began.elapsed() < TIME_FOR_A_SHAPE) {
+            let scenario =
+                generate::scenario(layout.shape(), self.queue.abilities(), Repertoire::AsInASweep, seed);
+            let summary = play(self.queue, &scenario, &limits, self.interrupt)?;
+            self.fail_on_fault(&scenario, &summary)?;
+            if summary.abandoned {
+                let reason = format!("a call was still running after {:?}", limits.timeout);
+                return Err(JobError::fault(reason, true));
+            }
+        }
+        Ok(Some(Vec::new()))
+    }
+
+    fn play_long_scenario(&self, layout: &Layout, time: Duration) -> CheckResult {
+        let scenario = long::scenario(layout, self.long_items, time);
+        let limits = self.limits(Repeat::Times(1), 12 * STALL);
+        let summary = match play(self.queue, &scenario, &limits, self.interrupt) {
+            Err(PlayError::Unopened(OpenError::NoSuchShape)) => return Ok(None),
+            played => played?,
+        };
+        self.fail_on_fault(&scenario, &summary)?;
+        if summary.iterations == 0 || summary.abandoned {
+            let reason = format!("the long scenario had not ended after {:?}", limits.timeout);
+            return Err(JobError::fault(reason, summary.abandoned));
+        }
+        let mut labels = Vec::new();
+        labels.extend(summary.lacks_len.then_some(label::COUNTED));
+        // On any other layout it is meant to be cut short.
+        labels.extend((summary.ran_out_of_time && *layout == long::LAYOUT).then_some(label::SHORT_AUDIT));
+        Ok(Some(labels))
+    }
+
+    fn limits(&self, repeat: Repeat, timeout: Duration) -> Limits {
+        Limits { repeat, patience: STALL, timeout, order: self.order, known_faults: Vec::new() }
+    }
+
+    fn fail_on_fault(&self, scenario: &Scenario, summary: &PlaySummary) -> Result<(), JobError> {
+        let Some(fault) = &summary.fault else { return Ok(()) };
+        let mut reason = Story { scenario, fault, is_queue: self.queue.is_queue }.paragraph();
+        if fault.kind == FaultKind::Reordered {
+            reason += &format!(". To measure it anyway, add --allow-reorder {}", self.name);
+        }
+        Err(JobError::fault(reason, summary.abandoned))
+    }
 }
 
-fn judge(
-    Record { history, lacks_len, complaint }: Record,
-    tokens_wanted: usize,
-    must_keep_order: Option<&str>,
-    stood_still: bool,
-) -> Result<Vec<&'static str>, String> {
-    let tokens = history.pushes.len();
-    match (history.check(), complaint, must_keep_order) {
-        // Behind a push that never succeeds, tokens only seem lost.
-        (Ok(()) | Err(Violation::Lost { .. } | Violation::Reordered { .. }), Some(complaint), _) => {
-            return Err(complaint);
-        }
-        (Ok(()), None, _) | (Err(Violation::Reordered { .. }), _, None) => {}
-        (Err(violation @ Violation::Reordered { .. }), _, Some(queue)) => {
-            return Err(format!("{violation}; to measure it anyway, add --allow-reorder {queue}"));
-        }
-        (Err(violation), ..) => return Err(violation.to_string()),
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog::Catalog;
+
+    #[test]
+    fn a_long_scenario_that_runs_out_of_time_is_labelled() {
+        let catalog = Catalog::built_in();
+        let checker = Checker {
+            name: "array",
+            queue: &catalog.queue("array").unwrap().subjects[0],
+            order: Order::Total,
+            long_items: 400,
+            interrupt: &AtomicBool::new(false),
+        };
+        let labels = |time| checker.play_long_scenario(&long::LAYOUT, time).unwrap().unwrap();
+        assert_eq!(labels(Duration::ZERO), [label::SHORT_AUDIT]);
+        assert!(labels(Duration::MAX).is_empty());
     }
-    if stood_still {
-        return Err(format!("the drill came to a standstill after {tokens} tokens"));
-    }
-    let is_short = tokens < tokens_wanted;
-    Ok([(lacks_len, label::COUNTED), (is_short, label::SHORT_AUDIT)]
-        .into_iter()
-        .filter_map(|(applies, label)| applies.then_some(label))
-        .collect())
 }

@@ -1,125 +1,144 @@
-//! What an audit can find.
+//! An audit can find faults, which fail it, and notes, which do not. This module lists both.
+
+use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::life::Event;
+use super::event::Event;
+use crate::strategy::erased::Abilities;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    Lost,
-    Doubled,
-    Invented,
-    Reordered,
-    Leaked,
-    DroppedTwice,
-    NeverWoken,
-    NeverReturns,
-    ClosedEarly,
-    HangsAfterClose,
-    SentAfterClose,
-    ImpossibleLen,
-    TooLittleRoom,
-    EarlyTimeout,
-    Panic,
-    Crash,
-    /// Whatever a long run of one shape showed.
-    InALongRun,
+/// Declares an enum with the list of its variants and a description of each, so that a new kind is one
+/// line. In JSON a kind is its variant's name in kebab case.
+macro_rules! kinds {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident => $description:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[serde(rename_all = "kebab-case")]
+        pub enum $name {
+            $($variant,)*
+        }
+
+        impl $name {
+            pub const ALL: &[$name] = &[$($name::$variant,)*];
+
+            pub fn description(self) -> &'static str {
+                match self {
+                    $($name::$variant => $description,)*
+                }
+            }
+        }
+    };
 }
 
-impl Kind {
-    pub fn bit(self) -> u32 {
-        1 << self as u32
+kinds! {
+    /// A kind of fault is one way in which a queue can break its promises.
+    FaultKind {
+        Lost => "an item is lost",
+        Doubled => "an item is received twice",
+        Invented => "an item is invented or corrupted",
+        Reordered => "items are reordered",
+        Leaked => "an item is leaked",
+        DroppedTwice => "an item is dropped twice",
+        NeverWoken => "a waiting call is never woken",
+        NeverReturns => "a call that must not wait never returns",
+        ClosedEarly => "it says closed too early",
+        HangsAfterClose => "a call hangs after the other side has gone",
+        SentAfterClose => "a send succeeds after the receivers have gone",
+        ImpossibleLen => "len is impossible",
+        TooLittleRoom => "it has less room than was asked for",
+        EarlyTimeout => "a timeout ends early",
+        Panic => "it panics",
+        Crash => "it crashes",
+        InALongRun => "it fails in a long run",
     }
+}
 
-    pub fn title(self) -> &'static str {
+kinds! {
+    /// A note is surprising behaviour that a crate may have chosen.
+    Note {
+        FalselyFull => "try_send can say full while there is room",
+        FalselyEmpty => "try_recv can say empty while an item is queued",
+        MoreRoom => "it has more room than was asked for",
+        NeverCloses => "it does not say closed once the other side has gone",
+        CancelLosesItem => "a cancelled receive can destroy an item",
+        BurnsCpu => "a blocked receive burns CPU",
+        OrderBySender => "order is kept only for each sender",
+    }
+}
+
+impl Note {
+    /// Whether a queue with these calls could show it. Only then does a pass list it as not seen.
+    pub fn applies_to(self, abilities: Abilities) -> bool {
         match self {
-            Kind::Lost => "an item is lost",
-            Kind::Doubled => "an item is received twice",
-            Kind::Invented => "an item is invented or corrupted",
-            Kind::Reordered => "items are reordered",
-            Kind::Leaked => "an item is leaked",
-            Kind::DroppedTwice => "an item is dropped twice",
-            Kind::NeverWoken => "a waiting call is never woken",
-            Kind::NeverReturns => "a call that must not wait never returns",
-            Kind::ClosedEarly => "it says closed too early",
-            Kind::HangsAfterClose => "a call hangs after the other side has gone",
-            Kind::SentAfterClose => "a send succeeds after the receivers have gone",
-            Kind::ImpossibleLen => "len is impossible",
-            Kind::TooLittleRoom => "it has less room than was asked for",
-            Kind::EarlyTimeout => "a timeout ends early",
-            Kind::Panic => "it panics",
-            Kind::Crash => "it crashes",
-            Kind::InALongRun => "it fails in a long run",
+            Note::CancelLosesItem => abilities.futures,
+            Note::BurnsCpu => abilities.blocking,
+            Note::MoreRoom => !abilities.is_queue,
+            _ => true,
         }
     }
 }
 
+impl FromStr for FaultKind {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<FaultKind, Self::Err> {
+        let kind = FaultKind::ALL.iter().find(|kind| serde_json::json!(kind) == name);
+        kind.copied().ok_or("no kind of fault has this name")
+    }
+}
+
+/// A fault is one broken promise, with the calls that show it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fault {
-    pub kind: Kind,
-    /// What happened and what was expected, in sentences.
+    pub kind: FaultKind,
+    /// What happened, in whole sentences.
     pub happened: String,
+    /// What a sound queue would have done, in whole sentences.
     pub expected: String,
-    /// Each party's calls in turn, or none if they were lost with the process.
+    /// Every call, party by party. It is empty if the calls were lost with their process.
     pub events: Vec<Event>,
-    /// The places in `events` of the calls that show it.
+    /// The indices in `events` of the calls that show the fault.
     pub culprits: Vec<usize>,
+    /// The evidence is that nothing moved for a while, so it is only as good as that wait was long.
+    pub is_hang: bool,
+    /// Items were reordered, but never two from one sender, which [`Order::BySender`] would allow.
+    pub is_only_across_senders: bool,
 }
 
 impl Fault {
-    pub fn new(
-        kind: Kind,
-        happened: impl Into<String>,
-        expected: impl Into<String>,
-        culprits: &[usize],
-    ) -> Fault {
+    pub fn new(kind: FaultKind, happened: &str, expected: &str, culprits: &[usize]) -> Fault {
         Fault {
             kind,
             happened: happened.into(),
             expected: expected.into(),
             events: Vec::new(),
             culprits: culprits.into(),
+            is_hang: false,
+            is_only_across_senders: false,
         }
     }
 }
 
-/// Behaviour that a crate may have chosen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Note {
-    FalselyFull,
-    FalselyEmpty,
-    MoreRoom,
-    NeverCloses,
-    CancelLosesItem,
-    BurnsCpu,
-    OrderBySender,
-}
-
-impl Note {
-    pub const ALL: [Note; 7] = {
-        use Note::*;
-        [FalselyFull, FalselyEmpty, MoreRoom, NeverCloses, CancelLosesItem, BurnsCpu, OrderBySender]
-    };
-
-    pub fn meaning(self) -> &'static str {
-        match self {
-            Note::FalselyFull => "try_send can say full while there is room",
-            Note::FalselyEmpty => "try_recv can say empty while an item is queued",
-            Note::MoreRoom => "it has more room than was asked for",
-            Note::NeverCloses => "it does not say closed once the other side has gone",
-            Note::CancelLosesItem => "a cancelled receive can destroy an item",
-            Note::BurnsCpu => "a blocked receive burns CPU",
-            Note::OrderBySender => "order is kept only for each sender",
-        }
-    }
-}
-
-/// Which order items must keep.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// This is the order that a queue must keep among its items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Order {
     Total,
     BySender,
     Any,
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_manual_names_every_kind() {
+        let faults = FaultKind::ALL.iter().map(|kind| json!(kind));
+        for kind in faults.chain(Note::ALL.iter().map(|note| json!(note))) {
+            let name = format!("`{}`", kind.as_str().unwrap());
+            assert!(include_str!("../../docs/audit.md").contains(&name), "{name}");
+        }
+    }
 }

@@ -1,10 +1,14 @@
-//! The jobs that a worker runs for the audit.
+//! Whatever calls a queue may hang or crash, so the audit has a worker do it, through these jobs.
 
-use std::{sync::atomic::Ordering::Relaxed, time::Duration};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checks, Flavour, Played, Scenario, Terms};
+use super::{
+    check::CheckCache,
+    play::{Limits, PlaySummary, play},
+    scenario::{Scenario, Support},
+};
 use crate::{
     strategy::erased::ErasedQueue,
     threads::{STALL, Watch},
@@ -12,8 +16,8 @@ use crate::{
     worker::{Context, Job, JobError},
 };
 
-/// Checks the calls that a cell will time, and gives the labels for that cell. Its JSON is part of the
-/// workers' protocol, which `duel` speaks with other releases.
+/// This job checks the calls that a cell will time, and gives the labels for that cell. Its JSON is part of
+/// the workers' protocol, which `duel` speaks with other releases.
 #[derive(Serialize, Deserialize)]
 pub struct CheckJob(pub Entry);
 
@@ -33,17 +37,11 @@ impl Job for CheckJob {
         let CheckJob(entry) = self;
         let fit = trial::fit(context, entry)?;
         let interrupt = context.interrupt;
-        context.cache::<Checks>().run(
-            &fit,
-            entry.queue(),
-            &entry.case.layouts(),
-            entry.may_reorder,
-            interrupt,
-        )
+        context.cache::<CheckCache>().check(entry, &fit, interrupt)
     }
 }
 
-/// Finds the calls and the shapes of each of a queue's flavours.
+/// This job finds the calls and the shapes of each of a queue's flavours.
 #[derive(Serialize, Deserialize)]
 pub struct FlavoursJob {
     pub queue: String,
@@ -51,7 +49,7 @@ pub struct FlavoursJob {
 
 impl Job for FlavoursJob {
     const NAME: &'static str = "Flavours";
-    type Reply = Vec<Flavour>;
+    type Reply = Vec<Support>;
 
     fn queue(&self) -> &str {
         &self.queue
@@ -61,25 +59,25 @@ impl Job for FlavoursJob {
         " while the queue was opened, filled and dropped".into()
     }
 
-    fn run(&self, context: &mut Context) -> Result<Vec<Flavour>, JobError> {
+    fn run(&self, context: &mut Context) -> Result<Vec<Support>, JobError> {
         let flavours = flavours_of(context, &self.queue).to_vec();
-        let watched = Watch::brief(context.interrupt).run(move || flavours.iter().map(Flavour::of).collect());
+        let watched = Watch::brief(context.interrupt).run(move || flavours.iter().map(Support::of).collect());
         JobError::unless_done(watched, || "opening or dropping the queue".into())
     }
 }
 
-/// Plays one scenario over and over on one of a queue's flavours.
+/// This job plays one scenario over and over on one of a queue's flavours.
 #[derive(Serialize, Deserialize)]
 pub struct ScenarioJob {
     pub queue: String,
     pub flavour: usize,
     pub scenario: Scenario,
-    pub terms: Terms,
+    pub limits: Limits,
 }
 
 impl Job for ScenarioJob {
     const NAME: &'static str = "Scenario";
-    type Reply = Played;
+    type Reply = PlaySummary;
 
     fn queue(&self) -> &str {
         &self.queue
@@ -90,15 +88,14 @@ impl Job for ScenarioJob {
     }
 
     fn time_limit(&self) -> Duration {
-        self.terms.limit + self.terms.patience.max(STALL)
+        self.limits.timeout + self.limits.patience.max(STALL)
     }
 
-    fn run(&self, context: &mut Context) -> Result<Played, JobError> {
+    fn run(&self, context: &mut Context) -> Result<PlaySummary, JobError> {
         let queue = flavours_of(context, &self.queue)
             .get(self.flavour)
             .ok_or(JobError::Refused(format!("{} has no such flavour", self.queue)))?;
-        let played = super::run(queue, &self.scenario, self.terms, context.interrupt)?;
-        if context.interrupt.load(Relaxed) { Err(JobError::Interrupted) } else { Ok(played) }
+        Ok(play(queue, &self.scenario, &self.limits, context.interrupt)?)
     }
 }
 

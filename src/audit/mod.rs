@@ -1,73 +1,34 @@
-//! Looking for a queue's faults: short scenarios over every shape and kind of call, and one long drill.
+//! The audit looks for a queue's faults. It plays scenarios on the queue, records every call, and judges
+//! the record. `search` does that for the `audit` command, and `check` briefly before a sweep.
+//!
+//! | module | job |
+//! |---|---|
+//! | `scenario/` | says who calls what: many short scenarios, and one long one |
+//! | `play/` | runs a scenario's threads, and watches them for a hang |
+//! | `event`, `iteration` | hold what one pass through a scenario records |
+//! | `judge/` | finds the faults and the notes in that record |
+//! | `search/` | chooses the scenarios, has a worker play them (`jobs`), and shrinks those that fail |
+//! | `output/` | tells what was found, as text or JSON |
+//!
+//! To add a kind of fault or note:
+//!
+//! 1. Add a line to its list in `finding.rs`. The search and the output need no change.
+//! 2. Report it from the file in `judge/` that has its subject, or from a new rule named in `judge::judge`.
+//! 3. Plant it in `examples/buggy.rs`, and name it in `tests/cli/audit.rs` and `docs/audit.md`.
+//!
+//! If no scenario provokes it yet, add a pattern to `scenario/generate.rs`.
 
 mod check;
-mod drill;
+mod event;
 mod finding;
-pub mod generate;
-mod hang;
-mod history;
+mod iteration;
 mod jobs;
 mod judge;
-mod life;
 pub mod output;
-mod party;
-mod run;
+mod play;
 mod scenario;
-pub mod search;
-mod shrink;
-pub mod story;
+mod search;
 
-use check::Checks;
-pub use finding::{Fault, Kind, Note, Order};
+pub use finding::{FaultKind, Order};
 pub use jobs::{CheckJob, FlavoursJob, ScenarioJob};
-pub use run::{Played, Terms, run};
-pub use scenario::{Call, How, Party, Scenario, Schedule};
-use serde::{Deserialize, Serialize};
-
-use crate::{
-    strategy::{
-        Layout,
-        blame::in_queue,
-        channel::Shape,
-        erased::{Abilities, ErasedQueue},
-        handle::OpenError,
-    },
-    threads::ThreadError,
-};
-
-/// What one of a queue's types can be asked.
-#[derive(Serialize, Deserialize)]
-pub struct Flavour {
-    pub abilities: Abilities,
-    /// Senders, receivers and capacity.
-    shapes: Vec<(usize, usize, Option<usize>)>,
-}
-
-impl Flavour {
-    /// This calls the queue, so it runs under a supervisor.
-    pub fn of(subject: &ErasedQueue) -> Result<Flavour, ThreadError> {
-        let (abilities, mut shapes) = (subject.abilities(), Vec::new());
-        // Only waiting calls can meet at a rendezvous.
-        for Shape { senders, receivers, capacity } in
-            generate::shapes().filter(|shape| shape.capacity != Some(0) || abilities.waits())
-        {
-            match (subject.open)(&Layout {
-                senders: 0..senders,
-                receivers: senders..senders + receivers,
-                capacity,
-            }) {
-                Err(OpenError::NoSuchShape) => continue,
-                opened => opened.map(|handles| in_queue!(drop(handles)))?,
-            }
-            shapes.push((senders, receivers, capacity));
-        }
-        Ok(Flavour { abilities, shapes })
-    }
-
-    pub fn shapes(&self) -> Vec<Shape> {
-        self.shapes
-            .iter()
-            .map(|&(senders, receivers, capacity)| Shape::new(senders, receivers, capacity))
-            .collect()
-    }
-}
+pub use search::{Search, SearchOptions};

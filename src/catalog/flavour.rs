@@ -42,6 +42,8 @@ pub struct Flavour {
     pub is_queue: bool,
     /// It is one of ours, and known to keep to its capacity and never to understate its length.
     pub is_known: bool,
+    /// Its place among its queue's flavours, in the order in which they were added.
+    pub index: usize,
 }
 
 /// Declares a hidden trait that stands for a public one on every type of item.
@@ -147,6 +149,7 @@ impl Flavour {
             subject: ErasedQueue::of_tokens(move |layout| open_for_audit(layout)),
             is_queue: true,
             is_known: false,
+            index: 0,
         }
     }
 
@@ -166,6 +169,7 @@ impl Flavour {
             subject: ErasedQueue::of::<C>(),
             is_queue: false,
             is_known: false,
+            index: 0,
         }
     }
 

@@ -15,7 +15,7 @@ pub use describe::Package;
 #[cfg(test)]
 pub use describe::Recipe;
 pub use fit::{Fit, Unfit};
-pub use flavour::{AnyHandle, Flavour, Probe};
+pub use flavour::Flavour;
 pub use names::{DEFAULT_BASELINE, DEFAULT_STRATEGY};
 pub use outline::Outline;
 pub use plugin::{Calls, Plugin};
@@ -85,11 +85,13 @@ impl Catalog {
 
     /// Pairs a queue with every wait, its own included.
     fn enlist(&mut self, queue: &str, about: Option<&'static About>, calls: Calls) {
+        let index = self.queue(queue).map_or(0, |known| known.subjects.len());
         match self.queues.iter_mut().find(|known| known.name == queue) {
             Some(known) => known.subjects.push(calls.subject),
             None => self.queues.push(QueueEntry { name: queue.into(), about, subjects: vec![calls.subject] }),
         }
         let mut add = |wait: WaitKind, flavour| {
+            let flavour = Flavour { index, ..flavour };
             let name = format!("{queue}/{}", wait.name());
             match self.strategies.iter_mut().find(|strategy| strategy.name == name) {
                 Some(strategy) => strategy.flavours.push(flavour),

@@ -1,3 +1,5 @@
+//! `croupier audit` searches queues for faults.
+
 use std::time::Duration;
 
 use anyhow::{Error, Result, bail};
@@ -11,7 +13,7 @@ use super::{
     workers::{Program, WorkerOptions},
 };
 use crate::{
-    audit::{Order, output, search::Search},
+    audit::{FaultKind, Order, Search, SearchOptions, output},
     catalog::Catalog,
     spec::{Seed, duration},
     strategy::name::queue_of,
@@ -42,6 +44,12 @@ pub struct Args {
     /// Print JSON instead of text
     #[arg(long)]
     json: bool,
+    /// For tests: play this many scenarios, each a fixed number of times, however long that takes
+    #[arg(long, value_name = "N", hide = true)]
+    scenarios: Option<u64>,
+    /// For tests: stop at the first fault of this kind
+    #[arg(long, value_name = "KIND", hide = true)]
+    until: Option<FaultKind>,
     #[command(flatten)]
     workers: WorkerOptions,
 }
@@ -51,56 +59,74 @@ fn queues(catalog: &Catalog, names: &[String]) -> Result<Vec<String>> {
     let mut queues = Vec::new();
     for strategy in catalog.expand(names).map_err(Error::msg)? {
         let queue = queue_of(&strategy).to_owned();
-        queues.extend((!queues.contains(&queue)).then_some(queue));
+        if !queues.contains(&queue) {
+            queues.push(queue);
+        }
     }
     Ok(queues)
 }
 
+/// The queues that are audited when none is named.
+fn default_names(catalog: &Catalog) -> Vec<String> {
+    let plugged_in = catalog.outline().plugged_in;
+    if plugged_in.is_empty() { vec!["all".into()] } else { plugged_in }
+}
+
+/// The command that runs the same search again.
+fn command_line(queue: &str, seed: Seed, time_ns: u64, order: Order) -> String {
+    let program = std::env::args_os().next().unwrap_or("croupier".into());
+    format!(
+        "{} audit {} --seed {seed} --for {}{}",
+        shell_quoted(&program.to_string_lossy()),
+        shell_quoted(queue),
+        duration::spell(time_ns),
+        if order == Order::Total { "" } else { " --allow-reorder" }
+    )
+}
+
 pub fn run(args: Args, program: &Program) -> Result<Exit> {
-    let plugged_in = Some(program.catalog.outline().plugged_in).filter(|names| !names.is_empty());
-    let names =
-        Some(args.names).filter(|names| !names.is_empty()).or(plugged_in).unwrap_or(vec!["all".into()]);
-    let (names, relaxed) =
-        (queues(&program.catalog, &names)?, queues(&program.catalog, &args.allow_reorder)?);
-    let (seed, interrupt) = (args.seed.unwrap_or_else(Seed::random), Interrupt::catch());
+    let names = if args.names.is_empty() { default_names(&program.catalog) } else { args.names };
+    let audited = queues(&program.catalog, &names)?;
+    let relaxed = queues(&program.catalog, &args.allow_reorder)?;
+    let seed = args.seed.unwrap_or_else(Seed::random);
+    let interrupt = Interrupt::catch();
     let mut workers = args.workers.start(program, interrupt.flag());
     terminal::announce(seed);
 
-    let (mut results, mut exit) = (Vec::new(), Exit::Success);
-    for queue in &names {
-        let (order, flag) =
-            if relaxed.contains(queue) { (Order::BySender, " --allow-reorder") } else { (Order::Total, "") };
-        let audit = match (Search {
-            workers: &mut workers,
-            queue,
-            seed,
-            time: Duration::from_nanos(args.time),
-            order,
-        })
-        .run()
-        {
-            Ok(audit) => audit,
+    let mut results = Vec::new();
+    let mut exit = Exit::Success;
+    for queue in &audited {
+        let order = if relaxed.contains(queue) { Order::BySender } else { Order::Total };
+        let options = SearchOptions {
+            scenarios: args.scenarios,
+            until: args.until,
+            ..SearchOptions::new(seed, Duration::from_nanos(args.time), order)
+        };
+        let result = match Search::run(&mut workers, queue, options) {
+            Ok(result) => result,
             Err(JobError::Refused(cause) | JobError::Queue { reason: cause, .. }) => bail!(cause),
             Err(JobError::Interrupted) => {
                 exit = Exit::Interrupted;
                 break;
             }
         };
-        let program =
-            std::env::args_os().next().map_or("croupier".into(), |path| path.to_string_lossy().into_owned());
-        let again = format!(
-            "{} audit {} --seed {seed} --for {}{flag}",
-            shell_quoted(&program),
-            shell_quoted(queue),
-            duration::spell(args.time)
-        );
-        exit = if audit.findings.is_empty() { exit } else { Exit::Finding };
-        match args.json {
-            true => results.push(output::json(&audit, &again)),
-            false => terminal::print(&(output::text(&audit, &again) + "\n"))?,
+        if !result.passed() {
+            exit = Exit::Finding;
+        }
+        let again = command_line(queue, seed, args.time, order);
+        if args.json {
+            results.push(output::json(&result, &again));
+        } else {
+            terminal::print(&(output::text(&result, &again) + "\n"))?;
         }
     }
-    let whole = json!({"format": "croupier-audit", "version": 1, "complete": exit != Exit::Interrupted, "seed": seed, "queues": results});
+    let whole = json!({
+        "format": "croupier-audit",
+        "version": 1,
+        "complete": exit != Exit::Interrupted,
+        "seed": seed,
+        "queues": results,
+    });
     match (args.json, exit) {
         (true, _) => terminal::print(&format!("{whole:#}\n"))?,
         (false, Exit::Success) => terminal::print(

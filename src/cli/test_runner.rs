@@ -1,4 +1,4 @@
-//! A `harness = false` target under `cargo test` or nextest: each plugged-in queue's audit is a test.
+//! When `cargo test` or nextest runs a `harness = false` target, each plugged-in queue's audit is a test.
 
 use std::{env, ffi::OsString, path::Path, sync::atomic::AtomicBool, time::Duration};
 
@@ -10,20 +10,20 @@ use super::{
     workers::{Program, WorkerOptions},
 };
 use crate::{
-    audit::{Kind, Order, output, search::Search},
+    audit::{FaultKind, Order, Search, SearchOptions, output},
     catalog::{Catalog, QueueEntry},
     spec::Seed,
     text::{counted, printable, shell_quoted},
     worker::JobError,
 };
 
-/// Not a flag, since cargo would give that to the crate's other tests too.
+/// This is a variable and not a flag, since cargo would give a flag to the crate's other tests too.
 const ALLOW_REORDER: &str = "CROUPIER_ALLOW_REORDER";
 
-/// For each queue.
+/// Each queue is searched for this long.
 const TIME: Duration = Duration::from_secs(1);
 
-/// libtest's flags that change nothing here, without a value and with one.
+/// These flags of libtest's change nothing here. The switches take no value, and the options one.
 const IDLE_SWITCHES: [&str; 11] = [
     "nocapture",
     "no-capture",
@@ -39,7 +39,7 @@ const IDLE_SWITCHES: [&str; 11] = [
 ];
 const IDLE_OPTIONS: [&str; 5] = ["test-threads", "color", "format", "logfile", "shuffle-seed"];
 
-/// libtest's command line, but for `--bench` and `--help`, which are left to the program.
+/// This is libtest's command line, but for `--bench` and `--help`, which are left to the program.
 #[derive(Parser)]
 #[command(no_binary_name = true, disable_help_flag = true, args_override_self = true)]
 #[command(args = IDLE_SWITCHES.map(|name| clap::Arg::new(name).long(name).action(clap::ArgAction::SetTrue)))]
@@ -111,21 +111,27 @@ fn run_tests(
         return Ok(Exit::Success);
     }
     print(&format!("\nrunning {}\n", counted(tests.len(), "test")))?;
-    let (mut failed, seed, never) = (0, Seed::random(), AtomicBool::new(false));
-    let mut workers = WorkerOptions::default().start(program, &never);
+    let seed = Seed::random();
+    let never_interrupted = AtomicBool::new(false);
+    let mut failed = 0;
+    let mut workers = WorkerOptions::default().start(program, &never_interrupted);
     for (name, queue) in &tests {
         let order =
             if relaxed.split(',').any(|name| name.trim() == queue.name) { Order::Any } else { Order::Total };
-        let mut search = Search { workers: &mut workers, queue: &queue.name, seed, time: TIME, order };
-        let outcome = match search.run() {
-            Ok(audit) if audit.findings.is_empty() => "ok".into(),
-            Ok(audit) => {
+        let options = SearchOptions::new(seed, TIME, order);
+        let outcome = match Search::run(&mut workers, &queue.name, options) {
+            Ok(result) if result.passed() => "ok".into(),
+            Ok(result) => {
                 failed += 1;
                 let again = format!("cargo bench -- audit {} --seed {seed}", shell_quoted(&queue.name));
-                let is_reordered = audit.findings.iter().any(|finding| finding.fault.kind == Kind::Reordered);
+                let is_reordered = result.has_found(FaultKind::Reordered);
                 let remedy =
                     format!("  if it need not keep order, set {ALLOW_REORDER}={}", printable(&queue.name));
-                format!("FAILED\n{}{}", output::text(&audit, &again), if is_reordered { &remedy } else { "" })
+                format!(
+                    "FAILED\n{}{}",
+                    output::text(&result, &again),
+                    if is_reordered { &remedy } else { "" }
+                )
             }
             Err(JobError::Refused(cause) | JobError::Queue { reason: cause, .. }) => bail!(cause),
             Err(JobError::Interrupted) => return Ok(Exit::Interrupted),

@@ -1,4 +1,5 @@
-//! Every call that a queue has, with its types erased, for the audit.
+//! The audit reaches every call of a queue through function pointers, so that its code is compiled once
+//! for all queues.
 
 use std::{
     any::Any,
@@ -19,31 +20,52 @@ use super::{
     tracked::Tracked,
 };
 
-/// One thread's ends.
+/// This is one thread's ends of a queue, of a type that only the queue's own calls know.
 pub type End = dyn Any;
+/// This is the future of one of a channel's async calls.
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 type Open = dyn Fn(&Layout) -> Result<Handles<Box<End>>, OpenError> + Send + Sync;
 
+/// An erased queue is one flavour of a queue, with all its calls and none of its types.
 #[derive(Clone)]
-#[allow(clippy::type_complexity)]
 pub struct ErasedQueue {
     pub open: Arc<Open>,
+    /// See [`Abilities::is_queue`].
     pub is_queue: bool,
     pub try_send: fn(&mut End, Tracked) -> Result<(), Tracked>,
     pub try_recv: fn(&mut End) -> Result<Tracked, TryRecvError>,
     pub len: fn(&mut End) -> Option<usize>,
-    pub blocking: Option<(fn(&mut End, Tracked) -> bool, fn(&mut End) -> Option<Tracked>)>,
-    pub timed: Option<(
-        fn(&mut End, Tracked, Duration) -> bool,
-        fn(&mut End, Duration) -> Result<Tracked, RecvTimeoutError>,
-    )>,
-    pub futures: Option<(fn(&mut End, Tracked) -> Pending<bool>, fn(&mut End) -> Pending<Option<Tracked>>)>,
+    pub blocking: Option<BlockingCalls>,
+    pub timed: Option<TimedCalls>,
+    pub futures: Option<AsyncCalls>,
 }
 
-/// What a subject has, beyond the calls that never wait.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+/// These are the calls of [`Blocking`].
+#[derive(Clone, Copy)]
+pub struct BlockingCalls {
+    pub send: fn(&mut End, Tracked) -> bool,
+    pub recv: fn(&mut End) -> Option<Tracked>,
+}
+
+/// These are the calls of [`Timed`].
+#[derive(Clone, Copy)]
+pub struct TimedCalls {
+    pub send: fn(&mut End, Tracked, Duration) -> bool,
+    pub recv: fn(&mut End, Duration) -> Result<Tracked, RecvTimeoutError>,
+}
+
+/// These are the calls of [`Async`].
+#[derive(Clone, Copy)]
+pub struct AsyncCalls {
+    pub send: fn(&mut End, Tracked) -> Pending<bool>,
+    pub recv: fn(&mut End) -> Pending<Option<Tracked>>,
+}
+
+/// These say which kinds of call a queue has, beyond those that never wait.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Abilities {
-    /// It carries bare tokens, never closes, and must not be offered more than its capacity.
+    /// It is a [`Queue`](super::Queue) and not a channel. So it carries bare tokens, never closes, and must
+    /// not be offered more than its capacity.
     pub is_queue: bool,
     pub blocking: bool,
     pub timed: bool,
@@ -51,17 +73,18 @@ pub struct Abilities {
 }
 
 impl Abilities {
+    /// Whether it has any call that waits.
     pub fn waits(self) -> bool {
         self.blocking || self.timed || self.futures
     }
 }
 
-fn own<E: 'static>(end: &mut End) -> &mut E {
-    end.downcast_mut().expect("an end meets only the calls of its own subject")
+fn downcast<E: 'static>(end: &mut End) -> &mut E {
+    end.downcast_mut().expect("an end meets only the calls of its own queue")
 }
 
 fn ends<C: Channel<Tracked>>(end: &mut End) -> &mut Ends<C, Tracked> {
-    own(end)
+    downcast(end)
 }
 
 fn erased<E: 'static>(handles: Handles<E>) -> Handles<Box<End>> {
@@ -75,9 +98,9 @@ impl ErasedQueue {
         ErasedQueue {
             open: Arc::new(move |layout| open(layout).map(erased)),
             is_queue: true,
-            try_send: |end, item| own::<H>(end).try_send(item.token()).map_err(Tracked::bare),
-            try_recv: |end| own::<H>(end).try_recv().map(Tracked::bare).ok_or(TryRecvError::Empty),
-            len: |end| own::<H>(end).len(),
+            try_send: |end, item| downcast::<H>(end).try_send(item.token()).map_err(Tracked::bare),
+            try_recv: |end| downcast::<H>(end).try_recv().map(Tracked::bare).ok_or(TryRecvError::Empty),
+            len: |end| downcast::<H>(end).len(),
             blocking: None,
             timed: None,
             futures: None,
@@ -98,28 +121,27 @@ impl ErasedQueue {
     }
 
     pub fn with_blocking<C: Blocking<Tracked>>(self) -> ErasedQueue {
-        ErasedQueue {
-            blocking: Some((
-                |end, item| C::send(ends::<C>(end).tx(), item),
-                |end| C::recv(ends::<C>(end).rx()),
-            )),
-            ..self
-        }
+        let calls = BlockingCalls {
+            send: |end, item| C::send(ends::<C>(end).tx(), item),
+            recv: |end| C::recv(ends::<C>(end).rx()),
+        };
+        ErasedQueue { blocking: Some(calls), ..self }
     }
 
     pub fn with_timed<C: Timed<Tracked>>(self) -> ErasedQueue {
-        let send = |end: &mut End, item, limit| C::send_timeout(ends::<C>(end).tx(), item, limit);
-        ErasedQueue { timed: Some((send, |end, limit| C::recv_timeout(ends::<C>(end).rx(), limit))), ..self }
+        let calls = TimedCalls {
+            send: |end, item, limit| C::send_timeout(ends::<C>(end).tx(), item, limit),
+            recv: |end, limit| C::recv_timeout(ends::<C>(end).rx(), limit),
+        };
+        ErasedQueue { timed: Some(calls), ..self }
     }
 
     pub fn with_futures<C: Async<Tracked>>(self) -> ErasedQueue {
-        ErasedQueue {
-            futures: Some((
-                |end, item| Box::pin(C::send_async(ends::<C>(end).tx(), item)),
-                |end| Box::pin(C::recv_async(ends::<C>(end).rx())),
-            )),
-            ..self
-        }
+        let calls = AsyncCalls {
+            send: |end, item| Box::pin(C::send_async(ends::<C>(end).tx(), item)),
+            recv: |end| Box::pin(C::recv_async(ends::<C>(end).rx())),
+        };
+        ErasedQueue { futures: Some(calls), ..self }
     }
 
     pub fn abilities(&self) -> Abilities {

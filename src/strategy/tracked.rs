@@ -1,102 +1,117 @@
-//! The audit's item. It owns heap memory and counts its drops, and it holds no pointer to the count,
-//! so that a second drop, or a drop of garbage, can be told and survived.
+//! The audit's item owns heap memory and counts its copies. It holds no pointer to the count, only a
+//! serial number, so that a second drop, or a drop of garbage, can be noticed and survived.
 
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicU64, Ordering::SeqCst};
 
 use super::{channel::Item, payload::Sealed};
 
-/// In one life of a channel.
+/// One iteration of a scenario can have this many counted items.
 pub const MOST_ITEMS: usize = 4_096;
-/// Audits that one process can run at once, or abandon.
-const PAGES: usize = 64;
+/// One process can run, or abandon, this many scenarios at once.
+const TABLES: usize = 64;
 
-/// The fate of one life's items. SeqCst throughout: the judge puts every event in one order.
-pub struct Page {
+/// A drop table records the fate of one iteration's items. Every atomic is SeqCst, because the judge puts
+/// all calls and drops in one order.
+struct DropTable {
     is_taken: AtomicBool,
-    life: AtomicU64,
+    iteration: AtomicU64,
     ticks: AtomicU32,
-    /// An item of an earlier life, or something that never was one, has been dropped.
+    /// An item of an earlier iteration has been dropped.
     stray_drop: AtomicBool,
-    /// How many copies of each item exist, and the tick at which the last one went.
-    items: [(AtomicI32, AtomicU32); MOST_ITEMS],
+    /// By item id.
+    items: [ItemCount; MOST_ITEMS],
 }
 
-static BOOK: [Page; PAGES] = [const {
-    Page {
+/// This is one item's entry in a drop table.
+struct ItemCount {
+    /// How many copies exist. It is negative after a second drop.
+    copies: AtomicI32,
+    /// The tick at which a copy was last dropped.
+    dropped_at: AtomicU32,
+}
+
+/// The tables are static so that an item can find its own however late it is dropped.
+static DROP_TABLES: [DropTable; TABLES] = [const {
+    DropTable {
         is_taken: AtomicBool::new(false),
-        life: AtomicU64::new(0),
+        iteration: AtomicU64::new(0),
         ticks: AtomicU32::new(0),
         stray_drop: AtomicBool::new(false),
-        items: [const { (AtomicI32::new(0), AtomicU32::new(0)) }; MOST_ITEMS],
+        items: [const { ItemCount { copies: AtomicI32::new(0), dropped_at: AtomicU32::new(0) } }; MOST_ITEMS],
     }
-}; PAGES];
+}; TABLES];
 
-/// A page, until this is dropped.
-pub struct Lease(usize);
+/// A tracker makes items, tells what became of them, and keeps the clock that their drops are timed by.
+/// It has a drop table to itself for as long as it lives.
+pub struct Tracker {
+    index: usize,
+    table: &'static DropTable,
+}
 
-impl Lease {
-    pub fn take() -> Option<Lease> {
-        BOOK.iter().position(|page| !page.is_taken.swap(true, SeqCst)).map(Lease)
+impl Tracker {
+    /// Gives `None` if every table is in use.
+    pub fn take() -> Option<Tracker> {
+        let index = DROP_TABLES.iter().position(|table| !table.is_taken.swap(true, SeqCst))?;
+        Some(Tracker { index, table: &DROP_TABLES[index] })
     }
 
-    pub fn page(&self) -> &'static Page {
-        &BOOK[self.0]
+    /// Makes all earlier items stale, and sets the clock to zero.
+    pub fn begin_iteration(&self) {
+        self.table.iteration.fetch_add(1, SeqCst);
+        self.table.ticks.store(0, SeqCst);
     }
 
-    pub fn item(&self, id: usize) -> Tracked {
-        self.page().items[id].0.store(1, SeqCst);
-        let serial =
-            (self.page().life.load(SeqCst) * PAGES as u64 + self.0 as u64) * MOST_ITEMS as u64 + id as u64;
+    /// Reads the clock. A call that reads another's tick as it begins has that whole call behind it.
+    pub fn now(&self) -> u32 {
+        self.table.ticks.load(SeqCst)
+    }
+
+    /// Advances the clock, and gives the new time.
+    pub fn tick(&self) -> u32 {
+        self.table.ticks.fetch_add(1, SeqCst) + 1
+    }
+
+    pub fn item(&self, id: u32) -> Tracked {
+        self.table.items[id as usize].copies.store(1, SeqCst);
+        let table = self.table.iteration.load(SeqCst) * TABLES as u64 + self.index as u64;
+        let serial = table * MOST_ITEMS as u64 + u64::from(id);
         Tracked { serial, seal: seal(serial), heap: Some(Box::new([serial; 3])) }
     }
 
-    /// `None` unless the item is whole, and of this life.
-    pub fn identify(&self, item: &Tracked) -> Option<usize> {
-        let (page, id) =
-            item.place().filter(|&(page, _)| std::ptr::eq(page, self.page()) && item.is_current(page))?;
-        // One that has been dropped has no memory left to read, and the judge will say so.
-        (page.copies(id) <= 0 || item.heap.as_deref() == Some(&[item.serial; 3])).then_some(id)
-    }
-}
-
-impl Drop for Lease {
-    fn drop(&mut self) {
-        self.page().is_taken.store(false, SeqCst);
-    }
-}
-
-impl Page {
-    pub fn begin_life(&self) {
-        self.life.fetch_add(1, SeqCst);
-        self.ticks.store(0, SeqCst);
+    /// Gives the id of `item`, unless it is damaged or not of this iteration.
+    pub fn identify(&self, item: &Tracked) -> Option<u32> {
+        item.table().filter(|&table| std::ptr::eq(table, self.table) && item.is_current(table))?;
+        let id = item.id() as u32;
+        // An item that has been dropped has no memory left to read, and the judge will say so.
+        (self.copies(id) <= 0 || item.heap.as_deref() == Some(&[item.serial; 3])).then_some(id)
     }
 
-    /// A call that reads another's tick as it begins has that whole call behind it.
-    pub fn now(&self) -> u32 {
-        self.ticks.load(SeqCst)
+    pub fn copies(&self, id: u32) -> i32 {
+        self.table.items[id as usize].copies.load(SeqCst)
     }
 
-    pub fn tick(&self) -> u32 {
-        self.ticks.fetch_add(1, SeqCst) + 1
+    pub fn dropped_at(&self, id: u32) -> u32 {
+        self.table.items[id as usize].dropped_at.load(SeqCst)
     }
 
-    pub fn copies(&self, id: usize) -> i32 {
-        self.items[id].0.load(SeqCst)
-    }
-
-    pub fn dropped_at(&self, id: usize) -> u32 {
-        self.items[id].1.load(SeqCst)
-    }
-
+    /// Whether an item of an earlier iteration has been dropped since this was last asked.
     pub fn take_stray_drop(&self) -> bool {
-        self.stray_drop.swap(false, SeqCst)
+        self.table.stray_drop.swap(false, SeqCst)
     }
 }
 
-/// The default is no item, and is not counted.
+impl Drop for Tracker {
+    fn drop(&mut self) {
+        self.table.is_taken.store(false, SeqCst);
+    }
+}
+
+/// This is the item that the audit sends. The default value is no item, and is not counted.
 #[derive(Debug, Default)]
 pub struct Tracked {
+    /// The iteration, the table and the id, as the digits of one number.
     serial: u64,
+    /// A hash of `serial`, which garbage is unlikely to match.
     seal: u64,
     heap: Option<Box<[u64; 3]>>,
 }
@@ -106,48 +121,60 @@ fn seal(serial: u64) -> u64 {
 }
 
 impl Tracked {
-    /// Stands for a token, which has nothing to drop.
+    /// An item that only carries a token. It owns no memory, and is not counted.
     pub fn bare(token: u32) -> Tracked {
-        Tracked { serial: token.into(), seal: 0, heap: None }
+        Tracked { serial: token as u64, seal: 0, heap: None }
     }
 
     pub fn token(&self) -> u32 {
         self.serial as u32
     }
 
-    fn place(&self) -> Option<(&'static Page, usize)> {
-        let (page, id) = (self.serial / MOST_ITEMS as u64 % PAGES as u64, self.serial % MOST_ITEMS as u64);
-        (self.seal == seal(self.serial)).then(|| (&BOOK[page as usize], id as usize))
+    /// An uncounted copy, such as a channel makes by reading one slot twice. Safe code outside cannot.
+    #[cfg(test)]
+    pub fn forged(&self) -> Tracked {
+        Tracked { heap: self.heap.clone(), ..*self }
     }
 
-    fn is_current(&self, page: &Page) -> bool {
-        self.serial / (MOST_ITEMS * PAGES) as u64 == page.life.load(SeqCst)
+    fn id(&self) -> usize {
+        (self.serial % MOST_ITEMS as u64) as usize
+    }
+
+    /// The table that counts this item, unless it is bare or garbage.
+    fn table(&self) -> Option<&'static DropTable> {
+        if self.seal != seal(self.serial) {
+            return None;
+        }
+        Some(&DROP_TABLES[(self.serial / MOST_ITEMS as u64 % TABLES as u64) as usize])
+    }
+
+    fn is_current(&self, table: &DropTable) -> bool {
+        self.serial / (MOST_ITEMS * TABLES) as u64 == table.iteration.load(SeqCst)
     }
 }
 
 impl Clone for Tracked {
     fn clone(&self) -> Tracked {
-        let place = self.place().filter(|&(page, _)| self.is_current(page));
-        let heap = place
-            .filter(|&(page, id)| page.items[id].0.fetch_add(1, SeqCst) > 0)
-            .and_then(|_| self.heap.clone());
-        Tracked { heap, ..*self }
+        let table = self.table().filter(|table| self.is_current(table));
+        let is_alive = table.is_some_and(|table| table.items[self.id()].copies.fetch_add(1, SeqCst) > 0);
+        Tracked { heap: if is_alive { self.heap.clone() } else { None }, ..*self }
     }
 }
 
 impl Drop for Tracked {
     fn drop(&mut self) {
-        match self.place() {
-            Some((page, _)) if !self.is_current(page) => page.stray_drop.store(true, SeqCst),
-            Some((page, id)) => {
-                page.items[id].1.store(page.now(), SeqCst);
-                if page.items[id].0.fetch_sub(1, SeqCst) > 0 {
+        match self.table() {
+            Some(table) if !self.is_current(table) => table.stray_drop.store(true, SeqCst),
+            Some(table) => {
+                let count = &table.items[self.id()];
+                count.dropped_at.store(table.ticks.load(SeqCst), SeqCst);
+                if count.copies.fetch_sub(1, SeqCst) > 0 {
                     return;
                 }
             }
             None => {}
         }
-        // It has been freed already, or never was allocated.
+        // The memory has been freed already, or never was allocated.
         std::mem::forget(self.heap.take());
     }
 }
@@ -159,24 +186,20 @@ impl Item for Tracked {}
 mod tests {
     use super::*;
 
-    /// What a bitwise copy would be, which safe code cannot make.
-    fn forged(item: &Tracked) -> Tracked {
-        Tracked { heap: item.heap.clone(), ..*item }
-    }
-
     #[test]
-    fn a_clone_is_counted_and_a_second_drop_shows_in_this_life_or_the_next() {
-        let lease = Lease::take().unwrap();
-        let page = lease.page();
-        page.begin_life();
-        let item = lease.item(7);
-        let (clone, twin, late) = (item.clone(), forged(&item), forged(&item));
-        assert_eq!((lease.identify(&clone), page.copies(7)), (Some(7), 2));
+    fn a_clone_is_counted_and_a_second_drop_shows_in_this_iteration_or_the_next() {
+        let tracker = Tracker::take().unwrap();
+        tracker.begin_iteration();
+        let item = tracker.item(7);
+        let clone = item.clone();
+        let twin = item.forged();
+        let late = item.forged();
+        assert_eq!((tracker.identify(&clone), tracker.copies(7)), (Some(7), 2));
         drop((item, clone, twin, Tracked::default()));
-        assert_eq!(page.copies(7), -1);
-        page.begin_life();
-        assert_eq!(lease.identify(&late), None);
+        assert_eq!(tracker.copies(7), -1);
+        tracker.begin_iteration();
+        assert_eq!(tracker.identify(&late), None);
         drop(late);
-        assert!(page.take_stray_drop());
+        assert!(tracker.take_stray_drop());
     }
 }

@@ -1,0 +1,147 @@
+//! The judge finds the faults and the notes in an iteration's calls. Calls that overlap are never held
+//! against a queue. A sound history takes time in proportion to its length, so the same rules serve ten
+//! calls and a million.
+
+mod closing;
+mod hang;
+mod items;
+mod lengths;
+mod order;
+mod waiting;
+
+use std::collections::BTreeSet;
+
+pub use hang::diagnose_hang;
+
+use super::{
+    event::{CallResult, Event},
+    finding::{Fault, FaultKind, Note, Order},
+    iteration::Iteration,
+    scenario::{Call, Side},
+};
+
+/// A rule gives the first fault that it finds.
+type Verdict = Result<(), Fault>;
+
+/// Judges an iteration that has ended. The rules that find the gravest faults come first.
+pub fn judge(iteration: &Iteration, events: &[Event], order: Order, notes: &mut BTreeSet<Note>) -> Verdict {
+    let history = History::of(iteration, events)?;
+    items::check_receipts(&history)?;
+    items::check_drops(&history)?;
+    closing::check(&history, notes)?;
+    waiting::check(&history, notes)?;
+    items::check_losses(&history, notes)?;
+    order::check(&history, order, notes)?;
+    lengths::check(&history, notes)
+}
+
+fn fault(kind: FaultKind, happened: &str, expected: &str, culprits: &[usize]) -> Verdict {
+    Err(Fault::new(kind, happened, expected, culprits))
+}
+
+/// A history is an iteration's calls, indexed for the rules.
+struct History<'a> {
+    iteration: &'a Iteration,
+    events: &'a [Event],
+    /// Every item that was offered to the queue, in the order of their ids.
+    items: Vec<ItemCalls>,
+    last_sender_drop: Span,
+    last_receiver_drop: Span,
+    /// Each of these may have taken an item with it.
+    cancelled_receives: usize,
+}
+
+/// These are the calls that handled one item, as indices into the events.
+#[derive(Clone, Copy)]
+struct ItemCalls {
+    id: u32,
+    send: usize,
+    receipt: Option<usize>,
+}
+
+/// A span is the ticks at which something began and ended.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    began: u32,
+    ended: u32,
+}
+
+impl<'a> History<'a> {
+    /// Matches each item's send with its receipt. Fails if an item is garbled, doubled or was never offered.
+    fn of(iteration: &'a Iteration, events: &'a [Event]) -> Result<History<'a>, Fault> {
+        let mut history = History {
+            iteration,
+            events,
+            items: Vec::with_capacity(iteration.ids()),
+            last_sender_drop: Span::default(),
+            last_receiver_drop: Span::default(),
+            cancelled_receives: 0,
+        };
+        let mut sends: Vec<Option<u32>> = vec![None; iteration.ids()];
+        let mut receipts = sends.clone();
+        for (index, event) in events.iter().enumerate() {
+            match (event.call, event.result, event.item) {
+                (_, CallResult::Garbled { .. }, _) => return Err(items::garbled(index)),
+                (Call::Send(_), _, Some(id)) => sends[id as usize] = Some(index as u32),
+                (Call::Recv(_), _, Some(id)) => {
+                    if let Some(first) = receipts[id as usize].replace(index as u32) {
+                        return Err(items::doubled(id, [first as usize, index]));
+                    }
+                }
+                (Call::Recv(_), CallResult::Cancelled, _) => history.cancelled_receives += 1,
+                (Call::Drop, ..) => history.add_drop(event),
+                _ => {}
+            }
+        }
+        for id in 0..sends.len() {
+            let receipt = receipts[id].map(|index| index as usize);
+            match (sends[id], receipt) {
+                (Some(send), _) => {
+                    history.items.push(ItemCalls { id: id as u32, send: send as usize, receipt })
+                }
+                (None, Some(receipt)) => return Err(items::garbled(receipt)),
+                (None, None) => {}
+            }
+        }
+        Ok(history)
+    }
+
+    fn add_drop(&mut self, event: &Event) {
+        let role = self.iteration.scenario.parties[event.party()].role;
+        let sides =
+            [(Side::Sending, &mut self.last_sender_drop), (Side::Receiving, &mut self.last_receiver_drop)];
+        for (side, last) in sides {
+            if role.is_on(side) {
+                last.began = last.began.max(event.began);
+                last.ended = last.ended.max(event.ended);
+            }
+        }
+    }
+
+    fn was_sent(&self, item: &ItemCalls) -> bool {
+        self.events[item.send].result == CallResult::Done
+    }
+
+    /// Whether the channel dropped this item unreceived while a receiver still held its end.
+    fn was_destroyed(&self, item: &ItemCalls) -> bool {
+        self.iteration.counts_drops
+            && item.receipt.is_none()
+            && self.iteration.tracker.dropped_at(item.id) < self.last_receiver_drop.began
+    }
+
+    /// Whether the call ended while some receiver had yet to begin dropping its end.
+    fn had_a_receiver(&self, event: &Event) -> bool {
+        event.ended <= self.last_receiver_drop.began
+    }
+
+    /// The other calls that were running at some time during this one.
+    fn overlapping(&self, index: usize) -> impl Iterator<Item = &Event> {
+        let event = &self.events[index];
+        self.events.iter().filter(move |&other| {
+            !std::ptr::eq(other, event) && other.began < event.ended && event.began < other.ended
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,139 @@
+//! An audit's result is written as text for people, and as JSON for tools.
+
+mod story;
+
+use serde_json::{Value, json};
+pub(super) use story::Story;
+
+use super::{
+    finding::{Fault, Note},
+    search::{AuditResult, Finding},
+};
+use crate::{
+    spec::{duration::rounded, limits::grouped},
+    strategy::erased::Abilities,
+    text::{counted, listed, paragraph, printable},
+};
+
+/// The result as text. `again` is the command that runs the same search.
+pub fn text(result: &AuditResult, again: &str) -> String {
+    let verdict =
+        if result.passed() { "no fault found".into() } else { counted(result.findings.len(), "fault") };
+    let mut out = format!("{}: {verdict}\n", printable(&result.queue));
+    for finding in &result.findings {
+        out += &finding_text(result, finding, again);
+    }
+    let tried = format!(
+        "{} calls in {} lives of {} scenarios, drawn from {}, and {}; {} calls",
+        grouped(result.calls),
+        grouped(result.iterations),
+        grouped(result.scenarios),
+        counted(shapes(result), "shape"),
+        counted(result.long_runs, "long run"),
+        listed(kinds_of_call(result), 4)
+    );
+    out += &paragraph("  tried: ", &tried);
+    for note in Note::ALL {
+        if result.notes.contains(note) {
+            out += &format!("  note:      {}\n", note.description());
+        } else if result.passed() && result.flavours.iter().any(|flavour| note.applies_to(flavour.abilities))
+        {
+            out += &format!("  not seen:  {}\n", note.description());
+        }
+    }
+    out
+}
+
+fn finding_text(result: &AuditResult, finding: &Finding, again: &str) -> String {
+    let fault = &finding.fault;
+    let found_after = rounded(finding.found_after.as_nanos() as f64);
+    let mut out = format!("  FAULT: {} (found after {found_after})\n", fault.kind.description());
+    if let Some(story) = story_of(result, finding) {
+        let mut setting = story.setting();
+        if let Some(scene) = finding.scene.as_ref().filter(|_| result.flavours.len() > 1) {
+            setting += &format!(", in flavour {}", scene.flavour + 1);
+        }
+        out += &paragraph("    shape:    ", &setting);
+        for part in story.parts() {
+            out += &format!("    {}\n", part.name);
+            out.extend(part.calls.iter().map(|call| format!("      {call}\n")));
+        }
+        if !fault.events.is_empty() {
+            out += "    [a-b] is a call that began once a calls had ended, and was the b-th to end.\n";
+        }
+    }
+    out += &paragraph("    happened: ", &fault.happened);
+    out += &paragraph("    expected: ", &expectation(fault));
+    out + &format!("    again:    {}\n", printable(again))
+}
+
+/// The result as JSON. `again` is the command that runs the same search.
+pub fn json(result: &AuditResult, again: &str) -> Value {
+    let faults: Vec<_> = result.findings.iter().map(|finding| finding_json(result, finding, again)).collect();
+    let notes: Vec<_> =
+        result.notes.iter().map(|note| json!({"kind": note, "meaning": note.description()})).collect();
+    json!({
+        "name": result.queue,
+        "passed": result.passed(),
+        "tried": {
+            "kinds_of_call": kinds_of_call(result),
+            "shapes": shapes(result),
+            "scenarios": result.scenarios,
+            "lives": result.iterations,
+            "calls": result.calls,
+            "long_runs": result.long_runs,
+        },
+        "faults": faults,
+        "notes": notes,
+    })
+}
+
+fn finding_json(result: &AuditResult, finding: &Finding, again: &str) -> Value {
+    let Finding { fault, scene, found_after } = finding;
+    let shape = scene.as_ref().map(|scene| {
+        json!({
+            "senders": scene.scenario.senders,
+            "receivers": scene.scenario.receivers,
+            "capacity": scene.scenario.capacity,
+            "schedule": scene.scenario.schedule,
+        })
+    });
+    json!({
+        "kind": fault.kind,
+        "title": fault.kind.description(),
+        "found_after_ns": found_after.as_nanos() as u64,
+        "flavour": scene.as_ref().map(|scene| scene.flavour + 1),
+        "shape": shape,
+        "threads": story_of(result, finding).map(|story| story.parts()),
+        "happened": fault.happened,
+        "expected": expectation(fault),
+        "command": again,
+    })
+}
+
+fn story_of<'a>(result: &AuditResult, finding: &'a Finding) -> Option<Story<'a>> {
+    let scene = finding.scene.as_ref()?;
+    let is_queue = result.flavours[scene.flavour].abilities.is_queue;
+    Some(Story { scenario: &scene.scenario, fault: &finding.fault, is_queue })
+}
+
+/// What was expected, with the flag that would allow what happened, if one would.
+fn expectation(fault: &Fault) -> String {
+    let remedy = " If the channel keeps order only for each sender, say so with --allow-reorder.";
+    fault.expected.clone() + if fault.is_only_across_senders { remedy } else { "" }
+}
+
+fn kinds_of_call(result: &AuditResult) -> Vec<&'static str> {
+    let any = |has: fn(Abilities) -> bool| result.flavours.iter().any(|flavour| has(flavour.abilities));
+    let kinds = [
+        ("try", true),
+        ("blocking", any(|abilities| abilities.blocking)),
+        ("timed", any(|abilities| abilities.timed)),
+        ("async", any(|abilities| abilities.futures)),
+    ];
+    kinds.into_iter().filter_map(|(kind, has)| has.then_some(kind)).collect()
+}
+
+fn shapes(result: &AuditResult) -> usize {
+    result.flavours.iter().map(|flavour| flavour.shapes().len()).sum()
+}

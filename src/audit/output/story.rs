@@ -1,0 +1,171 @@
+//! A story tells a fault in words that a maintainer can follow: the queue's shape, and each party's calls.
+
+use serde::Serialize;
+
+use crate::{
+    audit::{
+        event::{CallResult, Event},
+        finding::Fault,
+        iteration::token_of,
+        scenario::{Call, Mode, Party, Scenario, Schedule, Step},
+    },
+    text::counted,
+};
+
+/// A short scenario's story shows this many calls on either side of each one that matters.
+const CONTEXT: usize = 2;
+
+/// A story is a fault with the scenario that it showed in.
+pub struct Story<'a> {
+    pub scenario: &'a Scenario,
+    pub fault: &'a Fault,
+    /// The adapter is a `Queue`, so its calls are `try_push` and `try_pop`, and its items are tokens.
+    pub is_queue: bool,
+}
+
+/// A part is what one party did, a line for each call.
+#[derive(Serialize)]
+pub struct Part {
+    pub name: String,
+    pub calls: Vec<String>,
+}
+
+impl Story<'_> {
+    /// The whole story as one paragraph, with no final full stop.
+    pub fn paragraph(&self) -> String {
+        let Fault { kind, happened, expected, .. } = self.fault;
+        let mut out =
+            format!("{}. {happened} Expected: {expected} With {}", kind.description(), self.setting());
+        for part in self.parts() {
+            out += &format!(". {}: {}", part.name, part.calls.join("; "));
+        }
+        out
+    }
+
+    /// The queue's shape and the schedule.
+    pub fn setting(&self) -> String {
+        let scenario = self.scenario;
+        let ends = if scenario.is_shared() {
+            format!("{} with both ends", counted(scenario.senders, "thread"))
+        } else {
+            format!("{} and {}", counted(scenario.senders, "sender"), counted(scenario.receivers, "receiver"))
+        };
+        let room = scenario.capacity.map_or("unbounded".into(), |capacity| format!("capacity {capacity}"));
+        let schedule = match scenario.schedule {
+            Schedule::OneThread => "taking turns on one thread",
+            Schedule::Threads => "each on its own thread",
+            Schedule::Preempted => "each on its own thread, beside two that keep waking",
+        };
+        format!("{ends}, {room}, {schedule}")
+    }
+
+    /// Each party's calls. A long scenario's story has only the parties that made a culprit call.
+    pub fn parts(&self) -> Vec<Part> {
+        let Fault { events, culprits, .. } = self.fault;
+        let mut parts = Vec::new();
+        for (index, party) in self.scenario.parties.iter().enumerate() {
+            if self.scenario.long.is_some() && culprits.iter().all(|&call| events[call].party() != index) {
+                continue;
+            }
+            let calls = if events.is_empty() { self.script(party) } else { self.calls_of(index) };
+            parts.push(Part { name: self.scenario.name_of(index), calls });
+        }
+        parts
+    }
+
+    /// A party's calls, with the stretches that do not matter left out.
+    fn calls_of(&self, party: usize) -> Vec<String> {
+        let Fault { events, culprits, .. } = self.fault;
+        let first = events.partition_point(|event| event.party() < party);
+        let own: Vec<_> = (first..events.partition_point(|event| event.party() <= party)).collect();
+        let mut landmarks: Vec<_> = culprits.iter().filter(|&&call| events[call].party() == party).collect();
+        let mut context = 0;
+        if self.scenario.long.is_none() {
+            landmarks.extend(own.first().into_iter().chain(own.last()));
+            context = CONTEXT;
+        }
+        let is_shown = |call: usize| landmarks.iter().any(|&&landmark| call.abs_diff(landmark) <= context);
+        let mut lines = Vec::new();
+        for stretch in own.chunk_by(|&a, &b| is_shown(a) == is_shown(b)) {
+            if stretch.len() > 1 && !is_shown(stretch[0]) {
+                lines.push(format!("... {} more calls", stretch.len()));
+                continue;
+            }
+            for call in stretch {
+                lines.push(self.line(&events[*call]) + if culprits.contains(call) { "  <--" } else { "" });
+            }
+        }
+        lines
+    }
+
+    /// What a party was to do. This stands in for its calls when they were lost with their process.
+    fn script(&self, party: &Party) -> Vec<String> {
+        let mut lines = Vec::new();
+        for step in &party.steps {
+            let call = self.spelled(step.call, "item");
+            lines.push(match step.times {
+                1 => call,
+                Step::UNTIL_THE_END => call + ", until there is no more",
+                times => format!("{call}, {times} times"),
+            });
+        }
+        if party.laps > 1 {
+            lines.push(format!("all that {} times", party.laps));
+        }
+        lines.push(
+            if party.lingers { "drops its end when the others have done" } else { "drops its end" }.into(),
+        );
+        lines
+    }
+
+    /// One call with its ticks and its result.
+    fn line(&self, event: &Event) -> String {
+        let item = match event.item {
+            Some(id) if self.is_queue => format!("item {id} = {}", token_of(id)),
+            Some(id) => format!("item {id}"),
+            None => String::new(),
+        };
+        let result = match (event.result, event.call) {
+            (CallResult::Open, _) => "has not returned".into(),
+            (CallResult::Done, Call::Recv(_)) => item.clone(),
+            (CallResult::Done, Call::Len | Call::PollLen) => "None".into(),
+            (CallResult::Done, _) => "ok".into(),
+            (CallResult::Refused, Call::Send(Mode::Timed { .. }) | Call::Recv(Mode::Timed { .. })) => {
+                "timed out".into()
+            }
+            (CallResult::Refused, Call::Send(_)) => "refused".into(),
+            (CallResult::Refused, _) => "empty".into(),
+            (CallResult::Closed, _) => "closed".into(),
+            (CallResult::Cancelled, _) => "pending".into(),
+            (CallResult::Length(len), _) => len.to_string(),
+            (CallResult::Garbled { token: Some(token) }, _) if self.is_queue => format!("garbage ({token})"),
+            (CallResult::Garbled { .. }, _) => "garbage".into(),
+        };
+        let ended = if event.result == CallResult::Open { String::new() } else { event.ended.to_string() };
+        format!("[{}-{ended}] {} -> {result}", event.began, self.spelled(event.call, &item))
+    }
+
+    /// A call as its adapter names it. `item` is the argument, if it is a send.
+    fn spelled(&self, call: Call, item: &str) -> String {
+        let (verb, item, mode) = match call {
+            Call::Send(mode) => (if self.is_queue { "push" } else { "send" }, item, mode),
+            Call::Recv(mode) => (if self.is_queue { "pop" } else { "recv" }, "", mode),
+            Call::Len => return "len()".into(),
+            Call::PollLen => return "len(), over and over".into(),
+            Call::Sleep => return "sleeps".into(),
+            Call::Drop => return "drops its end".into(),
+        };
+        match mode {
+            Mode::Try => format!("try_{verb}({item})"),
+            Mode::Retry => format!("try_{verb}({item}), until it succeeds"),
+            Mode::Blocking => format!("{verb}({item})"),
+            Mode::Timed { micros } if item.is_empty() => format!("{verb}_timeout({micros} us)"),
+            Mode::Timed { micros } => format!("{verb}_timeout({item}, {micros} us)"),
+            Mode::Awaited { needless: 0 } => format!("{verb}_async({item}).await"),
+            Mode::Awaited { needless } => {
+                format!("{verb}_async({item}), polled up to {} unwoken", counted(needless, "more time"))
+            }
+            Mode::Cancelled { .. } => format!("{verb}_async({item}), polled once and dropped"),
+        }
+    }
+}

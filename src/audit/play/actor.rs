@@ -1,0 +1,189 @@
+//! An actor takes one party's steps. Its work is a future that is pending wherever the party lets others
+//! go on, so the same code runs on a thread of its own or in turns with the others.
+//!
+//! The shared counts are read and written with SeqCst, as `Iteration` explains.
+
+use std::{
+    future::poll_fn,
+    hint::spin_loop,
+    ops::Range,
+    sync::atomic::Ordering::SeqCst,
+    task::Poll,
+    thread,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    audit::{
+        event::{CallResult, Cost, Event},
+        iteration::Iteration,
+        scenario::{Call, LongRun, Party, Role, Schedule, Side, Step},
+    },
+    spec::{Dice, Seed},
+    strategy::{
+        blame::in_queue,
+        erased::{End, ErasedQueue},
+    },
+    sync::unpoisoned,
+};
+
+/// An actor plays one party for one iteration. Its calls to the queue are in `calls.rs`.
+pub struct Actor<'a> {
+    pub iteration: &'a Iteration,
+    pub queue: &'a ErasedQueue,
+    pub party: usize,
+    pub dice: Dice,
+    /// The ids that it has claimed and not yet given to an item.
+    pub unused_ids: Range<u32>,
+}
+
+/// Lets the other parties go on: the future is pending once.
+pub async fn pause() {
+    let mut has_paused = false;
+    poll_fn(|_| if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending }).await;
+}
+
+impl<'a> Actor<'a> {
+    pub fn new(iteration: &'a Iteration, queue: &'a ErasedQueue, party: usize, seed: Seed) -> Actor<'a> {
+        Actor { iteration, queue, party, dice: Dice::new(seed), unused_ids: 0..0 }
+    }
+
+    /// Takes the party's steps on the end in `seat`, and then drops that end.
+    pub async fn play(mut self, seat: &mut Option<Box<End>>) {
+        let Some(end) = seat.as_deref_mut() else { return };
+        let iteration = self.iteration;
+        let party = &iteration.scenario.parties[self.party];
+        let own_sides = || Side::BOTH.into_iter().filter(|&side| party.role.is_on(side));
+        match &iteration.scenario.long {
+            Some(long) => self.play_long(end, party, long).await,
+            None => self.play_short(end, party).await,
+        }
+        for side in own_sides() {
+            iteration.counts(side).at_work.fetch_sub(1, SeqCst);
+        }
+        while party.lingers && !self.may_leave(party.role) && !self.is_called_off() {
+            pause().await;
+        }
+        self.delay(true).await;
+        self.begin_call(Call::Drop, None);
+        in_queue!(drop(seat.take()));
+        self.end_call(CallResult::Done, None, Cost::default());
+        for side in own_sides() {
+            iteration.counts(side).holding.fetch_sub(1, SeqCst);
+        }
+    }
+
+    async fn play_short(&mut self, end: &mut End, party: &Party) {
+        for step in (0..party.laps).flat_map(|_| &party.steps) {
+            for _ in 0..step.times {
+                self.delay(false).await;
+                if self.is_called_off() || !self.call(end, step.call).await {
+                    break;
+                }
+            }
+        }
+    }
+
+    async fn play_long(&mut self, end: &mut End, party: &Party, long: &LongRun) {
+        let iteration = self.iteration;
+        let calls = party.steps.iter().map(|step| usize::from(step.times)).sum::<usize>() + long.finale.len();
+        unpoisoned(iteration.logs[self.party].events.lock()).reserve_exact(calls + 1);
+        let began = Instant::now();
+        for burst in party.steps.chunks(2) {
+            if began.elapsed() >= long.time {
+                iteration.ran_out_of_time.store(true, SeqCst);
+                break;
+            }
+            if !self.take_every_step(end, burst).await {
+                return;
+            }
+        }
+        if self.party == 0 {
+            while iteration.senders.holding.load(SeqCst) > 1 && !self.is_called_off() {
+                thread::sleep(Duration::from_millis(1));
+            }
+            self.take_every_step(end, &long.finale).await;
+        }
+    }
+
+    /// Returns false if the long scenario has failed. After one failed call the bursts no longer balance,
+    /// so everyone must stop.
+    async fn take_every_step(&mut self, end: &mut End, steps: &[Step]) -> bool {
+        for step in steps {
+            if self.must_stop_long_run() {
+                return false;
+            }
+            for _ in 0..step.times {
+                if !self.call(end, step.call).await {
+                    self.iteration.has_failed.store(true, SeqCst);
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
+    pub fn must_stop_long_run(&self) -> bool {
+        self.is_called_off() || self.iteration.has_failed.load(SeqCst)
+    }
+
+    pub fn is_called_off(&self) -> bool {
+        self.iteration.is_called_off.load(SeqCst)
+    }
+
+    /// Whether all the parties take turns on this thread.
+    pub fn shares_its_thread(&self) -> bool {
+        self.iteration.scenario.schedule == Schedule::OneThread
+    }
+
+    /// Whether the other side has finished, or can rightly be waiting for ever. Leaving sooner would
+    /// release a call that is stuck.
+    fn may_leave(&self, role: Role) -> bool {
+        let iteration = self.iteration;
+        let senders = iteration.senders.at_work.load(SeqCst);
+        let receivers = iteration.receivers.at_work.load(SeqCst);
+        if role == Role::Sender {
+            let all_wait = iteration.receivers.waiting.load(SeqCst) >= receivers;
+            receivers == 0 || senders == 0 && all_wait && iteration.owed_item().is_none()
+        } else {
+            let all_wait = iteration.senders.waiting.load(SeqCst) >= senders;
+            senders == 0 || receivers == 0 && all_wait && iteration.is_perhaps_full()
+        }
+    }
+
+    /// Waits for a random moment, or not at all, to vary how the parties' calls interleave.
+    async fn delay(&mut self, may_yield: bool) {
+        match self.dice.below(4) {
+            0 => {}
+            _ if self.shares_its_thread() => pause().await,
+            1 => (0..1 << self.dice.below(6)).for_each(|_| spin_loop()),
+            2 if may_yield => pause().await,
+            _ => {}
+        }
+    }
+
+    /// Logs a call as open. `offered` is the item of a send.
+    pub fn begin_call(&self, call: Call, offered: Option<u32>) {
+        let event = Event {
+            party: self.party as u16,
+            call,
+            item: offered,
+            result: CallResult::Open,
+            began: self.iteration.tracker.now(),
+            ended: u32::MAX,
+            cost: Cost { wall_us: 0, cpu_us: 0 },
+        };
+        unpoisoned(self.iteration.logs[self.party].events.lock()).push(event);
+    }
+
+    /// Logs the end of the open call, with the item that it offered or received.
+    pub fn end_call(&self, result: CallResult, item: Option<u32>, cost: Cost) {
+        let ended = self.iteration.tracker.tick();
+        if let Some(event) = unpoisoned(self.iteration.logs[self.party].events.lock()).last_mut() {
+            event.result = result;
+            event.item = item;
+            event.ended = ended;
+            event.cost = cost;
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Playing a scenario means running its parties on a queue, over and over, and judging each iteration.
+//! The calling thread never touches the queue, so it can always report a hang.
+
+mod actor;
+mod calls;
+mod monitor;
+mod runner;
+
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, atomic::AtomicBool, mpsc},
+    thread,
+    time::Duration,
+};
+
+use runner::Runner;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    finding::{Fault, FaultKind, Note, Order},
+    iteration::Iteration,
+    scenario::Scenario,
+};
+use crate::{
+    strategy::{erased::ErasedQueue, handle::OpenError, tracked::Tracker},
+    threads::{ThreadError, refused},
+    worker::JobError,
+};
+
+/// These say how long a scenario is played, and what it is held to.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Limits {
+    pub repeat: Repeat,
+    /// An iteration that stands still for this long has hung.
+    pub patience: Duration,
+    /// After this long, an iteration that is merely slow is called off.
+    pub timeout: Duration,
+    pub order: Order,
+    /// A hang that looks like one of these has been reported already, and is not waited out again.
+    pub known_faults: Vec<FaultKind>,
+}
+
+/// This says how many iterations are played, unless one has a fault.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Repeat {
+    /// No iteration but the first begins after this long.
+    For(Duration),
+    Times(u64),
+}
+
+/// This is what came of playing one scenario.
+#[derive(Default, Serialize, Deserialize)]
+pub struct PlaySummary {
+    /// The iterations that ended and were judged.
+    pub iterations: u64,
+    pub calls: u64,
+    pub notes: BTreeSet<Note>,
+    pub fault: Option<Fault>,
+    /// A thread could not be stopped, and is still running.
+    pub abandoned: bool,
+    /// The queue gave no length at the end of a long scenario, with no other call running.
+    pub lacks_len: bool,
+    /// A long scenario had no time for all its items.
+    pub ran_out_of_time: bool,
+}
+
+/// This is why a scenario could not be played. It is never a fault of the queue.
+pub enum PlayError {
+    Unopened(OpenError),
+    Harness(ThreadError),
+    Interrupted,
+}
+
+impl From<PlayError> for JobError {
+    fn from(error: PlayError) -> JobError {
+        match error {
+            PlayError::Unopened(error) => ThreadError::from(error).into(),
+            PlayError::Harness(error) => error.into(),
+            PlayError::Interrupted => JobError::Interrupted,
+        }
+    }
+}
+
+pub fn play(
+    queue: &ErasedQueue,
+    scenario: &Scenario,
+    limits: &Limits,
+    interrupt: &AtomicBool,
+) -> Result<PlaySummary, PlayError> {
+    let Some(tracker) = Tracker::take() else {
+        let cause = "too many audits are running, or stuck, in this process";
+        return Err(PlayError::Harness(ThreadError::Refused(cause.into())));
+    };
+    let iteration = Iteration::new(scenario.clone(), queue.abilities(), tracker);
+    let runner = Arc::new(Runner::new(iteration, queue.clone(), limits.clone()));
+    // Nothing is sent on this channel. It disconnects when the last thread has left.
+    let (presence, all_gone) = mpsc::channel::<()>();
+    let mut threads = Vec::new();
+    for index in 0..runner.threads() {
+        let own_runner = runner.clone();
+        let presence = presence.clone();
+        let run = move || {
+            own_runner.run_thread(index);
+            drop(own_runner);
+            drop(presence);
+        };
+        match thread::Builder::new().name("audit".into()).spawn(run) {
+            Ok(thread) => threads.push(thread),
+            Err(error) => runner.give_up(PlayError::Harness(refused("a thread", error))),
+        }
+    }
+    drop(presence);
+    let all_left = monitor::watch(&runner, &all_gone, interrupt);
+    if all_left {
+        // A damaged heap often shows only as a thread exits, and the next scenario must not be blamed.
+        threads.into_iter().for_each(|thread| drop(thread.join()));
+    }
+    let summary = runner.finish();
+    if monitor::is_interrupted(interrupt) {
+        return Err(PlayError::Interrupted);
+    }
+    Ok(PlaySummary { abandoned: !all_left, ..summary? })
+}

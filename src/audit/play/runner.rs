@@ -1,0 +1,343 @@
+//! The runner drives a scenario's threads through its iterations. The threads outlast the iterations and
+//! start each one together from a spinning gate, since new threads for each would seldom overlap.
+
+use std::{
+    collections::BTreeSet,
+    hint::spin_loop,
+    pin::pin,
+    sync::{
+        Mutex, RwLock,
+        atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst},
+    },
+    task::{Context, Waker},
+    thread,
+    time::{Duration, Instant},
+};
+
+use super::{Limits, PlayError, PlaySummary, Repeat, actor::Actor};
+use crate::{
+    audit::{
+        event::{CallResult, Event},
+        finding::{Fault, FaultKind},
+        iteration::Iteration,
+        judge::judge,
+        scenario::{Call, Schedule},
+    },
+    measure::os,
+    spec::{Dice, Seed},
+    strategy::{
+        blame::in_queue,
+        erased::{End, ErasedQueue},
+        handle::Handles,
+    },
+    sync::unpoisoned,
+    threads::{ThreadError, unwound},
+};
+
+/// A preempted scenario has this many threads that do nothing but wake and take a core.
+const PREEMPTERS: usize = 2;
+/// A timer interrupts at most this long after it is due.
+const MOST_TIMER_LAG_NS: usize = 5_000;
+const SPINS_BEFORE_YIELDING: u64 = 60;
+/// The value of `Runner::opened` once there will be no more iterations.
+const OVER: u64 = u64::MAX;
+
+/// This is what the threads of one scenario share. Every atomic is SeqCst, since none of this is timed.
+pub struct Runner {
+    pub iteration: Iteration,
+    pub limits: Limits,
+    /// The system's ids of the threads that have started.
+    pub thread_ids: Mutex<Vec<u32>>,
+    /// The judge is at work, so no call is, and standing still is no hang.
+    pub is_judging: AtomicBool,
+    queue: ErasedQueue,
+    began: Instant,
+    /// The threads that play parties. They come before the preempters.
+    playing_threads: usize,
+    /// The queue of the iteration in progress.
+    handles: RwLock<Option<Handles<Box<End>>>>,
+    /// How many iterations have been opened, or `OVER`.
+    opened: AtomicU64,
+    /// Arrivals at the starting gate, over all iterations.
+    ready: AtomicUsize,
+    /// Arrivals at the end, over all iterations.
+    finished: AtomicUsize,
+    /// When a preempter's timer is next due, in nanoseconds from `began`.
+    next_preemption_ns: AtomicU64,
+    summary: Mutex<Result<PlaySummary, PlayError>>,
+}
+
+/// A seat holds a party's end. It lives outside the party's future so that a panic does not drop the end
+/// while unwinding, when a second panic in that drop would abort the process.
+struct Seat {
+    party: usize,
+    end: Option<Box<End>>,
+}
+
+impl Runner {
+    pub fn new(iteration: Iteration, queue: ErasedQueue, limits: Limits) -> Runner {
+        let scenario = &iteration.scenario;
+        let playing_threads =
+            if scenario.schedule == Schedule::OneThread { 1 } else { scenario.parties.len() };
+        Runner {
+            iteration,
+            limits,
+            thread_ids: Mutex::default(),
+            is_judging: false.into(),
+            queue,
+            began: Instant::now(),
+            playing_threads,
+            handles: RwLock::new(None),
+            opened: 0.into(),
+            ready: 0.into(),
+            finished: 0.into(),
+            next_preemption_ns: 0.into(),
+            summary: Mutex::new(Ok(PlaySummary::default())),
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        let is_preempted = self.iteration.scenario.schedule == Schedule::Preempted;
+        self.playing_threads + if is_preempted { PREEMPTERS } else { 0 }
+    }
+
+    /// A number that changes whenever a call ends or an iteration opens.
+    pub fn progress(&self) -> u64 {
+        self.opened.load(SeqCst) << 32 | u64::from(self.iteration.tracker.now())
+    }
+
+    /// Tells every thread to leave as soon as it can.
+    pub fn call_off(&self) {
+        self.iteration.is_called_off.store(true, SeqCst);
+        self.opened.store(OVER, SeqCst);
+    }
+
+    /// Ends the play with a fault. The first one stands, since it may have caused the others.
+    pub fn accuse(&self, fault: Fault, events: Vec<Event>) {
+        if let Ok(summary) = &mut *unpoisoned(self.summary.lock()) {
+            summary.fault.get_or_insert(Fault { events, ..fault });
+        }
+        self.call_off();
+    }
+
+    /// Ends the play with no verdict.
+    pub fn give_up(&self, error: PlayError) {
+        *unpoisoned(self.summary.lock()) = Err(error);
+        self.call_off();
+    }
+
+    /// Takes the summary, once every thread has left or been abandoned.
+    pub fn finish(&self) -> Result<PlaySummary, PlayError> {
+        if let Ok(mut handles) = self.handles.try_write() {
+            // A queue that has been left open might not return from its drop.
+            std::mem::forget(handles.take());
+        }
+        std::mem::replace(&mut *unpoisoned(self.summary.lock()), Err(PlayError::Interrupted))
+    }
+
+    /// This is the whole work of one of the scenario's threads.
+    pub fn run_thread(&self, thread: usize) {
+        unpoisoned(self.thread_ids.lock()).extend(os::thread_id());
+        if thread >= self.playing_threads {
+            return self.preempt(self.iteration.scenario.seed.child(u64::MAX - thread as u64));
+        }
+        let mut seats = Vec::new();
+        let played = unwound(&mut || {
+            self.play_iterations(thread, &mut seats);
+            Ok(())
+        });
+        match played {
+            Ok(()) => {}
+            Err(ThreadError::Fault(cause)) => self.accuse_of_panic(&cause, &seats),
+            Err(error) => self.give_up(PlayError::Harness(error)),
+        }
+        // Dropping the ends that a panic left releases the other side. Another panic here is no news.
+        for mut seat in seats {
+            let _ = unwound(&mut || {
+                in_queue!(drop(seat.end.take()));
+                Ok(())
+            });
+        }
+    }
+
+    fn accuse_of_panic(&self, cause: &str, seats: &[Seat]) {
+        let events = self.iteration.copy_events();
+        // Parties that share a thread may each have a call open, and any of those may have panicked.
+        let culprit = match seats {
+            [seat] => events
+                .iter()
+                .position(|event| event.party() == seat.party && event.result == CallResult::Open),
+            _ => None,
+        };
+        let happened = format!("In a call that is still open, {cause}");
+        self.accuse(Fault::new(FaultKind::Panic, &happened, "No panic.", culprit.as_slice()), events);
+    }
+
+    fn is_over(&self) -> bool {
+        self.opened.load(SeqCst) == OVER
+    }
+
+    fn wait_until(&self, holds: impl Fn() -> bool) {
+        let mut tries = 0;
+        while !holds() && !self.is_over() {
+            if tries < SPINS_BEFORE_YIELDING {
+                spin_loop();
+            } else {
+                thread::yield_now();
+            }
+            tries += 1;
+        }
+    }
+
+    /// Takes a core often, and sometimes for long enough that the other parties finish meanwhile.
+    fn preempt(&self, seed: Seed) {
+        let mut dice = Dice::new(seed);
+        while !self.is_over() {
+            let sleep = Duration::from_micros(10 + dice.below(20) as u64);
+            self.next_preemption_ns.store((self.began.elapsed() + sleep).as_nanos() as u64, SeqCst);
+            os::sleep_precisely(sleep);
+            let woke = Instant::now();
+            let stay = Duration::from_micros([0, 0, 4, 12][dice.below(4)]);
+            while woke.elapsed() < stay {}
+        }
+    }
+
+    fn play_iterations(&self, thread: usize, seats: &mut Vec<Seat>) {
+        if thread == 0 {
+            self.open();
+        }
+        for number in 1.. {
+            self.wait_until(|| self.opened.load(SeqCst) >= number);
+            if self.is_over() {
+                break;
+            }
+            seats.clear();
+            match self.iteration.scenario.schedule {
+                Schedule::OneThread => self.play_in_turns(number, seats),
+                Schedule::Threads | Schedule::Preempted => self.play_one_party(thread, number, seats),
+            }
+            let is_last = self.finished.fetch_add(1, SeqCst) + 1 == self.playing_threads * number as usize;
+            if is_last {
+                self.conclude(number);
+            }
+        }
+    }
+
+    /// Opens a new queue, and lets the threads into the next iteration.
+    fn open(&self) {
+        let scenario = &self.iteration.scenario;
+        let layout = scenario.layout();
+        self.iteration.reset();
+        let handles = match (self.queue.open)(&layout) {
+            Ok(handles) => handles,
+            Err(error) => return self.give_up(PlayError::Unopened(error)),
+        };
+        // A channel cannot close while an end that no party holds is still alive.
+        if !self.queue.is_queue && scenario.parties.len() < layout.threads() {
+            let held: Vec<_> = (0..scenario.parties.len()).map(|party| scenario.thread_of(party)).collect();
+            for spare in (0..layout.threads()).filter(|thread| !held.contains(thread)) {
+                in_queue!(drop(handles(spare)));
+            }
+        }
+        *unpoisoned(self.handles.write()) = Some(handles);
+        // `OVER` stays, since adding to it overflows.
+        let _ = self.opened.fetch_update(SeqCst, SeqCst, |opened| opened.checked_add(1));
+    }
+
+    fn seat(&self, party: usize) -> Seat {
+        let thread = self.iteration.scenario.thread_of(party);
+        Seat { party, end: unpoisoned(self.handles.read()).as_ref().map(|handles| handles(thread)) }
+    }
+
+    fn actor(&self, party: usize, seed: Seed) -> Actor<'_> {
+        Actor::new(&self.iteration, &self.queue, party, seed.child(party as u64))
+    }
+
+    /// Plays every party on this thread, in turns that the seed fixes.
+    fn play_in_turns(&self, number: u64, seats: &mut Vec<Seat>) {
+        let scenario = &self.iteration.scenario;
+        let seed = scenario.seed.child(number);
+        let mut dice = Dice::new(seed);
+        seats.extend((0..scenario.parties.len()).map(|party| self.seat(party)));
+        let mut parties: Vec<_> =
+            seats.iter_mut().map(|seat| Box::pin(self.actor(seat.party, seed).play(&mut seat.end))).collect();
+        while !parties.is_empty() {
+            let turn = dice.below(parties.len());
+            if parties[turn].as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready() {
+                drop(parties.swap_remove(turn));
+            }
+        }
+    }
+
+    /// Plays the party that falls to this thread. Every thread draws the same shuffle of the parties.
+    fn play_one_party(&self, thread: usize, number: u64, seats: &mut Vec<Seat>) {
+        let seed = self.iteration.scenario.seed.child(number);
+        let mut shared_dice = Dice::new(seed);
+        let mut parties: Vec<_> = (0..self.playing_threads).collect();
+        shared_dice.shuffle(&mut parties);
+        let timer_lag_ns = shared_dice.below(MOST_TIMER_LAG_NS) as u64;
+        seats.push(self.seat(parties[thread]));
+        let mut party = pin!(self.actor(parties[thread], seed).play(&mut seats[0].end));
+
+        let mut own_dice = Dice::new(seed.child(u64::MAX / 2).child(thread as u64));
+        let longest_delay = 1 << own_dice.below(7);
+        let delay = own_dice.below(longest_delay);
+        self.ready.fetch_add(1, SeqCst);
+        self.wait_until(|| self.ready.load(SeqCst) >= self.playing_threads * number as usize);
+        // The calls are a small part of an iteration's time, so every other one aims them at a preemption.
+        if number.is_multiple_of(2) {
+            let aim = Duration::from_nanos(self.next_preemption_ns.load(SeqCst) + timer_lag_ns);
+            while self.began.elapsed() < aim {}
+        }
+        (0..delay).for_each(|_| spin_loop());
+        while party.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {
+            thread::yield_now();
+        }
+    }
+
+    /// Drops the queue, judges the iteration and opens the next. The last thread to finish does this.
+    fn conclude(&self, number: u64) {
+        let handles = unpoisoned(self.handles.write()).take();
+        in_queue!(drop(handles));
+        if self.is_over() {
+            return;
+        }
+        self.is_judging.store(true, SeqCst);
+        self.judge_iteration();
+        self.is_judging.store(false, SeqCst);
+        let has_played_enough = match self.limits.repeat {
+            Repeat::For(time) => self.began.elapsed() >= time,
+            Repeat::Times(times) => number >= times,
+        };
+        if has_played_enough || self.is_over() {
+            self.opened.store(OVER, SeqCst);
+        } else {
+            self.open();
+        }
+    }
+
+    fn judge_iteration(&self) {
+        let iteration = &self.iteration;
+        let events = iteration.take_events();
+        let mut notes = BTreeSet::new();
+        let mut verdict = judge(iteration, &events, self.limits.order, &mut notes);
+        if verdict.as_ref().is_err_and(|fault| fault.kind == FaultKind::Leaked) {
+            // A channel may leave its last drops to a thread of its own.
+            thread::sleep(self.limits.patience / 20);
+            verdict = judge(iteration, &events, self.limits.order, &mut notes);
+        }
+        if let Ok(summary) = &mut *unpoisoned(self.summary.lock()) {
+            summary.iterations += 1;
+            summary.calls += events.len() as u64;
+            summary.notes.append(&mut notes);
+            if iteration.scenario.long.is_some() {
+                let last_len = events.iter().rfind(|event| event.call == Call::Len);
+                summary.lacks_len = last_len.is_some_and(|event| event.result == CallResult::Done);
+                summary.ran_out_of_time = iteration.ran_out_of_time.load(SeqCst);
+            }
+        }
+        if let Err(fault) = verdict {
+            self.accuse(fault, events);
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Short scenarios are generated from a seed. Most are tiny, since a race at the first send, the last
+//! drop or the edge of full or empty needs many iterations and few items.
+
+use super::{Call, Mode, Party, Role, Scenario, Schedule, Step, support::MOST_A_SIDE};
+use crate::{
+    spec::{Dice, Seed},
+    strategy::{channel::Shape, erased::Abilities},
+};
+
+/// This many sends fill even a queue that has far more room than was asked for.
+const FLOOD: u16 = 1_100;
+
+/// This says which of a queue's calls a scenario may make.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Repertoire {
+    All,
+    /// Only the calls that a timed stream would make: the waiting ones, if there are any.
+    AsInASweep,
+}
+
+/// A scenario in which a receiver stays blocked for a while, to show whether that burns CPU.
+pub fn idle(shape: Shape, seed: Seed) -> Scenario {
+    let sends = vec![Step::once(Call::Sleep), Step::once(Call::Send(Mode::Blocking))];
+    let receives = vec![Step::once(Call::Recv(Mode::Blocking))];
+    let parties = vec![
+        Party { lingers: true, ..Party::new(Role::Sender, sends) },
+        Party { lingers: true, ..Party::new(Role::Receiver, receives) },
+    ];
+    Scenario::new(shape, parties, Schedule::Threads, seed)
+}
+
+/// A scenario of a random pattern.
+pub fn scenario(shape: Shape, abilities: Abilities, repertoire: Repertoire, seed: Seed) -> Scenario {
+    let mut generator = Generator {
+        dice: Dice::new(seed),
+        shape,
+        abilities,
+        may_use_all_calls: repertoire == Repertoire::All,
+        schedule: Schedule::Threads,
+        favourite_mode: None,
+    };
+    generator.schedule = generator.choose_schedule();
+    generator.favourite_mode = generator.one_in(2).then(|| generator.mode());
+    let parties = generator.parties();
+    Scenario::new(shape, parties, generator.schedule, seed.child(0))
+}
+
+/// A generator makes the random choices of one scenario.
+struct Generator {
+    dice: Dice,
+    shape: Shape,
+    abilities: Abilities,
+    may_use_all_calls: bool,
+    schedule: Schedule,
+    /// Most calls have this mode, since a race between two given calls needs a scenario full of them.
+    favourite_mode: Option<Mode>,
+}
+
+impl Generator {
+    fn one_in(&mut self, cases: usize) -> bool {
+        self.dice.below(cases) == 0
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.dice.below(choices.len())]
+    }
+
+    /// The number of sending parties. A sweep's shape may have a thousand ends, of which most stay unused.
+    fn senders(&self) -> usize {
+        self.shape.senders.min(MOST_A_SIDE)
+    }
+
+    fn receivers(&self) -> usize {
+        self.shape.receivers.min(MOST_A_SIDE)
+    }
+
+    fn choose_schedule(&mut self) -> Schedule {
+        use Schedule::*;
+        // One thread may not hold several of a `Queue`'s handles.
+        if self.abilities.is_queue || !self.may_use_all_calls {
+            self.pick(&[Threads, Preempted])
+        } else {
+            self.pick(&[Threads, Preempted, OneThread, OneThread])
+        }
+    }
+
+    /// Chooses a pattern, and makes its parties.
+    fn parties(&mut self) -> Vec<Party> {
+        let Shape { senders, receivers, capacity } = self.shape;
+        let has_threads = self.schedule != Schedule::OneThread;
+        let may_share = senders == receivers && capacity != Some(0) && self.may_use_all_calls;
+        let may_poll_len = receivers > 1 && has_threads && self.may_use_all_calls;
+        // Reading `len` is rarer where there are more kinds of call to try.
+        let rarity_of_len = if self.abilities.waits() { 8 } else { 2 };
+        if may_share && self.one_in(5) {
+            self.both_ends()
+        } else if has_threads && self.one_in(2) {
+            // These races are a few instructions wide, and mostly need a thread to be stopped.
+            self.schedule = self.pick(&[self.schedule, Schedule::Preempted]);
+            self.first_and_last_calls()
+        } else if capacity > Some(0) && self.one_in(3) {
+            self.backlog()
+        } else if may_poll_len && self.one_in(rarity_of_len) {
+            self.len_readers()
+        } else {
+            self.mixed_calls()
+        }
+    }
+
+    fn mode(&mut self) -> Mode {
+        if let Some(mode) = self.favourite_mode
+            && !self.one_in(8)
+        {
+            return mode;
+        }
+        let Abilities { blocking, timed, futures, .. } = self.abilities;
+        let polls = self.may_use_all_calls || !self.abilities.waits();
+        let blocks = blocking && self.schedule != Schedule::OneThread;
+        let abuses_futures = futures && self.may_use_all_calls;
+        let modes = [
+            (polls, Mode::Try),
+            // Two calls that never wait cannot meet at a rendezvous.
+            (polls && self.shape.capacity != Some(0), Mode::Retry),
+            (blocks, Mode::Blocking),
+            (blocks, Mode::Blocking),
+            (timed, Mode::Timed { micros: self.pick(&[0, 1, 10, 50, 50, 500]) }),
+            (futures, Mode::Awaited { needless: 0 }),
+            (abuses_futures, Mode::Awaited { needless: self.pick(&[1, 3, 500]) }),
+            (abuses_futures, Mode::Cancelled { pauses: self.pick(&[0, 1, 2, 5]) }),
+        ];
+        let modes: Vec<_> = modes.into_iter().filter_map(|(allowed, mode)| allowed.then_some(mode)).collect();
+        self.pick(&modes)
+    }
+
+    /// A step of up to `most` sends or receives.
+    fn step(&mut self, call: fn(Mode) -> Call, most: u16) -> Step {
+        let mode = self.mode();
+        // Each timeout is waited out, so many would be slow.
+        let most = if matches!(mode, Mode::Timed { .. }) { most.min(3) } else { most };
+        let times = if self.one_in(2) { most } else { 1 + self.dice.below(most.into()) as u16 };
+        Step { call: call(mode), times }
+    }
+
+    /// A step that receives all that is left, or a few items if its mode does not wait.
+    fn drain(&mut self) -> Step {
+        let mode = self.mode();
+        let waits = matches!(mode, Mode::Retry | Mode::Blocking | Mode::Awaited { .. });
+        Step { call: Call::Recv(mode), times: if waits { Step::UNTIL_THE_END } else { 4 } }
+    }
+
+    /// Each party takes a few steps of any kind, and some keep their ends or leave items behind.
+    fn mixed_calls(&mut self) -> Vec<Party> {
+        let around_full = self.shape.capacity.map_or(40, |capacity| capacity.min(FLOOD.into()) as u16 + 2);
+        let most = self.pick(&[1, 1, 1, 1, 2, 2, 3, 3, around_full, around_full, 70, 300]);
+        let senders_linger = self.one_in(3);
+        let receivers_linger = self.one_in(3);
+        let drains = !self.one_in(3);
+        let mut parties = Vec::new();
+        for _ in 0..self.senders() {
+            let count = self.pick(&[1, 1, 1, 1, 1, 2, 3, 0]);
+            let steps = (0..count).map(|_| self.step(Call::Send, most)).collect();
+            let lingers = senders_linger && !self.one_in(6);
+            parties.push(Party { lingers, ..Party::new(Role::Sender, steps) });
+        }
+        if !self.abilities.is_queue && self.may_use_all_calls && self.one_in(24) {
+            parties[0].steps.insert(0, Step { call: Call::Send(Mode::Try), times: FLOOD });
+        }
+        for rank in 0..self.receivers() {
+            let mut steps = Vec::new();
+            for _ in 0..self.pick(&[0, 0, 1, 1, 2, 3]) {
+                let reads_len = self.may_use_all_calls && self.one_in(4);
+                steps.push(if reads_len { Step::once(Call::Len) } else { self.step(Call::Recv, most) });
+            }
+            if rank > 0 && most > 3 && self.may_use_all_calls && self.one_in(2) {
+                steps = vec![Step::once(Call::PollLen)];
+            } else if drains {
+                steps.push(self.drain());
+            }
+            let lingers = receivers_linger && !self.one_in(6);
+            parties.push(Party { lingers, ..Party::new(Role::Receiver, steps) });
+        }
+        parties
+    }
+
+    /// Each sender sends one item, and the receivers either leave at once or take all that there is.
+    fn first_and_last_calls(&mut self) -> Vec<Party> {
+        let drains = self.one_in(2);
+        let mut parties = Vec::new();
+        for _ in 0..self.senders() {
+            parties.push(Party::new(Role::Sender, vec![self.step(Call::Send, 1)]));
+        }
+        for _ in 0..self.receivers() {
+            parties.push(Party::new(Role::Receiver, if drains { vec![self.drain()] } else { Vec::new() }));
+        }
+        parties
+    }
+
+    /// The senders press on a full channel. The receivers take some items, and stand by while it fills again.
+    fn backlog(&mut self) -> Vec<Party> {
+        let room = self.shape.capacity.unwrap_or(0).min(FLOOD.into()) as u16;
+        let taken = self.pick(&[2, 8, 40]);
+        let mut parties = Vec::new();
+        for _ in 0..self.senders() {
+            parties.push(Party::new(Role::Sender, vec![self.step(Call::Send, 2 * (room + taken))]));
+        }
+        for _ in 0..self.receivers() {
+            let steps = vec![self.step(Call::Recv, taken)];
+            parties.push(Party { lingers: true, ..Party::new(Role::Receiver, steps) });
+        }
+        parties
+    }
+
+    /// Items flow steadily to one receiver, while the other receivers do nothing but read `len`.
+    fn len_readers(&mut self) -> Vec<Party> {
+        let mut parties = Vec::new();
+        for _ in 0..self.senders() {
+            parties.push(Party::new(Role::Sender, vec![self.step(Call::Send, 300)]));
+        }
+        parties.push(Party::new(Role::Receiver, vec![self.drain()]));
+        for _ in 1..self.receivers() {
+            parties.push(Party::new(Role::Receiver, vec![Step::once(Call::PollLen)]));
+        }
+        parties
+    }
+
+    /// Every party sends and receives in turn, as the players of a game do.
+    fn both_ends(&mut self) -> Vec<Party> {
+        let laps = self.pick(&[1, 3, 30, 200]);
+        let mut parties = Vec::new();
+        for _ in 0..self.shape.senders {
+            let times = self.pick(&[1, 1, 2]);
+            let mut steps = vec![
+                Step { call: Call::Send(self.pick(&[Mode::Try, Mode::Retry])), times },
+                Step { call: Call::Recv(self.pick(&[Mode::Try, Mode::Retry, Mode::Retry])), times },
+            ];
+            if self.one_in(3) {
+                steps.push(Step::once(Call::Len));
+            }
+            parties.push(Party { laps, ..Party::new(Role::Both, steps) });
+        }
+        parties
+    }
+}

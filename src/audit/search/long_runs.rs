@@ -1,0 +1,71 @@
+//! A search that has found nothing ends with long runs, for what shows only after many items have gone
+//! through one channel: the long scenario, and a few streams of large items.
+
+use super::Search;
+use crate::{
+    audit::{
+        finding::{Fault, FaultKind, Order},
+        jobs::CheckJob,
+    },
+    spec::Size,
+    trial::{Entry, ObstacleJob, TrialJob, TrialPlan},
+    worker::{JobError, Status},
+    workload::Case,
+};
+
+const STREAM_ITEMS: u64 = 150_000;
+/// Each stream's senders and capacity.
+const STREAMS: [(usize, Option<usize>); 3] = [(1, Some(4)), (1, None), (2, Some(16))];
+
+impl Search<'_, '_> {
+    pub(super) fn play_long_runs(&mut self) -> Result<(), JobError> {
+        let stream = "stream".parse().map_err(JobError::Refused)?;
+        let streams = STREAMS.map(|(senders, capacity)| Case {
+            senders: Some(senders),
+            capacity: Some(capacity),
+            payload: Some(Size::Inline(64)),
+            ..Case::new(stream, 1, STREAM_ITEMS)
+        });
+        let number_game = Case::new(Default::default(), 3, 1);
+        for case in [number_game].into_iter().chain(streams) {
+            match self.play_long_run(case) {
+                // A slow queue is not a faulty one.
+                Ok(()) | Err(JobError::Queue { status: Status::TimedOut, .. }) => {}
+                Err(JobError::Queue { reason, .. }) => {
+                    let happened = format!("At {case}, {reason}.");
+                    let expected = "Every item, once, whole and in order.";
+                    self.add_without_scene(Fault::new(FaultKind::InALongRun, &happened, expected, &[]));
+                    break;
+                }
+                Err(other) => return Err(other),
+            }
+        }
+        Ok(())
+    }
+
+    /// Plays a stream, or for a game the check before timing, which is the long scenario. A case that the
+    /// queue cannot play is skipped.
+    fn play_long_run(&mut self, case: Case) -> Result<(), JobError> {
+        let entry = Entry {
+            strategy: format!("{}/yield", self.result.queue),
+            case,
+            may_reorder: self.options.order != Order::Total,
+        };
+        if self.workers.run(&ObstacleJob(entry.clone()))?.is_some() {
+            return Ok(());
+        }
+        if case.layouts()[0].is_shared() {
+            self.workers.run(&CheckJob(entry))?;
+        } else {
+            let plan = TrialPlan {
+                sequence: self.options.seed,
+                games: 1,
+                sample: u64::from(u32::MAX),
+                timeout: self.options.time / 20,
+            };
+            self.workers.run(&TrialJob(entry, plan))?;
+        }
+        self.result.long_runs += 1;
+        Ok(())
+    }
+}
