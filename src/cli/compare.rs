@@ -5,7 +5,7 @@ use anyhow::{Error, Result, bail, ensure};
 use super::{Exit, input, terminal};
 use crate::{
     render::comparison,
-    report::compare::{Options, Outcome, compare},
+    report::compare::{ChangeOutcome, CompareOptions, compare},
     text::counted,
 };
 
@@ -43,7 +43,7 @@ pub fn share(text: &str) -> Result<f64, String> {
 pub fn run(args: Args) -> Result<Exit> {
     let (old, new) = (input::report(&args.old)?, input::report(&args.new)?);
     let strategies = args.strategy.iter().map(|name| name.trim().into()).collect();
-    let options = Options { absolute: args.absolute, strategies, tolerance: args.fail_if_slower };
+    let options = CompareOptions { absolute: args.absolute, strategies, tolerance: args.fail_if_slower };
     let comparison = compare(&old, &new, &options).map_err(Error::msg)?;
     comparison.warnings.iter().for_each(terminal::warn);
     terminal::print(&comparison::render(&comparison, (!args.absolute).then_some(&old.plan.baseline)))?;
@@ -51,8 +51,9 @@ pub fn run(args: Args) -> Result<Exit> {
         comparison.unlike_load.iter().for_each(terminal::warn);
         return Ok(Exit::Success);
     }
-    let count = |test: fn(Outcome) -> bool| comparison.rows.iter().filter(|row| test(row.outcome)).count();
-    if let failed @ 1.. = count(Outcome::fails_the_gate) {
+    let count =
+        |test: fn(ChangeOutcome) -> bool| comparison.rows.iter().filter(|row| test(row.outcome)).count();
+    if let failed @ 1.. = count(ChangeOutcome::fails_the_gate) {
         comparison.unlike_load.iter().for_each(terminal::warn);
         terminal::print(&format!(
             "\nFailed: {} regressed, went missing or stopped being ok.\n",
@@ -63,7 +64,7 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(how) = &comparison.unlike_load {
         bail!("{how}");
     }
-    let unjudged = count(|outcome| outcome == Outcome::NoEvidence);
+    let unjudged = count(|outcome| outcome == ChangeOutcome::NoEvidence);
     ensure!(
         unjudged == 0,
         "too few trials to judge {}; sweep again with more --trials (the default of 30 is enough) and a baseline that is ok",

@@ -11,11 +11,12 @@ use anyhow::{Context, Result};
 use super::terminal;
 use crate::{
     render::{
-        Format, html, table, {self},
+        Format, html, {self},
     },
     report::{
         Report,
-        store::{Output, Taken, write_json},
+        store::{NameInUse, Output},
+        write_json,
     },
 };
 
@@ -84,7 +85,7 @@ impl Files {
         let suffixes = std::iter::once(String::new()).chain((2..).map(|copy| format!("-{copy}")));
         suffixes
             .map(|suffix| Files::claim(format!("reports/sweep-{time}{suffix}.json").as_ref(), false, false))
-            .find(|claimed| !claimed.as_ref().is_err_and(|error| error.is::<Taken>()))
+            .find(|claimed| !claimed.as_ref().is_err_and(|error| error.is::<NameInUse>()))
             .context("no free name")?
     }
 }
@@ -131,11 +132,11 @@ impl Destination {
     /// Saves a wrapped-up report and prints its table. Either is still done if the other fails.
     pub fn deliver(&self, report: &Report) -> Result<()> {
         let Some(Files { json, exports }) = &self.files else {
-            terminal::aside(&table::render(report));
+            terminal::aside(&render::sweep::terminal::render(report));
             return terminal::write(|out| write_json(report, out));
         };
         let saved = json.replace(|out| write_json(report, out));
-        let printed = terminal::print(&table::render(report));
+        let printed = terminal::print(&render::sweep::terminal::render(report));
         saved.context("the last report that was saved is unchanged")?;
         terminal::note(format_args!("report: {}", json.path.display()));
         for (output, format) in exports {

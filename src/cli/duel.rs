@@ -23,8 +23,9 @@ use crate::{
     },
     report::{
         Cell, VERSION,
-        duel::{CellPair, Duel, FORMAT, Gate, Outcome},
-        store::{Output, write_json},
+        duel::{CellPair, CellVerdict, Duel, DuelVerdict, FORMAT},
+        store::Output,
+        write_json,
     },
     strategy::name::{covers, queue_of},
     sweep::{
@@ -130,9 +131,9 @@ pub fn run(args: Args) -> Result<Exit> {
     match (played, duel.tolerance, duel.verdict) {
         (Err(JobError::Refused(cause)), ..) => bail!(cause),
         (Err(_), ..) => Ok(Exit::Interrupted),
-        (_, _, Gate::Failed) => Ok(Exit::Finding),
-        (_, Some(_), Gate::Unsettled) => bail!(render::duel::headline(&duel)),
-        (_, None, _) if any(|pair| pair.outcome == Outcome::FailedBefore) => Ok(Exit::Finding),
+        (_, _, DuelVerdict::Failed) => Ok(Exit::Finding),
+        (_, Some(_), DuelVerdict::Unsettled) => bail!(render::duel::headline(&duel)),
+        (_, None, _) if any(|pair| pair.outcome == CellVerdict::FailedBefore) => Ok(Exit::Finding),
         (_, None, _) if any(|pair| pair.speed.is_none()) => {
             bail!("the time ran out before every cell had played; give it longer with --for")
         }
@@ -211,7 +212,7 @@ fn lay_out(
         hosts,
         unplayable,
         warnings: Vec::new(),
-        verdict: Gate::Unsettled,
+        verdict: DuelVerdict::Unsettled,
         cells,
     }))
 }

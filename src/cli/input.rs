@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{destination::json_for, terminal};
 use crate::report::{
-    Report, Saved, {self},
+    Report, SavedReport, {self},
 };
 
 /// The source, and its name for messages.
@@ -24,7 +24,7 @@ pub fn report(path: &Path) -> Result<Report> {
 }
 
 /// Whatever name `-o` was given opens the report, even one that got an export.
-pub fn saved(path: &Path) -> Result<Saved> {
+pub fn saved(path: &Path) -> Result<SavedReport> {
     let json = json_for(path);
     match read_report(path) {
         Err(_) if json != path && json.is_file() => {
@@ -35,7 +35,7 @@ pub fn saved(path: &Path) -> Result<Saved> {
     }
 }
 
-fn read_report(path: &Path) -> Result<Saved> {
+fn read_report(path: &Path) -> Result<SavedReport> {
     let (source, name) = open(path)?;
     let size = path.metadata().map_or(0, |file| file.len());
     report::read(source, size).with_context(|| format!("cannot read the report {name}"))

@@ -8,7 +8,7 @@ use crate::{
     render::{
         Format, {self},
     },
-    report::{Saved, store::Output},
+    report::{SavedReport, store::Output},
 };
 
 #[derive(clap::Args)]
@@ -43,11 +43,11 @@ pub fn run(args: Args) -> Result<Exit> {
     let output = path.as_ref().map(|path| Output::claim(path, args.force)).transpose()?;
     let format = args.format.or(path.as_deref().and_then(Format::of_file)).unwrap_or(Format::Table);
     let text = match &saved {
-        Saved::Duel(_) if args.histogram.is_some() => {
+        SavedReport::Duel(_) if args.histogram.is_some() => {
             bail!("a duel keeps no histograms; leave out --histogram")
         }
-        Saved::Duel(duel) => render::duel::export(duel, format)?,
-        Saved::Sweep(report) => {
+        SavedReport::Duel(duel) => render::duel::export(duel, format)?,
+        SavedReport::Sweep(report) => {
             if matches!(format, Format::Hlog | Format::Github) && (report.has_failures() || !report.complete)
             {
                 terminal::warn("this format leaves out the cells that failed or have not run");

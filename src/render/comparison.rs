@@ -1,56 +1,68 @@
-//! The table that `compare` prints.
+//! This module writes the table that `compare` prints.
 
-use super::{figures::MISSING, grid::Grid};
+use super::{
+    figures::{MISSING, change, change_interval},
+    table::{Column, Table},
+};
 use crate::{
-    report::{
-        Interval,
-        compare::{Comparison, Outcome, Row},
-    },
-    text::counted,
+    report::compare::{CellChange, ChangeOutcome, Comparison},
+    text::{counted, paragraph},
 };
 
 /// `baseline` is what each run's speeds were taken against, unless they are raw.
 pub fn render(comparison: &Comparison, baseline: Option<&str>) -> String {
-    let mut grid = Grid::default();
     let speed = baseline.map_or("raw".into(), |baseline| format!("the ratio to {baseline} within each run"));
     let judged = counted(comparison.judged, "cell");
-    grid.note("", &format!("Change from old to new. Speed is {speed}; p99 is raw. Intervals hold at 95% for {judged} at once."));
-    grid.note("", "");
-    grid.row(["strategy", "speed", "interval", "p99", "interval", "verdict"]);
-    let mut case = None;
-    for row in &comparison.rows {
-        if case.replace(row.old.case) != Some(row.old.case) {
-            let stand_in = row.baseline.filter(|_| row.baseline != baseline);
-            let stand_in =
-                stand_in.map_or(String::new(), |name| format!("; {name} stands in as the baseline"));
-            grid.note(
-                "",
-                &format!("{} (p99 of {}{stand_in})", row.old.case, row.old.case.tail_metric().name()),
-            );
+    let method = format!(
+        "Change from old to new. Speed is {speed}; p99 is raw. Intervals hold at 95% for {judged} at once."
+    );
+    format!("{}\n{}", paragraph("", &method), table(comparison, baseline).to_text())
+}
+
+fn table(comparison: &Comparison, baseline: Option<&str>) -> Table {
+    let columns = vec![
+        Column::text("strategy"),
+        Column::number("speed"),
+        Column::number("interval"),
+        Column::number("p99"),
+        Column::number("interval"),
+        Column::word("verdict"),
+    ];
+    let mut table = Table::grouped_by("case", columns);
+    for rows in comparison.rows.chunk_by(|a, b| a.old.case == b.old.case) {
+        table.start_group(case_title(&rows[0], baseline));
+        for row in rows {
+            table.push(vec![
+                row.old.strategy.clone(),
+                change(row.speed),
+                change_interval(row.speed),
+                change(row.p99),
+                change_interval(row.p99),
+                verdict(row),
+            ]);
         }
-        let ([speed, speed_span], [p99, p99_span]) = (change(row.speed), change(row.p99));
-        grid.row([format!("  {}", row.old.strategy), speed, speed_span, p99, p99_span, verdict(row)]);
     }
-    grid.finish()
+    table
 }
 
-pub fn change(times: Option<Interval>) -> [String; 2] {
-    let percent = |times: f64| format!("{:+.1}%", 100.0 * (times - 1.0));
-    let span = times
-        .and_then(|times| times.ends())
-        .map(|(low, high)| format!("{} to {}", percent(low), percent(high)));
-    [times.map(|times| percent(times.estimate)), span].map(|text| text.unwrap_or(MISSING.into()))
+fn case_title(row: &CellChange, baseline: Option<&str>) -> String {
+    let stand_in = match row.baseline {
+        Some(name) if row.baseline != baseline => format!("; {name} stands in as the baseline"),
+        _ => String::new(),
+    };
+    format!("{} (p99 of {}{stand_in})", row.old.case, row.old.case.tail_metric().name())
 }
 
-fn verdict(row: &Row) -> String {
+/// The verdict for people. What fails the gate is in capitals.
+fn verdict(row: &CellChange) -> String {
     match row.outcome {
-        Outcome::Judged => row.speed.map_or(MISSING, |speed| speed.verdict().name()).into(),
-        Outcome::Regressed => "REGRESSED".into(),
-        Outcome::Missing => "MISSING".into(),
-        Outcome::Broke => row.new.map_or(MISSING, |new| new.status.name()).to_uppercase(),
-        Outcome::NoEvidence => "no evidence".into(),
-        Outcome::UnlikeLoad => "unlike load".into(),
-        Outcome::Baseline => "baseline".into(),
-        Outcome::FailedBefore => format!("was {}", row.old.status.name()),
+        ChangeOutcome::Judged => row.speed.map_or(MISSING, |speed| speed.verdict().name()).into(),
+        ChangeOutcome::Regressed => "REGRESSED".into(),
+        ChangeOutcome::Missing => "MISSING".into(),
+        ChangeOutcome::Broke => row.new.map_or(MISSING, |new| new.status.name()).to_uppercase(),
+        ChangeOutcome::NoEvidence => "no evidence".into(),
+        ChangeOutcome::UnlikeLoad => "unlike load".into(),
+        ChangeOutcome::Baseline => "baseline".into(),
+        ChangeOutcome::FailedBefore => format!("was {}", row.old.status.name()),
     }
 }

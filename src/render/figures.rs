@@ -1,13 +1,46 @@
 //! A cell's figures in words, shared by every form that people read.
 
+use super::table::Fields;
 use crate::{
     measure::Metric,
-    report::{Cell, Report, crossings::Crossings},
+    report::{Cell, Interval, Report, crossings::Crossings},
     spec::duration::{rounded, three_digits},
     text::counted,
 };
 
+/// This stands where a table has no figure.
 pub const MISSING: &str = "-";
+
+pub fn or_missing(figure: Option<String>) -> String {
+    figure.unwrap_or_else(|| MISSING.into())
+}
+
+/// A value for CSV: unrounded, or empty if there is none.
+pub fn exact(value: Option<impl ToString>) -> String {
+    value.map_or(String::new(), |value| value.to_string())
+}
+
+/// Adds the CSV columns `NAME`, `NAME_low` and `NAME_high`.
+pub fn push_exact_interval(row: &mut Fields, name: &str, interval: Option<Interval>) {
+    row.number(name, exact(interval.map(|interval| interval.estimate)));
+    row.number(&format!("{name}_low"), exact(interval.and_then(|interval| interval.low)));
+    row.number(&format!("{name}_high"), exact(interval.and_then(|interval| interval.high)));
+}
+
+/// A ratio of new to old as a change, such as `+4.0%`.
+pub fn change(times: Option<Interval>) -> String {
+    or_missing(times.map(|times| percent_change(times.estimate)))
+}
+
+/// The interval of such a ratio, such as `-1.0% to +9.0%`.
+pub fn change_interval(times: Option<Interval>) -> String {
+    let ends = times.and_then(|times| times.ends());
+    or_missing(ends.map(|(low, high)| format!("{} to {}", percent_change(low), percent_change(high))))
+}
+
+fn percent_change(times: f64) -> String {
+    format!("{:+.1}%", 100.0 * (times - 1.0))
+}
 
 /// `12.3M`.
 pub fn amount(value: f64) -> String {

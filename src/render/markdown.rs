@@ -1,10 +1,6 @@
-//! The findings and the table, for a pull request or a job summary.
+//! These helpers make any text safe to put in Markdown.
 
-use super::{columns, figures};
-use crate::{
-    report::{Report, findings},
-    text::printable,
-};
+use crate::text::printable;
 
 /// A backslash before whatever could become markup, a link or a mention.
 pub fn escaped(text: &str) -> String {
@@ -23,28 +19,6 @@ pub fn escaped(text: &str) -> String {
     safe
 }
 
-pub fn bullets(sentences: Vec<String>) -> String {
+pub fn bullets(sentences: &[String]) -> String {
     sentences.iter().map(|sentence| format!("- {}\n", escaped(sentence))).collect()
-}
-
-pub fn line(cells: Vec<String>) -> String {
-    format!("| {} |\n", cells.iter().map(|cell| escaped(cell.trim())).collect::<Vec<_>>().join(" | "))
-}
-
-pub fn render(report: &Report) -> String {
-    let mut out = format!("## Findings\n\n{}\n## Cells\n", bullets(findings::all(report)));
-    for (columns, groups) in columns::tables(report, true) {
-        let headings: Vec<_> = columns.headings(report).into_iter().map(columns::one_line).collect();
-        out.push('\n');
-        out += &line([&["case".into()], &headings[..], &["notes".into()]].concat());
-        out += &format!("|---|---|{}---|\n", "--:|".repeat(headings.len() - 1));
-        for cell in groups.into_iter().flat_map(|(_, cells)| cells) {
-            let remark = columns.remark(cell).unwrap_or_default();
-            out += &line([vec![cell.case.to_string()], columns.row(report, cell), vec![remark]].concat());
-        }
-    }
-    let notes =
-        [figures::hosts(report), vec![figures::method(report)], report.absences(), figures::doubts(report)]
-            .concat();
-    out + &format!("\n## Method and what to distrust\n\n{}", bullets(notes))
 }

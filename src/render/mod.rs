@@ -1,27 +1,21 @@
-//! A report for people and for tools, a file for each form.
+//! This folder turns results into text, for people and for tools.
+//!
+//! Each kind of result chooses its columns and sentences. `table` then writes any table in any format.
 
-mod columns;
 pub mod comparison;
-mod csv;
 pub mod duel;
 pub mod figures;
-mod github;
-pub mod grid;
-pub mod histogram;
-mod hlog;
 pub mod html;
 mod markdown;
 pub mod odds;
+pub mod sweep;
 pub mod table;
-#[cfg(test)]
-mod tests;
 
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+pub use sweep::export;
 
-use crate::{measure::Metric, report::Report, text::listed};
-
+/// A report can be exported in any of these formats.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Table,
@@ -43,23 +37,4 @@ impl Format {
             _ => None,
         }
     }
-}
-
-/// With `histogram`, the table gives way to drawings of it, and an hlog holds only it.
-pub fn export(report: &Report, format: Format, histogram: Option<Metric>) -> Result<String> {
-    if let Some(metric) = histogram {
-        let has = |metric: Metric| report.cells.iter().any(|cell| cell.latency(metric).is_some());
-        let names = listed(Metric::ALL.into_iter().filter(|&metric| has(metric)).map(Metric::name), 9);
-        ensure!(has(metric), "no cell has a `{}` histogram; this report has [{names}]", metric.name());
-    }
-    Ok(match (format, histogram) {
-        (Format::Hlog, _) => hlog::render(report, histogram)?,
-        (Format::Table, Some(metric)) => histogram::render(report, metric),
-        (_, Some(_)) => bail!("--histogram goes with the table and hlog formats; leave it out"),
-        (Format::Table, None) => table::render(report),
-        (Format::Html, None) => html::render(report),
-        (Format::Markdown, None) => markdown::render(report),
-        (Format::Csv, None) => csv::render(report)?,
-        (Format::Github, None) => github::render(report)?,
-    })
 }

@@ -2,12 +2,13 @@
 
 use serde::Serialize;
 
-use super::grid::Grid;
+use super::table::{Column, Table};
 use crate::{
     measure::Latency,
     report::Interval,
     spec::{Seed, limits::grouped},
     stats,
+    text::paragraph,
     workload::numbers::simulate::{Results, Simulation},
 };
 
@@ -20,14 +21,14 @@ pub struct Odds {
     games: u64,
     seed: Seed,
     moves: u64,
-    seats: Vec<Seat>,
+    seats: Vec<SeatOdds>,
     ties: u64,
     tie_rate: Interval,
-    length_ms: Lengths,
+    length_ms: GameLengths,
 }
 
 #[derive(Serialize)]
-struct Seat {
+struct SeatOdds {
     seat: usize,
     wins: u64,
     win_rate: Interval,
@@ -35,7 +36,7 @@ struct Seat {
 }
 
 #[derive(Serialize)]
-struct Lengths {
+struct GameLengths {
     min: u64,
     p50: Option<u64>,
     p90: Option<u64>,
@@ -53,7 +54,12 @@ impl Odds {
         };
         let seat = |seat: usize| {
             let wins = results.wins[seat];
-            Seat { seat, wins, win_rate: rate(wins), mean_score: results.scores[seat] as f64 / games as f64 }
+            SeatOdds {
+                seat,
+                wins,
+                win_rate: rate(wins),
+                mean_score: results.scores[seat] as f64 / games as f64,
+            }
         };
         let lengths = Latency::of(&results.lengths_ms, 0);
         let [p50, p90, p99, p999] = [2, 10, 100, 1_000].map(|one_in| lengths.tail(one_in));
@@ -68,7 +74,7 @@ impl Odds {
             seats: (0..players).map(seat).collect(),
             ties: results.ties,
             tie_rate: rate(results.ties),
-            length_ms: Lengths {
+            length_ms: GameLengths {
                 min: results.lengths_ms.min(),
                 p50,
                 p90,
@@ -79,48 +85,61 @@ impl Odds {
         }
     }
 
+    /// The odds for a terminal.
     pub fn table(&self) -> String {
-        let percent = |rate: f64| format!("{:.2}%", 100.0 * rate);
-        let span = |rate: &Interval| {
-            rate.ends().map_or(String::new(), |(low, high)| format!("{}-{}", percent(low), percent(high)))
-        };
-        let mut grid = Grid::default();
-        let (games, moves) = (grouped(self.games), grouped(self.moves));
-        grid.note(
-            "",
-            &format!("N={} T={}, seed {}: games {games}, moves {moves}", self.n, self.t, self.seed),
+        let Odds { n, t, seed, .. } = self;
+        let games = grouped(self.games);
+        let moves = grouped(self.moves);
+        let title = format!("N={n} T={t}, seed {seed}: games {games}, moves {moves}");
+        let ties = format!(
+            "Ties: {} ({}), each won by its lowest seat",
+            percent(self.tie_rate.estimate),
+            percent_interval(self.tie_rate)
         );
-        grid.note("", "");
-        grid.row(["seat", "win rate", "95% interval", "mean score"]);
-        for Seat { seat, win_rate, mean_score, .. } in &self.seats {
-            grid.row([
+        let lengths = format!("Game length in ms: {}", self.length_ms.in_words());
+        let seats = self.seat_table().to_text();
+        format!("{}\n{seats}\n{}{}", paragraph("", &title), paragraph("", &ties), paragraph("", &lengths))
+    }
+
+    fn seat_table(&self) -> Table {
+        let mut table = Table::new(vec![
+            Column::text("seat"),
+            Column::number("win rate"),
+            Column::number("95% interval"),
+            Column::number("mean score"),
+        ]);
+        for &SeatOdds { seat, win_rate, mean_score, .. } in &self.seats {
+            table.push(vec![
                 seat.to_string(),
                 percent(win_rate.estimate),
-                span(win_rate),
+                percent_interval(win_rate),
                 format!("{mean_score:.2}"),
             ]);
         }
-        grid.note("", "");
-        grid.note(
-            "",
-            &format!(
-                "Ties: {} ({}), each won by its lowest seat",
-                percent(self.tie_rate.estimate),
-                span(&self.tie_rate)
-            ),
-        );
-        let Lengths { min, p50, p90, p99, p999, max } = self.length_ms;
-        let named = [
-            ("min", Some(min)),
-            ("p50", p50),
-            ("p90", p90),
-            ("p99", p99),
-            ("p99.9", p999),
-            ("max", Some(max)),
-        ];
-        let lengths: Vec<_> =
-            named.iter().filter_map(|&(name, ms)| Some(format!("{name} {}", ms?))).collect();
-        grid.note("", &format!("Game length in ms: {}", lengths.join(", ")));
-        grid.finish()
+        table
     }
+}
+
+impl GameLengths {
+    fn in_words(&self) -> String {
+        let figures = [
+            ("min", Some(self.min)),
+            ("p50", self.p50),
+            ("p90", self.p90),
+            ("p99", self.p99),
+            ("p99.9", self.p999),
+            ("max", Some(self.max)),
+        ];
+        let known: Vec<_> =
+            figures.iter().filter_map(|&(name, ms)| Some(format!("{name} {}", ms?))).collect();
+        known.join(", ")
+    }
+}
+
+fn percent(rate: f64) -> String {
+    format!("{:.2}%", 100.0 * rate)
+}
+
+fn percent_interval(rate: Interval) -> String {
+    rate.ends().map_or(String::new(), |(low, high)| format!("{}-{}", percent(low), percent(high)))
 }

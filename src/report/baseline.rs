@@ -56,7 +56,7 @@ impl Report {
 
 #[cfg(test)]
 mod tests {
-    use crate::report::{findings, made_up::with_stand_in, soundness::vet};
+    use crate::report::{findings, made_up::with_stand_in, validation::validate};
 
     #[test]
     fn the_first_strategy_that_can_play_stands_in() {
@@ -72,7 +72,7 @@ mod tests {
         );
         let findings = findings::all(&report).concat();
         assert!(findings.contains("3.00x the speed of std/recv") && !findings.contains("shy"), "{findings}");
-        vet(&mut report).unwrap();
+        validate(&mut report).unwrap();
         assert_eq!(report.warnings, [""; 0]);
     }
 }

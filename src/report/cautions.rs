@@ -3,7 +3,7 @@
 use super::{
     Cell, Report,
     crossings::Crossings,
-    load::{Taken, busy_cells},
+    load::{BackgroundLoad, busy_cells},
     regions::describe,
 };
 use crate::{
@@ -31,7 +31,7 @@ pub fn all(report: &Report) -> Vec<String> {
         describe(&chosen, &cases)
     };
     let busy = busy_cells(&report.cells);
-    let mut cautions = Vec::from_iter(Taken::of(&busy).map(|taken| {
+    let mut cautions = Vec::from_iter(BackgroundLoad::of(&busy).map(|taken| {
         format!(
             "The machine was busy {}: {taken}. That changes ratios as well as speeds, so sweep again when it is quiet.",
             place(&busy)

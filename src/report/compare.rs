@@ -7,7 +7,7 @@ use super::{
     crossings::{
         Crossings, {self},
     },
-    load::{Taken, busy_cells},
+    load::{BackgroundLoad, busy_cells},
     paired::Figure,
 };
 use crate::{
@@ -20,7 +20,7 @@ use crate::{
     workload::Case,
 };
 
-pub struct Options {
+pub struct CompareOptions {
     /// Compare raw speeds, not each run's ratios to its own baseline.
     pub absolute: bool,
     /// Patterns for the strategies to judge; none means all.
@@ -30,7 +30,7 @@ pub struct Options {
 }
 
 pub struct Comparison<'a> {
-    pub rows: Vec<Row<'a>>,
+    pub rows: Vec<CellChange<'a>>,
     /// How many cells share the chance of a false alarm.
     pub judged: usize,
     pub warnings: Vec<String>,
@@ -38,21 +38,21 @@ pub struct Comparison<'a> {
     pub unlike_load: Option<String>,
 }
 
-pub struct Row<'a> {
+pub struct CellChange<'a> {
     pub old: &'a Cell,
     pub new: Option<&'a Cell>,
     /// New over old.
     pub speed: Option<Interval>,
     pub p99: Option<Interval>,
-    pub outcome: Outcome,
+    pub outcome: ChangeOutcome,
     /// What its speeds were taken against, unless they are raw.
     pub baseline: Option<&'a str>,
-    trials: Trials,
+    trials: TrialSelection,
 }
 
 /// Which trials a row's change rests on.
 #[derive(Clone, Copy, PartialEq)]
-enum Trials {
+enum TrialSelection {
     All,
     /// Those that ran with the cores at one distance.
     Matched,
@@ -60,17 +60,17 @@ enum Trials {
     Unlike(u64, u64),
 }
 
-impl Trials {
-    fn all_of(old: &Cell, new: &Cell) -> Trials {
+impl TrialSelection {
+    fn all_of(old: &Cell, new: &Cell) -> TrialSelection {
         match [old, new].map(|cell| Crossings::of([cell]).median()) {
-            [Some(was), Some(is)] if !crossings::are_alike(was, is) => Trials::Unlike(was, is),
-            _ => Trials::All,
+            [Some(was), Some(is)] if !crossings::are_alike(was, is) => TrialSelection::Unlike(was, is),
+            _ => TrialSelection::All,
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
+pub enum ChangeOutcome {
     Judged,
     Regressed,
     Missing,
@@ -83,22 +83,22 @@ pub enum Outcome {
     FailedBefore,
 }
 
-impl Outcome {
+impl ChangeOutcome {
     pub fn fails_the_gate(self) -> bool {
-        matches!(self, Outcome::Regressed | Outcome::Missing | Outcome::Broke)
+        matches!(self, ChangeOutcome::Regressed | ChangeOutcome::Missing | ChangeOutcome::Broke)
     }
 }
 
-struct Run<'a> {
+struct IndexedReport<'a> {
     cells: HashMap<(Case, &'a str), &'a Cell>,
     /// What says which baseline speeds are taken against, unless they are raw.
     relative: Option<&'a Report>,
 }
 
-impl<'a> Run<'a> {
-    fn new(report: &'a Report, options: &Options) -> Run<'a> {
+impl<'a> IndexedReport<'a> {
+    fn new(report: &'a Report, options: &CompareOptions) -> IndexedReport<'a> {
         let cells = report.cells.iter().map(|cell| ((cell.case, cell.strategy.as_str()), cell)).collect();
-        Run { cells, relative: (!options.absolute).then_some(report) }
+        IndexedReport { cells, relative: (!options.absolute).then_some(report) }
     }
 
     fn baseline_in(&self, case: &Case) -> Option<&'a str> {
@@ -120,8 +120,12 @@ impl<'a> Run<'a> {
 }
 
 /// Fails, with the remedy, when the two runs have nothing that could be judged.
-pub fn compare<'a>(old: &'a Report, new: &'a Report, options: &Options) -> Result<Comparison<'a>, String> {
-    let (before, after) = (Run::new(old, options), Run::new(new, options));
+pub fn compare<'a>(
+    old: &'a Report,
+    new: &'a Report,
+    options: &CompareOptions,
+) -> Result<Comparison<'a>, String> {
+    let (before, after) = (IndexedReport::new(old, options), IndexedReport::new(new, options));
     if !options.absolute && old.plan.baseline != new.plan.baseline {
         return Err(format!(
             "the baselines differ ({} and {}), so the ratios cannot be compared; sweep again with one --baseline, or add --absolute",
@@ -154,10 +158,10 @@ pub fn compare<'a>(old: &'a Report, new: &'a Report, options: &Options) -> Resul
             || options.strategies.iter().any(|pattern| covers(pattern, &cell.strategy))
     };
     let mut rows: Vec<_> =
-        old.cells.iter().filter(is_chosen).map(|cell| Row::unjudged(cell, &after)).collect();
-    let judged = rows.iter().filter(|row| row.outcome == Outcome::NoEvidence).count();
+        old.cells.iter().filter(is_chosen).map(|cell| CellChange::unjudged(cell, &after)).collect();
+    let judged = rows.iter().filter(|row| row.outcome == ChangeOutcome::NoEvidence).count();
     if judged == 0 && !rows.iter().any(|row| row.outcome.fails_the_gate()) {
-        return Err(match rows.iter().any(|row| row.outcome == Outcome::FailedBefore) {
+        return Err(match rows.iter().any(|row| row.outcome == ChangeOutcome::FailedBefore) {
             true => "no cell to judge was ok in the old report; record it again".into(),
             false => "only the baseline is left to judge, and its ratio to itself is always 1; sweep another strategy beside it, or add --absolute".into(),
         });
@@ -166,8 +170,8 @@ pub fn compare<'a>(old: &'a Report, new: &'a Report, options: &Options) -> Resul
         .for_each(|row| row.judge(&before, &after, ALPHA / judged.max(1) as f64, options.tolerance));
     let unlike_load = unlike_load(old, &after, &rows);
     for row in rows.iter_mut().filter(|_| unlike_load.is_some()) {
-        if matches!(row.outcome, Outcome::Judged | Outcome::Regressed) {
-            row.outcome = Outcome::UnlikeLoad;
+        if matches!(row.outcome, ChangeOutcome::Judged | ChangeOutcome::Regressed) {
+            row.outcome = ChangeOutcome::UnlikeLoad;
         }
     }
     let warnings = [warnings(old, new, &before), crossing_warnings(&rows)].concat();
@@ -176,7 +180,7 @@ pub fn compare<'a>(old: &'a Report, new: &'a Report, options: &Options) -> Resul
 
 /// Over the cases that have a speed to judge, together and one by one. It takes only cells that are
 /// ok in both runs, since what others can take depends on the strategy.
-fn unlike_load(old: &Report, after: &Run, rows: &[Row]) -> Option<String> {
+fn unlike_load(old: &Report, after: &IndexedReport, rows: &[CellChange]) -> Option<String> {
     let cases: HashSet<_> = rows.iter().filter(|row| row.speed.is_some()).map(|row| row.old.case).collect();
     let mut pairs: Vec<_> = old
         .cells
@@ -186,7 +190,7 @@ fn unlike_load(old: &Report, after: &Run, rows: &[Row]) -> Option<String> {
         .collect();
     pairs.sort_by_key(|[cell, _]| cell.case);
     let unlike = |pairs: &[[&Cell; 2]]| {
-        let taken = |run: usize| Taken::of(&pairs.iter().map(|pair| pair[run]).collect::<Vec<_>>());
+        let taken = |run: usize| BackgroundLoad::of(&pairs.iter().map(|pair| pair[run]).collect::<Vec<_>>());
         let (was, is) = (taken(0)?, taken(1)?);
         was.is_unlike(&is).then(|| format!("in the old run {was}, and in the new {is}"))
     };
@@ -197,44 +201,44 @@ fn unlike_load(old: &Report, after: &Run, rows: &[Row]) -> Option<String> {
     ))
 }
 
-impl<'a> Row<'a> {
-    fn unjudged(old: &'a Cell, after: &Run<'a>) -> Row<'a> {
+impl<'a> CellChange<'a> {
+    fn unjudged(old: &'a Cell, after: &IndexedReport<'a>) -> CellChange<'a> {
         let new = after.twin(old);
         let outcome = match new {
-            None => Outcome::Missing,
-            Some(_) if old.status != Status::Ok => Outcome::FailedBefore,
-            Some(new) if new.status != Status::Ok => Outcome::Broke,
-            Some(_) if after.baseline_in(&old.case) == Some(&old.strategy) => Outcome::Baseline,
-            Some(_) => Outcome::NoEvidence,
+            None => ChangeOutcome::Missing,
+            Some(_) if old.status != Status::Ok => ChangeOutcome::FailedBefore,
+            Some(new) if new.status != Status::Ok => ChangeOutcome::Broke,
+            Some(_) if after.baseline_in(&old.case) == Some(&old.strategy) => ChangeOutcome::Baseline,
+            Some(_) => ChangeOutcome::NoEvidence,
         };
-        Row {
+        CellChange {
             old,
             new,
             speed: None,
             p99: None,
             outcome,
             baseline: after.baseline_in(&old.case),
-            trials: Trials::All,
+            trials: TrialSelection::All,
         }
     }
 
-    fn judge(&mut self, before: &Run, after: &Run, alpha: f64, tolerance: Option<f64>) {
+    fn judge(&mut self, before: &IndexedReport, after: &IndexedReport, alpha: f64, tolerance: Option<f64>) {
         let Some(new) = self.new else { return };
-        if self.outcome != Outcome::NoEvidence {
+        if self.outcome != ChangeOutcome::NoEvidence {
             self.p99 = p99_change(self.old, new, alpha);
             return;
         }
         let speed = |old: &Cell, new: &Cell| change(&before.log_speeds(old), &after.log_speeds(new), alpha);
         let matched = crossings::matched(self.old, new).and_then(|[old, new]| {
             let speed = speed(&old, &new).filter(|speed| speed.ends().is_some())?;
-            Some((Some(speed), p99_change(&old, &new, alpha), Trials::Matched))
+            Some((Some(speed), p99_change(&old, &new, alpha), TrialSelection::Matched))
         });
         (self.speed, self.p99, self.trials) = matched.unwrap_or_else(|| {
-            (speed(self.old, new), p99_change(self.old, new, alpha), Trials::all_of(self.old, new))
+            (speed(self.old, new), p99_change(self.old, new, alpha), TrialSelection::all_of(self.old, new))
         });
         if let Some((_, high)) = self.speed.and_then(|speed| speed.ends()) {
             let regressed = tolerance.is_some_and(|tolerance| high < 1.0 - tolerance);
-            self.outcome = if regressed { Outcome::Regressed } else { Outcome::Judged };
+            self.outcome = if regressed { ChangeOutcome::Regressed } else { ChangeOutcome::Judged };
         }
     }
 }
@@ -259,7 +263,7 @@ fn p99_change(old: &Cell, new: &Cell, alpha: f64) -> Option<Interval> {
     }
 }
 
-fn warnings(old: &Report, new: &Report, before: &Run) -> Vec<String> {
+fn warnings(old: &Report, new: &Report, before: &IndexedReport) -> Vec<String> {
     let mut differences: Vec<_> = old
         .hosts
         .iter()
@@ -283,8 +287,8 @@ fn warnings(old: &Report, new: &Report, before: &Run) -> Vec<String> {
     warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
 }
 
-fn crossing_warnings(rows: &[Row]) -> Vec<String> {
-    let matched = rows.iter().filter(|row| row.trials == Trials::Matched).count();
+fn crossing_warnings(rows: &[CellChange]) -> Vec<String> {
+    let matched = rows.iter().filter(|row| row.trials == TrialSelection::Matched).count();
     let matched = (matched > 0).then(|| {
         format!(
             "the cores moved during a run, so in {} only the trials with like crossing times are compared",
@@ -292,7 +296,7 @@ fn crossing_warnings(rows: &[Row]) -> Vec<String> {
         )
     });
     let unlike = rows.iter().find_map(|row| match row.trials {
-        Trials::Unlike(was, is) => Some(format!(
+        TrialSelection::Unlike(was, is) => Some(format!(
             "a cache line crossed between cores in {was}ns in the old run and {is}ns in the new, so a change may be the machine's; sweep again, with more --trials"
         )),
         _ => None,

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, Interval, Unplayable, load::Taken, paired::Figure, soundness};
+use super::{Cell, Interval, Unplayable, load::BackgroundLoad, paired::Figure, validation};
 use crate::{
     measure::Host,
     report::Plan,
@@ -33,7 +33,7 @@ pub struct Duel {
     /// Cases that the old build cannot play, and which are not judged.
     pub unplayable: Vec<Unplayable>,
     pub warnings: Vec<String>,
-    pub verdict: Gate,
+    pub verdict: DuelVerdict,
     pub cells: Vec<CellPair>,
 }
 
@@ -48,12 +48,12 @@ pub struct CellPair {
     pub speed: Option<Interval>,
     pub tail: Option<Interval>,
     pub cpu: Option<Interval>,
-    pub outcome: Outcome,
+    pub outcome: CellVerdict,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Outcome {
+pub enum CellVerdict {
     Open,
     /// A loss of more than the tolerance is ruled out.
     Passed,
@@ -65,10 +65,23 @@ pub enum Outcome {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Gate {
+pub enum DuelVerdict {
     Passed,
     Failed,
     Unsettled,
+}
+
+impl CellVerdict {
+    /// Its name in the JSON and the CSV.
+    pub fn name(self) -> &'static str {
+        match self {
+            CellVerdict::Open => "open",
+            CellVerdict::Passed => "passed",
+            CellVerdict::Regressed => "regressed",
+            CellVerdict::Broke => "broke",
+            CellVerdict::FailedBefore => "failed-before",
+        }
+    }
 }
 
 impl CellPair {
@@ -80,7 +93,7 @@ impl CellPair {
             speed: None,
             tail: None,
             cpu: None,
-            outcome: Outcome::Open,
+            outcome: CellVerdict::Open,
         }
     }
 
@@ -104,18 +117,18 @@ impl Duel {
             pair.speed = pair.change(Figure::Speed, alpha);
             let ends = pair.speed.and_then(|speed| speed.ends());
             pair.outcome = match ends.zip(self.tolerance) {
-                _ if pair.old.status != Status::Ok => Outcome::FailedBefore,
-                _ if pair.new.status != Status::Ok => Outcome::Broke,
-                Some(((_, high), tolerance)) if high < 1.0 - tolerance => Outcome::Regressed,
-                Some(((low, _), tolerance)) if low > 1.0 - tolerance => Outcome::Passed,
-                _ => Outcome::Open,
+                _ if pair.old.status != Status::Ok => CellVerdict::FailedBefore,
+                _ if pair.new.status != Status::Ok => CellVerdict::Broke,
+                Some(((_, high), tolerance)) if high < 1.0 - tolerance => CellVerdict::Regressed,
+                Some(((low, _), tolerance)) if low > 1.0 - tolerance => CellVerdict::Passed,
+                _ => CellVerdict::Open,
             };
         }
         let any = |outcome| self.cells.iter().any(|pair| pair.outcome == outcome);
-        self.verdict = match any(Outcome::Passed) && !any(Outcome::Open) {
-            _ if any(Outcome::Regressed) || any(Outcome::Broke) => Gate::Failed,
-            true => Gate::Passed,
-            false => Gate::Unsettled,
+        self.verdict = match any(CellVerdict::Passed) && !any(CellVerdict::Open) {
+            _ if any(CellVerdict::Regressed) || any(CellVerdict::Broke) => DuelVerdict::Failed,
+            true => DuelVerdict::Passed,
+            false => DuelVerdict::Unsettled,
         };
     }
 
@@ -132,7 +145,7 @@ impl Duel {
         let warnings = [
             self.hosts.iter().any(|host| host.profile != "release").then(|| "A side is a debug build, so the speeds mean little: build with --release.".into()),
             (!differences.is_empty()).then(|| format!("The builds also differ in {differences}.")),
-            Taken::of(&cells).filter(Taken::is_busy).map(|taken| {
+            BackgroundLoad::of(&cells).filter(BackgroundLoad::is_busy).map(|taken| {
                 format!("The machine was busy: {taken}. Both builds met that alike, but a change may be larger or smaller on a quiet one.")
             }),
             cells.iter().any(|cell| cell.case.rate.is_some()).then(|| {
@@ -143,11 +156,11 @@ impl Duel {
     }
 
     /// Refuses what no duel could have saved, and works the rest out afresh.
-    pub fn vet(&mut self) -> Result<()> {
+    pub fn validate(&mut self) -> Result<()> {
         ensure!(self.tolerance.is_none_or(|share| (0.0..1.0).contains(&share)), "its tolerance is no share");
         for (index, CellPair { old, new, starts, .. }) in self.cells.iter().enumerate() {
             let check = || {
-                [old, new].into_iter().try_for_each(|cell| soundness::check_cell(cell, self.hosts.len()))?;
+                [old, new].into_iter().try_for_each(|cell| validation::check_cell(cell, self.hosts.len()))?;
                 let is_paired = |cell: &Cell| cell.status != Status::Ok || cell.trials.len() == starts.len();
                 ensure!(
                     is_paired(old) && is_paired(new) && starts.is_sorted(),
@@ -172,7 +185,7 @@ mod tests {
     use crate::report::made_up::{case, cell, plan};
 
     /// A gate of 10% on a cell for each list of ratios, with this many pairs to each start.
-    fn verdict(cells: &[&[f64]], pairs_a_start: u32) -> Gate {
+    fn verdict(cells: &[&[f64]], pairs_a_start: u32) -> DuelVerdict {
         let pair = |ratios: &&[f64]| CellPair {
             new: cell(case(4), "mine/spin", ratios),
             starts: (0..ratios.len() as u32).map(|pair| pair / pairs_a_start).collect(),
@@ -188,25 +201,25 @@ mod tests {
             hosts: [Host::detect(), Host::detect()],
             unplayable: Vec::new(),
             warnings: Vec::new(),
-            verdict: Gate::Passed,
+            verdict: DuelVerdict::Passed,
             cells: cells.iter().map(pair).collect(),
         };
-        duel.vet().unwrap();
+        duel.validate().unwrap();
         duel.verdict
     }
 
     #[test]
     fn a_pass_needs_every_cell_ruled_out_and_a_failure_only_one() {
         let (same, slow, either) = ([0.95; 12], [0.85; 12], [0.85, 0.95].repeat(6));
-        assert_eq!(verdict(&[&same, &same], 1), Gate::Passed);
-        assert_eq!(verdict(&[&same, &either], 1), Gate::Unsettled);
-        assert_eq!(verdict(&[&either, &slow], 1), Gate::Failed);
+        assert_eq!(verdict(&[&same, &same], 1), DuelVerdict::Passed);
+        assert_eq!(verdict(&[&same, &either], 1), DuelVerdict::Unsettled);
+        assert_eq!(verdict(&[&either, &slow], 1), DuelVerdict::Failed);
     }
 
     #[test]
     fn more_cells_need_more_evidence_and_one_start_is_one_piece_of_it() {
-        assert_eq!(verdict(&[&[0.5; 8]], 1), Gate::Failed);
-        assert_eq!(verdict(&[&[0.5; 8], &[0.5; 8]], 1), Gate::Unsettled);
-        assert_eq!(verdict(&[&[0.5; 70]], 10), Gate::Unsettled);
+        assert_eq!(verdict(&[&[0.5; 8]], 1), DuelVerdict::Failed);
+        assert_eq!(verdict(&[&[0.5; 8], &[0.5; 8]], 1), DuelVerdict::Unsettled);
+        assert_eq!(verdict(&[&[0.5; 70]], 10), DuelVerdict::Unsettled);
     }
 }

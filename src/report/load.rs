@@ -16,7 +16,7 @@ const ALIKE: f64 = 0.75;
 
 /// The load of some trials, in CPUs.
 #[derive(Clone, Copy)]
-pub struct Taken {
+pub struct BackgroundLoad {
     others: f64,
     stolen: f64,
     throttled: f64,
@@ -25,13 +25,13 @@ pub struct Taken {
     rounding: f64,
 }
 
-impl Taken {
+impl BackgroundLoad {
     /// `None` if no trial recorded its load.
-    pub fn of(cells: &[&Cell]) -> Option<Taken> {
+    pub fn of(cells: &[&Cell]) -> Option<BackgroundLoad> {
         let loads = || cells.iter().flat_map(|cell| cell.sound_trials()).filter_map(|trial| trial.load);
         let span_ns: f64 = loads().map(|load| load.span_ns as f64).sum();
         let cpus = loads().map(|load| load.cpus as f64 * load.span_ns as f64).sum::<f64>() / span_ns;
-        (cpus > 0.0).then(|| Taken {
+        (cpus > 0.0).then(|| BackgroundLoad {
             others: (loads().map(|load| load.others_ns as f64).sum::<f64>() / span_ns).max(0.0),
             stolen: loads().map(|load| load.stolen_ns as f64).sum::<f64>() / span_ns,
             throttled: loads().map(|load| load.throttled_ns as f64).sum::<f64>() / span_ns,
@@ -51,8 +51,8 @@ impl Taken {
         self.levels(self.rounding).iter().any(|&level| level > 1.0)
     }
 
-    pub fn is_unlike(&self, other: &Taken) -> bool {
-        let exceeds = |heavy: &Taken, light: &Taken| {
+    pub fn is_unlike(&self, other: &BackgroundLoad) -> bool {
+        let exceeds = |heavy: &BackgroundLoad, light: &BackgroundLoad| {
             let (sure, heavy, light) = (heavy.levels(heavy.rounding), heavy.levels(0.0), light.levels(0.0));
             (0..2).any(|at| sure[at] > 1.0 && light[at] < (heavy[at] - 1.0).min(heavy[at] * ALIKE))
         };
@@ -60,7 +60,7 @@ impl Taken {
     }
 }
 
-impl std::fmt::Display for Taken {
+impl std::fmt::Display for BackgroundLoad {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let takers = [
             ("other programs", self.others),
@@ -78,9 +78,9 @@ impl std::fmt::Display for Taken {
 /// The cells that ran on a busy machine. The whole of a host's trials shows a load that is too
 /// light to see in one cell, and a case or a cell shows one that the whole would dilute.
 pub fn busy_cells(cells: &[Cell]) -> Vec<&Cell> {
-    let mut cells: Vec<_> = cells.iter().filter(|cell| Taken::of(&[cell]).is_some()).collect();
+    let mut cells: Vec<_> = cells.iter().filter(|cell| BackgroundLoad::of(&[cell]).is_some()).collect();
     cells.sort_by_key(|cell| (cell.host, cell.case));
-    let is_busy = |cells: &[&Cell]| Taken::of(cells).is_some_and(|taken| taken.is_busy());
+    let is_busy = |cells: &[&Cell]| BackgroundLoad::of(cells).is_some_and(|taken| taken.is_busy());
     let mut busy = Vec::new();
     for host in cells.chunk_by(|a, b| a.host == b.host) {
         let whole_host = is_busy(host);

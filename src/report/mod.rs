@@ -6,6 +6,7 @@ pub mod compare;
 pub mod crossings;
 pub mod duel;
 pub mod findings;
+mod json_path;
 mod load;
 mod lock;
 #[cfg(test)]
@@ -18,10 +19,12 @@ mod read;
 mod regions;
 #[cfg(test)]
 mod schema;
-mod soundness;
 pub mod store;
 mod summary;
+mod validation;
+mod write;
 
 pub use model::*;
 pub use plan::Plan;
-pub use read::{Saved, read};
+pub use read::{SavedReport, read};
+pub use write::write_json;

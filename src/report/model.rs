@@ -10,7 +10,7 @@ use crate::{
     report::Plan,
     trial::Trial,
     worker::Status,
-    workload::Case,
+    workload::{Case, Game},
 };
 
 pub const FORMAT: &str = "croupier-sweep";
@@ -219,6 +219,11 @@ impl Cell {
             fairness: None,
             latency_ns: BTreeMap::new(),
         }
+    }
+
+    /// A cell with nothing in it, from which a table with no rows can still take its columns.
+    pub fn blank(game: Game) -> Cell {
+        Cell::new(Case::new(game, 1, 1), String::new())
     }
 
     pub fn has_started(&self) -> bool {

@@ -1,18 +1,15 @@
-//! Opening a saved report, and refusing what no sweep could have written.
+//! This module opens a saved report, and says why if it cannot.
 
-use std::io::{
-    BufReader, Read, {self},
-};
+use std::io::Read;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Error, Result, anyhow, bail, ensure};
 use serde::Deserialize;
+use serde_json::error::Category;
 
 use super::{
     FORMAT, Report, VERSION,
-    duel::{
-        Duel, {self},
-    },
-    soundness,
+    duel::{self, Duel},
+    json_path, validation,
 };
 use crate::{
     spec::limits::REPORT_BYTES,
@@ -20,57 +17,57 @@ use crate::{
 };
 
 const TOO_LARGE: &str = "it is over the limit of 1 GiB";
+/// This much is checked before the rest is read, so that an endless stream of junk is refused at once.
+const FIRST_BYTES: u64 = 1 << 16;
 
-pub enum Saved {
+/// A saved file holds the report of either a sweep or a duel.
+pub enum SavedReport {
     Sweep(Box<Report>),
     Duel(Box<Duel>),
 }
 
-impl Saved {
+impl SavedReport {
     pub fn sweep(self) -> Result<Report> {
         match self {
-            Saved::Sweep(report) => Ok(*report),
-            Saved::Duel(_) => bail!("it is a duel's report, which only `report` opens; name a sweep's"),
+            SavedReport::Sweep(report) => Ok(*report),
+            SavedReport::Duel(_) => bail!("it is a duel's report, which only `report` opens; name a sweep's"),
         }
     }
 }
 
-/// Enough to tell a report from other JSON, and a newer one from a damaged one.
+/// These two fields tell a report from other JSON, and a newer report from a damaged one.
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
-struct Heading {
+struct FormatAndVersion {
     format: Option<String>,
     version: Option<u64>,
 }
 
-/// Keeps what is read through it, so that the first pass can stop at the first wrong byte.
-struct Keeping<R> {
-    source: R,
-    kept: Vec<u8>,
+/// `size` is that of the file, or 0 if it is not known.
+pub fn read(source: impl Read, size: u64) -> Result<SavedReport> {
+    ensure!(size <= REPORT_BYTES, TOO_LARGE);
+    let mut source = decoded(source)?.take(REPORT_BYTES + 1);
+    let mut bytes = Vec::new();
+    source.by_ref().take(FIRST_BYTES).read_to_end(&mut bytes)?;
+    check_beginning(&lenient_utf8(&bytes))?;
+    source.read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= REPORT_BYTES, TOO_LARGE);
+    parse(&lenient_utf8(&bytes))
 }
 
-impl<R: Read> Read for Keeping<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.source.read(buffer)?;
-        if (self.kept.len() + count) as u64 > REPORT_BYTES {
-            return Err(io::Error::other(TOO_LARGE));
-        }
-        self.kept.extend(&buffer[..count]);
-        Ok(count)
+/// Fails if no report could begin with this text.
+fn check_beginning(text: &str) -> Result<()> {
+    // A number that is cut off after one of these would count as bad syntax, and not as cut short.
+    let text = text.trim_end_matches(['-', '+', '.', 'e', 'E']);
+    match serde_json::from_str::<FormatAndVersion>(text) {
+        Err(error) if !error.is_eof() => Err(not_a_report(error)),
+        _ => Ok(()),
     }
 }
 
-/// `size` is that of the file, or 0 if it is not known.
-pub fn read(source: impl Read, size: u64) -> Result<Saved> {
-    ensure!(size <= REPORT_BYTES, TOO_LARGE);
-    let mut source = Keeping { source: decoded(source)?, kept: Vec::new() };
-    let heading = serde_json::from_reader(BufReader::with_capacity(1 << 16, &mut source));
-    let Heading { format, version } = heading.map_err(|error| match error.classify() {
-        serde_json::error::Category::Io => error.into(),
-        serde_json::error::Category::Eof => anyhow!("it is empty or cut short ({error})"),
-        serde_json::error::Category::Syntax => anyhow!("it is not valid JSON ({error})"),
-        serde_json::error::Category::Data => anyhow!("it is JSON, but not a sweep's report ({error})"),
-    })?;
+// Every parse here is `from_str`: each other source would compile all the deserialisers again.
+fn parse(text: &str) -> Result<SavedReport> {
+    let FormatAndVersion { format, version } = serde_json::from_str(text).map_err(not_a_report)?;
     ensure!(
         matches!(format.as_deref(), Some(FORMAT | duel::FORMAT)),
         "it is JSON, but not a sweep's report: its `format` is not `{FORMAT}`"
@@ -82,16 +79,50 @@ pub fn read(source: impl Read, size: u64) -> Result<Saved> {
         }
         _ => bail!("it has no valid `version`"),
     }
-    let text = lenient_utf8(&source.kept);
     if format.as_deref() == Some(duel::FORMAT) {
-        let mut duel: Box<Duel> = parse(&text)?;
-        return duel.vet().map(|()| Saved::Duel(duel));
+        let mut duel: Duel = serde_json::from_str(text).map_err(|error| damaged(text, error))?;
+        duel.validate()?;
+        return Ok(SavedReport::Duel(Box::new(duel)));
     }
-    let mut report: Box<Report> = parse(&text)?;
-    soundness::vet(&mut report).map(|()| Saved::Sweep(report))
+    let mut report = serde_json::from_str(text).map_err(|error| damaged(text, error))?;
+    validation::validate(&mut report)?;
+    Ok(SavedReport::Sweep(Box::new(report)))
 }
 
-fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
-        .map_err(|error| anyhow!("it is damaged at {error}"))
+fn not_a_report(error: serde_json::Error) -> Error {
+    match error.classify() {
+        Category::Io => error.into(),
+        Category::Eof => anyhow!("it is empty or cut short ({error})"),
+        Category::Syntax => anyhow!("it is not valid JSON ({error})"),
+        Category::Data => anyhow!("it is JSON, but not a sweep's report ({error})"),
+    }
+}
+
+fn damaged(text: &str, error: serde_json::Error) -> Error {
+    match json_path::of_error(text, &error) {
+        path if path.is_empty() => anyhow!("it is damaged: {error}"),
+        path => anyhow!("it is damaged at {path}: {error}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io;
+
+    use super::*;
+
+    #[test]
+    fn the_first_check_accepts_good_json_wherever_it_is_cut() {
+        let json =
+            r#"{"a": [-1.5e-7, 2E+3, true, false, null], "é\u00e9\n": {}, "format": "x", "version": 1}"#;
+        for end in 0..=json.len() {
+            check_beginning(&lenient_utf8(&json.as_bytes()[..end])).unwrap();
+        }
+    }
+
+    #[test]
+    fn endless_junk_is_refused_from_its_beginning() {
+        let error = read(io::repeat(b'x'), 0).err().unwrap();
+        assert!(error.to_string().contains("not valid JSON"), "{error}");
+    }
 }

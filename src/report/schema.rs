@@ -4,19 +4,25 @@ use std::{fs, sync::atomic::AtomicBool};
 
 use serde_json::Value;
 
-use super::{Report, made_up, read};
+use super::{Cell, Report, SavedReport, made_up, read};
 use crate::{catalog::Catalog, measure::Host, report::Plan, sweep, worker::Workers};
 
 const SCHEMA: &str = "docs/report.schema.json";
-/// Never regenerate it: every release must open what the first one saved.
+// Never regenerate these three: every release must open what earlier ones saved.
 const VERSION_1: &str = "tests/fixtures/report-v1.json";
+const STREAM_VERSION_1: &str = "tests/fixtures/stream-v1.json";
+const DUEL_VERSION_1: &str = "tests/fixtures/duel-v1.json";
 
 fn schema() -> Value {
     schemars::schema_for!(Report).to_value()
 }
 
-fn saved() -> Value {
-    serde_json::from_slice(&fs::read(VERSION_1).unwrap()).unwrap()
+fn json_in(path: &str) -> Value {
+    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+fn open(path: &str) -> SavedReport {
+    read(fs::File::open(path).unwrap(), 0).unwrap()
 }
 
 #[test]
@@ -24,7 +30,7 @@ fn the_published_schema_is_current() {
     if std::env::var_os("UPDATE_SCHEMA").is_some() {
         fs::write(SCHEMA, format!("{:#}\n", schema())).unwrap();
     }
-    let published: Value = serde_json::from_slice(&fs::read(SCHEMA).unwrap()).unwrap();
+    let published = json_in(SCHEMA);
     assert!(published == schema(), "run UPDATE_SCHEMA=1 cargo test schema");
 }
 
@@ -42,7 +48,7 @@ fn real_reports_satisfy_the_schema_and_a_wrong_one_does_not() {
         &mut |_, _| (),
     );
     let mut fresh = serde_json::to_value(fresh).unwrap();
-    for report in [&saved(), &fresh] {
+    for report in [&json_in(VERSION_1), &json_in(STREAM_VERSION_1), &fresh] {
         schemas.validate(report, index).unwrap();
     }
     fresh["cells"][3]["status"] = "fine".into();
@@ -60,7 +66,7 @@ fn holds(now: &Value, then: &Value) -> bool {
         }
         // The last digit of a logarithm depends on the platform.
         (Value::Number(now), Value::Number(then)) if then.is_f64() => {
-            (now.as_f64().unwrap() / then.as_f64().unwrap() - 1.0).abs() < 1e-12
+            now == then || (now.as_f64().unwrap() / then.as_f64().unwrap() - 1.0).abs() < 1e-12
         }
         _ => now == then,
     }
@@ -68,12 +74,19 @@ fn holds(now: &Value, then: &Value) -> bool {
 
 #[test]
 fn a_version_1_report_opens_whole_and_its_summaries_follow_from_its_trials() {
-    let mut report = read(fs::File::open(VERSION_1).unwrap(), 0).unwrap().sweep().unwrap();
-    assert!(holds(&serde_json::to_value(&report).unwrap(), &saved()));
-    for cell in &mut report.cells {
-        (cell.moves_per_second, cell.numbers_per_second, cell.vs_baseline, cell.fairness) =
-            (None, None, None, None);
+    for path in [VERSION_1, STREAM_VERSION_1] {
+        let mut report = open(path).sweep().unwrap();
+        assert!(holds(&serde_json::to_value(&report).unwrap(), &json_in(path)), "{path}");
+        report.cells.iter_mut().for_each(Cell::clear_summaries);
+        report.summarise();
+        assert!(holds(&serde_json::to_value(&report.cells).unwrap(), &json_in(path)["cells"]), "{path}");
     }
-    report.summarise();
-    assert!(holds(&serde_json::to_value(&report.cells).unwrap(), &saved()["cells"]));
+}
+
+/// Opening a duel works out its summaries again, so this checks those too.
+#[test]
+fn a_version_1_duel_opens_whole() {
+    let SavedReport::Duel(duel) = open(DUEL_VERSION_1) else { panic!("it opened as a sweep") };
+    assert_eq!(duel.cells.len(), 3);
+    assert!(holds(&serde_json::to_value(&duel).unwrap(), &json_in(DUEL_VERSION_1)));
 }

@@ -10,22 +10,20 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use atomic_write_file::AtomicWriteFile;
-use serde::Serialize;
 
 use super::lock::Lock;
-use crate::text::steers;
 
 /// A name that is in use, where another would do.
 #[derive(Debug)]
-pub struct Taken(String);
+pub struct NameInUse(String);
 
-impl fmt::Display for Taken {
+impl fmt::Display for NameInUse {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.0)
     }
 }
 
-impl std::error::Error for Taken {}
+impl std::error::Error for NameInUse {}
 
 /// An output file that has been checked, and is only ever replaced whole.
 pub struct Output {
@@ -55,10 +53,10 @@ impl Output {
         let tried = AtomicWriteFile::open(&target).and_then(AtomicWriteFile::discard);
         // The file is looked for under the lock, or its writer could come and go in between.
         match tried.and_then(|()| Lock::beside(&target)) {
-            Ok(None) => bail!(Taken(format!(
+            Ok(None) => bail!(NameInUse(format!(
                 "another croupier is writing {shown}; wait for it to end, or choose another name"
             ))),
-            Ok(_) if !force && target.exists() => bail!(Taken(format!(
+            Ok(_) if !force && target.exists() => bail!(NameInUse(format!(
                 "{shown} already exists; add --force to overwrite it, or choose another name"
             ))),
             Ok(lock) => Ok(Output { path: path.into(), target, _lock: lock }),
@@ -81,27 +79,6 @@ impl Output {
         };
         replace().with_context(|| format!("cannot write {}", self.path.display()))
     }
-}
-
-/// Compact JSON in which no character can steer a terminal. A reader gets the same text back.
-struct Inert;
-
-impl serde_json::ser::Formatter for Inert {
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, mut text: &str) -> io::Result<()> {
-        while let Some((at, character)) = text.char_indices().find(|&(_, character)| steers(character)) {
-            write!(out, "{}\\u{:04x}", &text[..at], u32::from(character))?;
-            text = &text[at + character.len_utf8()..];
-        }
-        out.write_all(text.as_bytes())
-    }
-}
-
-pub fn write_json(report: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    // Buffered here so that serde's many small writes are not each a virtual call.
-    let mut out = BufWriter::new(out);
-    report.serialize(&mut serde_json::Serializer::with_formatter(&mut out, Inert))?;
-    out.write_all(b"\n")?;
-    out.flush()
 }
 
 #[cfg(test)]
@@ -128,7 +105,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let claim = || Output::claim(&folder.path().join("r.json"), true);
         let first = claim().unwrap();
-        assert!(claim().is_err_and(|error| error.is::<Taken>()));
+        assert!(claim().is_err_and(|error| error.is::<NameInUse>()));
         drop(first);
         assert!(claim().is_ok());
     }

@@ -84,6 +84,15 @@ impl Cell {
         stats::median(each.collect::<Option<_>>()?)
     }
 
+    pub(super) fn clear_summaries(&mut self) {
+        self.moves_per_second = None;
+        self.numbers_per_second = None;
+        self.vs_baseline = None;
+        self.cpu_vs_baseline = None;
+        self.tail_vs_baseline = None;
+        self.fairness = None;
+    }
+
     pub(super) fn summarise(&mut self) {
         let per_second = |count: &dyn Fn(&Trial) -> f64| {
             let logs =

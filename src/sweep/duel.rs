@@ -10,7 +10,7 @@ use super::{
 use crate::{
     report::{
         Plan,
-        duel::{CellPair, Duel, Gate, Outcome},
+        duel::{CellPair, CellVerdict, Duel, DuelVerdict},
     },
     spec::Dice,
     trial::Trial,
@@ -42,9 +42,10 @@ pub fn run(
         let wants_more = |&index: &usize| {
             let CellPair { starts, outcome, .. } = &duel.cells[index];
             let is_short = starts.len() < plan.trials as usize;
-            let is_wanted =
-                *outcome == Outcome::Open && duel.tolerance.is_some() && duel.verdict != Gate::Failed;
-            (is_short || is_wanted) && !matches!(outcome, Outcome::Broke | Outcome::FailedBefore)
+            let is_wanted = *outcome == CellVerdict::Open
+                && duel.tolerance.is_some()
+                && duel.verdict != DuelVerdict::Failed;
+            (is_short || is_wanted) && !matches!(outcome, CellVerdict::Broke | CellVerdict::FailedBefore)
         };
         let mut open: Vec<_> = (0..duel.cells.len())
             .filter(wants_more)

@@ -16,7 +16,10 @@ use std::{collections::HashMap, io::Read};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use palette::Palette;
 
-use super::{columns, figures};
+use super::{
+    figures,
+    sweep::columns::{self, Room},
+};
 use crate::{
     report::{Cell, Report, findings},
     text::{counted, printable},
@@ -118,19 +121,7 @@ fn every_cell(report: &Report) -> Markup {
         h2 #cells { "Every cell" }
         details open[report.cells.len() <= 40] {
             summary { (counted(report.cells.len(), "cell")) }
-            @for (columns, groups) in columns::tables(report, true) {
-                @let headings = columns.headings(report);
-                .scroll { table.cells {
-                    tr { @for heading in &headings { th { (columns::one_line(heading.clone())) } } }
-                    @for (case, cells) in groups {
-                        tr { th.case colspan=(headings.len()) { (case) } }
-                        @for cell in cells {
-                            tr { @for figure in columns.row(report, cell) { td { (figure) } } }
-                            @if let Some(remark) = columns.remark(cell) { tr { td.remark colspan=(headings.len()) { (remark) } } }
-                        }
-                    }
-                } }
-            }
+            @for table in columns::tables(report, Room::Wide) { (table.to_html()) }
         }
     }
 }

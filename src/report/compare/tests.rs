@@ -12,32 +12,32 @@ fn run(mine: f64, baseline: f64, trials: usize) -> Report {
     ])
 }
 
-fn gate(old: &Report, new: &Report, absolute: bool) -> Result<Outcome, String> {
-    compare(old, new, &Options { absolute, strategies: vec![], tolerance: Some(0.1) })
+fn gate(old: &Report, new: &Report, absolute: bool) -> Result<ChangeOutcome, String> {
+    compare(old, new, &CompareOptions { absolute, strategies: vec![], tolerance: Some(0.1) })
         .map(|comparison| comparison.rows[0].outcome)
 }
 
 #[test]
 fn a_slower_machine_is_no_regression_unless_speeds_are_absolute() {
     let (old, halved) = (run(8.0, 1.0, 10), run(4.0, 0.5, 10));
-    assert_eq!(gate(&old, &halved, false), Ok(Outcome::Judged));
-    assert_eq!(gate(&old, &halved, true), Ok(Outcome::Regressed));
+    assert_eq!(gate(&old, &halved, false), Ok(ChangeOutcome::Judged));
+    assert_eq!(gate(&old, &halved, true), Ok(ChangeOutcome::Regressed));
 }
 
 #[test]
 fn only_a_whole_interval_beyond_the_threshold_regresses() {
-    assert_eq!(gate(&run(8.0, 1.0, 10), &run(7.1, 1.0, 10), false), Ok(Outcome::Judged));
-    assert_eq!(gate(&run(8.0, 1.0, 10), &run(6.0, 1.0, 10), false), Ok(Outcome::Regressed));
+    assert_eq!(gate(&run(8.0, 1.0, 10), &run(7.1, 1.0, 10), false), Ok(ChangeOutcome::Judged));
+    assert_eq!(gate(&run(8.0, 1.0, 10), &run(6.0, 1.0, 10), false), Ok(ChangeOutcome::Regressed));
 }
 
 #[test]
 fn a_case_is_judged_against_whatever_stands_in_there() {
-    let options = Options { absolute: false, strategies: vec![], tolerance: Some(0.1) };
+    let options = CompareOptions { absolute: false, strategies: vec![], tolerance: Some(0.1) };
     let (old, mut new) = (with_stand_in(6.0), with_stand_in(3.0));
     let rows = compare(&old, &new, &options).unwrap().rows;
     assert_eq!(
         [rows[1].outcome, rows[3].outcome, rows[4].outcome],
-        [Outcome::Judged, Outcome::Baseline, Outcome::Regressed]
+        [ChangeOutcome::Judged, ChangeOutcome::Baseline, ChangeOutcome::Regressed]
     );
     new.plan.strategies.reverse();
     assert!(gate(&old, &new, false).unwrap_err().contains("differ at N=4 T=100 (std/recv and flume/recv)"));
@@ -55,23 +55,25 @@ fn moved(mine: f64, far: usize) -> Report {
 
 #[test]
 fn cores_that_moved_neither_raise_an_alarm_nor_hide_a_regression() {
-    assert_eq!(gate(&moved(8.0, 0), &moved(8.0, 24), false), Ok(Outcome::Judged));
-    assert_eq!(gate(&moved(8.0, 24), &moved(4.0, 0), false), Ok(Outcome::Regressed));
-    assert_eq!(gate(&moved(8.0, 20), &moved(4.0, 30), false), Ok(Outcome::Regressed));
+    assert_eq!(gate(&moved(8.0, 0), &moved(8.0, 24), false), Ok(ChangeOutcome::Judged));
+    assert_eq!(gate(&moved(8.0, 24), &moved(4.0, 0), false), Ok(ChangeOutcome::Regressed));
+    assert_eq!(gate(&moved(8.0, 20), &moved(4.0, 30), false), Ok(ChangeOutcome::Regressed));
 }
 
 #[test]
 fn runs_with_too_few_like_trials_are_judged_whole_and_warned_of() {
     let said = |far| {
         let (old, new) = (moved(8.0, 0), moved(8.0, far));
-        let options = Options { absolute: false, strategies: vec![], tolerance: Some(0.1) };
+        let options = CompareOptions { absolute: false, strategies: vec![], tolerance: Some(0.1) };
         let comparison = compare(&old, &new, &options).unwrap();
         (comparison.rows[0].outcome, comparison.warnings.concat())
     };
-    assert_eq!(said(0), (Outcome::Judged, String::new()));
+    assert_eq!(said(0), (ChangeOutcome::Judged, String::new()));
     assert!(said(24).1.contains("in 1 cell only the trials with like crossing times"));
     let (outcome, warning) = said(25);
-    assert!(outcome == Outcome::Regressed && warning.contains("50ns in the old run and 230ns in the new"));
+    assert!(
+        outcome == ChangeOutcome::Regressed && warning.contains("50ns in the old run and 230ns in the new")
+    );
 }
 
 #[test]
@@ -79,8 +81,8 @@ fn more_cells_need_more_trials() {
     let many = |cells: usize| {
         report((2..2 + cells).map(|n| cell(case(n), "mine/spin", &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])).collect())
     };
-    assert_eq!(gate(&many(23), &many(23), true), Ok(Outcome::Judged));
-    assert_eq!(gate(&many(24), &many(24), true), Ok(Outcome::NoEvidence));
+    assert_eq!(gate(&many(23), &many(23), true), Ok(ChangeOutcome::Judged));
+    assert_eq!(gate(&many(24), &many(24), true), Ok(ChangeOutcome::NoEvidence));
 }
 
 #[test]
@@ -91,14 +93,14 @@ fn a_cell_that_vanishes_or_breaks_fails_the_gate() {
     without.cells.remove(0);
     assert_eq!(
         [gate(&old, &broken, false), gate(&old, &without, false)],
-        [Ok(Outcome::Broke), Ok(Outcome::Missing)]
+        [Ok(ChangeOutcome::Broke), Ok(ChangeOutcome::Missing)]
     );
 }
 
 #[test]
 fn a_lack_of_evidence_is_never_a_pass() {
     let old = run(8.0, 1.0, 10);
-    assert_eq!(gate(&old, &run(8.0, 1.0, 5), false), Ok(Outcome::NoEvidence));
+    assert_eq!(gate(&old, &run(8.0, 1.0, 5), false), Ok(ChangeOutcome::NoEvidence));
     let (mut rebased, mut alone, mut failed) = (old.clone(), old.clone(), old.clone());
     rebased.plan.baseline = "mine/spin".into();
     alone.cells.remove(0);
@@ -122,16 +124,16 @@ fn beside(others: f64, mine: f64) -> Report {
 #[test]
 fn unlike_load_neither_fails_nor_passes_a_speed() {
     for (was, is, mine, outcome) in [
-        (0.0, 0.9, 2.0, Outcome::UnlikeLoad),
-        (0.9, 0.0, 40.0, Outcome::UnlikeLoad),
-        (0.9, 1.5, 2.0, Outcome::UnlikeLoad),
-        (0.9, 1.0, 2.0, Outcome::Regressed),
-        (0.0, 0.25, 2.0, Outcome::Regressed),
-        (0.0, 0.0, 8.0, Outcome::Judged),
+        (0.0, 0.9, 2.0, ChangeOutcome::UnlikeLoad),
+        (0.9, 0.0, 40.0, ChangeOutcome::UnlikeLoad),
+        (0.9, 1.5, 2.0, ChangeOutcome::UnlikeLoad),
+        (0.9, 1.0, 2.0, ChangeOutcome::Regressed),
+        (0.0, 0.25, 2.0, ChangeOutcome::Regressed),
+        (0.0, 0.0, 8.0, ChangeOutcome::Judged),
     ] {
         assert_eq!(gate(&beside(was, 8.0), &beside(is, mine), false), Ok(outcome), "{was} and {is}");
     }
-    assert_eq!(gate(&run(8.0, 1.0, 30), &beside(0.9, 2.0), false), Ok(Outcome::Regressed));
+    assert_eq!(gate(&run(8.0, 1.0, 30), &beside(0.9, 2.0), false), Ok(ChangeOutcome::Regressed));
 }
 
 #[test]
@@ -141,5 +143,5 @@ fn unlike_load_in_one_case_is_not_diluted_by_the_rest() {
             |n| loaded(cell(case(n), "mine/spin", &[1.0; 30]), load(if n == 9 { others } else { 0.0 }));
         report((2..22).map(cell).collect())
     };
-    assert_eq!(gate(&run(0.0), &run(0.9), true), Ok(Outcome::UnlikeLoad));
+    assert_eq!(gate(&run(0.0), &run(0.9), true), Ok(ChangeOutcome::UnlikeLoad));
 }

@@ -1,7 +1,8 @@
-//! The table that `sweep` prints, and the sentences under it.
+//! This module writes what `sweep` prints: the table, and the sentences under it.
 
-use super::{columns, figures, grid::Grid};
+use super::columns::{self, Room};
 use crate::{
+    render::figures,
     report::{Report, findings},
     text::paragraph,
 };
@@ -10,24 +11,9 @@ pub fn render(report: &Report) -> String {
     let mut out: String = figures::hosts(report).iter().map(|host| paragraph("", host)).collect();
     out += &paragraph("", &figures::method(report));
     out.extend(report.absences().iter().map(|sentence| paragraph("", sentence)));
-    for (columns, groups) in columns::tables(report, false) {
+    for table in columns::tables(report, Room::Terminal) {
         out.push('\n');
-        let mut grid = Grid::default();
-        for line in 0..2 {
-            grid.row(columns.headings(report).iter().map(|heading| &heading[line]));
-        }
-        for (case, cells) in groups {
-            grid.note("", &case.to_string());
-            for cell in cells {
-                let mut row = columns.row(report, cell);
-                row[0].insert_str(0, "  ");
-                grid.row(row);
-                if let Some(remark) = columns.remark(cell) {
-                    grid.note("    ", &remark);
-                }
-            }
-        }
-        out += &grid.finish();
+        out += &table.to_text();
     }
     for (title, sentences) in
         [("Findings", findings::all(report)), ("What to distrust", figures::doubts(report))]

@@ -18,7 +18,7 @@ const SLACK: f64 = 1.000_001;
 
 /// Refuses a figure that is impossible in itself. Summaries that do not fit their trials only get
 /// a warning, since trials may be taken out for `--resume` to play again.
-pub fn vet(report: &mut Report) -> Result<()> {
+pub fn validate(report: &mut Report) -> Result<()> {
     ensure!(!report.hosts.is_empty(), "it names no host");
     ensure!(report.hosts.iter().all(|host| host.cores > 0), "it names a host with no cores");
     let mut seen = HashSet::new();
@@ -36,9 +36,7 @@ pub fn vet(report: &mut Report) -> Result<()> {
         }
     }
     for cell in report.cells.iter_mut().filter(|cell| cell.status != Status::Ok) {
-        (cell.moves_per_second, cell.numbers_per_second) = (None, None);
-        (cell.vs_baseline, cell.fairness) = (None, None);
-        (cell.cpu_vs_baseline, cell.tail_vs_baseline) = (None, None);
+        cell.clear_summaries();
     }
     report.complete &= report.cells.iter().all(|cell| cell.is_finished(&report.plan));
     report.warnings.extend(misfits(report));

@@ -1,8 +1,8 @@
 //! One latency histogram of each cell, drawn in the terminal.
 
-use super::figures::{longest_wait, meaning, time};
 use crate::{
     measure::{Latency, Metric},
+    render::figures::{longest_wait, meaning, time},
     report::Report,
     spec::limits::grouped,
     text::paragraph,

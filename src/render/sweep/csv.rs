@@ -1,0 +1,91 @@
+//! A sweep's CSV has a row for each cell, with units in the header and nothing rounded.
+
+use anyhow::Result;
+
+use crate::{
+    measure::Metric,
+    render::{
+        figures::{exact, push_exact_interval},
+        table::{Fields, Table},
+    },
+    report::{Cell, Report},
+    trial::Trial,
+    workload::Case,
+};
+
+/// The first release had this many histograms. The columns of later ones come further right.
+const FIRST_METRICS: usize = 6;
+
+pub fn render(report: &Report) -> Result<String> {
+    let mut table = Table::new(fields(report, &Cell::blank(report.plan.game)).columns);
+    for cell in &report.cells {
+        table.push(fields(report, cell).values);
+    }
+    table.to_csv()
+}
+
+/// Scripts count columns, so a new one goes at the end.
+fn fields(report: &Report, cell: &Cell) -> Fields {
+    let Case { game, n, t, work, rate, pin, tables, senders, capacity, payload, burst, busy } = cell.case;
+    let (first_metrics, later_metrics) = Metric::ALL.split_at(FIRST_METRICS);
+    let mut row = Fields::default();
+    row.text("game", &game.to_string());
+    row.number("n", n.to_string());
+    row.number("t", t.to_string());
+    row.text("work", &work.to_string());
+    row.number("rate_per_second", exact(rate));
+    row.text("pin", &pin.to_string());
+    row.number("tables", tables.to_string());
+    row.text("strategy", &cell.strategy);
+    row.text("baseline", report.baseline_in(&cell.case));
+    row.number("host", cell.host.to_string());
+    row.text("status", cell.status.name());
+    row.text("reason", cell.reason.as_deref().unwrap_or_default());
+    row.text("labels", &cell.labels.join(" "));
+    row.number("trials", cell.trials.len().to_string());
+    row.text("verdict", cell.vs_baseline.map_or("", |ratio| ratio.verdict.name()));
+    row.number("fairness", exact(cell.fairness));
+    row.number("cpu_ns_per_move", exact(cell.cpu_ns_per_move()));
+    row.number("context_switches_per_move", exact(per_move(cell, |trial| trial.context_switches)));
+    row.number("failed_polls_per_move", exact(per_move(cell, |trial| Some(trial.failed_polls))));
+    push_exact_interval(&mut row, "moves_per_second", cell.moves_per_second);
+    push_exact_interval(&mut row, "numbers_per_second", cell.numbers_per_second);
+    push_exact_interval(&mut row, "ratio_to_baseline", cell.vs_baseline.map(|ratio| ratio.times));
+    push_latencies(&mut row, cell, first_metrics);
+    row.number("longest_wait_ns", exact(cell.longest_wait_ns()));
+    row.number("senders", exact(senders));
+    let capacity = capacity.map(|room| room.map_or("unbounded".into(), |room| room.to_string()));
+    row.number("capacity", capacity.unwrap_or_default());
+    row.text("payload", &exact(payload));
+    row.number("burst", exact(burst));
+    row.number("busy", busy.to_string());
+    for (name, ratio) in [("cpu", cell.cpu_vs_baseline), ("tail", cell.tail_vs_baseline)] {
+        row.text(&format!("{name}_verdict"), ratio.map_or("", |ratio| ratio.verdict.name()));
+        push_exact_interval(&mut row, &format!("{name}_ratio_to_baseline"), ratio.map(|ratio| ratio.times));
+    }
+    row.number("cores_in_use", exact(cell.cores_busy()));
+    push_latencies(&mut row, cell, later_metrics);
+    row
+}
+
+/// A count over all the cell's trials, divided by their moves. `None` if any trial lacks the count.
+fn per_move(cell: &Cell, count: fn(&Trial) -> Option<u64>) -> Option<f64> {
+    let total: Option<f64> = cell.sound_trials().iter().map(|trial| Some(count(trial)? as f64)).sum();
+    let moves: f64 = cell.sound_trials().iter().map(|trial| trial.moves as f64).sum();
+    (moves > 0.0).then_some(total? / moves)
+}
+
+fn push_latencies(row: &mut Fields, cell: &Cell, metrics: &[Metric]) {
+    for &metric in metrics {
+        let latency = cell.latency(metric);
+        for (figure, value) in [
+            ("samples", latency.map(|latency| latency.samples)),
+            ("p50_ns", latency.and_then(|latency| latency.p50)),
+            ("p99_ns", latency.and_then(|latency| latency.p99)),
+            ("p999_ns", latency.and_then(|latency| latency.p999)),
+            ("max_ns", latency.and_then(|latency| latency.max)),
+        ] {
+            row.number(&format!("{}_{figure}", metric.name()), exact(value));
+        }
+    }
+}
