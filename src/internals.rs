@@ -11,13 +11,7 @@ use crate::{
     catalog::Catalog,
     measure::os,
     spec::{Seed, Size, Work},
-    strategy::{
-        Closed, Lane,
-        handle::open_channel,
-        lane::{Pairing, Polled},
-        queue::array::Array,
-        wait::ADAPTIVE,
-    },
+    strategy::{Closed, handle::open_channel, queue::array::Array, wait::ADAPTIVE},
     sweep::{DEFAULT_SAMPLE, Pace},
     threads::Gate,
     trial::{Entry, Trial, TrialJob, TrialPlan},
@@ -34,6 +28,7 @@ use crate::{
             simulate::Simulation,
             tally::Tallies,
         },
+        shared::SharedPolled,
     },
 };
 pub use crate::{
@@ -122,16 +117,15 @@ pub fn trial(n: usize, t: u64, seed: u64) -> Timed {
 pub fn bare_game(n: usize, t: u64, seed: u64) -> Timed {
     let layout = &Case::new(Game::default(), n, t).layouts()[0];
     let handles = open_channel::<Array, u32>(layout).expect("an array has every bounded shape");
-    let lane =
-        &Polled::new(handles, layout, Pairing { wait: &ADAPTIVE, held: false, trusted_len: true }, None);
+    let lane = &SharedPolled::new(handles, layout, &ADAPTIVE, None);
     let (tallies, gate) = (&Tallies::new(n), &Gate::new(n + 1));
     let play = move |seat: usize| {
-        let mut port = lane.port(seat + 1);
+        let mut port = lane.typed_port(seat + 1);
         gate.pass()?;
         seat::play(seat, tallies, Work::None, &mut port, &mut Unwatched)
     };
     let deal = || -> Result<Duration, Closed> {
-        let mut port = lane.port(0);
+        let mut port = lane.typed_port(0);
         let mut dealer = Dealer::new(tallies, &port);
         gate.pass()?;
         let began = Instant::now();

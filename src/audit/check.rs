@@ -68,7 +68,7 @@ impl CheckCache {
             name: entry.queue(),
             queue: &fit.flavour.subject,
             order: if entry.may_reorder { Order::Any } else { Order::Total },
-            long_items: if fit.flavour.is_known { LONG_ITEMS_IF_BUILT_IN } else { LONG_ITEMS },
+            long_items: if fit.flavour.is_built_in { LONG_ITEMS_IF_BUILT_IN } else { LONG_ITEMS },
             interrupt,
         };
         let mut check = |layout: &Layout| {
@@ -84,7 +84,7 @@ impl CheckCache {
         let layouts = entry.case.layouts();
         let is_game = layouts[0].is_shared();
         let of_long_scenario = if checker.queue.is_queue || is_game { check(&long::LAYOUT)? } else { None };
-        let mut labels = Vec::from_iter(fit.label);
+        let mut labels = Vec::from_iter(fit.room.label());
         labels.extend(entry.may_reorder.then_some(label::REORDERS));
         // The long scenario stands for every shape of a game, where the queue has room for it.
         if !is_game || of_long_scenario.is_none() {

@@ -12,7 +12,9 @@ use super::{
 use crate::{
     strategy::erased::ErasedQueue,
     threads::{STALL, Watch},
-    trial::{self, Entry},
+    trial::{
+        Entry, {self},
+    },
     worker::{Context, Job, JobError},
 };
 

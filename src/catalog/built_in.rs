@@ -24,7 +24,7 @@ impl Catalog {
     pub fn built_in() -> Catalog {
         let mut catalog = Catalog::default();
         let mut add = |about: &'static About, mut calls: Calls| {
-            calls.each().for_each(|flavour| flavour.is_known = true);
+            calls.each().for_each(|flavour| flavour.is_built_in = true);
             catalog.enlist(about.name, Some(about), calls);
         };
         add(&ring::ABOUT, Flavour::of_queue(ring::open).into());

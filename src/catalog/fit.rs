@@ -1,39 +1,84 @@
 //! Whether a strategy can play a case, with which flavour, and whether the harness must hold it to
 //! the capacity. This calls the queue, so it runs under a supervisor.
 
-use std::sync::Arc;
-
-use super::{Strategy, flavour::Flavour};
+use super::{
+    Strategy,
+    flavour::{Flavour, Opener},
+    label,
+};
 use crate::{
-    catalog::label,
     spec::{Pin, Size},
-    strategy::{Layout, blame::in_queue, handle::OpenError, lane::Pairing, name::WaitKind},
+    strategy::{
+        Layout,
+        blame::in_queue,
+        handle::OpenError,
+        lane::{Held, Run},
+        name::WaitKind,
+        sleep::Sleepers,
+        wait::Sleeps,
+    },
     threads::ThreadError,
     workload::{Case, Lanes},
 };
 
+/// How a strategy plays one case.
 #[derive(Clone)]
 pub struct Fit {
     pub flavour: Flavour,
-    pub pairing: Pairing,
-    pub label: Option<&'static str>,
+    pub wait: WaitKind,
+    pub room: Room,
 }
 
-pub enum Unfit {
-    /// Why, as a clause about the strategy.
-    Cannot(String),
-    Mistake(String),
+/// How much room a queue turned out to have, against the case's capacity.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Room {
+    /// No more than the capacity, or there is none to keep to.
+    AsAsked,
+    /// Under twice as much, which is let be.
+    RoundedUp,
+    /// More than that, or it must not be offered more. The harness holds it to the capacity.
+    Held,
+}
+
+impl Room {
+    pub fn label(self) -> Option<&'static str> {
+        match self {
+            Room::AsAsked => None,
+            Room::RoundedUp => Some(label::ROUNDED_UP),
+            Room::Held => Some(label::COUNTED),
+        }
+    }
 }
 
 impl Fit {
-    pub fn open(&self, case: &Case) -> Result<Arc<dyn Lanes>, ThreadError> {
-        (self.flavour.open)(case.size(), &case.layouts(), self.pairing).map_err(ThreadError::from)
+    /// Opens one table's lanes for threads.
+    pub fn open(&self, case: &Case) -> Result<Lanes, ThreadError> {
+        let (one_way, shared) = match &self.flavour.opener {
+            Opener::Threads { one_way, shared } => (one_way, shared),
+            #[cfg(feature = "tokio")]
+            Opener::Tasks(_) => return Err(ThreadError::Refused(ONLY_LOADS.into())),
+        };
+        let policy = self.wait.policy();
+        let mut lanes = Lanes::default();
+        for layout in case.layouts() {
+            if layout.is_shared() {
+                lanes.shared.push(shared(&layout, policy)?);
+                continue;
+            }
+            let mut lane = one_way(case.size(), &layout, policy)?;
+            if self.room == Room::Held {
+                let waits_within_runs = !matches!(self.wait, WaitKind::Polled(_));
+                lane = Box::new(Held::new(lane, &layout, policy, waits_within_runs));
+            }
+            lanes.one_way.push((layout, lane));
+        }
+        Ok(lanes)
     }
 }
 
 impl From<OpenError> for ThreadError {
-    fn from(unopened: OpenError) -> ThreadError {
-        ThreadError::Refused(match unopened {
+    fn from(error: OpenError) -> ThreadError {
+        ThreadError::Refused(match error {
             OpenError::Mistake(cause) => cause,
             OpenError::NoSuchShape => {
                 "a channel's `open` refused a shape that it had accepted; let it go by the shape alone".into()
@@ -42,77 +87,75 @@ impl From<OpenError> for ThreadError {
     }
 }
 
-const NO_RENDEZVOUS: &str = "it has no rendezvous (capacity 0)";
+const ONLY_LOADS: &str = "tasks play only streams and ping-pong";
 
 impl Strategy {
-    pub fn fit(&self, case: &Case) -> Result<Fit, Unfit> {
-        let cannot = |why: &str| Err(Unfit::Cannot(why.into()));
+    /// How it plays the case, or why it cannot, as a clause. Fails on a mistake in its adapter.
+    pub fn fit(&self, case: &Case) -> Result<Result<Fit, String>, ThreadError> {
         let mut layouts = case.layouts();
         layouts.dedup_by_key(|layout| layout.shape());
         let first = &layouts[0];
-        if self.flavours[0].is_queue && case.size() != Size::TOKEN {
-            return cannot("it carries only 32-bit tokens (payload 4)");
-        }
-        if self.wait == WaitKind::Async && first.is_shared() {
-            return cannot("tasks play only streams and ping-pong");
-        }
-        if self.wait == WaitKind::Async && case.pin != Pin::None {
-            return cannot("tasks move between the runtime's threads, so they cannot be pinned");
-        }
-        if first.capacity == Some(0) && !self.flavours[0].subject.abilities().waits() {
-            return cannot("capacity 0 is only for a channel's own waiting calls (recv and async)");
+        if let Some(why) = self.plain_obstacle(case, first) {
+            return Ok(Err(why.into()));
         }
         for flavour in &self.flavours {
             if !opens_all(flavour, &layouts)? {
                 continue;
             }
-            let label = match first.capacity.filter(|_| !first.is_shared()) {
-                None => None,
-                // It was promised that it would never be asked to hold more, so it cannot be tried.
-                Some(_) if flavour.is_queue && !flavour.is_known => Some(label::COUNTED),
-                Some(capacity) => match room(flavour, first, 2 * capacity + 2)? {
-                    room if room <= capacity => None,
-                    _ if capacity == 0 => continue,
-                    room if room < 2 * capacity || room == capacity + 1 => Some(label::ROUNDED_UP),
-                    _ => Some(label::COUNTED),
+            let room = match first.capacity.filter(|_| !first.is_shared()) {
+                None => Room::AsAsked,
+                Some(capacity) => match count_room(flavour, first, 2 * capacity + 2) {
+                    None => return Ok(Err("it opens a shape only sometimes".into())),
+                    Some(room) if room <= capacity => Room::AsAsked,
+                    Some(_) if capacity == 0 => continue,
+                    Some(room) if room < 2 * capacity || room == capacity + 1 => Room::RoundedUp,
+                    Some(_) => Room::Held,
                 },
             };
-            let held = label == Some(label::COUNTED);
-            let pairing =
-                Pairing { wait: self.wait.policy(), held, trusted_len: flavour.is_queue || flavour.is_known };
-            return Ok(Fit { flavour: flavour.clone(), pairing, label });
+            return Ok(Ok(Fit { flavour: flavour.clone(), wait: self.wait, room }));
         }
-        cannot(&self.obstacle(&layouts)?)
+        self.missing_shape(&layouts).map(Err)
+    }
+
+    /// An obstacle that shows without opening the queue.
+    fn plain_obstacle(&self, case: &Case, layout: &Layout) -> Option<&'static str> {
+        let abilities = self.flavours[0].subject.abilities();
+        if abilities.is_queue && case.size() != Size::TOKEN {
+            Some("it carries only 32-bit tokens (payload 4)")
+        } else if self.wait == WaitKind::Async && layout.is_shared() {
+            Some(ONLY_LOADS)
+        } else if self.wait == WaitKind::Async && case.pin != Pin::None {
+            Some("tasks move between the runtime's threads, so they cannot be pinned")
+        } else if layout.capacity == Some(0) && !abilities.waits() {
+            Some("capacity 0 is only for a channel's own waiting calls (recv and async)")
+        } else {
+            None
+        }
     }
 
     /// Finds what it is about the layouts that no flavour takes, by changing one thing at a time.
-    fn obstacle(&self, layouts: &[Layout]) -> Result<String, Unfit> {
-        let Layout { senders, receivers, capacity } = layouts[0].clone();
-        let shape = |senders: usize, receivers: usize, capacity| Layout {
-            senders: 0..senders,
-            receivers: senders..senders + receivers,
-            capacity,
-        };
-        let (senders, receivers) = (senders.len(), receivers.len());
+    fn missing_shape(&self, layouts: &[Layout]) -> Result<String, ThreadError> {
+        let shape = layouts[0].shape();
         let most = layouts.iter().map(|layout| layout.capacity).max().flatten();
         let of_capacity = match most {
             None => "it is always bounded".into(),
-            Some(0) => NO_RENDEZVOUS.into(),
+            Some(0) => "it has no rendezvous (capacity 0)".into(),
             Some(capacity) => format!("it has no capacity of {capacity}"),
         };
-        let others = [Some(1), Some(2), Some(16), None].into_iter().filter(|&other| other != most);
-        let changes = (others.map(|other| (shape(senders, receivers, other), of_capacity.clone()))).chain(
-            [
-                (shape(senders, 1, capacity), "it has one receiver only"),
-                (shape(1, receivers, capacity), "it has one sender only"),
-                (shape(1, 1, capacity), "it has one sender and one receiver only"),
-            ]
-            .map(|(layout, why)| (layout, why.to_owned())),
-        );
-        for (layout, why) in changes {
+        let other_capacities = [Some(1), Some(2), Some(16), None].into_iter().filter(|&other| other != most);
+        let mut changes: Vec<_> = other_capacities
+            .map(|other| (shape.senders, shape.receivers, other, of_capacity.as_str()))
+            .collect();
+        changes.extend([
+            (shape.senders, 1, shape.capacity, "it has one receiver only"),
+            (1, shape.receivers, shape.capacity, "it has one sender only"),
+            (1, 1, shape.capacity, "it has one sender and one receiver only"),
+        ]);
+        for (senders, receivers, capacity, why) in changes {
+            let layout = Layout { senders: 0..senders, receivers: senders..senders + receivers, capacity };
             for flavour in &self.flavours {
                 if opens_all(flavour, std::slice::from_ref(&layout))? {
-                    return Ok(why);
+                    return Ok(why.into());
                 }
             }
         }
@@ -120,33 +163,39 @@ impl Strategy {
     }
 }
 
-fn opens_all(flavour: &Flavour, layouts: &[Layout]) -> Result<bool, Unfit> {
-    if flavour.is_queue {
+fn opens_all(flavour: &Flavour, layouts: &[Layout]) -> Result<bool, ThreadError> {
+    if flavour.subject.is_queue {
         return Ok(layouts.iter().all(|layout| layout.capacity.is_some()));
     }
     for layout in layouts {
         match (flavour.probe)(layout) {
-            Ok(handles) => in_queue!(drop(handles)),
             Err(OpenError::NoSuchShape) => return Ok(false),
-            Err(OpenError::Mistake(cause)) => return Err(Unfit::Mistake(cause)),
+            opened => opened.map(|handles| in_queue!(drop(handles)))?,
         }
     }
     Ok(true)
 }
 
-/// How many items it takes with nobody receiving, up to `most`.
-fn room(flavour: &Flavour, layout: &Layout, most: usize) -> Result<usize, Unfit> {
-    /// A refusal may be false.
+/// How many items the queue takes with nobody receiving, up to `most`. One that must not be offered too
+/// many is taken to have that much. `None` if it does not open.
+fn count_room(flavour: &Flavour, layout: &Layout, most: usize) -> Option<usize> {
+    /// A refusal may be false, so only this many in a row mean full.
     const TRIES: usize = 8;
-    let handles =
-        (flavour.probe)(layout).map_err(|_| Unfit::Cannot("it opens a shape only sometimes".into()))?;
-    let mut room = 0;
+    let handles = (flavour.probe)(layout).ok()?;
     let mut senders: Vec<_> = layout.senders.clone().map(&handles).collect();
+    let nobody = Sleepers::new(Sleeps::Never);
+    let mut unsent = Run { first: 0, step: 1, len: most as u32, bytes: 4 };
+    if senders.iter().any(|sender| !sender.refuses_when_full()) {
+        unsent.len = 0;
+    }
     for sender in &mut senders {
-        room += (room..most)
-            .take_while(|&token| (0..TRIES).any(|_| sender.try_send(token as u32).is_ok()))
-            .count();
+        let mut refusals = 0;
+        while unsent.len > 0 && refusals < TRIES {
+            let offered = unsent.len;
+            sender.try_send(&mut unsent, &nobody);
+            refusals = if unsent.len == offered { refusals + 1 } else { 1 };
+        }
     }
     in_queue!(drop((senders, handles)));
-    Ok(room)
+    Some(most - unsent.len as usize)
 }

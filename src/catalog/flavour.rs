@@ -1,50 +1,58 @@
-//! One type of queue on one kind of call, with its type erased. Every queue comes in through here.
+//! Where a queue's type is erased. Every queue, built in or plugged in, comes in through here.
 
 use std::sync::Arc;
 
 #[cfg(feature = "tokio")]
 use crate::strategy::lane::Awaited;
 #[cfg(feature = "tokio")]
-use crate::workload::tasks::TaskLanes;
+use crate::workload::script::tasks::TaskLanes;
 use crate::{
     spec::Size,
     strategy::{
-        Lane, Layout, Payload, Queue, Setup,
+        Layout, Payload, Queue, Setup,
         blame::in_queue,
         channel::{Async, Blocking, Channel, Timed},
         erased::ErasedQueue,
-        handle::{Ends, Handle, Handles, OfQueue, OpenError, open_channel},
-        lane::{Block, Blocked, Monitor, Pairing, Polled},
+        handle::{Ends, Handles, OfQueue, OpenError, open_channel},
+        lane::{Blocked, Buffer, Lane, Polled, PolledHandles, polled_handles},
         payload::{Heap, Inline},
         tracked::Tracked,
+        wait::Policy,
     },
-    workload::Lanes,
+    workload::shared::{SharedLane, SharedMonitor, SharedPolled},
 };
 
-type Opened = Result<Arc<dyn Lanes>, OpenError>;
-type OpenLanes = dyn Fn(Size, &[Layout], Pairing) -> Opened + Send + Sync;
-#[cfg(feature = "tokio")]
-type OpenTaskLanes = fn(Size, &[Layout], bool) -> Result<Arc<dyn TaskLanes>, OpenError>;
-pub type AnyHandle = Box<dyn Handle<Item = u32>>;
-/// Opens the queue alone, for tokens.
-pub type Probe = Arc<dyn Fn(&Layout) -> Result<Handles<AnyHandle>, OpenError> + Send + Sync>;
-
+/// A flavour is one type of queue on one kind of call. Most queues have one type, but a crate may have
+/// a type for each shape.
 #[derive(Clone)]
 pub struct Flavour {
-    pub open: Arc<OpenLanes>,
-    /// Takes the place of `open` for tasks. The flag says whether the queue is held to its capacity.
-    #[cfg(feature = "tokio")]
-    pub open_for_tasks: Option<OpenTaskLanes>,
+    pub opener: Opener,
+    /// Opens the queue alone, for tokens, to find its shapes and its room.
     pub probe: Probe,
     /// The calls that it plays on, for the check before timing.
     pub subject: ErasedQueue,
-    /// It is a [`Queue`], so it carries only tokens and has no shapes.
-    pub is_queue: bool,
-    /// It is one of ours, and known to keep to its capacity and never to understate its length.
-    pub is_known: bool,
+    /// It is one of ours, which the tests have audited at length.
+    pub is_built_in: bool,
     /// Its place among its queue's flavours, in the order in which they were added.
     pub index: usize,
 }
+
+pub type Probe = Arc<dyn Fn(&Layout) -> Result<PolledHandles, OpenError> + Send + Sync>;
+
+/// How a flavour's lanes are opened.
+#[derive(Clone)]
+pub enum Opener {
+    Threads {
+        one_way: Arc<OpenOneWay>,
+        shared: Arc<OpenShared>,
+    },
+    /// The flag says whether the queue is held to its capacity.
+    #[cfg(feature = "tokio")]
+    Tasks(fn(Size, &[Layout], bool) -> Result<Arc<dyn TaskLanes>, OpenError>),
+}
+
+type OpenOneWay = dyn Fn(Size, &Layout, &'static Policy) -> Result<Box<dyn Lane>, OpenError> + Send + Sync;
+type OpenShared = dyn Fn(&Layout, &'static Policy) -> Result<Box<dyn SharedLane>, OpenError> + Send + Sync;
 
 /// Declares a hidden trait that stands for a public one on every type of item.
 macro_rules! for_every_item {
@@ -83,47 +91,28 @@ macro_rules! with_item {
     };
 }
 
-fn each<L: Lane>(layouts: &[Layout], open: impl Fn(&Layout) -> Result<L, OpenError>) -> Opened {
-    let mut lanes = Vec::with_capacity(layouts.len());
+fn open_polled<C: Channel<T>, T: Payload>(layout: &Layout) -> Result<PolledHandles, OpenError> {
+    open_channel::<C, T>(layout).map(polled_handles)
+}
+
+#[cfg(feature = "tokio")]
+fn open_awaited<C: Async<T>, T: Payload>(
+    layouts: &[Layout],
+    is_held: bool,
+) -> Result<Arc<dyn TaskLanes>, OpenError> {
+    let mut lanes = Vec::new();
     for layout in layouts {
-        lanes.push(open(layout)?);
+        lanes.push(Awaited::<C, T>::new(open_channel(layout)?, layout, is_held));
     }
     Ok(Arc::new(lanes))
 }
 
-fn probe<H: Handle<Item = u32> + 'static>(
-    open: impl Fn(&Layout) -> Result<Handles<H>, OpenError> + Send + Sync + 'static,
-) -> Probe {
-    Arc::new(move |layout| {
-        let handles = open(layout)?;
-        Ok(Box::new(move |thread| Box::new(handles(thread))))
-    })
-}
-
-fn polled<C: Channel<T>, T: Payload>(
-    layouts: &[Layout],
-    pairing: Pairing,
-    block: Option<Block<Ends<C, T>>>,
-) -> Opened {
-    each(layouts, |layout| Ok(Polled::new(open_channel(layout)?, layout, pairing, block)))
-}
-
-/// A channel can wait neither for a length nor for the harness's count, so where a lane needs one of
-/// those only its receivers block in the channel.
-fn blocking<C: Blocking<T>, T: Payload>(layouts: &[Layout], pairing: Pairing) -> Opened {
-    if pairing.held || layouts.iter().any(Layout::is_shared) {
-        return polled::<C, T>(layouts, pairing, Some(Ends::recv_blocking));
-    }
-    each(layouts, |layout| Ok(Blocked::<C, T>::new(open_channel(layout)?)))
-}
-
-#[cfg(feature = "tokio")]
-fn awaited<C: Async<T>, T: Payload>(layouts: &[Layout], held: bool) -> Result<Arc<dyn TaskLanes>, OpenError> {
-    let lanes = layouts.iter().map(|layout| Ok(Awaited::<C, T>::new(open_channel(layout)?, layout, held)));
-    Ok(Arc::new(lanes.collect::<Result<Vec<_>, OpenError>>()?))
-}
-
 impl Flavour {
+    fn new(opener: Opener, probe: Probe, subject: ErasedQueue) -> Flavour {
+        Flavour { opener, probe, subject, is_built_in: false, index: 0 }
+    }
+
+    /// A [`Queue`] under our waits.
     pub fn of_queue<H, Q>(open: impl Fn(&Setup) -> H + Send + Sync + 'static) -> Flavour
     where
         H: Fn(usize) -> Q + Send + Sync + 'static,
@@ -133,70 +122,75 @@ impl Flavour {
             let setup = Setup {
                 capacity: layout.capacity.ok_or(OpenError::NoSuchShape)?,
                 threads: layout.threads(),
-                sides: [layout.senders.len(), layout.receivers.len()],
+                pushers: layout.senders.len(),
+                poppers: layout.receivers.len(),
             };
             let handles = in_queue!(open(&setup));
             Ok(Box::new(move |thread| OfQueue(in_queue!(handles(thread)))))
         });
-        let (open_again, open_for_audit) = (open.clone(), open.clone());
-        Flavour {
-            open: Arc::new(move |_, layouts, pairing| {
-                each(layouts, |layout| Ok(Polled::new(open(layout)?, layout, pairing, None)))
+        let [for_probe, for_loads, for_games, for_audit] = std::array::from_fn(|_| open.clone());
+        let opener = Opener::Threads {
+            one_way: Arc::new(move |_, layout, policy| {
+                Ok(Box::new(Polled::new(polled_handles(for_loads(layout)?), layout, policy)))
             }),
-            probe: probe(move |layout| open_again(layout)),
-            #[cfg(feature = "tokio")]
-            open_for_tasks: None,
-            subject: ErasedQueue::of_tokens(move |layout| open_for_audit(layout)),
-            is_queue: true,
-            is_known: false,
-            index: 0,
-        }
+            shared: Arc::new(move |layout, policy| {
+                Ok(Box::new(SharedPolled::new(for_games(layout)?, layout, policy, None)))
+            }),
+        };
+        let probe = Arc::new(move |layout: &Layout| for_probe(layout).map(polled_handles));
+        Flavour::new(opener, probe, ErasedQueue::of_tokens(move |layout| for_audit(layout)))
     }
 
+    /// A channel's calls that never wait, under our waits.
     pub fn polled<C: EveryChannel>() -> Flavour {
-        let open =
-            |size, layouts: &[Layout], pairing| with_item!(size, T => polled::<C, T>(layouts, pairing, None));
-        Flavour { open: Arc::new(open), ..Flavour::unplayed::<C>() }
+        let opener = Opener::Threads {
+            one_way: Arc::new(|size, layout, policy| {
+                let handles = with_item!(size, T => open_polled::<C, T>(layout))?;
+                Ok(Box::new(Polled::new(handles, layout, policy)))
+            }),
+            shared: Arc::new(|layout, policy| {
+                Ok(Box::new(SharedPolled::new(open_channel::<C, u32>(layout)?, layout, policy, None)))
+            }),
+        };
+        Flavour::new(opener, Arc::new(open_polled::<C, u32>), ErasedQueue::of::<C>())
     }
 
-    /// With no loops as yet.
-    pub fn unplayed<C: EveryChannel>() -> Flavour {
-        Flavour {
-            open: Arc::new(|_, _, _| Err(OpenError::NoSuchShape)),
-            probe: probe(open_channel::<C, u32>),
-            #[cfg(feature = "tokio")]
-            open_for_tasks: None,
-            subject: ErasedQueue::of::<C>(),
-            is_queue: false,
-            is_known: false,
-            index: 0,
-        }
-    }
-
-    /// `self` is the same channel's polled flavour.
-    pub fn blocking<C: EveryBlocking>(&self) -> Flavour {
-        Flavour {
-            open: Arc::new(
-                |size, layouts, pairing| with_item!(size, T => blocking::<C, T>(layouts, pairing)),
+    /// A channel's own blocking calls.
+    pub fn blocking<C: EveryBlocking>() -> Flavour {
+        let opener = Opener::Threads {
+            one_way: Arc::new(
+                |size, layout, _| with_item!(size, T => Ok(Box::new(Blocked::<C, T>(open_channel(layout)?)))),
             ),
-            subject: self.subject.clone().with_blocking::<C>(),
-            ..self.clone()
-        }
+            shared: Arc::new(|layout, policy| {
+                let handles = open_channel::<C, u32>(layout)?;
+                Ok(Box::new(SharedPolled::new(handles, layout, policy, Some(Ends::recv_blocking))))
+            }),
+        };
+        Flavour::new(opener, Arc::new(open_polled::<C, u32>), ErasedQueue::of::<C>().with_blocking::<C>())
     }
 
-    /// `self` is the same channel's polled flavour.
-    pub fn asynchronous<C: EveryAsync>(&self) -> Flavour {
-        Flavour {
-            #[cfg(feature = "tokio")]
-            open_for_tasks: Some(|size, layouts, held| with_item!(size, T => awaited::<C, T>(layouts, held))),
-            subject: self.subject.clone().with_futures::<C>(),
-            ..self.clone()
-        }
+    /// A channel's own futures. `None` in a build that has no runtime for them.
+    pub fn asynchronous<C: EveryAsync>() -> Option<Flavour> {
+        #[cfg(feature = "tokio")]
+        return Some(Flavour::new(
+            Opener::Tasks(
+                |size, layouts, is_held| with_item!(size, T => open_awaited::<C, T>(layouts, is_held)),
+            ),
+            Arc::new(open_polled::<C, u32>),
+            ErasedQueue::of::<C>().with_futures::<C>(),
+        ));
+        #[cfg(not(feature = "tokio"))]
+        None
     }
 
-    /// `self` is the polled mutex, as which the monitor is checked.
+    /// The monitor. `self` is the polled mutex, as which it is probed and checked.
     pub fn monitor(&self) -> Flavour {
-        let open = |size, layouts: &[Layout], _| with_item!(size, T => each(layouts, |layout| Ok(Monitor::<T>::new(layout))));
-        Flavour { open: Arc::new(open), ..self.clone() }
+        let opener = Opener::Threads {
+            one_way: Arc::new(
+                |size, layout, _| with_item!(size, T => Ok(Box::new(Buffer::<T>::new(layout)))),
+            ),
+            shared: Arc::new(|layout, _| Ok(Box::new(SharedMonitor::new(layout)))),
+        };
+        Flavour { opener, ..self.clone() }
     }
 }

@@ -1,4 +1,4 @@
-//! From a strategy's name to its monomorphised loops.
+//! The catalog lists the queues that this program has, and leads from a strategy's name to its open lanes.
 
 mod built_in;
 mod describe;
@@ -9,12 +9,14 @@ mod names;
 mod outline;
 mod plugin;
 
+#[cfg(feature = "tokio")]
+pub use self::{fit::Room, flavour::Opener};
 pub use describe::Description;
 #[cfg(test)]
 pub use describe::Package;
 #[cfg(test)]
 pub use describe::Recipe;
-pub use fit::{Fit, Unfit};
+pub use fit::Fit;
 pub use flavour::Flavour;
 pub use names::{DEFAULT_BASELINE, DEFAULT_STRATEGY};
 pub use outline::Outline;
@@ -27,6 +29,7 @@ use crate::strategy::{
     wait::{self},
 };
 
+/// A strategy is a queue paired with a way of waiting.
 #[derive(Clone)]
 pub struct Strategy {
     /// `QUEUE/WAIT`.
@@ -36,6 +39,7 @@ pub struct Strategy {
     pub flavours: Vec<Flavour>,
 }
 
+/// One queue in the catalog.
 pub struct QueueEntry {
     pub name: String,
     /// `None` for a plug-in.
@@ -44,6 +48,7 @@ pub struct QueueEntry {
     pub subjects: Vec<ErasedQueue>,
 }
 
+/// Every queue and strategy of this program, built in or plugged in.
 #[derive(Default)]
 pub struct Catalog {
     pub queues: Vec<QueueEntry>,
@@ -69,10 +74,11 @@ impl Catalog {
     /// Adds a user's queue, or one more flavour of their channel.
     pub fn plug_in(&mut self, name: &str, calls: Calls) -> Result<(), String> {
         names::check_spelling(name)?;
-        let is_channel = |queue| self.strategies_of(queue).all(|strategy| !strategy.flavours[0].is_queue);
+        let is_channel =
+            |queue| self.strategies_of(queue).all(|strategy| !strategy.flavours[0].subject.is_queue);
         match self.queue(name).map(|queue| queue.about) {
             None => {}
-            Some(None) if !calls.polled.is_queue && is_channel(name) => {}
+            Some(None) if !calls.subject.is_queue && is_channel(name) => {}
             Some(Some(_)) if !names::RESERVED.contains(&name) => {
                 self.queues.retain(|queue| queue.name != name);
                 self.strategies.retain(|strategy| queue_of(&strategy.name) != name);
@@ -98,13 +104,13 @@ impl Catalog {
                 None => self.strategies.push(Strategy { name, wait, flavours: vec![flavour] }),
             }
         };
-        for policy in wait::ALL {
-            add(WaitKind::Polled(policy), calls.polled.clone());
+        if let Some(flavour) = calls.polled {
+            wait::ALL.into_iter().for_each(|policy| add(WaitKind::Polled(policy), flavour.clone()));
         }
         if let Some(flavour) = calls.blocking {
             add(WaitKind::Blocking, flavour);
         }
-        if let Some(flavour) = calls.asynchronous.filter(|_| cfg!(feature = "tokio")) {
+        if let Some(flavour) = calls.asynchronous {
             add(WaitKind::Async, flavour);
         }
     }

@@ -1,3 +1,5 @@
+//! The public way to add a channel.
+
 use std::marker::PhantomData;
 
 use super::flavour::{EveryAsync, EveryBlocking, EveryChannel, EveryTimed, Flavour};
@@ -16,16 +18,16 @@ pub struct Plugin<C> {
 
 /// A flavour for each kind of call that a queue has.
 pub struct Calls {
-    /// With all of them, for the audit.
+    /// All its calls together, for the audit.
     pub subject: ErasedQueue,
-    pub polled: Flavour,
+    pub polled: Option<Flavour>,
     pub blocking: Option<Flavour>,
     pub asynchronous: Option<Flavour>,
 }
 
 impl From<Flavour> for Calls {
     fn from(polled: Flavour) -> Calls {
-        Calls { subject: polled.subject.clone(), polled, blocking: None, asynchronous: None }
+        Calls { subject: polled.subject.clone(), polled: Some(polled), blocking: None, asynchronous: None }
     }
 }
 
@@ -44,7 +46,7 @@ impl<C> Plugin<C> {
         C: EveryBlocking,
     {
         self.calls.subject = self.calls.subject.with_blocking::<C>();
-        self.calls.blocking = Some(self.calls.polled.blocking::<C>());
+        self.calls.blocking = Some(Flavour::blocking::<C>());
         self
     }
 
@@ -63,7 +65,7 @@ impl<C> Plugin<C> {
         C: EveryAsync,
     {
         self.calls.subject = self.calls.subject.with_futures::<C>();
-        self.calls.asynchronous = Some(self.calls.polled.asynchronous::<C>());
+        self.calls.asynchronous = Flavour::asynchronous::<C>();
         self
     }
 }
@@ -72,12 +74,11 @@ impl Calls {
     /// For a flavour whose polled calls an earlier one already has, so that the build is spared their loops.
     #[cfg(feature = "crates")]
     pub fn only_async<C: EveryAsync + EveryChannel>() -> Calls {
-        let probed = Flavour::unplayed::<C>();
-        let tasks = probed.asynchronous::<C>();
-        Calls { subject: tasks.subject.clone(), asynchronous: Some(tasks), ..probed.into() }
+        let subject = ErasedQueue::of::<C>().with_futures::<C>();
+        Calls { subject, polled: None, blocking: None, asynchronous: Flavour::asynchronous::<C>() }
     }
 
     pub fn each(&mut self) -> impl Iterator<Item = &mut Flavour> {
-        std::iter::once(&mut self.polled).chain(&mut self.blocking).chain(&mut self.asynchronous)
+        self.polled.iter_mut().chain(&mut self.blocking).chain(&mut self.asynchronous)
     }
 }

@@ -11,10 +11,7 @@ use crate::{
     catalog::{Catalog, DEFAULT_STRATEGY},
     spec::{Seed, limits, list::count},
     threads::unwound,
-    workload::{
-        Workload,
-        cards::{Cards, faithful},
-    },
+    workload::{cards, cards::faithful},
 };
 
 #[derive(clap::Args)]
@@ -48,8 +45,8 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
         || format!("cannot write the log {}; choose another path with --log", args.log.display());
     let mut log = BufWriter::new(File::create(&args.log).with_context(unwritable)?);
     let played = unwound(&mut || {
-        let lanes = play::open(catalog, strategy, &Cards::ABOUT, args.players)?;
-        faithful::play(args.seed, args.players, args.rounds, &*lanes, &mut log, &mut std::io::stdout())
+        let lanes = play::open(catalog, strategy, &cards::WORKLOAD, args.players)?;
+        faithful::play(args.seed, args.players, args.rounds, &lanes, &mut log, &mut std::io::stdout())
     });
     log.flush().with_context(unwritable)?;
     game_exit(played)

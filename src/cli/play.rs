@@ -1,4 +1,4 @@
-use std::sync::{Arc, atomic::AtomicBool};
+use std::sync::atomic::AtomicBool;
 
 use anyhow::{Error, Result};
 
@@ -13,8 +13,8 @@ use crate::{
     trial::Entry,
     worker::{Context, Job, JobError},
     workload::{
-        About, Case, Lanes, Workload,
-        numbers::{Numbers, faithful, wording::Wording},
+        Case, Lanes, Workload, numbers,
+        numbers::{faithful, wording::Wording},
     },
 };
 
@@ -77,8 +77,8 @@ impl Options {
         };
         terminal::announce(options.seed);
         game_exit(unwound(&mut || {
-            let lanes = open(catalog, strategy, &Numbers::ABOUT, players)?;
-            faithful::play(&options, entrants, &*lanes, &mut std::io::stdout())
+            let lanes = open(catalog, strategy, &numbers::WORKLOAD, players)?;
+            faithful::play(&options, entrants, &lanes, &mut std::io::stdout())
         }))
     }
 }
@@ -95,9 +95,9 @@ pub fn choose<'a>(catalog: &'a Catalog, name: &str, players: usize) -> Result<&'
 pub fn open(
     catalog: &Catalog,
     strategy: &Strategy,
-    game: &About,
+    game: &Workload,
     players: usize,
-) -> Result<Arc<dyn Lanes>, ThreadError> {
+) -> Result<Lanes, ThreadError> {
     let case = Case::new(game.name.parse().map_err(ThreadError::Refused)?, players, 1);
     let entry = Entry { strategy: strategy.name.clone(), case, may_reorder: true };
     let never = AtomicBool::new(false);

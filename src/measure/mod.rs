@@ -9,6 +9,7 @@ mod meter;
 mod moves;
 pub mod os;
 mod recorder;
+mod trial;
 
 pub use clock::Clock;
 pub use crossing::crossing_ns;
@@ -18,3 +19,4 @@ pub use load::{Load, LoadMeter, TICK_NS};
 pub use meter::{Meter, Sampler};
 pub use moves::{LOOK_GAP, MoveCount, MoveCounter, PACED_LOOK_GAP, WaitTracker};
 pub use recorder::{Metric, Recorder, empty_histogram};
+pub use trial::Trial;

@@ -26,7 +26,12 @@ pub struct MoveCounter {
 impl MoveCounter {
     #[inline(always)]
     pub fn count_move(&self) {
-        self.moves.store(self.moves() + 1, Relaxed);
+        self.set_moves(self.moves() + 1);
+    }
+
+    #[inline(always)]
+    pub fn set_moves(&self, moves: u64) {
+        self.moves.store(moves, Relaxed);
     }
 
     #[inline(always)]
@@ -49,7 +54,7 @@ impl MoveCounter {
         self.working.store(working, Relaxed);
     }
 
-    pub fn pulse(&self) -> MoveCount {
+    pub fn read(&self) -> MoveCount {
         MoveCount { moves: self.moves(), working: self.working.load(Relaxed) }
     }
 }

@@ -12,18 +12,27 @@ use crate::sync::unpoisoned;
 /// One thread's hold on a queue.
 pub trait Handle {
     type Item: Payload;
+    /// Whether its trait promises that `len` is never too low. A channel's may be stale.
+    const LEN_IS_NEVER_LOW: bool;
 
     fn try_send(&mut self, item: Self::Item) -> Result<(), Self::Item>;
 
     fn try_recv(&mut self) -> Option<Self::Item>;
 
     fn len(&self) -> Option<usize>;
+
+    /// Whether it may be offered more than its capacity.
+    fn refuses_when_full(&self) -> bool {
+        true
+    }
 }
 
+/// A handle to a [`Queue`].
 pub struct OfQueue<Q>(pub Q);
 
 impl<Q: Queue> Handle for OfQueue<Q> {
     type Item = u32;
+    const LEN_IS_NEVER_LOW: bool = true;
 
     #[inline(always)]
     fn try_send(&mut self, token: u32) -> Result<(), u32> {
@@ -39,9 +48,13 @@ impl<Q: Queue> Handle for OfQueue<Q> {
     fn len(&self) -> Option<usize> {
         in_queue!(self.0.len())
     }
+
+    fn refuses_when_full(&self) -> bool {
+        in_queue!(self.0.refuses_when_full())
+    }
 }
 
-/// The ends that a layout gives one thread.
+/// A handle to a [`Channel`]: the ends that a layout gives one thread.
 pub struct Ends<C: Channel<T>, T: Item> {
     pub tx: Option<C::Sender>,
     pub rx: Option<C::Receiver>,
@@ -61,12 +74,6 @@ impl<C: Channel<T>, T: Item> Ends<C, T> {
 
 impl<C: Blocking<T>, T: Item> Ends<C, T> {
     #[inline(always)]
-    pub fn send_blocking(&mut self, item: T) -> bool {
-        let tx = self.tx();
-        in_queue!(C::send(tx, item))
-    }
-
-    #[inline(always)]
     pub fn recv_blocking(&mut self) -> Option<T> {
         let rx = self.rx();
         in_queue!(C::recv(rx))
@@ -75,6 +82,7 @@ impl<C: Blocking<T>, T: Item> Ends<C, T> {
 
 impl<C: Channel<T>, T: Payload> Handle for Ends<C, T> {
     type Item = T;
+    const LEN_IS_NEVER_LOW: bool = false;
 
     #[inline(always)]
     fn try_send(&mut self, item: T) -> Result<(), T> {

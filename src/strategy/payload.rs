@@ -3,12 +3,11 @@
 
 use super::channel::Item;
 
+/// Keeps other crates from adding a type of item.
 pub trait Sealed {}
 
+/// An item that a trial sends.
 pub trait Payload: Item {
-    /// Whether this is the bare token, the only item that the games send.
-    const IS_TOKEN: bool = false;
-
     /// Writes every byte. Only an item on the heap has a use for `bytes`.
     fn write(token: u32, bytes: usize) -> Self;
 
@@ -23,8 +22,6 @@ impl Sealed for u32 {}
 impl Item for u32 {}
 
 impl Payload for u32 {
-    const IS_TOKEN: bool = true;
-
     #[inline(always)]
     fn write(token: u32, _bytes: usize) -> u32 {
         token
@@ -41,6 +38,7 @@ impl Payload for u32 {
     }
 }
 
+/// An item that carries its bytes by value, in this many 32-bit words.
 #[derive(Clone, Debug)]
 pub struct Inline<const WORDS: usize>([u32; WORDS]);
 
@@ -76,6 +74,7 @@ impl<const WORDS: usize> Payload for Inline<WORDS> {
     }
 }
 
+/// An item whose bytes its sender allocates and its receiver frees.
 #[derive(Clone, Debug, Default)]
 pub struct Heap {
     token: u32,

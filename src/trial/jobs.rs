@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Entry, Measured, TrialPlan, supervise};
 use crate::{
-    catalog::{Fit, Unfit},
+    catalog::Fit,
     spec::{Pin, Size},
     strategy::Layout,
-    threads::{ThreadError, Watch},
+    threads::Watch,
     worker::{Context, Job, JobError, TIME_LIMIT},
 };
 
@@ -90,11 +90,7 @@ fn try_to_fit(context: &mut Context, entry: &Entry) -> Result<Fitting, JobError>
     let watch = Watch::brief(context.interrupt);
     let find = || {
         let strategy = strategy.clone();
-        let watched = watch.run(move || match strategy.fit(&case) {
-            Ok(fit) => Ok(Ok(fit)),
-            Err(Unfit::Cannot(why)) => Ok(Err(why)),
-            Err(Unfit::Mistake(cause)) => Err(ThreadError::Refused(cause)),
-        });
+        let watched = watch.run(move || strategy.fit(&case));
         JobError::unless_done(watched, || "opening, filling or dropping the queue".into())
     };
     context.cache::<HashMap<FitKey, Result<Fitting, JobError>>>().entry(key).or_insert_with(find).clone()

@@ -2,14 +2,13 @@
 
 mod jobs;
 mod placement;
-mod record;
 mod stage;
 mod supervise;
 #[cfg(feature = "tokio")]
 mod tasks;
 
+pub use crate::measure::Trial;
 pub use jobs::{ObstacleJob, TrialJob, fit};
-pub use record::Trial;
 use serde::{Deserialize, Serialize};
 pub use supervise::{Measured, TrialPlan};
 

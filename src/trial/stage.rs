@@ -29,7 +29,7 @@ pub struct Stage {
     /// Rises as threads finish, and again as they leave. Relaxed: it carries no data.
     gone: AtomicU64,
     /// Here only to be closed. The trial's own thread empties it, so no other drops a queue.
-    lanes: Mutex<Vec<Arc<dyn Lanes>>>,
+    lanes: Mutex<Vec<Arc<Lanes>>>,
     pub failure: OnceLock<(ThreadError, Seed)>,
     played: Mutex<Measured>,
 }
@@ -46,7 +46,7 @@ impl Stage {
         let step = case.tables as u64;
         let games = plan.games.div_ceil(step);
         let set = |first| Staged {
-            table: (case.game.set_table)(
+            table: (case.game.new_table)(
                 case,
                 Seeds { sequence: plan.sequence, first, step, games },
                 may_reorder,
@@ -91,12 +91,12 @@ impl Stage {
         let mut moves = 0;
         for (Staged { table, ended_ns, .. }, standstills) in self.tables.iter().zip(standstills) {
             let before = self.gate.clock.now();
-            let pulses = table.pulses();
+            let counts = table.move_counts();
             let [before, after] = [before, self.gate.clock.now()].map(|ns| {
                 ended_ns.get().map_or(ns, |&ended| ns.min(ended)).saturating_sub(self.gate.opened_ns())
             });
-            standstills.look(before, &pulses, after);
-            moves += pulses.iter().map(|pulse| pulse.moves).sum::<u64>();
+            standstills.look(before, &counts, after);
+            moves += counts.iter().map(|count| count.moves).sum::<u64>();
         }
         moves
     }
@@ -108,11 +108,12 @@ impl Stage {
     pub fn play(self: &Arc<Stage>, fit: &Fit) -> Result<(), ThreadError> {
         let play = || {
             #[cfg(feature = "tokio")]
-            if let Some(open) = fit.flavour.open_for_tasks {
-                let open = |_| open(self.case.size(), &self.case.layouts(), fit.pairing.held);
+            if let crate::catalog::Opener::Tasks(open) = fit.flavour.opener {
+                let open =
+                    |_| open(self.case.size(), &self.case.layouts(), fit.room == crate::catalog::Room::Held);
                 return super::tasks::play(
                     self,
-                    &self.case,
+                    self.case,
                     &self.tables.iter().map(open).collect::<Result<Vec<_>, _>>()?,
                 );
             }
@@ -131,7 +132,7 @@ impl Stage {
         };
         for _ in &self.tables {
             let lanes = fit.open(&self.case)?;
-            unpoisoned(self.lanes.lock()).push(lanes);
+            unpoisoned(self.lanes.lock()).push(Arc::new(lanes));
         }
         // A whole table is one task, with the pool's thread as its first. A broadcast, unlike a
         // parallel iterator, is sure to run them all at once.
@@ -153,7 +154,8 @@ impl Stage {
                 }
                 // Counting switches reads a file, so it stays out of the timed span.
                 let (mut meter, switches) = (self.meter(index, thread), os::thread_switches());
-                let result = lanes.play(&*self.tables[index].table, thread, &self.gate, &mut meter, &fail);
+                let part = self.tables[index].table.part(thread, &mut meter);
+                let result = lanes.play(part, &self.case, thread, &self.gate, &mut meter, &fail);
                 self.finish(index, thread, meter.ended_ns);
                 self.add_up(index, meter);
                 self.add_switches(switches);

@@ -105,19 +105,15 @@ fn attempt(
 /// Fails, with the game's seed, if a table's books are out.
 fn sum_up(stage: &Stage, standstills: &mut [WaitTracker]) -> Result<Measured, (String, Seed)> {
     let Measured { mut trial, latency } = stage.take_played();
-    let (mut watched, mut uncontended) = (0, 0);
     for table in stage.tables.iter().map(|staged| &staged.table) {
-        let record = table.settle().map_err(|cause| (cause, table.playing()))?;
-        trial.dealt_sum += record.dealt_sum;
-        trial.score_sum += record.score_sum;
-        trial.misses += record.misses;
-        (watched, uncontended) = (watched + record.watched, uncontended + record.uncontended);
-        trial.moves_by_player.extend(table.pulses().iter().map(|pulse| pulse.moves));
+        table.settle(&mut trial).map_err(|cause| (cause, table.playing()))?;
+        for count in table.move_counts() {
+            trial.moves += count.moves;
+            trial.moves_by_player.push(count.moves);
+        }
     }
     let ended = stage.tables.iter().filter_map(|staged| staged.ended_ns.get()).max();
     trial.wall_ns = ended.map_or(0, |ended| ended.saturating_sub(stage.gate.opened_ns())).max(1);
-    trial.moves = trial.moves_by_player.iter().sum();
-    trial.uncontended = (watched > 0).then(|| uncontended as f64 / watched as f64);
     trial.p99_ns = latency.iter().map(|(name, histogram)| (name.clone(), histogram.p99)).collect();
 
     stage.look(standstills);

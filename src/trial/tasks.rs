@@ -20,8 +20,8 @@ use crate::{
     measure::{cores, os},
     threads::{ThreadError, refused, unwound},
     workload::{
-        Case,
-        tasks::{Task, TaskLanes},
+        Case, Part,
+        script::tasks::{Task, TaskLanes},
     },
 };
 
@@ -31,7 +31,7 @@ const PATIENCE: Duration = Duration::from_millis(100);
 // A worker's CPU time and context switches when it started.
 thread_local!(static AT_START: Cell<(Option<u64>, Option<u64>)> = const { Cell::new((None, None)) });
 
-pub fn play(stage: &Arc<Stage>, case: &Case, tables: &[Arc<dyn TaskLanes>]) -> Result<(), ThreadError> {
+pub fn play(stage: &Arc<Stage>, case: Case, tables: &[Arc<dyn TaskLanes>]) -> Result<(), ThreadError> {
     let accounts = stage.clone();
     let runtime = runtime::Builder::new_multi_thread()
         .worker_threads(cores())
@@ -52,29 +52,36 @@ pub fn play(stage: &Arc<Stage>, case: &Case, tables: &[Arc<dyn TaskLanes>]) -> R
     let mut tasks = Vec::new();
     for (index, lanes) in tables.iter().enumerate() {
         for task in 0..case.roles().threads {
-            let (stage, lanes, start, finish) = (stage.clone(), lanes.clone(), start.clone(), finish.clone());
+            let stage = stage.clone();
+            let lanes = lanes.clone();
+            let start = start.clone();
+            let finish = finish.clone();
             let mut meter = Box::new(stage.meter(index, task));
             tasks.push(runtime.spawn(async move {
+                let load = match stage.tables[index].table.part(task, &mut meter) {
+                    Part::Load(load) => load,
+                    // A fit keeps tasks from the games.
+                    Part::Game(_) => return None,
+                };
                 start.wait().await;
                 meter.began_ns = stage.gate.open_now();
-                match caught(lanes.play(&*stage.tables[index].table, task, &mut meter)).await {
+                match caught(lanes.play(load, &case, task, &stage.gate, &mut meter)).await {
                     Ok(()) | Err(ThreadError::Closed) => stage.finish(index, task, meter.ended_ns),
                     Err(stop) => stage.fail(index, &stop),
                 }
                 drop(finish);
-                (index, meter)
+                Some((index, meter))
             }));
         }
     }
     drop(finish);
     while finished.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
         if stage.gate.is_closed() {
-            tables.iter().for_each(|lanes| lanes.close());
             return Ok(());
         }
     }
     // Here, so that adding up the histograms is no worker's CPU time.
-    for (index, meter) in tasks.into_iter().filter_map(|task| runtime.block_on(task).ok()) {
+    for (index, meter) in tasks.into_iter().filter_map(|task| runtime.block_on(task).ok()?) {
         stage.add_up(index, *meter);
     }
     Ok(())

@@ -37,9 +37,9 @@ Final score for thread 2 : 3
 Winner : thread 2 with 3
 ";
 
-fn lanes(strategy: &str, game: &str, players: usize) -> std::sync::Arc<dyn Lanes> {
+fn lanes(strategy: &str, game: &str, players: usize) -> Lanes {
     let case = Case::new(game.parse().unwrap(), players, 1);
-    Catalog::built_in().find(strategy).unwrap().fit(&case).ok().unwrap().open(&case).unwrap()
+    Catalog::built_in().find(strategy).unwrap().fit(&case).unwrap().unwrap().open(&case).unwrap()
 }
 
 pub fn verify(log: &[u8]) -> Result<String, LogError> {
@@ -56,7 +56,7 @@ fn tournament(entrants: &[&str], wording: Wording, strategy: &str, players: usiz
     };
     let lanes = lanes(strategy, "numbers", players);
     let mut log = Vec::new();
-    faithful::play(&options, entrants, &*lanes, &mut log).unwrap();
+    faithful::play(&options, entrants, &lanes, &mut log).unwrap();
     String::from_utf8(log).unwrap()
 }
 
@@ -69,7 +69,7 @@ pub fn card_outputs(seed: u64, players: usize, rounds: u64) -> (String, String) 
     let lanes = lanes("mutex/park", "cards", players);
     let mut log = Vec::new();
     let mut screen = Vec::new();
-    cards::faithful::play(Seed(seed), players, rounds, &*lanes, &mut log, &mut screen).unwrap();
+    cards::faithful::play(Seed(seed), players, rounds, &lanes, &mut log, &mut screen).unwrap();
     (String::from_utf8(log).unwrap(), String::from_utf8(screen).unwrap())
 }
 

@@ -1,8 +1,10 @@
+//! The name by which a case refers to its workload.
+
 use std::{fmt, ops::Deref, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::{ALL, About};
+use super::{ALL, Workload};
 use crate::text::listed;
 
 /// One of the workloads, as `--game` and a report name it.
@@ -16,16 +18,16 @@ impl Game {
         (0..ALL.len() as u8).map(Game)
     }
 
-    pub fn about(self) -> &'static About {
+    pub fn workload(self) -> &'static Workload {
         ALL[usize::from(self.0)]
     }
 }
 
 impl Deref for Game {
-    type Target = About;
+    type Target = Workload;
 
-    fn deref(&self) -> &About {
-        self.about()
+    fn deref(&self) -> &Workload {
+        self.workload()
     }
 }
 

@@ -1,68 +1,66 @@
 //! What the harness asks of a workload.
 
-use std::any::Any;
-
-use crossbeam_utils::CachePadded;
-
-use super::{Axis, Case};
+use super::{Axis, Case, script::Scripted, shared::Port};
 use crate::{
-    measure::{Meter, Metric, MoveCount},
+    measure::{Meter, Metric, MoveCount, Trial},
     spec::Seed,
-    strategy::{Layout, Port},
+    strategy::Layout,
     threads::ThreadError,
 };
 
-/// A workload's loops. A value of the type is one table, in one trial.
-pub trait Workload: Table {
-    const ABOUT: About;
-    /// A game sends bare tokens, over lanes that are shared.
-    const IS_GAME: bool;
-
-    /// One thread's whole part, with a port for each of its layouts. It may end by finding a lane closed.
-    fn play<P: Port>(
-        &self,
-        thread: usize,
-        ports: &mut [CachePadded<P>],
-        meter: &mut Meter,
-    ) -> Result<(), ThreadError>;
-
-    /// The same part, with each wait awaited. Games have none.
-    #[cfg(feature = "tokio")]
-    fn play_as_task<P: crate::strategy::lane::TaskPort>(
-        &self,
-        _task: usize,
-        _ports: &mut [CachePadded<P>],
-        _meter: &mut Meter,
-    ) -> impl Future<Output = Result<(), ThreadError>> + Send {
-        async { unreachable!("tasks play no game") }
-    }
+/// All that the harness knows of a workload before it plays. A *game* has shared lanes, in which every
+/// thread holds both ends, and a *load* has lanes that go one way.
+pub struct Workload {
+    /// What `--game` and a report call it.
+    pub name: &'static str,
+    pub words: Words,
+    /// The axes that it has beyond those that all workloads have.
+    pub axes: &'static [Axis],
+    pub defaults: Defaults,
+    /// The histogram whose p99 is judged, unless there is a rate.
+    pub main_metric: Metric,
+    /// A histogram whose p99 the table also shows.
+    pub second_metric: Option<Metric>,
+    /// Refuses a case that cannot be played.
+    pub check: fn(&Case) -> Result<(), String>,
+    /// What a reader of this case's figures should know.
+    pub caution: fn(&Case) -> Option<&'static str>,
+    pub roles: fn(&Case) -> Roles,
+    /// One for each of a table's lanes.
+    pub layouts: fn(&Case) -> Vec<Layout>,
+    pub cost: fn(&Case) -> Cost,
+    /// The flag says whether the queue may reorder.
+    pub new_table: fn(Case, Seeds, bool) -> Box<dyn Table>,
 }
 
-/// What the supervisor can ask of a table.
-pub trait Table: Any + Send + Sync {
+/// What the threads of one table share in one trial. A trial has one table, unless `--tables` asks for more.
+pub trait Table: Send + Sync {
     /// What `thread` times.
     fn metrics(&self, thread: usize) -> &'static [Metric];
 
-    /// One for each player or receiver.
-    fn pulses(&self) -> Vec<MoveCount>;
+    /// What `thread` is to do. It may end by finding a lane closed.
+    fn part(&self, thread: usize, meter: &mut Meter) -> Part<'_>;
+
+    /// The moves so far of each player or receiver.
+    fn move_counts(&self) -> Vec<MoveCount>;
 
     /// The seed of the game in play.
     fn playing(&self) -> Seed;
 
-    /// Checks the books, once every thread has left.
-    fn settle(&self) -> Result<Record, String>;
+    /// Checks the table's ledger once every thread has left, and adds this workload's own figures to
+    /// `trial`, which has those of the tables before it.
+    fn settle(&self, trial: &mut Trial) -> Result<(), String>;
 }
 
-/// What a table played, beyond its moves.
-#[derive(Clone, Copy, Default)]
-pub struct Record {
-    pub dealt_sum: u64,
-    pub score_sum: u64,
-    pub misses: u64,
-    /// Stretches of receiving that were watched, and those in which no sender moved.
-    pub watched: u64,
-    pub uncontended: u64,
+/// What one thread does in a trial.
+pub enum Part<'a> {
+    /// In a game it runs a loop, with a port to each of the layouts.
+    Game(Box<GameLoop<'a>>),
+    /// In a load it follows a script.
+    Load(Scripted<'a>),
 }
+
+type GameLoop<'a> = dyn Fn(&mut [Box<dyn Port + '_>], &mut Meter) -> Result<(), ThreadError> + 'a;
 
 /// Which games a table plays: every `step`-th of a repetition's sequence, from `first`.
 #[derive(Clone, Copy)]
@@ -83,28 +81,7 @@ impl Seeds {
     }
 }
 
-pub struct About {
-    pub name: &'static str,
-    pub words: Words,
-    /// Those that it has beyond the ones that all workloads have.
-    pub axes: &'static [Axis],
-    pub defaults: Defaults,
-    /// The histogram whose p99 is judged, unless there is a rate.
-    pub main_metric: Metric,
-    /// One whose p99 the table also shows.
-    pub second_metric: Option<Metric>,
-    /// Refuses a case that cannot be played.
-    pub check: fn(&Case) -> Result<(), String>,
-    /// What a reader of this case's figures should know.
-    pub caution: fn(&Case) -> Option<&'static str>,
-    pub roles: fn(&Case) -> Roles,
-    pub layouts: fn(&Case) -> Vec<Layout>,
-    pub cost: fn(&Case) -> Cost,
-    /// The flag says whether the queue may reorder.
-    pub set_table: fn(Case, Seeds, bool) -> Box<dyn Table>,
-}
-
-/// Nouns are singular, and take an `s`.
+/// The words that reports use for a workload. Nouns are singular, and take an `s`.
 pub struct Words {
     /// What happens and what a move is, for a newcomer.
     pub summary: &'static str,
@@ -115,6 +92,7 @@ pub struct Words {
     pub unit: &'static str,
 }
 
+/// What a sweep plays when its options do not say.
 pub struct Defaults {
     pub n: &'static [usize],
     pub t: &'static [u64],
@@ -122,7 +100,7 @@ pub struct Defaults {
     pub strategies: &'static [&'static str],
 }
 
-/// A table's threads, numbered from 0.
+/// How many threads a table has, and what the first of them do. They are numbered from 0.
 pub struct Roles {
     pub threads: usize,
     /// The first this many feed the others, and `--pin dealer` keeps them apart.
@@ -137,7 +115,7 @@ impl Roles {
     }
 }
 
-/// Enough to forecast one game's time.
+/// The work in one game, from which its time is forecast.
 pub struct Cost {
     pub moves: f64,
     /// The mean of the x that `--work` is given.

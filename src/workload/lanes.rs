@@ -1,118 +1,114 @@
-//! Where a strategy's type is erased: around a thread's whole loop, never inside one.
+//! The open lanes of one table, and one thread's whole part on them.
 
-use crossbeam_utils::CachePadded;
-
-use super::{Table, Workload};
+use super::{
+    Case, Part, script,
+    shared::{Port, SharedLane},
+};
 use crate::{
     measure::Meter,
-    strategy::{Closed, Condition, Lane, Payload, Port, TokenPort, blame::in_queue},
+    strategy::{
+        Layout,
+        blame::in_queue,
+        lane::{Lane, Receiver, Sender},
+    },
     threads::{Gate, ThreadError, unwound},
 };
 
-/// A table's lanes.
-pub trait Lanes: Send + Sync {
-    /// One thread's whole part in a timed trial. `fail` hears of a failure before the other threads can.
-    fn play(
-        &self,
-        table: &dyn Table,
-        thread: usize,
-        gate: &Gate,
-        meter: &mut Meter,
-        fail: &dyn Fn(&ThreadError),
-    ) -> Result<(), ThreadError>;
-
-    /// For the games that people watch, whose speed is not measured.
-    fn port(&self, lane: usize, thread: usize) -> Box<TokenPort<'_>>;
-
-    fn close(&self);
+/// A table's lanes, in the order of its workload's layouts. A game's are shared, and a load's are one-way.
+#[derive(Default)]
+pub struct Lanes {
+    pub shared: Vec<Box<dyn SharedLane>>,
+    pub one_way: Vec<(Layout, Box<dyn Lane>)>,
 }
 
-impl<L: Lane> Lanes for Vec<L> {
-    fn play(
+/// One thread's hold on the lanes. In a load it sends on at most one, and receives on at most one.
+struct Ends<'a> {
+    ports: Vec<Box<dyn Port + 'a>>,
+    sender: Option<Box<dyn Sender + 'a>>,
+    receiver: Option<Box<dyn Receiver + 'a>>,
+}
+
+impl Lanes {
+    /// A thread's port to each shared lane. Call it once, on that thread.
+    pub fn ports(&self, thread: usize) -> Vec<Box<dyn Port + '_>> {
+        self.shared.iter().map(|lane| lane.port(thread)).collect()
+    }
+
+    pub fn close(&self) {
+        self.shared.iter().for_each(|lane| lane.close());
+        self.one_way.iter().for_each(|(_, lane)| lane.close());
+    }
+
+    /// Plays one thread's part in a timed trial. `fail` hears of a failure before the other threads can.
+    pub fn play(
         &self,
-        table: &dyn Table,
+        mut part: Part,
+        case: &Case,
         thread: usize,
         gate: &Gate,
         meter: &mut Meter,
         fail: &dyn Fn(&ThreadError),
     ) -> Result<(), ThreadError> {
-        super::play(table, self, thread, gate, meter, fail)
-    }
-
-    fn port(&self, lane: usize, thread: usize) -> Box<TokenPort<'_>> {
-        if const { L::SHARES && L::Item::IS_TOKEN } {
-            Box::new(Tokens(self[lane].port(thread)))
-        } else {
-            unreachable!("a game's lanes are shared, and carry tokens")
-        }
-    }
-
-    fn close(&self) {
-        self.iter().for_each(Lane::close);
-    }
-}
-
-pub fn play<L: Lane>(
-    table: &impl Workload,
-    lanes: &[L],
-    thread: usize,
-    gate: &Gate,
-    meter: &mut Meter,
-    fail: &dyn Fn(&ThreadError),
-) -> Result<(), ThreadError> {
-    let mut ports = Vec::with_capacity(lanes.len());
-    for lane in lanes {
-        ports.push(CachePadded::new(lane.port(thread)));
-    }
-    gate.pass()?;
-    meter.begin(gate.opened_ns());
-    let mut result = unwound(&mut || table.play(thread, &mut ports, meter));
-    meter.end(ports.iter().map(|port| port.failed_polls()).sum());
-    // Dropping an end releases the other threads, whose own failures would then come first.
-    if let Some(stop) = result.as_ref().err().filter(|stop| **stop != ThreadError::Closed) {
-        fail(stop);
-    }
-    // An end may panic as it is dropped, and while another panic unwinds that would abort the
-    // process. So each is dropped alone, after any first panic has been caught.
-    while !ports.is_empty() {
-        let dropped = unwound(&mut || {
-            in_queue!(drop(ports.pop()));
-            Ok(())
+        let mut ends = self.ends(thread);
+        gate.pass()?;
+        meter.begin(gate.opened_ns());
+        let result = unwound(&mut || match &mut part {
+            Part::Game(play) => play(&mut ends.ports, meter),
+            Part::Load(load) => script::play(
+                load,
+                ends.sender.as_deref_mut(),
+                ends.receiver.as_deref_mut(),
+                case,
+                gate,
+                meter,
+            ),
         });
-        if matches!(result, Ok(()) | Err(ThreadError::Closed)) {
-            result = dropped.and(result);
+        meter.end(ends.failed_polls());
+        // Dropping an end releases the other threads, whose own failures would then come first.
+        match result {
+            Ok(()) | Err(ThreadError::Closed) => ends.leave().and(result),
+            Err(error) => {
+                fail(&error);
+                let _ = ends.leave();
+                Err(error)
+            }
         }
     }
-    result
+
+    fn ends(&self, thread: usize) -> Ends<'_> {
+        let sends_on = self.one_way.iter().find(|(layout, _)| layout.senders.contains(&thread));
+        let receives_on = self.one_way.iter().find(|(layout, _)| layout.receivers.contains(&thread));
+        Ends {
+            ports: self.ports(thread),
+            sender: sends_on.map(|(_, lane)| lane.sender(thread)),
+            receiver: receives_on.map(|(_, lane)| lane.receiver(thread)),
+        }
+    }
 }
 
-/// Tells the compiler what `IS_TOKEN` cannot: that the items are tokens.
-struct Tokens<P>(P);
-
-impl<P: Port> Port for Tokens<P> {
-    type Item = u32;
-
-    fn send(&mut self, token: u32) -> Result<(), Closed> {
-        self.0.put(token)
-    }
-
-    fn recv(&mut self) -> Result<u32, Closed> {
-        self.0.take()
-    }
-
-    fn await_that(&mut self, condition: Condition) -> Result<(), Closed> {
-        self.0.await_that(condition)
-    }
-
-    fn send_once_at_most(&mut self, len: usize, token: u32) -> Result<(), Closed> {
-        self.0.send_once_at_most(len, Payload::write(token, 0))
-    }
-
-    fn may_understate(&self) -> bool {
-        self.0.may_understate()
-    }
-
+impl Ends<'_> {
     fn failed_polls(&self) -> u64 {
-        self.0.failed_polls()
+        self.ports.iter().map(|port| port.failed_polls()).sum::<u64>()
+            + self.sender.as_ref().map_or(0, |sender| sender.failed_polls())
+            + self.receiver.as_ref().map_or(0, |receiver| receiver.failed_polls())
+    }
+
+    /// An end may panic as it is dropped, and while another panic unwinds that would abort the process.
+    /// So each is dropped alone. Fails with the first such panic.
+    fn leave(mut self) -> Result<(), ThreadError> {
+        let mut result = Ok(());
+        let mut drop_alone = |drop_end: &mut dyn FnMut()| {
+            let dropped = unwound(&mut || {
+                in_queue!(drop_end());
+                Ok(())
+            });
+            result = result.clone().and(dropped);
+        };
+        while !self.ports.is_empty() {
+            drop_alone(&mut || drop(self.ports.pop()));
+        }
+        drop_alone(&mut || drop(self.sender.take()));
+        drop_alone(&mut || drop(self.receiver.take()));
+        result
     }
 }

@@ -10,8 +10,8 @@ pub use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub use other::*;
 
-/// Fences that the kernel runs on every thread. Loom cannot see them.
-#[cfg(all(target_os = "linux", not(croupier_loom)))]
+/// Fences that the kernel runs on every thread.
+#[cfg(target_os = "linux")]
 pub mod kernel {
     use std::sync::LazyLock;
 
@@ -29,7 +29,7 @@ pub mod kernel {
     }
 }
 
-#[cfg(not(all(target_os = "linux", not(croupier_loom))))]
+#[cfg(not(target_os = "linux"))]
 pub mod kernel {
     pub fn offers_fences() -> bool {
         false

@@ -1,14 +1,10 @@
-//! A channel on its own futures at both ends.
+//! The lane of a channel on its own futures, for tasks.
 
-use std::{
-    future::poll_fn,
-    pin::pin,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::{future::poll_fn, pin::pin};
 
-use crossbeam_utils::CachePadded;
 use tokio::sync::Semaphore;
 
+use super::{Inbox, Run};
 use crate::strategy::{
     Closed, Layout, Payload,
     blame::in_queue,
@@ -16,74 +12,77 @@ use crate::strategy::{
     handle::{Ends, Handles},
 };
 
-/// One task's use of a lane.
-pub trait TaskPort: Send {
-    type Item: Payload;
-
-    fn send(&mut self, item: Self::Item) -> impl Future<Output = Result<(), Closed>> + Send;
-
-    fn recv(&mut self) -> impl Future<Output = Result<Self::Item, Closed>> + Send;
-}
-
+/// A channel that tasks await. Erasing a future's type would allocate, so this is no [`Lane`](super::Lane).
 pub struct Awaited<C: Async<T>, T: Payload> {
     handles: Handles<Ends<C, T>>,
+    pub layout: Layout,
     /// Holds a channel that has more room to the capacity.
     room: Option<Semaphore>,
-    /// For tasks that never have to wait, and so cannot be cancelled. Relaxed: it carries no data.
-    closed: CachePadded<AtomicBool>,
 }
 
 impl<C: Async<T>, T: Payload> Awaited<C, T> {
-    pub fn new(handles: Handles<Ends<C, T>>, layout: &Layout, held: bool) -> Self {
+    pub fn new(handles: Handles<Ends<C, T>>, layout: &Layout, is_held: bool) -> Self {
         Awaited {
             handles,
-            room: layout.capacity.filter(|_| held).map(Semaphore::new),
-            closed: Default::default(),
+            layout: layout.clone(),
+            room: layout.capacity.filter(|_| is_held).map(Semaphore::new),
         }
     }
 
-    pub fn port(&self, task: usize) -> impl TaskPort<Item = T> {
-        AwaitedPort { ends: (self.handles)(task), lane: self }
-    }
-
-    pub fn close(&self) {
-        self.closed.store(true, Relaxed);
-    }
-
-    #[inline(always)]
-    fn check_open(&self) -> Result<(), Closed> {
-        if self.closed.load(Relaxed) { Err(Closed) } else { Ok(()) }
+    /// Called once for each task that sends or receives.
+    pub fn end(&self, task: usize) -> AwaitedEnd<'_, C, T> {
+        AwaitedEnd { ends: (self.handles)(task), room: self.room.as_ref(), prepared: None, is_closed: false }
     }
 }
 
-struct AwaitedPort<'a, C: Async<T>, T: Payload> {
+/// One task's end, with the calls of a [`Sender`](super::Sender) or a [`Receiver`](super::Receiver).
+#[repr(align(128))]
+pub struct AwaitedEnd<'a, C: Async<T>, T: Payload> {
     ends: Ends<C, T>,
-    lane: &'a Awaited<C, T>,
+    room: Option<&'a Semaphore>,
+    prepared: Option<T>,
+    /// The channel has said closed to this receiver.
+    is_closed: bool,
 }
 
-impl<C: Async<T>, T: Payload> TaskPort for AwaitedPort<'_, C, T> {
-    type Item = T;
-
-    #[inline(always)]
-    async fn send(&mut self, item: T) -> Result<(), Closed> {
-        self.lane.check_open()?;
-        if let Some(room) = &self.lane.room {
-            room.acquire().await.map_err(|_| Closed)?.forget();
-        }
-        let tx = self.ends.tx();
-        let mut sending = pin!(in_queue!(C::send_async(tx, item)));
-        poll_fn(|context| in_queue!(sending.as_mut().poll(context))).await.then_some(()).ok_or(Closed)
+impl<C: Async<T>, T: Payload> AwaitedEnd<'_, C, T> {
+    pub fn prepare(&mut self, run: Run) {
+        self.prepared = Some(T::write(run.first, run.bytes as usize));
     }
 
-    #[inline(always)]
-    async fn recv(&mut self) -> Result<T, Closed> {
-        self.lane.check_open()?;
-        let rx = self.ends.rx();
-        let mut receiving = pin!(in_queue!(C::recv_async(rx)));
-        let item = poll_fn(|context| in_queue!(receiving.as_mut().poll(context))).await.ok_or(Closed)?;
-        if let Some(room) = &self.lane.room {
-            room.add_permits(1);
+    pub async fn send(&mut self, mut run: Run) -> Result<(), Closed> {
+        let tx = self.ends.tx();
+        let mut item = run.first_item(&mut self.prepared);
+        loop {
+            if let Some(room) = self.room {
+                room.acquire().await.map_err(|_| Closed)?.forget();
+            }
+            let mut sending = pin!(in_queue!(C::send_async(tx, item)));
+            if !poll_fn(|context| in_queue!(sending.as_mut().poll(context))).await {
+                return Err(Closed);
+            }
+            let Some(next) = run.next_item() else { return Ok(()) };
+            item = next;
         }
-        Ok(item)
+    }
+
+    pub async fn recv(&mut self, inbox: &mut Inbox<'_>) -> Result<(), Closed> {
+        let rx = self.ends.rx();
+        let mut len = 0;
+        while !self.is_closed {
+            let mut receiving = pin!(in_queue!(C::recv_async(rx)));
+            let Some(item) = poll_fn(|context| in_queue!(receiving.as_mut().poll(context))).await else {
+                self.is_closed = true;
+                break;
+            };
+            if let Some(room) = self.room {
+                room.add_permits(1);
+            }
+            if !inbox.accept(item, &mut len) {
+                break;
+            }
+            inbox.show(len);
+        }
+        inbox.end(len).then_some(()).ok_or(Closed)
     }
 }

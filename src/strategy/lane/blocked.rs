@@ -1,63 +1,82 @@
-//! A channel on its own blocking calls at both ends, with nothing of ours between them.
+//! The lane of a channel on its own blocking calls, with nothing of ours between them.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-use crossbeam_utils::CachePadded;
-
+use super::{Inbox, Lane, Receiver, Run, Sender};
 use crate::strategy::{
-    Closed, Condition, Lane, Payload, Port,
+    Closed, Payload,
+    blame::in_queue,
     channel::Blocking,
     handle::{Ends, Handles},
 };
 
-pub struct Blocked<C: Blocking<T>, T: Payload> {
-    handles: Handles<Ends<C, T>>,
-    /// Relaxed: it carries no data. Whoever sees it drops its end, and that wakes the other side.
-    closed: CachePadded<AtomicBool>,
-}
+/// A channel that waits by itself.
+pub struct Blocked<C: Blocking<T>, T: Payload>(pub Handles<Ends<C, T>>);
 
 impl<C: Blocking<T>, T: Payload> Blocked<C, T> {
-    pub fn new(handles: Handles<Ends<C, T>>) -> Self {
-        Blocked { handles, closed: Default::default() }
+    fn end(&self, thread: usize) -> Box<End<C, T>> {
+        Box::new(End { ends: (self.0)(thread), prepared: None, is_closed: false })
     }
 }
 
 impl<C: Blocking<T>, T: Payload> Lane for Blocked<C, T> {
-    type Item = T;
-    const SHARES: bool = false;
-
-    fn port(&self, thread: usize) -> impl Port<Item = T> {
-        BlockedPort { ends: (self.handles)(thread), closed: &self.closed }
+    fn sender(&self, thread: usize) -> Box<dyn Sender + '_> {
+        self.end(thread)
     }
 
-    fn close(&self) {
-        self.closed.store(true, Relaxed);
+    fn receiver(&self, thread: usize) -> Box<dyn Receiver + '_> {
+        self.end(thread)
     }
+
+    /// It has no wait of ours. A thread that leaves drops its end, and that wakes the other side.
+    fn close(&self) {}
 }
 
-struct BlockedPort<'a, C: Blocking<T>, T: Payload> {
+/// Either end. It has cache lines of its own, since a channel may keep its cursors in it.
+#[repr(align(128))]
+struct End<C: Blocking<T>, T: Payload> {
     ends: Ends<C, T>,
-    closed: &'a AtomicBool,
+    prepared: Option<T>,
+    /// The channel has said closed to this receiver.
+    is_closed: bool,
 }
 
-impl<C: Blocking<T>, T: Payload> Port for BlockedPort<'_, C, T> {
-    type Item = T;
-
-    #[inline(always)]
-    fn send(&mut self, item: T) -> Result<(), Closed> {
-        if !self.closed.load(Relaxed) && self.ends.send_blocking(item) { Ok(()) } else { Err(Closed) }
+impl<C: Blocking<T>, T: Payload> Sender for End<C, T> {
+    fn prepare(&mut self, run: Run) {
+        self.prepared = Some(T::write(run.first, run.bytes as usize));
     }
 
-    #[inline(always)]
-    fn recv(&mut self) -> Result<T, Closed> {
-        if self.closed.load(Relaxed) { Err(Closed) } else { self.ends.recv_blocking().ok_or(Closed) }
-    }
-
-    fn await_that(&mut self, _: Condition) -> Result<(), Closed> {
-        unreachable!("a shared lane is polled")
+    fn send(&mut self, mut run: Run) -> Result<(), Closed> {
+        let tx = self.ends.tx();
+        let mut item = run.first_item(&mut self.prepared);
+        while in_queue!(C::send(tx, item)) {
+            let Some(next) = run.next_item() else { return Ok(()) };
+            item = next;
+        }
+        Err(Closed)
     }
 
     /// What a channel does inside its calls cannot be seen.
+    fn failed_polls(&self) -> u64 {
+        0
+    }
+}
+
+impl<C: Blocking<T>, T: Payload> Receiver for End<C, T> {
+    fn recv(&mut self, inbox: &mut Inbox) -> Result<(), Closed> {
+        if self.is_closed {
+            return Err(Closed);
+        }
+        let rx = self.ends.rx();
+        let mut len = 0;
+        self.is_closed = loop {
+            let Some(item) = in_queue!(C::recv(rx)) else { break true };
+            if !inbox.accept(item, &mut len) {
+                break false;
+            }
+            inbox.show(len);
+        };
+        inbox.end(len).then_some(()).ok_or(Closed)
+    }
+
     fn failed_polls(&self) -> u64 {
         0
     }

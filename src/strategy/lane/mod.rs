@@ -1,20 +1,59 @@
-//! The ways to make a lane of a queue. `README.md` here argues why no wake-up is lost.
+//! Lanes. A lane is one queue with its way of waiting, which carries items one way: from threads that
+//! only send to threads that only receive.
+//!
+//! Its ends move a run of items at a time, though with one call to the queue for each. Only the few
+//! lines that loop over a run are compiled for each type of queue and item. Whatever else a thread
+//! has to do, such as publishing its count, it does once a run, in code that is compiled once.
 
 #[cfg(feature = "tokio")]
 mod awaited;
 mod blocked;
-mod fences;
+mod buffer;
+mod held;
 #[cfg(all(test, croupier_loom))]
-pub mod models;
-mod monitor;
+mod models;
 mod polled;
-mod signals;
-mod sleepers;
+mod run;
 
 #[cfg(feature = "tokio")]
 pub use awaited::Awaited;
-#[cfg(feature = "tokio")]
-pub use awaited::TaskPort;
 pub use blocked::Blocked;
-pub use monitor::Monitor;
-pub use polled::{Block, Pairing, Polled};
+pub use buffer::Buffer;
+pub use held::Held;
+pub use polled::{Polled, PolledHandles, polled_handles};
+pub use run::{Inbox, MARK, Run};
+
+use super::Closed;
+
+/// A lane closes once its senders have all left and it is empty.
+pub trait Lane: Send + Sync {
+    /// Called once for each sending thread, on that thread. Dropping the end leaves the lane.
+    fn sender(&self, thread: usize) -> Box<dyn Sender + '_>;
+
+    /// Likewise for each receiving thread.
+    fn receiver(&self, thread: usize) -> Box<dyn Receiver + '_>;
+
+    /// Ends every wait of ours with [`Closed`]. Never calls the queue, which might not return.
+    fn close(&self);
+}
+
+/// One thread's sending end.
+pub trait Sender {
+    /// Builds the first item of `run` ahead, so that a timed send does not include that.
+    fn prepare(&mut self, run: Run);
+
+    /// Sends every item of `run`, waiting for room if need be.
+    fn send(&mut self, run: Run) -> Result<(), Closed>;
+
+    /// How often this thread found that it had to wait.
+    fn failed_polls(&self) -> u64;
+}
+
+/// One thread's receiving end.
+pub trait Receiver {
+    /// Receives one item or more into `inbox`, waiting for the first if need be.
+    fn recv(&mut self, inbox: &mut Inbox) -> Result<(), Closed>;
+
+    /// How often this thread found that it had to wait.
+    fn failed_polls(&self) -> u64;
+}

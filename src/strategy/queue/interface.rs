@@ -1,3 +1,5 @@
+//! The trait through which a queue of tokens plugs in.
+
 /// One thread's handle to a shared FIFO. Every `u32` is a legal token.
 ///
 /// Any thread may push and pop. A call may falsely report the queue full or empty, and is then
@@ -49,6 +51,14 @@ pub trait Queue {
     fn len(&self) -> Option<usize> {
         None
     }
+
+    /// Whether it may be offered more than [`Setup::capacity`], and then refuses.
+    ///
+    /// With `false`, the default, the harness holds a stream's senders back so that it never is, which
+    /// costs a little, and labels the cells `counted`. With `true`, nothing holds them back.
+    fn refuses_when_full(&self) -> bool {
+        false
+    }
 }
 
 /// What a queue must be ready for.
@@ -61,10 +71,13 @@ pub trait Queue {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Setup {
-    /// The most tokens that the queue will be asked to hold. It may hold more.
+    /// The most tokens that the queue will be asked to hold, unless it
+    /// [refuses when full](Queue::refuses_when_full). It may hold more.
     pub capacity: usize,
     /// How many threads will ask for a handle, a dealer included.
     pub threads: usize,
-    /// How many of them push, and how many pop.
-    pub(crate) sides: [usize; 2],
+    /// How many of those threads push. In a game they all do.
+    pub pushers: usize,
+    /// How many of those threads pop. In a game they all do.
+    pub poppers: usize,
 }

@@ -48,7 +48,7 @@ pub struct Handle {
 pub fn open(setup: &Setup) -> impl Fn(usize) -> Handle + use<> {
     // The spare block keeps a full ring's pushes off the line that its pops are reading.
     let slots = (setup.capacity + SLOTS_A_BLOCK).next_power_of_two();
-    open_on_lap(setup.capacity, slots, 0, setup.sides.map(|threads| threads == 1))
+    open_on_lap(setup.capacity, slots, 0, [setup.pushers == 1, setup.poppers == 1])
 }
 
 fn open_on_lap(capacity: usize, slots: usize, lap: u64, alone: [bool; 2]) -> impl Fn(usize) -> Handle {
@@ -165,5 +165,9 @@ impl Queue for Handle {
             self.tail.set(self.tail.get() + 1);
         }
         Some((self.tail.get() - head) as usize)
+    }
+
+    fn refuses_when_full(&self) -> bool {
+        true
     }
 }

@@ -6,7 +6,7 @@
 use std::hint::spin_loop;
 
 use super::{
-    Awaited, LONGEST_RUN, Next, Policy, Sleeps, Wait,
+    Awaited, FIRST_RUN, LONGEST_RUN, Next, Policy, Sleeps, Wait,
     neighbours::{Neighbour, now_ns},
 };
 
@@ -78,7 +78,7 @@ impl Adaptive {
             widest_gap_ns,
             longest_run_ns,
             running_since: None,
-            run: (8, 0),
+            run: (FIRST_RUN, 0),
             looks: 0,
             spun_in_vain: false,
             doubt: 0,

@@ -14,9 +14,11 @@ pub use spin::SPIN;
 
 pub const ALL: [&Policy; 5] = [&SPIN, &yielding::YIELD, &backoff::BACKOFF, &park::PARK, &ADAPTIVE];
 
-/// In receipts.
+/// A receiver gives its wait a turn after this many receipts at first, and never after more than the second.
+pub const FIRST_RUN: u64 = 8;
 pub const LONGEST_RUN: u64 = 512;
 
+/// What a thread does after a pause.
 #[derive(Debug, PartialEq)]
 pub enum Next {
     Poll,
@@ -32,12 +34,14 @@ pub enum Sleeps {
     Often,
 }
 
+/// What a thread waits for, in a queue of this capacity.
 #[derive(Clone, Copy)]
 pub enum Awaited {
     Item { capacity: usize },
     Room { capacity: usize },
 }
 
+/// A way of waiting, as a strategy names it.
 pub struct Policy {
     pub name: &'static str,
     /// What the policy trades, in a line.

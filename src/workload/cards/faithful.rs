@@ -37,14 +37,14 @@ pub fn play<'a>(
     seed: Seed,
     players: usize,
     rounds: u64,
-    lanes: &dyn Lanes,
+    lanes: &Lanes,
     log: Sink<'a>,
     screen: Sink<'a>,
 ) -> Result<(), ThreadError> {
     let outputs = Mutex::new(Outputs { log, screen, mirror: VecDeque::new() });
     let gate = Gate::new(players + 1);
     let part = |thread| {
-        let mut ports: Vec<_> = (0..players + 2).map(|lane| lanes.port(lane, thread)).collect();
+        let mut ports = lanes.ports(thread);
         let mut scribe = Scribe { thread, outputs: &outputs };
         gate.pass()?;
         match thread {

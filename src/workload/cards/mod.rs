@@ -7,9 +7,9 @@ mod message;
 mod round;
 mod timed;
 
-pub use timed::Cards;
+use timed::Cards;
 
-use super::{About, Axis, Cost, Defaults, Roles, Words, numbers::STRATEGIES};
+use super::{Axis, Cost, Defaults, Roles, Words, Workload, numbers::STRATEGIES};
 use crate::{measure::Metric, spec::limits, strategy::Layout};
 
 const DECK_SIZE: usize = 52;
@@ -24,7 +24,7 @@ fn rank(card: Card) -> u8 {
 /// A drawn card matches the one held about 3 times in 51.
 const TURNS_A_ROUND: f64 = 17.0;
 
-const ABOUT: About = About {
+pub const WORKLOAD: Workload = Workload {
     name: "cards",
     words: Words {
         summary: "N players take turns to draw from one deck until one holds a pair. The turn passes from thread to thread through a queue, so only one plays at a time.",
@@ -52,5 +52,5 @@ const ABOUT: About = About {
         let moves = case.t as f64 * TURNS_A_ROUND;
         Cost { moves, mean_number: 7.0, at_once: 1, is_serial: true, hand_overs: moves / 2.0 }
     },
-    set_table: |case, seeds, _| Box::new(Cards::new(case, seeds)),
+    new_table: |case, seeds, _| Box::new(Cards::new(case, seeds)),
 };

@@ -1,8 +1,7 @@
 //! The dealer's and the players' parts, shared by the printed game and the timed one.
 //!
-//! `ports` are one thread's ends of the workload's lanes, so a thread's inbox has its number.
-
-use std::ops::DerefMut;
+//! `ports` are one thread's ends of the workload's lanes, so a thread's inbox has its number. Their
+//! calls are virtual, since a turn is a hand-over between threads, which costs a hundred times as much.
 
 use super::{
     Card, DECK_SIZE,
@@ -14,8 +13,8 @@ use super::{
 };
 use crate::{
     spec::{Dice, Seed},
-    strategy::Port,
     threads::ThreadError,
+    workload::shared::Port,
 };
 
 /// What a thread has just done. It is seen before any other thread can act on it.
@@ -51,6 +50,7 @@ pub enum Event<'a> {
     },
 }
 
+/// Is told of each step of a round, to print it or to time it.
 pub trait Witness {
     fn see(&mut self, event: Event) -> Result<(), ThreadError>;
 }
@@ -61,10 +61,11 @@ const DEALER: usize = 0;
 pub fn deal(
     seed: Seed,
     rounds: u64,
-    ports: &mut [impl DerefMut<Target: Port>],
+    ports: &mut [Box<dyn Port + '_>],
     witness: &mut impl Witness,
 ) -> Result<(), ThreadError> {
-    let (players, deck) = (ports.len() - 2, ports.len() - 1);
+    let players = ports.len() - 2;
+    let deck = ports.len() - 1;
     let mut dice = Dice::new(seed);
     let mut hands = [(0, 0); DECK_SIZE];
     for round in 0..rounds {
@@ -101,10 +102,11 @@ pub fn deal(
 /// Plays seat `me`, from 1, until the table closes.
 pub fn play(
     me: usize,
-    ports: &mut [impl DerefMut<Target: Port>],
+    ports: &mut [Box<dyn Port + '_>],
     witness: &mut impl Witness,
 ) -> Result<(), ThreadError> {
-    let (players, deck) = (ports.len() - 2, ports.len() - 1);
+    let players = ports.len() - 2;
+    let deck = ports.len() - 1;
     let next = me % players + 1;
     loop {
         let mut token = ports[me].take()?;

@@ -11,14 +11,14 @@ use super::{
     },
 };
 use crate::{
-    measure::{Meter, Metric, MoveCount, MoveCounter},
+    measure::{Meter, Metric, MoveCount, MoveCounter, Trial},
     spec::Seed,
-    strategy::Port,
     threads::ThreadError,
-    workload::{About, Case, Record, Seeds, Table, Workload},
+    workload::{Case, Part, Seeds, Table, shared::Port},
 };
 
-/// Its atomics are Relaxed: only the holder of the turn writes, and the port orders each hand-over.
+/// One table of the timed card game. Its atomics are Relaxed: only the holder of the turn writes,
+/// and the port orders each hand-over.
 pub struct Cards {
     case: Case,
     seeds: Seeds,
@@ -41,16 +41,11 @@ impl Cards {
             is_over: false.into(),
         }
     }
-}
 
-impl Workload for Cards {
-    const ABOUT: About = super::ABOUT;
-    const IS_GAME: bool = true;
-
-    fn play<P: Port>(
+    fn play(
         &self,
         thread: usize,
-        ports: &mut [CachePadded<P>],
+        ports: &mut [Box<dyn Port + '_>],
         meter: &mut Meter,
     ) -> Result<(), ThreadError> {
         let mut timer = Timer { table: self, thread, untimed: meter.sampler.gap(), meter };
@@ -71,20 +66,25 @@ impl Table for Cards {
         if thread == 0 { &[] } else { &[Metric::Handoff] }
     }
 
-    fn pulses(&self) -> Vec<MoveCount> {
-        self.seats.iter().map(|seat| seat.pulse()).collect()
+    fn part(&self, thread: usize, _: &mut Meter) -> Part<'_> {
+        Part::Game(Box::new(move |ports, meter| self.play(thread, ports, meter)))
+    }
+
+    fn move_counts(&self) -> Vec<MoveCount> {
+        self.seats.iter().map(|seat| seat.read()).collect()
     }
 
     fn playing(&self) -> Seed {
         self.playing.load()
     }
 
-    fn settle(&self) -> Result<Record, String> {
+    fn settle(&self, _: &mut Trial) -> Result<(), String> {
         let early = "a queue closed while the dealer still held an end";
-        self.is_over.load(Relaxed).then(Record::default).ok_or(early.into())
+        self.is_over.load(Relaxed).then_some(()).ok_or(early.into())
     }
 }
 
+/// Counts one thread's turns, and times some of the hand-overs.
 struct Timer<'a> {
     table: &'a Cards,
     thread: usize,

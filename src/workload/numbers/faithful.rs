@@ -24,10 +24,12 @@ use super::{
 };
 use crate::{
     spec::{Seed, Work},
-    strategy::{Condition, TokenPort},
     sync::unpoisoned,
     threads::{Gate, ThreadError, run_table},
-    workload::Lanes,
+    workload::{
+        Lanes,
+        shared::{Condition, Port},
+    },
 };
 
 pub struct Options {
@@ -68,7 +70,7 @@ struct Table<'a> {
 pub fn play(
     options: &Options,
     entrants: &[&str],
-    lanes: &dyn Lanes,
+    lanes: &Lanes,
     out: &mut (dyn Write + Send),
 ) -> Result<(), ThreadError> {
     let players = options.players;
@@ -77,7 +79,7 @@ pub fn play(
     let table = Table { options, tallies: Tallies::new(players), screen: Mutex::new(screen) };
     let gate = Gate::new(players + 1);
     let part = |thread: usize| {
-        let port = &mut *lanes.port(0, thread);
+        let port = &mut *lanes.shared[0].port(thread);
         if thread > 0 && options.wording.is_some() {
             table.screen().print(&wording::started(thread - 1))?;
         }
@@ -114,7 +116,7 @@ impl<'a> Table<'a> {
     /// The threads are seats. After each game the winner leaves, and the next entrant sits there.
     fn deal_tournament(
         &self,
-        port: &mut TokenPort,
+        port: &mut dyn Port,
         entrants: &[&str],
         books: &mut (Dealer, Ledger),
     ) -> Result<(), ThreadError> {
@@ -134,7 +136,7 @@ impl<'a> Table<'a> {
     /// Deals one game to its end, prints the result, and gives the scores.
     fn deal_game(
         &self,
-        port: &mut TokenPort,
+        port: &mut dyn Port,
         seed: Seed,
         names: &[&str],
         (dealer, ledger): &mut (Dealer, Ledger),
@@ -162,7 +164,7 @@ impl<'a> Table<'a> {
     fn deal_aloud(
         &self,
         dealer: &mut Dealer,
-        port: &mut TokenPort,
+        port: &mut dyn Port,
         number: u32,
         wording: Wording,
     ) -> Result<(), ThreadError> {
@@ -187,8 +189,8 @@ struct Aloud<'a, 'b> {
     wording: Wording,
 }
 
-impl<'p> Onlooker<TokenPort<'p>> for Aloud<'_, '_> {
-    fn take(&mut self, port: &mut TokenPort) -> Result<u32, ThreadError> {
+impl<'p> Onlooker<dyn Port + 'p> for Aloud<'_, '_> {
+    fn take(&mut self, port: &mut (dyn Port + 'p)) -> Result<u32, ThreadError> {
         let Aloud { table, seat, wording } = *self;
         let players = table.options.players;
         loop {
@@ -212,7 +214,7 @@ impl<'p> Onlooker<TokenPort<'p>> for Aloud<'_, '_> {
         }
     }
 
-    fn settle(&mut self, port: &mut TokenPort, made: Move, tally: &Tally) -> Result<(), ThreadError> {
+    fn settle(&mut self, port: &mut (dyn Port + 'p), made: Move, tally: &Tally) -> Result<(), ThreadError> {
         let mut screen = self.table.screen();
         seat::settle(port, made, tally)?;
         let lines = wording::scored(self.seat, made, tally.score() - screen.carried[self.seat]);

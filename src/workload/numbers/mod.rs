@@ -14,12 +14,12 @@ pub mod wording;
 
 pub use timed::Numbers;
 
-use super::{About, Axis, Cost, Defaults, Roles, Words};
+use super::{Axis, Cost, Defaults, Roles, Words, Workload};
 use crate::{measure::Metric, spec::limits, strategy::Layout};
 
 pub const STRATEGIES: &[&str] = &["array/adaptive", "mutex/adaptive", "mutex/condvar"];
 
-const ABOUT: About = About {
+pub const WORKLOAD: Workload = Workload {
     name: "numbers",
     words: Words {
         summary: "A dealer feeds numbers into one short queue. N players take them out, and put most of them back smaller. A move is one number taken.",
@@ -48,5 +48,5 @@ const ABOUT: About = About {
             hand_overs: case.t as f64 / (case.n + 1) as f64,
         }
     },
-    set_table: |case, seeds, _| Box::new(Numbers::new(case, seeds)),
+    new_table: |case, seeds, _| Box::new(Numbers::new(case, seeds)),
 };

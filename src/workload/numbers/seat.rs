@@ -8,8 +8,9 @@ use super::{
 };
 use crate::{
     spec::Work,
-    strategy::{Closed, Condition, Payload, Port},
+    strategy::Closed,
     threads::ThreadError,
+    workload::shared::{Condition, Port},
 };
 
 /// Wraps a move's two steps at the queue, to time them or to print them.
@@ -25,6 +26,7 @@ pub trait Onlooker<P: Port + ?Sized> {
     }
 }
 
+/// The onlooker of a game that is neither timed nor printed.
 pub struct Unwatched;
 
 impl<P: Port + ?Sized> Onlooker<P> for Unwatched {}
@@ -45,7 +47,8 @@ pub fn play<P: Port + ?Sized>(
     port: &mut P,
     onlooker: &mut impl Onlooker<P>,
 ) -> Result<(), ThreadError> {
-    let (moves, tally) = (Moves::new(seat, tallies.0.len()), &tallies.0[seat]);
+    let moves = Moves::new(seat, tallies.0.len());
+    let tally = &tallies.0[seat];
     loop {
         let number = onlooker.take(port)?;
         let Some(made) = moves.get(number) else { return Err(not_in_play(number)) };
@@ -59,6 +62,7 @@ fn not_in_play(token: u32) -> ThreadError {
     ThreadError::Fault(format!("a pop returned token {token}, which is not in play"))
 }
 
+/// The dealer's side of the rules: when a number may go in, and when the game is over.
 pub struct Dealer<'a> {
     tallies: &'a Tallies,
     dealt: u64,
@@ -75,7 +79,7 @@ impl<'a> Dealer<'a> {
     #[inline(always)]
     pub fn deal<P: Port + ?Sized>(&mut self, port: &mut P, token: u32) -> Result<(), Closed> {
         self.count_one(port)?;
-        port.send_once_at_most(self.tallies.0.len(), Payload::write(token, 0))
+        port.put_once_at_most(self.tallies.0.len(), token)
     }
 
     /// The look alone, after which the caller inserts one number.
@@ -86,21 +90,34 @@ impl<'a> Dealer<'a> {
 
     /// Waits until every number dealt has been discarded.
     pub fn await_end<P: Port + ?Sized>(&self, port: &mut P) -> Result<(), Closed> {
-        port.await_that(Condition::Settled(&|| self.tallies.discards() >= self.dealt))
+        port.await_that(Condition::GameOver(&|| self.tallies.discards() >= self.dealt))
     }
 
     /// A length that is stale would let in more numbers than the queue holds, so against such a
     /// queue the bound on numbers in play is checked too. A true length never reaches it.
     #[inline(always)]
     fn count_one<P: Port + ?Sized>(&mut self, port: &mut P) -> Result<(), Closed> {
-        while self.dealt >= self.allowed {
-            port.await_that(Condition::AtMost(self.tallies.0.len()))?;
-            self.allowed = self.tallies.discards() + rules::most_in_play(self.tallies.0.len()) as u64;
-            if self.dealt >= self.allowed {
-                std::thread::yield_now();
-            }
+        if self.dealt >= self.allowed && !self.recount() {
+            self.await_a_discard(port)?;
         }
         self.dealt += 1;
         Ok(())
+    }
+
+    /// Counts the discards again, and tells whether another number may be in play.
+    fn recount(&mut self) -> bool {
+        self.allowed = self.tallies.discards() + rules::most_in_play(self.tallies.0.len()) as u64;
+        self.dealt < self.allowed
+    }
+
+    #[inline(never)]
+    fn await_a_discard<P: Port + ?Sized>(&mut self, port: &mut P) -> Result<(), Closed> {
+        loop {
+            port.await_that(Condition::AtMost(self.tallies.0.len()))?;
+            if self.recount() {
+                return Ok(());
+            }
+            std::thread::yield_now();
+        }
     }
 }

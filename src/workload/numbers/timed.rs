@@ -1,11 +1,12 @@
-//! The number game at full speed: the loops that a sweep times, monomorphised for each queue.
+//! The number game at full speed: the loops that a sweep times. The path of an ordinary move is compiled
+//! for each queue, and that of the few moves which are timed is compiled once.
 
 use std::sync::OnceLock;
 
 use crossbeam_utils::{CachePadded, atomic::AtomicCell};
 
 use super::{
-    ledger::{Ledger, Totals},
+    ledger::Ledger,
     pacer::Pacer,
     rules::{
         HIGHEST, Move, {self},
@@ -19,13 +20,13 @@ use super::{
     tally::{Tallies, Tally},
 };
 use crate::{
-    measure::{Meter, Metric, MoveCount},
+    measure::{Meter, Metric, MoveCount, Trial},
     spec::Seed,
-    strategy::Port,
     threads::ThreadError,
-    workload::{About, Case, Record, Seeds, Table, Workload},
+    workload::{Case, Part, Seeds, Table, shared::Port},
 };
 
+/// One table of the timed number game.
 pub struct Numbers {
     case: Case,
     seeds: Seeds,
@@ -33,23 +34,6 @@ pub struct Numbers {
     stamps: Stamps,
     playing: CachePadded<AtomicCell<Seed>>,
     dealt_sum: OnceLock<u64>,
-}
-
-impl Workload for Numbers {
-    const ABOUT: About = super::ABOUT;
-    const IS_GAME: bool = true;
-
-    fn play<P: Port>(
-        &self,
-        thread: usize,
-        ports: &mut [CachePadded<P>],
-        meter: &mut Meter,
-    ) -> Result<(), ThreadError> {
-        let Some(seat) = thread.checked_sub(1) else { return self.deal(&mut *ports[0], meter) };
-        let untimed = meter.sampler.gap();
-        let mut timer = Timer { table: self, seat, meter, untimed, cursor: 4 * seat, errand: None };
-        seat::play(seat, &self.tallies, self.case.work, &mut *ports[0], &mut timer)
-    }
 }
 
 impl Table for Numbers {
@@ -61,21 +45,27 @@ impl Table for Numbers {
         }
     }
 
-    fn pulses(&self) -> Vec<MoveCount> {
-        self.tallies.0.iter().map(|tally| tally.seat().pulse()).collect()
+    fn part(&self, thread: usize, _: &mut Meter) -> Part<'_> {
+        Part::Game(Box::new(move |ports, meter| ports[0].play_numbers(self, thread, meter)))
+    }
+
+    fn move_counts(&self) -> Vec<MoveCount> {
+        self.tallies.0.iter().map(|tally| tally.seat().read()).collect()
     }
 
     fn playing(&self) -> Seed {
         self.playing.load()
     }
 
-    fn settle(&self) -> Result<Record, String> {
-        let (totals @ Totals { score, misses, .. }, numbers) =
-            (self.tallies.totals(), self.case.t * self.seeds.games);
+    fn settle(&self, trial: &mut Trial) -> Result<(), String> {
+        let totals = self.tallies.totals();
         let &dealt_sum = self.dealt_sum.get().ok_or("the queue closed while the dealer still held an end")?;
         // Once more as a whole, for a doubled number that was played after the last game's check.
-        Ledger::default().close_game(numbers, dealt_sum, totals)?;
-        Ok(Record { dealt_sum, score_sum: score, misses, ..Record::default() })
+        Ledger::default().close_game(self.case.t * self.seeds.games, dealt_sum, totals)?;
+        trial.dealt_sum += dealt_sum;
+        trial.score_sum += totals.score;
+        trial.misses += totals.misses;
+        Ok(())
     }
 }
 
@@ -91,12 +81,24 @@ impl Numbers {
         }
     }
 
+    /// Plays one thread's whole part.
+    #[inline(always)]
+    pub fn play_on(&self, port: &mut impl Port, thread: usize, meter: &mut Meter) -> Result<(), ThreadError> {
+        let Some(seat) = thread.checked_sub(1) else { return self.deal(port, meter) };
+        let untimed = meter.sampler.gap();
+        let mut timer = Timer { table: self, seat, meter, untimed, cursor: 4 * seat, pending: None };
+        seat::play(seat, &self.tallies, self.case.work, port, &mut timer)
+    }
+
     /// Deals every game, and checks each one's ledger before the next begins.
     #[inline(never)]
     fn deal(&self, port: &mut impl Port, meter: &mut Meter) -> Result<(), ThreadError> {
-        let (mut dealer, mut ledger) = (Dealer::new(&self.tallies, port), Ledger::default());
+        let mut dealer = Dealer::new(&self.tallies, port);
+        let mut ledger = Ledger::default();
         let mut pacer = self.case.gap_ns().map(Pacer::new);
-        let (mut untimed, mut cursor, mut all_games_sum) = (meter.sampler.gap(), 0, 0);
+        let mut untimed = meter.sampler.gap();
+        let mut cursor = 0;
+        let mut all_games_sum = 0;
         for seed in self.seeds.iter() {
             self.playing.store(seed);
             let mut dealt_sum = 0;
@@ -111,7 +113,7 @@ impl Numbers {
                 }
                 untimed = untimed.checked_sub(1).unwrap_or_else(|| meter.sampler.gap());
             }
-            dealer.await_end(port)?;
+            dealer.await_end(port as &mut dyn Port)?;
             ledger.close_game(self.case.t, dealt_sum, self.tallies.totals()).map_err(ThreadError::Fault)?;
             all_games_sum += dealt_sum;
         }
@@ -130,7 +132,7 @@ impl Numbers {
 #[inline(never)]
 fn deal_with_ticket(
     dealer: &mut Dealer,
-    port: &mut impl Port,
+    port: &mut dyn Port,
     meter: &mut Meter,
     (number, ticket): (u32, Ticket),
     due: Option<u64>,
@@ -159,11 +161,11 @@ struct Timer<'a> {
     meter: &'a mut Meter,
     untimed: u64,
     cursor: usize,
-    errand: Option<Errand<'a>>,
+    pending: Option<PendingMove<'a>>,
 }
 
 /// What is left to do for a move that is timed, or whose token came with a ticket.
-struct Errand<'a> {
+struct PendingMove<'a> {
     ticket: Option<Ticket<'a>>,
     is_timed: bool,
 }
@@ -181,8 +183,8 @@ impl<P: Port> Onlooker<P> for Timer<'_> {
 
     #[inline(always)]
     fn settle(&mut self, port: &mut P, made: Move, tally: &Tally) -> Result<(), ThreadError> {
-        if self.errand.is_some() {
-            self.run_errand(port, made, tally)
+        if self.pending.is_some() {
+            self.settle_pending(port, made, tally)
         } else {
             Ok(seat::settle(port, made, tally)?)
         }
@@ -191,7 +193,7 @@ impl<P: Port> Onlooker<P> for Timer<'_> {
 
 impl Timer<'_> {
     #[inline(never)]
-    fn take_timed(&mut self, port: &mut impl Port) -> Result<u32, ThreadError> {
+    fn take_timed(&mut self, port: &mut dyn Port) -> Result<u32, ThreadError> {
         self.untimed = self.meter.sampler.gap();
         let asked = self.meter.asking(self.table.tallies.0[self.seat].seat().moves());
         let token = port.take().inspect_err(|_| self.meter.open_wait_ns = Some(asked))?;
@@ -210,13 +212,13 @@ impl Timer<'_> {
         if let Some(asked) = asked {
             self.meter.recorder.record(Metric::Take, taken.saturating_sub(asked));
         }
-        self.errand = Some(Errand { ticket, is_timed: asked.is_some() });
+        self.pending = Some(PendingMove { ticket, is_timed: asked.is_some() });
         number
     }
 
     #[inline(never)]
-    fn run_errand(&mut self, port: &mut impl Port, made: Move, tally: &Tally) -> Result<(), ThreadError> {
-        let Some(Errand { mut ticket, is_timed }) = self.errand.take() else { return Ok(()) };
+    fn settle_pending(&mut self, port: &mut dyn Port, made: Move, tally: &Tally) -> Result<(), ThreadError> {
+        let Some(PendingMove { mut ticket, is_timed }) = self.pending.take() else { return Ok(()) };
         // On a schedule a number keeps its ticket until it is discarded.
         let is_paced = self.table.case.rate.is_some();
         if let Some(spent) = ticket.take_if(|_| made.back == 0 || !is_paced && !is_timed) {

@@ -1,185 +1,221 @@
-//! Ping-pong: thread 0 serves an item over one lane, and thread 1 answers it over another.
+//! Ping-pong: a client sends an item over one lane, and a server answers it over another.
 
 use crossbeam_utils::CachePadded;
 
 use super::{
-    About, Axis, Case, Cost, Defaults, Record, Roles, Table, Words, Workload, bursts::Bursts,
+    Axis, Case, Cost, Defaults, Part, Roles, Seeds, Table, Words, Workload,
+    script::{Bursts, Due, Script, Scripted, Step},
     stream::STRATEGIES,
 };
 use crate::{
-    measure::{Meter, Metric, MoveCount, MoveCounter},
+    measure::{Meter, Metric, MoveCount, MoveCounter, Trial},
     spec::{Seed, Work},
-    strategy::{Closed, Layout, Payload, Port},
+    strategy::{
+        Layout,
+        lane::{Inbox, MARK, Run},
+    },
     threads::ThreadError,
 };
 
-const OUT: usize = 0;
-const BACK: usize = 1;
+/// The two threads.
+const CLIENT: usize = 0;
+const SERVER: usize = 1;
 
-pub struct PingPong {
+pub const WORKLOAD: Workload = Workload {
+    name: "pingpong",
+    words: Words {
+        summary: "Two threads pass one item to and fro over two queues, as a request and its answer. Speed counts the round trips.",
+        a_move: "trip",
+        taker: "receiver",
+        unit: "round trip",
+    },
+    axes: &[Axis::Capacity, Axis::Payload, Axis::Rate, Axis::Burst],
+    defaults: Defaults { n: &[1], t: &[100], capacity: 1, strategies: STRATEGIES },
+    main_metric: Metric::RoundTrip,
+    second_metric: None,
+    check: |case| match case.n {
+        1 => Ok(()),
+        _ => Err("ping-pong is for two threads, so it has no -n (--receivers); leave it out".into()),
+    },
+    caution: |_| None,
+    roles: |_| Roles { threads: 2, feeders: 1, leaders: 1 },
+    layouts: |case| {
+        let lane = |senders, receivers| Layout { senders, receivers, capacity: case.capacity.flatten() };
+        vec![lane(0..1, 1..2), lane(1..2, 0..1)]
+    },
+    cost: |case| {
+        let moves = case.t as f64;
+        Cost { moves, mean_number: 20.5, at_once: 1, is_serial: true, hand_overs: 2.0 * moves }
+    },
+    new_table: |case, seeds, _| Box::new(PingPong::new(case, seeds)),
+};
+
+/// One table of ping-pong.
+struct PingPong {
     case: Case,
     seed: Seed,
     trips: u64,
     /// Each thread's receipts.
-    seats: [CachePadded<MoveCounter>; 2],
-}
-
-impl Workload for PingPong {
-    const ABOUT: About = About {
-        name: "pingpong",
-        words: Words {
-            summary: "Two threads pass one item to and fro over two queues, as a request and its answer. Speed counts the round trips.",
-            a_move: "trip",
-            taker: "receiver",
-            unit: "round trip",
-        },
-        axes: &[Axis::Capacity, Axis::Payload, Axis::Rate, Axis::Burst],
-        defaults: Defaults { n: &[1], t: &[100], capacity: 1, strategies: STRATEGIES },
-        main_metric: Metric::RoundTrip,
-        second_metric: None,
-        check: |case| match case.n {
-            1 => Ok(()),
-            _ => Err("ping-pong is for two threads, so it has no -n (--receivers); leave it out".into()),
-        },
-        caution: |_| None,
-        roles: |_| Roles { threads: 2, feeders: 1, leaders: 1 },
-        layouts: |case| {
-            let lane = |senders, receivers| Layout { senders, receivers, capacity: case.capacity.flatten() };
-            vec![lane(0..1, 1..2), lane(1..2, 0..1)]
-        },
-        cost: |case| {
-            let moves = case.t as f64;
-            Cost { moves, mean_number: 20.5, at_once: 1, is_serial: true, hand_overs: 2.0 * moves }
-        },
-        set_table: |case, seeds, _| {
-            let trips = case.t.saturating_mul(seeds.games);
-            Box::new(PingPong { case, seed: seeds.of_game(0), trips, seats: Default::default() })
-        },
-    };
-    const IS_GAME: bool = false;
-
-    fn play<P: Port>(
-        &self,
-        thread: usize,
-        ports: &mut [CachePadded<P>],
-        meter: &mut Meter,
-    ) -> Result<(), ThreadError> {
-        if thread == 1 {
-            loop {
-                let token = self.accept(1, recv(&mut ports[OUT])?)?;
-                self.seats[1].hold(self.case.work, Work::number(self.seed, token));
-                send(&mut ports[BACK], self.item(!token))?;
-            }
-        }
-        let (mut bursts, mut untimed) = (Bursts::new(&self.case, self.seed, self.trips), meter.sampler.gap());
-        while bursts.await_next(meter) {
-            for trip in self.seats[0].moves()..bursts.end {
-                let item = self.item(trip as u32);
-                let began_ns = meter.sample(&mut untimed);
-                send(&mut ports[OUT], item)?;
-                let answer = recv(&mut ports[BACK])?;
-                record(meter, began_ns, &bursts);
-                self.accept(0, answer)?;
-            }
-        }
-        Ok(())
-    }
-
-    #[cfg(feature = "tokio")]
-    async fn play_as_task<P: crate::strategy::lane::TaskPort>(
-        &self,
-        task: usize,
-        ports: &mut [CachePadded<P>],
-        meter: &mut Meter,
-    ) -> Result<(), ThreadError> {
-        if task == 1 {
-            loop {
-                let token = self.accept(1, ports[OUT].recv().await?)?;
-                super::tasks::hold(&self.seats[1], self.case.work, Work::number(self.seed, token)).await;
-                ports[BACK].send(self.item(!token)).await?;
-            }
-        }
-        let (mut bursts, mut untimed) = (Bursts::new(&self.case, self.seed, self.trips), meter.sampler.gap());
-        while bursts.next_as_task(meter).await {
-            for trip in self.seats[0].moves()..bursts.end {
-                let item = self.item(trip as u32);
-                let began_ns = meter.sample(&mut untimed);
-                ports[OUT].send(item).await?;
-                let answer = ports[BACK].recv().await?;
-                record(meter, began_ns, &bursts);
-                self.accept(0, answer)?;
-            }
-        }
-        Ok(())
-    }
-}
-
-// Both threads share one copy of each call, which spares the build. A trip costs far more than a call.
-#[inline(never)]
-fn send<P: Port>(port: &mut CachePadded<P>, item: P::Item) -> Result<(), Closed> {
-    port.send(item)
-}
-
-#[inline(never)]
-fn recv<P: Port>(port: &mut CachePadded<P>) -> Result<P::Item, Closed> {
-    port.recv()
-}
-
-#[inline(always)]
-fn record(meter: &mut Meter, began_ns: Option<u64>, bursts: &Bursts) {
-    if let Some(began_ns) = began_ns {
-        let now = meter.record_since(Metric::RoundTrip, began_ns);
-        meter.recorder.record(Metric::EndToEnd, now.saturating_sub(bursts.due_ns));
-    }
+    counters: [CachePadded<MoveCounter>; 2],
 }
 
 impl PingPong {
-    #[inline(never)]
-    fn item<T: Payload>(&self, token: u32) -> T {
-        T::write(token, self.case.size().bytes())
+    fn new(case: Case, seeds: Seeds) -> PingPong {
+        let trips = case.t.saturating_mul(seeds.games);
+        PingPong { case, seed: seeds.of_game(0), trips, counters: Default::default() }
     }
 
-    /// Checks an item and frees it. A serve is its trip's number, and the answer that inverted.
-    #[inline(never)]
-    fn accept(&self, thread: usize, item: impl Payload) -> Result<u32, ThreadError> {
-        let trip = self.seats[thread].moves() as u32;
-        if item.token() != if thread == 1 { trip } else { !trip } || !item.is_whole(self.case.size().bytes())
-        {
-            return Err(wrong_item(trip));
-        }
-        self.seats[thread].count_move();
-        Ok(trip)
+    fn item(&self, token: u32) -> Run {
+        Run::of_one(token, self.case.size().bytes() as u32)
     }
-}
-
-#[cold]
-fn wrong_item(trip: u32) -> ThreadError {
-    ThreadError::Fault(format!(
-        "in round trip {trip} an item arrived that was not the one sent, or not whole"
-    ))
 }
 
 impl Table for PingPong {
     fn metrics(&self, thread: usize) -> &'static [Metric] {
         match (thread, self.case.rate) {
-            (0, Some(_)) => &[Metric::RoundTrip, Metric::EndToEnd],
-            (0, None) => &[Metric::RoundTrip],
+            (CLIENT, Some(_)) => &[Metric::RoundTrip, Metric::EndToEnd],
+            (CLIENT, None) => &[Metric::RoundTrip],
             _ => &[],
         }
     }
 
-    fn pulses(&self) -> Vec<MoveCount> {
-        vec![self.seats[1].pulse()]
+    fn part(&self, thread: usize, meter: &mut Meter) -> Part<'_> {
+        let script: Box<dyn Script> = match thread {
+            CLIENT => Box::new(Client {
+                table: self,
+                bursts: Bursts::new(&self.case, self.seed, self.trips),
+                trip: 0,
+                untimed: meter.sampler.gap(),
+                phase: Phase::Idle,
+            }),
+            _ => Box::new(Server { table: self, trip: 0, owes_an_answer: false }),
+        };
+        Part::Load(Scripted { script, counter: &self.counters[thread] })
+    }
+
+    fn move_counts(&self) -> Vec<MoveCount> {
+        vec![self.counters[SERVER].read()]
     }
 
     fn playing(&self) -> Seed {
         self.seed
     }
 
-    fn settle(&self) -> Result<Record, String> {
-        match self.seats[0].moves() {
-            made if made == self.trips => Ok(Record::default()),
+    fn settle(&self, _: &mut Trial) -> Result<(), String> {
+        match self.counters[CLIENT].moves() {
+            made if made == self.trips => Ok(()),
             made => Err(format!("the channel closed after {made} of {} round trips", self.trips)),
         }
+    }
+}
+
+/// A trip's tokens are never marked, since only the client reads the clock.
+fn request(trip: u64) -> u32 {
+    (trip as u32) << 1
+}
+
+fn answer(trip: u64) -> u32 {
+    !request(trip) & !MARK
+}
+
+fn check(inbox: &Inbox, trip: u64, expected: u32) -> Result<(), ThreadError> {
+    if inbox.tokens() == [expected] && !inbox.is_corrupt {
+        return Ok(());
+    }
+    Err(ThreadError::Fault(format!(
+        "in round trip {trip} an item arrived that was not the one sent, or not whole"
+    )))
+}
+
+/// The script that sends each request when it is due, and times some of the round trips.
+#[repr(align(128))]
+struct Client<'a> {
+    table: &'a PingPong,
+    bursts: Bursts,
+    trip: u64,
+    /// How many trips go by before the next that is timed.
+    untimed: u64,
+    phase: Phase,
+}
+
+/// How far the client has got in a trip. `began_ns` is set for a trip that is timed.
+#[derive(Clone, Copy)]
+enum Phase {
+    Idle,
+    Prepared,
+    Sent { began_ns: Option<u64> },
+    Answered { began_ns: Option<u64> },
+}
+
+impl Client<'_> {
+    fn begin_trip(&mut self, meter: &mut Meter) -> Step {
+        self.phase = Phase::Idle;
+        let item = self.table.item(request(self.trip));
+        match self.bursts.due(self.trip, meter) {
+            Due::Never => Step::Done,
+            Due::After(time) => Step::Sleep(time),
+            Due::Now(_) if self.untimed == 0 => {
+                self.untimed = meter.sampler.gap();
+                self.phase = Phase::Prepared;
+                Step::Prepare(item)
+            }
+            Due::Now(_) => {
+                self.untimed -= 1;
+                self.phase = Phase::Sent { began_ns: None };
+                Step::Send(item)
+            }
+        }
+    }
+}
+
+impl Script for Client<'_> {
+    fn next(&mut self, inbox: &Inbox, meter: &mut Meter) -> Result<Step, ThreadError> {
+        Ok(match self.phase {
+            Phase::Idle => self.begin_trip(meter),
+            Phase::Prepared => {
+                self.phase = Phase::Sent { began_ns: Some(meter.clock.now()) };
+                Step::Send(self.table.item(request(self.trip)))
+            }
+            Phase::Sent { began_ns } => {
+                self.phase = Phase::Answered { began_ns };
+                if began_ns.is_some() { Step::RecvTimed } else { Step::Recv { most: 1 } }
+            }
+            Phase::Answered { began_ns } => {
+                if let Some(began_ns) = began_ns {
+                    meter.recorder.record(Metric::RoundTrip, inbox.received_ns.saturating_sub(began_ns));
+                    meter
+                        .recorder
+                        .record(Metric::EndToEnd, inbox.received_ns.saturating_sub(self.bursts.due_ns));
+                }
+                check(inbox, self.trip, answer(self.trip))?;
+                self.trip += 1;
+                self.begin_trip(meter)
+            }
+        })
+    }
+}
+
+/// The script that answers each request, after any work.
+#[repr(align(128))]
+struct Server<'a> {
+    table: &'a PingPong,
+    trip: u64,
+    owes_an_answer: bool,
+}
+
+impl Script for Server<'_> {
+    fn next(&mut self, inbox: &Inbox, _: &mut Meter) -> Result<Step, ThreadError> {
+        if !inbox.tokens().is_empty() {
+            check(inbox, self.trip, request(self.trip))?;
+            self.owes_an_answer = true;
+            if self.table.case.work != Work::None {
+                return Ok(Step::Work(Work::number(self.table.seed, self.trip as u32)));
+            }
+        }
+        if !std::mem::take(&mut self.owes_an_answer) {
+            return Ok(Step::Recv { most: 1 });
+        }
+        self.trip += 1;
+        Ok(Step::Send(self.table.item(answer(self.trip - 1))))
     }
 }

@@ -1,151 +1,168 @@
-//! What a receiver does around each call.
-
-use std::sync::atomic::Ordering::Relaxed;
+//! A receiver's script: it receives in runs, checks the tokens of each, and times some calls singly.
 
 use super::{
-    Stream, TIMED,
+    Stream,
     ledger::{Digest, Places},
 };
 use crate::{
-    measure::{Meter, Metric, MoveCounter},
+    measure::{Meter, Metric},
     spec::Work,
-    strategy::Payload,
+    strategy::lane::{Inbox, MARK},
     sync::unpoisoned,
     threads::ThreadError,
-    workload::Record,
+    workload::script::{Script, Step},
 };
 
 /// Whether any sender moves is watched over this many items, once in that many. Each look costs
 /// the senders a cache miss, so there are few.
-const WATCHED_ITEMS: u64 = 32;
+pub const WATCHED_ITEMS: u64 = 32;
 const WATCH_GAP: u64 = 2_039;
 
+/// One receiver's state.
+#[repr(align(128))]
 pub struct Receiving<'a> {
     stream: &'a Stream,
-    meter: &'a mut Meter,
-    pub seat: &'a MoveCounter,
-    pub work: Work,
-    bytes: usize,
     places: Places,
     received: Digest,
-    /// The counts of items at which a call is next timed and the senders next looked at, and the lower.
-    timed: u64,
-    look: u64,
-    next_chore: u64,
-    /// When the call in hand began, if it is timed.
-    asked_ns: Option<u64>,
+    /// The counts of items at which a call is next timed, and at which the senders are next looked at.
+    next_timed: u64,
+    next_look: u64,
+    /// The senders' count at the start of the stretch that is being watched.
     begun_at_look: Option<u64>,
-    record: Record,
+    watched: u64,
+    uncontended: u64,
 }
 
 impl<'a> Receiving<'a> {
-    pub fn new(stream: &'a Stream, seat: usize, meter: &'a mut Meter) -> Receiving<'a> {
+    pub fn new(stream: &'a Stream, meter: &mut Meter) -> Receiving<'a> {
         Receiving {
             stream,
-            seat: &stream.seats[seat],
-            work: stream.case.work,
-            bytes: stream.case.size().bytes(),
-            places: Places::new(stream.begun.len(), 31 - stream.sender_bits),
+            places: Places::new(stream.begun.len(), stream.tokens.index_bits()),
             received: Digest::default(),
-            timed: meter.sampler.gap(),
-            look: WATCH_GAP,
-            next_chore: 0,
-            asked_ns: None,
+            next_timed: meter.sampler.gap(),
+            next_look: WATCH_GAP,
             begun_at_look: None,
-            record: Record::default(),
-            meter,
+            watched: 0,
+            uncontended: 0,
         }
+    }
+
+    /// Checks the order of a run's tokens, and enters them in the digest.
+    #[inline(always)]
+    fn enter(&mut self, run: &[u32]) -> Result<(), ThreadError> {
+        let step = self.stream.tokens.step();
+        // With no branch, so that the usual run, one sender's consecutive items, takes a few vector instructions.
+        let gaps = run.iter().zip(&run[1..]).fold(0, |gaps, (a, b)| gaps | b.wrapping_sub(*a) ^ step);
+        if gaps == 0 {
+            return self.enter_consecutive(run);
+        }
+        run.chunk_by(|a, b| b.wrapping_sub(*a) == step).try_for_each(|tokens| self.enter_consecutive(tokens))
     }
 
     #[inline(always)]
-    pub fn before_recv(&mut self) {
-        if self.received.count == self.next_chore {
-            self.do_chores();
+    fn enter_consecutive(&mut self, run: &[u32]) -> Result<(), ThreadError> {
+        let tokens = self.stream.tokens;
+        let count = run.len() as u64;
+        self.received.add(run[0], tokens.step(), count);
+        if self.places.follows(tokens.sender(run[0]), tokens.index(run[0]), count) {
+            Ok(())
+        } else {
+            self.resolve_order(run[0], count)
         }
-    }
-
-    /// Checks an item and frees it. Gives the x to work on, if there is work.
-    #[inline(always)]
-    pub fn accept(&mut self, item: impl Payload) -> Result<Option<u32>, ThreadError> {
-        let token = item.token();
-        let sender = (token >> 1 & ((1 << self.stream.sender_bits) - 1)) as usize;
-        let index = token >> (1 + self.stream.sender_bits);
-        if token & TIMED != 0 || self.asked_ns.is_some() {
-            self.time(token, sender, index);
-        }
-        if !item.is_whole(self.bytes) {
-            return Err(corrupted(sender, index));
-        }
-        if !self.places.follows(sender, index) {
-            self.check_order(sender, index)?;
-        }
-        self.received.add(token);
-        self.seat.count_move();
-        Ok((self.work != Work::None).then(|| Work::number(self.stream.seed, token >> 1)))
     }
 
     #[cold]
-    fn do_chores(&mut self) {
-        let count = self.received.count;
-        if count == self.look {
-            let begun = self.stream.begun_in_all();
-            self.begun_at_look = match self.begun_at_look {
-                None => Some(begun),
-                Some(before) => {
-                    self.record.watched += 1;
-                    self.record.uncontended += u64::from(begun == before);
-                    None
-                }
-            };
-            self.look += if self.begun_at_look.is_some() { WATCHED_ITEMS } else { WATCH_GAP };
+    fn resolve_order(&mut self, first: u32, count: u64) -> Result<(), ThreadError> {
+        let Stream { tokens, begun, may_reorder, .. } = self.stream;
+        let sender = tokens.sender(first);
+        match self.places.resolve(
+            sender,
+            tokens.index(first),
+            count,
+            begun.get(sender).map(|begun| begun.moves()),
+        ) {
+            Err(fault) if !may_reorder => Err(ThreadError::Fault(fault)),
+            _ => Ok(()),
         }
-        if count == self.timed {
-            self.timed = (count + 1).saturating_add(self.meter.sampler.gap());
-            self.asked_ns = Some(self.meter.asking(count));
-        }
-        self.next_chore = self.timed.min(self.look);
     }
 
+    /// Records the times of a run's last item, which was marked or came from a call that was timed.
     #[cold]
-    fn time(&mut self, token: u32, sender: usize, index: u32) {
-        let now = self.meter.clock.now();
-        let stamp = self
-            .stream
-            .stamps
-            .get(sender)
-            .filter(|_| token & TIMED != 0)
-            .and_then(|stamps| stamps.take(index));
-        let mut record = |metric, since: u64| self.meter.recorder.record(metric, now.saturating_sub(since));
-        if let Some(asked_ns) = self.asked_ns.take() {
+    fn record_times(&self, token: u32, received_ns: u64, meter: &mut Meter) {
+        let Stream { tokens, stamps, .. } = self.stream;
+        let asked_ns = meter.open_wait_ns.take();
+        let mut record =
+            |metric, since: u64| meter.recorder.record(metric, received_ns.saturating_sub(since));
+        if let Some(asked_ns) = asked_ns {
             record(Metric::Take, asked_ns);
         }
-        if let Some(stamp) = stamp {
+        let stamps = stamps.get(tokens.sender(token)).filter(|_| token & MARK != 0);
+        if let Some(stamp) = stamps.and_then(|stamps| stamps.take(tokens.index(token))) {
             record(Metric::Queued, stamp.sent_ns);
             record(Metric::EndToEnd, stamp.due_ns);
         }
     }
 
     #[cold]
-    fn check_order(&mut self, sender: usize, index: u32) -> Result<(), ThreadError> {
-        let begun = self.stream.begun.get(sender).map(|begun| begun.load(Relaxed));
-        self.places.resolve(sender, index, begun).or_else(|fault| match self.stream.may_reorder {
-            true => Ok(()),
-            false => Err(ThreadError::Fault(fault)),
-        })
+    fn look_at_senders(&mut self) {
+        let begun = self.stream.begun.iter().map(|begun| begun.moves()).sum();
+        match self.begun_at_look.take() {
+            None => {
+                self.begun_at_look = Some(begun);
+                self.next_look += WATCHED_ITEMS;
+            }
+            Some(before) => {
+                self.watched += 1;
+                self.uncontended += u64::from(begun == before);
+                self.next_look += WATCH_GAP;
+            }
+        }
+    }
+
+    #[cold]
+    fn corrupted(&self, token: u32) -> ThreadError {
+        let tokens = self.stream.tokens;
+        ThreadError::Fault(format!(
+            "item {} of sender {} arrived with other bytes than were written",
+            tokens.index(token),
+            tokens.sender(token)
+        ))
     }
 }
 
-#[cold]
-fn corrupted(sender: usize, index: u32) -> ThreadError {
-    ThreadError::Fault(format!("item {index} of sender {sender} arrived with other bytes than were written"))
+impl Script for Receiving<'_> {
+    fn next(&mut self, inbox: &Inbox, meter: &mut Meter) -> Result<Step, ThreadError> {
+        let has_work = self.stream.case.work != Work::None;
+        if let Some(&last) = inbox.tokens().last() {
+            if last & MARK != 0 || meter.open_wait_ns.is_some() {
+                self.record_times(last, inbox.received_ns, meter);
+            }
+            if inbox.is_corrupt {
+                return Err(self.corrupted(last));
+            }
+            self.enter(inbox.tokens())?;
+            if has_work {
+                return Ok(Step::Work(Work::number(self.stream.seed, last >> 1)));
+            }
+        }
+        let count = self.received.count;
+        if count == self.next_look {
+            self.look_at_senders();
+        }
+        if count == self.next_timed {
+            self.next_timed = (count + 1).saturating_add(meter.sampler.gap());
+            meter.open_wait_ns = Some(meter.asking(count));
+            return Ok(Step::RecvTimed);
+        }
+        Ok(Step::Recv { most: if has_work { 1 } else { self.next_timed.min(self.next_look) - count } })
+    }
 }
 
 impl Drop for Receiving<'_> {
     fn drop(&mut self) {
-        self.meter.open_wait_ns = self.asked_ns;
-        let mut books = unpoisoned(self.stream.books.lock());
-        books.received.join(self.received);
-        books.record.watched += self.record.watched;
-        books.record.uncontended += self.record.uncontended;
+        let mut record = unpoisoned(self.stream.record.lock());
+        record.received.join(self.received);
+        record.watched += self.watched;
+        record.uncontended += self.uncontended;
     }
 }

@@ -1,88 +1,131 @@
-//! What a sender does around each call. It does not depend on the queue or the item.
+//! A sender's script: it sends its share of the items in runs, and times some of them singly.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-use super::{Stream, TIMED, ledger::Digest, stamps::Stamp};
+use super::{Stream, ledger::Digest, stamps::Stamp};
 use crate::{
-    measure::{Meter, Metric},
+    measure::{Meter, Metric, MoveCounter},
+    strategy::lane::{Inbox, MARK, Run},
     sync::unpoisoned,
-    workload::bursts::Bursts,
+    threads::ThreadError,
+    workload::script::{Bursts, Due, Script, Step},
 };
 
+/// A sender shows its count once a run. This is half of the stretch over which a receiver watches
+/// that count, so that a sender who keeps pace is always seen to move.
+const LONGEST_RUN: u64 = super::receiving::WATCHED_ITEMS / 2;
+
+/// One sender's state.
+#[repr(align(128))]
 pub struct Sending<'a> {
     stream: &'a Stream,
     sender: usize,
-    pub meter: &'a mut Meter,
-    pub bursts: Bursts,
-    pub bytes: usize,
-    begun: &'a AtomicU64,
-    /// The next item's token, if it is not timed, and the step to the one after.
-    token: u32,
-    step: u32,
+    bursts: Bursts,
+    /// The items that it has sent or is sending, and where it shows that.
+    begun: u64,
+    counter: &'a MoveCounter,
+    bytes: u32,
     /// The index of the next item that is timed.
-    timed: u64,
-    began_ns: u64,
+    next_timed: u64,
+    timing: Timing,
+    /// Its items so far, up to the last that was timed.
     sent: Digest,
+    is_done: bool,
+}
+
+/// How far the sender has got with an item that is timed.
+#[derive(Clone, Copy)]
+enum Timing {
+    None,
+    Prepared,
+    Sent { began_ns: u64 },
 }
 
 impl<'a> Sending<'a> {
-    pub fn new(stream: &'a Stream, sender: usize, meter: &'a mut Meter) -> Sending<'a> {
+    pub fn new(stream: &'a Stream, sender: usize, meter: &mut Meter) -> Sending<'a> {
         let senders = stream.begun.len() as u64;
         let share = stream.items / senders + u64::from((sender as u64) < stream.items % senders);
         Sending {
             stream,
             sender,
             bursts: Bursts::new(&stream.case, stream.seed.child(sender as u64), share),
-            bytes: stream.case.size().bytes(),
-            begun: &stream.begun[sender],
-            token: (sender as u32) << 1,
-            step: 2 << stream.sender_bits,
-            timed: meter.sampler.gap(),
-            began_ns: 0,
+            begun: 0,
+            counter: &stream.begun[sender],
+            bytes: stream.case.size().bytes() as u32,
+            next_timed: meter.sampler.gap(),
+            timing: Timing::None,
             sent: Digest::default(),
-            meter,
+            is_done: false,
         }
     }
 
+    /// Begins the next `len` items.
     #[inline(always)]
-    pub fn next_in_burst(&mut self) -> Option<u32> {
-        let index = self.sent.count;
-        (index < self.bursts.end).then(|| self.token | u32::from(index == self.timed))
+    fn begin(&mut self, len: u64) -> Run {
+        let tokens = self.stream.tokens;
+        let first = tokens.of(self.sender, self.begun);
+        self.begun += len;
+        self.counter.set_moves(self.begun);
+        Run { first, step: tokens.step(), len: len as u32, bytes: self.bytes }
     }
 
-    #[inline(always)]
-    pub fn before_send(&mut self, token: u32) {
-        self.begun.store(self.sent.count + 1, Relaxed);
-        if token & TIMED != 0 {
-            self.stamp(token);
-        }
+    fn timed_item(&self) -> Run {
+        Run::of_one(self.stream.tokens.of(self.sender, self.next_timed) | MARK, self.bytes)
     }
 
-    #[inline(always)]
-    pub fn after_send(&mut self, token: u32) {
-        self.sent.add(token);
-        self.token = self.token.wrapping_add(self.step);
-        if token & TIMED != 0 {
-            self.record();
-        }
+    /// Enters the untimed items since the last entry in the digest.
+    fn enter_untimed(&mut self) {
+        let tokens = self.stream.tokens;
+        self.sent.add(tokens.of(self.sender, self.sent.count), tokens.step(), self.begun - self.sent.count);
     }
 
     #[cold]
-    fn stamp(&mut self, token: u32) {
-        self.began_ns = self.meter.clock.now();
-        let stamp = Stamp { sent_ns: self.began_ns, due_ns: self.bursts.due_ns };
-        self.stream.stamps[self.sender].put(token >> (1 + self.stream.sender_bits), stamp);
+    fn send_timed(&mut self, meter: &Meter) -> Step {
+        let item = self.timed_item();
+        self.enter_untimed();
+        self.sent.add(item.first, self.stream.tokens.step(), 1);
+        self.begin(1);
+        let began_ns = meter.clock.now();
+        let stamp = Stamp { sent_ns: began_ns, due_ns: self.bursts.due_ns };
+        self.stream.stamps[self.sender].put(self.stream.tokens.index(item.first), stamp);
+        self.timing = Timing::Sent { began_ns };
+        Step::Send(item)
     }
 
     #[cold]
-    fn record(&mut self) {
-        self.meter.record_since(Metric::Send, self.began_ns);
-        self.timed = self.sent.count.saturating_add(self.meter.sampler.gap());
+    fn record_send(&mut self, began_ns: u64, meter: &mut Meter) {
+        meter.record_since(Metric::Send, began_ns);
+        self.next_timed = self.begun.saturating_add(meter.sampler.gap());
+        self.timing = Timing::None;
+    }
+}
+
+impl Script for Sending<'_> {
+    fn next(&mut self, _: &Inbox, meter: &mut Meter) -> Result<Step, ThreadError> {
+        match self.timing {
+            Timing::None => {}
+            Timing::Prepared => return Ok(self.send_timed(meter)),
+            Timing::Sent { began_ns } => self.record_send(began_ns, meter),
+        }
+        Ok(match self.bursts.due(self.begun, meter) {
+            Due::Now(_) if self.begun == self.next_timed => {
+                self.timing = Timing::Prepared;
+                Step::Prepare(self.timed_item())
+            }
+            Due::Now(due) => Step::Send(self.begin(due.min(self.next_timed - self.begun).min(LONGEST_RUN))),
+            Due::After(time) => Step::Sleep(time),
+            Due::Never => {
+                self.is_done = true;
+                Step::Done
+            }
+        })
     }
 }
 
 impl Drop for Sending<'_> {
     fn drop(&mut self) {
-        unpoisoned(self.stream.books.lock()).sent.join(self.sent);
+        // A sender that was cut short enters nothing, and so the ledger shows too few sent.
+        if self.is_done {
+            self.enter_untimed();
+            unpoisoned(self.stream.record.lock()).sent.join(self.sent);
+        }
     }
 }

@@ -4,7 +4,7 @@
 use loom::thread;
 
 use super::{Handle, Queue, open_on_lap};
-use crate::strategy::lane::models::explore;
+use crate::sync::explore;
 
 fn drain(handle: &mut Handle) -> Vec<u32> {
     std::iter::from_fn(|| handle.try_pop()).collect()

@@ -2,10 +2,12 @@
 //! due at a seeded moment of its slot. The schedule never slips: a late burst makes no later one
 //! less due.
 
-use super::Case;
+use std::time::Duration;
+
 use crate::{
     measure::Meter,
     spec::{Dice, Seed},
+    workload::Case,
 };
 
 /// Senders wake about this seldom between them, or their wake-ups would take a core from the
@@ -13,6 +15,7 @@ use crate::{
 const WAKE_GAP_NS: f64 = 100e3;
 const LONGEST_NAP_NS: f64 = 1e6;
 
+/// One sender's place in its schedule.
 pub struct Bursts {
     dice: Dice,
     /// `None` without a rate, when everything is one burst that is due at once.
@@ -20,67 +23,89 @@ pub struct Bursts {
     size: u64,
     shortest_nap_ns: u64,
     items: u64,
-    /// Where the current burst ends.
-    pub end: u64,
+    /// The count of items at which the current burst ends, and when that burst is due.
+    end: u64,
     pub due_ns: u64,
-    /// When the sender last woke, if it slept before this burst.
+    is_asleep: bool,
+    /// When the sender last woke.
     woke_ns: u64,
 }
 
+/// When a sender's next items are due.
+#[derive(Debug, PartialEq)]
+pub enum Due {
+    /// This many are due now.
+    Now(u64),
+    /// The sender is to sleep for this long, and then ask again.
+    After(Duration),
+    /// It has sent them all.
+    Never,
+}
+
 impl Bursts {
+    /// The schedule of a sender that has this many `items` to send.
     pub fn new(case: &Case, seed: Seed, items: u64) -> Bursts {
         let senders = case.senders.unwrap_or(1) as f64;
         let item_gap_ns = case.gap_ns().map(|gap| gap * senders);
         let size = item_gap_ns.and(case.burst).unwrap_or(u64::MAX);
         let nap_ns = (WAKE_GAP_NS * senders * case.tables as f64).min(LONGEST_NAP_NS);
         let is_dense = item_gap_ns.is_some_and(|gap| gap * (size as f64) < nap_ns);
-        let shortest_nap_ns = if is_dense { nap_ns as u64 } else { 0 };
         Bursts {
             dice: Dice::new(seed),
             item_gap_ns,
             size,
-            shortest_nap_ns,
+            shortest_nap_ns: if is_dense { nap_ns as u64 } else { 0 },
             items,
             end: 0,
             due_ns: 0,
+            is_asleep: false,
             woke_ns: 0,
         }
     }
 
-    /// Moves on to the next burst, and says how long to sleep first. `None` after the last.
+    /// What is due once the sender has `sent` this many.
+    #[inline(always)]
+    pub fn due(&mut self, sent: u64, meter: &mut Meter) -> Due {
+        if self.is_asleep {
+            self.wake(sent, meter)
+        } else if sent < self.end {
+            Due::Now(self.end - sent)
+        } else {
+            self.next_burst(meter)
+        }
+    }
+
     #[cold]
-    pub fn advance(&mut self, meter: &mut Meter) -> Option<u64> {
-        let len = self.size.min(self.items - self.end);
+    fn wake(&mut self, sent: u64, meter: &Meter) -> Due {
+        self.woke_ns = meter.clock.now();
+        // The timer and our clock can differ by a hair, and an early burst would understate its latency.
+        self.is_asleep = self.woke_ns < self.due_ns;
+        match self.is_asleep {
+            true => Due::After(Duration::from_nanos(self.due_ns - self.woke_ns)),
+            false => Due::Now(self.end - sent),
+        }
+    }
+
+    #[cold]
+    fn next_burst(&mut self, meter: &mut Meter) -> Due {
+        let start = self.end;
+        let len = self.size.min(self.items - start);
+        self.end += len;
         let Some(gap_ns) = self.item_gap_ns else {
-            self.end += len;
-            return (len > 0).then_some(0);
+            return if len > 0 { Due::Now(len) } else { Due::Never };
         };
         let now = meter.clock.now();
         if len == 0 {
             // Oversleeping is the timer's doing, and no sign that the queue cannot keep up.
-            meter.behind_ns = (self.end > 0).then(|| now.saturating_sub(self.due_ns.max(self.woke_ns)));
-            return None;
+            meter.behind_ns = (start > 0).then(|| now.saturating_sub(self.due_ns.max(self.woke_ns)));
+            return Due::Never;
         }
-        self.due_ns =
-            meter.began_ns + ((self.end as f64 + self.dice.fraction() * len as f64) * gap_ns) as u64;
-        self.end += len;
-        Some(if self.due_ns > now { (self.due_ns - now).max(self.shortest_nap_ns) } else { 0 })
-    }
-
-    pub fn woke(&mut self, meter: &Meter) {
-        self.woke_ns = meter.clock.now();
-    }
-
-    /// Sleeps until the next burst is due. False after the last.
-    pub fn await_next(&mut self, meter: &mut Meter) -> bool {
-        let Some(mut nap_ns) = self.advance(meter) else { return false };
-        // The timer and our clock can differ by a hair, and an early burst would understate its latency.
-        while nap_ns > 0 {
-            crate::measure::os::sleep_precisely(std::time::Duration::from_nanos(nap_ns));
-            self.woke(meter);
-            nap_ns = self.due_ns.saturating_sub(self.woke_ns);
+        self.due_ns = meter.began_ns + ((start as f64 + self.dice.fraction() * len as f64) * gap_ns) as u64;
+        self.is_asleep = self.due_ns > now;
+        match self.is_asleep {
+            true => Due::After(Duration::from_nanos((self.due_ns - now).max(self.shortest_nap_ns))),
+            false => Due::Now(len),
         }
-        true
     }
 }
 
@@ -100,8 +125,9 @@ mod tests {
         let schedule = |seed| {
             let mut meter = Meter::new(Clock::start(), Sampler::new(Seed(0), 1), &[]);
             let mut bursts = Bursts::new(&case, Seed(seed), 250);
-            std::iter::from_fn(|| bursts.advance(&mut meter).map(|_| (bursts.end, bursts.due_ns)))
-                .collect::<Vec<_>>()
+            let next =
+                || (bursts.next_burst(&mut meter) != Due::Never).then_some((bursts.end, bursts.due_ns));
+            std::iter::from_fn(next).collect::<Vec<_>>()
         };
         // Each of eight senders has 40 us for an item.
         let slots: Vec<_> = schedule(1).iter().map(|&(end, due)| (end, due / 4_000_000)).collect();

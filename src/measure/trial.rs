@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::measure::Load;
+use super::Load;
 
 /// One timed run of a cell, summed over its tables.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
