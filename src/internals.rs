@@ -14,7 +14,7 @@ use crate::{
     strategy::{Closed, handle::open_channel, queue::array::Array, wait::ADAPTIVE},
     sweep::{DEFAULT_SAMPLE, Pace},
     threads::Gate,
-    trial::{Entry, Trial, TrialJob, TrialPlan},
+    trial::{CellSpec, Trial, TrialJob, TrialPlan},
     worker::{Context, Job, JobError, Status},
     workload::{
         Case, Game,
@@ -95,11 +95,11 @@ fn play_case(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option
 }
 
 fn one_trial(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option<Trial> {
-    let entry = Entry { strategy: strategy.into(), case, may_reorder: false };
+    let spec = CellSpec { strategy: strategy.into(), case, may_reorder: false };
     let events = Some((case.game.cost)(&case).moves);
     let sample = Pace { games: 1, events_a_game: events }.sample(DEFAULT_SAMPLE);
     let plan = TrialPlan { sequence: Seed(seed), games: 1, sample, timeout };
-    match TrialJob(entry, plan).run(&mut Context::new(&Catalog::built_in(), &AtomicBool::new(false))) {
+    match TrialJob(spec, plan).run(&mut Context::new(&Catalog::built_in(), &AtomicBool::new(false))) {
         Ok(played) => Some(played.trial),
         Err(JobError::Queue { status: Status::TimedOut, abandoned: false, .. }) => None,
         Err(failure) => panic!("{strategy}: {failure:?}"),

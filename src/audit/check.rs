@@ -25,7 +25,7 @@ use crate::{
         handle::OpenError,
     },
     threads::STALL,
-    trial::Entry,
+    trial::CellSpec,
     worker::JobError,
 };
 
@@ -57,17 +57,17 @@ struct CheckKey {
 pub struct CheckCache(HashMap<CheckKey, CheckResult>);
 
 impl CheckCache {
-    /// Checks the queue that `fit` chose for `entry`, and gives the labels for the entry's cell.
+    /// Checks the queue that `fit` chose for `spec`, and gives the labels for its cell.
     pub fn check(
         &mut self,
-        entry: &Entry,
+        spec: &CellSpec,
         fit: &Fit,
         interrupt: &AtomicBool,
     ) -> Result<Vec<String>, JobError> {
         let checker = Checker {
-            name: entry.queue(),
-            queue: &fit.flavour.subject,
-            order: if entry.may_reorder { Order::Any } else { Order::Total },
+            name: spec.queue(),
+            queue: &fit.flavour.erased,
+            order: if spec.may_reorder { Order::Any } else { Order::Total },
             long_items: if fit.flavour.is_built_in { LONG_ITEMS_IF_BUILT_IN } else { LONG_ITEMS },
             interrupt,
         };
@@ -81,11 +81,11 @@ impl CheckCache {
             };
             self.0.entry(key).or_insert_with(|| checker.check(layout)).clone()
         };
-        let layouts = entry.case.layouts();
+        let layouts = spec.case.layouts();
         let is_game = layouts[0].is_shared();
         let of_long_scenario = if checker.queue.is_queue || is_game { check(&long::LAYOUT)? } else { None };
         let mut labels = Vec::from_iter(fit.room.label());
-        labels.extend(entry.may_reorder.then_some(label::REORDERS));
+        labels.extend(spec.may_reorder.then_some(label::REORDERS));
         // The long scenario stands for every shape of a game, where the queue has room for it.
         if !is_game || of_long_scenario.is_none() {
             for layout in &layouts {
@@ -181,7 +181,7 @@ mod tests {
         let catalog = Catalog::built_in();
         let checker = Checker {
             name: "array",
-            queue: &catalog.queue("array").unwrap().subjects[0],
+            queue: &catalog.queue("array").unwrap().erased_flavours[0],
             order: Order::Total,
             long_items: 400,
             interrupt: &AtomicBool::new(false),

@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{
     strategy::erased::ErasedQueue,
-    threads::{STALL, Watch},
+    threads::{STALL, Supervisor},
     trial::{
-        Entry, {self},
+        CellSpec, {self},
     },
     worker::{Context, Job, JobError},
 };
@@ -21,7 +21,7 @@ use crate::{
 /// This job checks the calls that a cell will time, and gives the labels for that cell. Its JSON is part of
 /// the workers' protocol, which `duel` speaks with other releases.
 #[derive(Serialize, Deserialize)]
-pub struct CheckJob(pub Entry);
+pub struct CheckJob(pub CellSpec);
 
 impl Job for CheckJob {
     const NAME: &'static str = "Check";
@@ -36,10 +36,10 @@ impl Job for CheckJob {
     }
 
     fn run(&self, context: &mut Context) -> Result<Vec<String>, JobError> {
-        let CheckJob(entry) = self;
-        let fit = trial::fit(context, entry)?;
+        let CheckJob(spec) = self;
+        let fit = trial::fit(context, spec)?;
         let interrupt = context.interrupt;
-        context.cache::<CheckCache>().check(entry, &fit, interrupt)
+        context.cache::<CheckCache>().check(spec, &fit, interrupt)
     }
 }
 
@@ -63,7 +63,8 @@ impl Job for FlavoursJob {
 
     fn run(&self, context: &mut Context) -> Result<Vec<Support>, JobError> {
         let flavours = flavours_of(context, &self.queue).to_vec();
-        let watched = Watch::brief(context.interrupt).run(move || flavours.iter().map(Support::of).collect());
+        let watched = Supervisor::for_short_job(context.interrupt)
+            .run(move || flavours.iter().map(Support::of).collect());
         JobError::unless_done(watched, || "opening or dropping the queue".into())
     }
 }
@@ -102,5 +103,5 @@ impl Job for ScenarioJob {
 }
 
 fn flavours_of<'a>(context: &Context<'a>, queue: &str) -> &'a [ErasedQueue] {
-    context.catalog.queue(queue).map_or(&[], |queue| &queue.subjects)
+    context.catalog.queue(queue).map_or(&[], |queue| &queue.erased_flavours)
 }

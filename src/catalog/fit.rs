@@ -119,7 +119,7 @@ impl Strategy {
 
     /// An obstacle that shows without opening the queue.
     fn plain_obstacle(&self, case: &Case, layout: &Layout) -> Option<&'static str> {
-        let abilities = self.flavours[0].subject.abilities();
+        let abilities = self.flavours[0].erased.abilities();
         if abilities.is_queue && case.size() != Size::TOKEN {
             Some("it carries only 32-bit tokens (payload 4)")
         } else if self.wait == WaitKind::Async && layout.is_shared() {
@@ -164,7 +164,7 @@ impl Strategy {
 }
 
 fn opens_all(flavour: &Flavour, layouts: &[Layout]) -> Result<bool, ThreadError> {
-    if flavour.subject.is_queue {
+    if flavour.erased.is_queue {
         return Ok(layouts.iter().all(|layout| layout.capacity.is_some()));
     }
     for layout in layouts {

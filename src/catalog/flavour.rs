@@ -30,7 +30,7 @@ pub struct Flavour {
     /// Opens the queue alone, for tokens, to find its shapes and its room.
     pub probe: Probe,
     /// The calls that it plays on, for the check before timing.
-    pub subject: ErasedQueue,
+    pub erased: ErasedQueue,
     /// It is one of ours, which the tests have audited at length.
     pub is_built_in: bool,
     /// Its place among its queue's flavours, in the order in which they were added.
@@ -108,8 +108,8 @@ fn open_awaited<C: Async<T>, T: Payload>(
 }
 
 impl Flavour {
-    fn new(opener: Opener, probe: Probe, subject: ErasedQueue) -> Flavour {
-        Flavour { opener, probe, subject, is_built_in: false, index: 0 }
+    fn new(opener: Opener, probe: Probe, erased: ErasedQueue) -> Flavour {
+        Flavour { opener, probe, erased, is_built_in: false, index: 0 }
     }
 
     /// A [`Queue`] under our waits.

@@ -45,7 +45,7 @@ pub struct QueueEntry {
     /// `None` for a plug-in.
     pub about: Option<&'static About>,
     /// One for each flavour.
-    pub subjects: Vec<ErasedQueue>,
+    pub erased_flavours: Vec<ErasedQueue>,
 }
 
 /// Every queue and strategy of this program, built in or plugged in.
@@ -75,10 +75,10 @@ impl Catalog {
     pub fn plug_in(&mut self, name: &str, calls: Calls) -> Result<(), String> {
         names::check_spelling(name)?;
         let is_channel =
-            |queue| self.strategies_of(queue).all(|strategy| !strategy.flavours[0].subject.is_queue);
+            |queue| self.strategies_of(queue).all(|strategy| !strategy.flavours[0].erased.is_queue);
         match self.queue(name).map(|queue| queue.about) {
             None => {}
-            Some(None) if !calls.subject.is_queue && is_channel(name) => {}
+            Some(None) if !calls.erased.is_queue && is_channel(name) => {}
             Some(Some(_)) if !names::RESERVED.contains(&name) => {
                 self.queues.retain(|queue| queue.name != name);
                 self.strategies.retain(|strategy| queue_of(&strategy.name) != name);
@@ -91,10 +91,14 @@ impl Catalog {
 
     /// Pairs a queue with every wait, its own included.
     fn enlist(&mut self, queue: &str, about: Option<&'static About>, calls: Calls) {
-        let index = self.queue(queue).map_or(0, |known| known.subjects.len());
+        let index = self.queue(queue).map_or(0, |known| known.erased_flavours.len());
         match self.queues.iter_mut().find(|known| known.name == queue) {
-            Some(known) => known.subjects.push(calls.subject),
-            None => self.queues.push(QueueEntry { name: queue.into(), about, subjects: vec![calls.subject] }),
+            Some(known) => known.erased_flavours.push(calls.erased),
+            None => self.queues.push(QueueEntry {
+                name: queue.into(),
+                about,
+                erased_flavours: vec![calls.erased],
+            }),
         }
         let mut add = |wait: WaitKind, flavour| {
             let flavour = Flavour { index, ..flavour };

@@ -33,7 +33,7 @@ impl Catalog {
             if catalog.queue(&name).is_none() {
                 let name = queue_of(&name).to_owned();
                 let about = (!outline.plugged_in.contains(&name)).then_some(&BUILT_INTO_ANOTHER);
-                catalog.queues.push(QueueEntry { name, about, subjects: Vec::new() });
+                catalog.queues.push(QueueEntry { name, about, erased_flavours: Vec::new() });
             }
             let wait = WaitKind::of(&name).unwrap_or(WaitKind::Blocking);
             catalog.strategies.push(Strategy { name, wait, flavours: Vec::new() });

@@ -19,7 +19,7 @@ pub struct Plugin<C> {
 /// A flavour for each kind of call that a queue has.
 pub struct Calls {
     /// All its calls together, for the audit.
-    pub subject: ErasedQueue,
+    pub erased: ErasedQueue,
     pub polled: Option<Flavour>,
     pub blocking: Option<Flavour>,
     pub asynchronous: Option<Flavour>,
@@ -27,7 +27,7 @@ pub struct Calls {
 
 impl From<Flavour> for Calls {
     fn from(polled: Flavour) -> Calls {
-        Calls { subject: polled.subject.clone(), polled: Some(polled), blocking: None, asynchronous: None }
+        Calls { erased: polled.erased.clone(), polled: Some(polled), blocking: None, asynchronous: None }
     }
 }
 
@@ -45,7 +45,7 @@ impl<C> Plugin<C> {
     where
         C: EveryBlocking,
     {
-        self.calls.subject = self.calls.subject.with_blocking::<C>();
+        self.calls.erased = self.calls.erased.with_blocking::<C>();
         self.calls.blocking = Some(Flavour::blocking::<C>());
         self
     }
@@ -55,7 +55,7 @@ impl<C> Plugin<C> {
     where
         C: EveryTimed,
     {
-        self.calls.subject = self.calls.subject.with_timed::<C>();
+        self.calls.erased = self.calls.erased.with_timed::<C>();
         self
     }
 
@@ -64,7 +64,7 @@ impl<C> Plugin<C> {
     where
         C: EveryAsync,
     {
-        self.calls.subject = self.calls.subject.with_futures::<C>();
+        self.calls.erased = self.calls.erased.with_futures::<C>();
         self.calls.asynchronous = Flavour::asynchronous::<C>();
         self
     }
@@ -74,8 +74,8 @@ impl Calls {
     /// For a flavour whose polled calls an earlier one already has, so that the build is spared their loops.
     #[cfg(feature = "crates")]
     pub fn only_async<C: EveryAsync + EveryChannel>() -> Calls {
-        let subject = ErasedQueue::of::<C>().with_futures::<C>();
-        Calls { subject, polled: None, blocking: None, asynchronous: Flavour::asynchronous::<C>() }
+        let erased = ErasedQueue::of::<C>().with_futures::<C>();
+        Calls { erased, polled: None, blocking: None, asynchronous: Flavour::asynchronous::<C>() }
     }
 
     pub fn each(&mut self) -> impl Iterator<Item = &mut Flavour> {

@@ -10,7 +10,7 @@ use super::{Exit, game_exit, play};
 use crate::{
     catalog::{Catalog, DEFAULT_STRATEGY},
     spec::{Seed, limits, list::count},
-    threads::unwound,
+    threads::catch_panic,
     workload::{cards, cards::faithful},
 };
 
@@ -44,7 +44,7 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
     let unwritable =
         || format!("cannot write the log {}; choose another path with --log", args.log.display());
     let mut log = BufWriter::new(File::create(&args.log).with_context(unwritable)?);
-    let played = unwound(&mut || {
+    let played = catch_panic(&mut || {
         let lanes = play::open(catalog, strategy, &cards::WORKLOAD, args.players)?;
         faithful::play(args.seed, args.players, args.rounds, &lanes, &mut log, &mut std::io::stdout())
     });

@@ -8,9 +8,9 @@ use crate::{
     catalog::{Catalog, DEFAULT_STRATEGY, Strategy},
     measure,
     spec::{Seed, Work, limits},
-    threads::{ThreadError, unwound},
+    threads::{ThreadError, catch_panic},
     trial,
-    trial::Entry,
+    trial::CellSpec,
     worker::{Context, Job, JobError},
     workload::{
         Case, Lanes, Workload, numbers,
@@ -76,7 +76,7 @@ impl Options {
             wording: (!self.quiet).then_some(self.wording),
         };
         terminal::announce(options.seed);
-        game_exit(unwound(&mut || {
+        game_exit(catch_panic(&mut || {
             let lanes = open(catalog, strategy, &numbers::WORKLOAD, players)?;
             faithful::play(&options, entrants, &lanes, &mut std::io::stdout())
         }))
@@ -99,12 +99,12 @@ pub fn open(
     players: usize,
 ) -> Result<Lanes, ThreadError> {
     let case = Case::new(game.name.parse().map_err(ThreadError::Refused)?, players, 1);
-    let entry = Entry { strategy: strategy.name.clone(), case, may_reorder: true };
+    let spec = CellSpec { strategy: strategy.name.clone(), case, may_reorder: true };
     let never = AtomicBool::new(false);
     let mut context = Context::new(catalog, &never);
     let is_plugged_in = catalog.queue(&strategy.name).is_some_and(|queue| queue.is_plugged_in());
-    let checked = if is_plugged_in { CheckJob(entry.clone()).run(&mut context).map(drop) } else { Ok(()) };
-    match checked.and_then(|()| trial::fit(&mut context, &entry)) {
+    let checked = if is_plugged_in { CheckJob(spec.clone()).run(&mut context).map(drop) } else { Ok(()) };
+    match checked.and_then(|()| trial::fit(&mut context, &spec)) {
         Ok(fit) => fit.open(&case),
         Err(JobError::Queue { reason, .. }) => Err(ThreadError::Fault(reason)),
         Err(JobError::Refused(cause)) => Err(ThreadError::Refused(cause)),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Clock,
     os::{
-        Spent, {self},
+        CpuTimes, {self},
     },
 };
 
@@ -33,7 +33,7 @@ pub struct Load {
 /// not load.
 pub struct LoadMeter {
     cpus: Vec<usize>,
-    before: Option<Spent>,
+    before: Option<CpuTimes>,
     clock: Clock,
 }
 
@@ -53,8 +53,8 @@ impl LoadMeter {
     }
 }
 
-fn between(before: &Spent, after: &Spent) -> Load {
-    let grown = |total: fn(&Spent) -> u64| total(after).saturating_sub(total(before));
+fn between(before: &CpuTimes, after: &CpuTimes) -> Load {
+    let grown = |total: fn(&CpuTimes) -> u64| total(after).saturating_sub(total(before));
     let throttled = after.throttled_ns.iter().zip(&before.throttled_ns);
     Load {
         others_ns: grown(|spent| spent.programs_ns) as i64 - grown(|spent| spent.ours_ns) as i64,
@@ -71,10 +71,10 @@ mod tests {
 
     #[test]
     fn our_own_time_is_no_load_and_rounding_keeps_its_sign() {
-        let before = Spent { programs_ns: 100, ours_ns: 50, stolen_ns: 5, throttled_ns: vec![900, 10] };
-        let after = Spent { programs_ns: 140, ours_ns: 75, stolen_ns: 8, throttled_ns: vec![904, 17] };
+        let before = CpuTimes { programs_ns: 100, ours_ns: 50, stolen_ns: 5, throttled_ns: vec![900, 10] };
+        let after = CpuTimes { programs_ns: 140, ours_ns: 75, stolen_ns: 8, throttled_ns: vec![904, 17] };
         let load = Load { others_ns: 15, stolen_ns: 3, throttled_ns: 7, ..Load::default() };
         assert_eq!(between(&before, &after), load);
-        assert_eq!(between(&before, &Spent { programs_ns: 120, ..after }).others_ns, -5);
+        assert_eq!(between(&before, &CpuTimes { programs_ns: 120, ..after }).others_ns, -5);
     }
 }

@@ -1,6 +1,6 @@
 //! Which strategies cannot play which cases.
 
-use super::{CellRunner, entry};
+use super::{CellRunner, cell_spec};
 use crate::{
     report::{Plan, Unplayable},
     worker::JobError,
@@ -13,7 +13,7 @@ pub fn cast(plan: &Plan, runner: &mut CellRunner) -> Result<Vec<Unplayable>, Job
     let mut unplayable: Vec<Unplayable> = Vec::new();
     for strategy in &plan.strategies {
         for &case in &cases {
-            let why = match runner.obstacle(&entry(plan, strategy, case)) {
+            let why = match runner.obstacle(&cell_spec(plan, strategy, case)) {
                 Ok(Some(why)) => why,
                 Ok(None) | Err(JobError::Queue { .. }) => continue,
                 Err(other) => return Err(other),

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{
-    CellRunner, entry,
+    CellRunner, cell_spec,
     schedule::{ORDER_STREAM, find_games, trial_plan},
     warm_up::Pace,
 };
@@ -103,10 +103,10 @@ fn on_both<T>(
 
 /// Checks and warms up both sides. They then play as many games as suit the slower.
 fn prepare(plan: &Plan, pair: &mut CellPair, sides: &mut [CellRunner; 2]) -> Result<Option<Pace>, JobError> {
-    let entry = entry(plan, &pair.old.strategy, pair.old.case);
-    let check = |runner: &mut CellRunner| match runner.obstacle(&entry)? {
+    let spec = cell_spec(plan, &pair.old.strategy, pair.old.case);
+    let check = |runner: &mut CellRunner| match runner.obstacle(&spec)? {
         Some(why) => Err(JobError::fault(format!("it can no longer play this case: {why}"), false)),
-        None => Ok((runner.check(&entry)?, find_games(plan, runner, &entry)?)),
+        None => Ok((runner.check(&spec)?, find_games(plan, runner, &spec)?)),
     };
     let Some([(old_labels, old), (new_labels, new)]) = on_both(pair, sides, 0, check)? else {
         return Ok(None);
@@ -123,10 +123,10 @@ fn play_pair(
     start: u32,
     first: usize,
 ) -> Result<(), JobError> {
-    let (entry, repetition) = (entry(plan, &pair.old.strategy, pair.old.case), pair.starts.len() as u32);
+    let (spec, repetition) = (cell_spec(plan, &pair.old.strategy, pair.old.case), pair.starts.len() as u32);
     let trial_plan = trial_plan(plan, repetition, pace.games, pace.sample(plan.sample));
     let sample = Some(trial_plan.sample).filter(|&sample| sample != plan.sample);
-    if let Some([old, new]) = on_both(pair, sides, first, |runner| runner.trial(&entry, &trial_plan))? {
+    if let Some([old, new]) = on_both(pair, sides, first, |runner| runner.trial(&spec, &trial_plan))? {
         pair.old.trials.push(Trial { repetition, sample, ..old.trial });
         pair.new.trials.push(Trial { repetition, sample, ..new.trial });
         pair.starts.push(start);

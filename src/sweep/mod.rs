@@ -12,9 +12,9 @@ pub use runner::CellRunner;
 pub use schedule::{Ending, Progress, run};
 pub use warm_up::{DEFAULT_SAMPLE, Pace};
 
-use crate::{report::Plan, strategy::name::queue_of, trial::Entry, workload::Case};
+use crate::{report::Plan, strategy::name::queue_of, trial::CellSpec, workload::Case};
 
-fn entry(plan: &Plan, strategy: &str, case: Case) -> Entry {
+fn cell_spec(plan: &Plan, strategy: &str, case: Case) -> CellSpec {
     let may_reorder = plan.allow_reorder.iter().any(|queue| queue == queue_of(strategy));
-    Entry { strategy: strategy.into(), case, may_reorder }
+    CellSpec { strategy: strategy.into(), case, may_reorder }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::{
     audit::CheckJob,
     strategy::{Layout, name::WaitKind},
-    trial::{Entry, Measured, ObstacleJob, TrialJob, TrialPlan},
+    trial::{CellSpec, Measured, ObstacleJob, TrialJob, TrialPlan},
     worker::{Job, JobError, Workers},
 };
 
@@ -37,22 +37,22 @@ impl<'a> CellRunner<'a> {
     }
 
     /// Why the strategy cannot play the case, if it cannot.
-    pub fn obstacle(&mut self, entry: &Entry) -> Result<Option<String>, JobError> {
-        self.run_unless_abandoned(&ObstacleJob(entry.clone()), Scope::Queue(entry.queue().into()))
+    pub fn obstacle(&mut self, spec: &CellSpec) -> Result<Option<String>, JobError> {
+        self.run_unless_abandoned(&ObstacleJob(spec.clone()), Scope::Queue(spec.queue().into()))
     }
 
     /// Checks the calls that the cell will time, and gives its labels.
-    pub fn check(&mut self, entry: &Entry) -> Result<Vec<String>, JobError> {
+    pub fn check(&mut self, spec: &CellSpec) -> Result<Vec<String>, JobError> {
         let scope = Scope::Check {
-            queue: entry.queue().into(),
-            own_calls: WaitKind::of(&entry.strategy).filter(|wait| wait.is_the_channels_own()),
-            layouts: Some(entry.case.layouts()).filter(|layouts| !layouts[0].is_shared()),
+            queue: spec.queue().into(),
+            own_calls: WaitKind::of(&spec.strategy).filter(|wait| wait.is_the_channels_own()),
+            layouts: Some(spec.case.layouts()).filter(|layouts| !layouts[0].is_shared()),
         };
-        self.run_unless_abandoned(&CheckJob(entry.clone()), scope)
+        self.run_unless_abandoned(&CheckJob(spec.clone()), scope)
     }
 
-    pub fn trial(&mut self, entry: &Entry, plan: &TrialPlan) -> Result<Measured, JobError> {
-        self.workers.run(&TrialJob(entry.clone(), *plan))
+    pub fn trial(&mut self, spec: &CellSpec, plan: &TrialPlan) -> Result<Measured, JobError> {
+        self.workers.run(&TrialJob(spec.clone(), *plan))
     }
 
     fn run_unless_abandoned<J: Job>(&mut self, job: &J, scope: Scope) -> Result<J::Reply, JobError> {

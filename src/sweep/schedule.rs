@@ -4,13 +4,13 @@
 use std::time::Duration;
 
 use super::{
-    CellRunner, entry,
+    CellRunner, cell_spec,
     warm_up::{LONGEST_WARM_UP, Pace, correct_pace, find_pace},
 };
 use crate::{
     report::{Cell, Plan, Report},
     spec::{Dice, Seed},
-    trial::{Entry, Measured, Trial, TrialPlan},
+    trial::{CellSpec, Measured, Trial, TrialPlan},
     worker::{JobError, Status},
 };
 
@@ -74,7 +74,7 @@ impl Schedule<'_, '_> {
             if cell.is_finished(self.plan) {
                 continue;
             }
-            match self.runner.check(&entry(self.plan, &cell.strategy, cell.case)) {
+            match self.runner.check(&cell_spec(self.plan, &cell.strategy, cell.case)) {
                 Ok(labels) => cell.labels = labels,
                 Err(failure) => match self.record_failure(cell, failure) {
                     Err(Ending::Abandoned) => ending = Err(Ending::Abandoned),
@@ -121,15 +121,15 @@ impl Schedule<'_, '_> {
 
 /// Plays one trial of a cell, after its warm-up if this is its first.
 fn visit(plan: &Plan, runner: &mut CellRunner, cell: &mut Cell, repetition: u32) -> Result<(), JobError> {
-    let entry = entry(plan, &cell.strategy, cell.case);
+    let spec = cell_spec(plan, &cell.strategy, cell.case);
     let at = |pace: Pace| (pace.games, pace.sample(plan.sample));
     let (games, sample) = match cell.trials.iter().max_by_key(|trial| trial.games) {
         Some(longest) => correct_pace(&cell.case, &cell.trials)
             .filter(|_| plan.games.is_none())
             .map_or((longest.games, longest.sample.unwrap_or(plan.sample)), at),
-        None => at(find_games(plan, runner, &entry)?),
+        None => at(find_games(plan, runner, &spec)?),
     };
-    let Measured { trial, latency } = runner.trial(&entry, &trial_plan(plan, repetition, games, sample))?;
+    let Measured { trial, latency } = runner.trial(&spec, &trial_plan(plan, repetition, games, sample))?;
     for (name, histogram) in latency {
         cell.latency_ns.entry(name).or_default().add(&histogram);
     }
@@ -139,10 +139,10 @@ fn visit(plan: &Plan, runner: &mut CellRunner, cell: &mut Cell, repetition: u32)
     Ok(())
 }
 
-pub fn find_games(plan: &Plan, runner: &mut CellRunner, entry: &Entry) -> Result<Pace, JobError> {
+pub fn find_games(plan: &Plan, runner: &mut CellRunner, spec: &CellSpec) -> Result<Pace, JobError> {
     let sequence = plan.seed.child(WARM_UP_STREAM);
     let warm_up = |games| TrialPlan { sequence, games, sample: plan.sample, timeout: LONGEST_WARM_UP };
-    find_pace(&entry.case, plan.games, |games| Ok(runner.trial(entry, &warm_up(games))?.trial))
+    find_pace(&spec.case, plan.games, |games| Ok(runner.trial(spec, &warm_up(games))?.trial))
 }
 
 pub fn trial_plan(plan: &Plan, repetition: u32, games: u64, sample: u64) -> TrialPlan {

@@ -6,8 +6,8 @@ mod table;
 mod watchdog;
 
 pub use gate::Gate;
-pub use supervisor::{Alarm, STALL, Watch, Watched};
-pub use table::{STACK_BYTES, refused, run_table, unwound};
+pub use supervisor::{STALL, StopReason, Supervised, Supervisor};
+pub use table::{STACK_BYTES, catch_panic, refused, run_table};
 pub use watchdog::Watchdog;
 
 use crate::strategy::Closed;

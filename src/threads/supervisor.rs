@@ -13,7 +13,7 @@ use std::{
     time::Duration,
 };
 
-use super::{ThreadError, Watchdog, refused, unwound};
+use super::{ThreadError, Watchdog, catch_panic, refused};
 use crate::{measure::LOOK_GAP, sync::unpoisoned};
 
 /// A job that makes no progress for this long has stalled.
@@ -23,7 +23,7 @@ const GRACE: Duration = Duration::from_secs(2);
 const GRACE_ON_INTERRUPT: Duration = Duration::from_millis(300);
 
 /// What the supervisor can see of a job, and the limits that it holds the job to.
-pub struct Watch<'a> {
+pub struct Supervisor<'a> {
     /// Any count that rises while the job is alive.
     pub progress: &'a dyn Fn() -> u64,
     /// Any count that rises while the job's threads are leaving.
@@ -43,26 +43,26 @@ pub struct Watch<'a> {
 
 /// Why the supervisor closed a job.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Alarm {
+pub enum StopReason {
     TimedOut,
     Stalled,
     Interrupted,
 }
 
 /// How a watched job ended.
-pub struct Watched<T> {
+pub struct Supervised<T> {
     pub result: Result<T, ThreadError>,
     /// The job's threads could not be stopped.
     pub abandoned: bool,
-    pub alarm: Option<Alarm>,
+    pub stop_reason: Option<StopReason>,
     /// The process was suspended meanwhile, so the job's own times are wrong.
     pub was_suspended: bool,
 }
 
-impl Watch<'_> {
+impl Supervisor<'_> {
     /// For a job that shows no progress, and so must be over before it would count as stalled.
-    pub fn brief(interrupt: &AtomicBool) -> Watch<'_> {
-        Watch {
+    pub fn for_short_job(interrupt: &AtomicBool) -> Supervisor<'_> {
+        Supervisor {
             progress: &|| 0,
             leaving: &|| 0,
             close: &|| (),
@@ -77,48 +77,65 @@ impl Watch<'_> {
     pub fn run<T: Send + 'static>(
         &self,
         mut job: impl FnMut() -> Result<T, ThreadError> + Send + 'static,
-    ) -> Watched<T> {
+    ) -> Supervised<T> {
         let output = Arc::new(Mutex::new(None));
         let slot = output.clone();
-        let Watched { result, abandoned, alarm, was_suspended } = self.run_erased(Box::new(move || {
-            let value = job()?;
-            *unpoisoned(slot.lock()) = Some(value);
-            Ok(())
-        }));
+        let Supervised { result, abandoned, stop_reason, was_suspended } =
+            self.run_erased(Box::new(move || {
+                let value = job()?;
+                *unpoisoned(slot.lock()) = Some(value);
+                Ok(())
+            }));
         let value = unpoisoned(output.lock()).take();
-        Watched { result: result.and(value.ok_or(ThreadError::Closed)), abandoned, alarm, was_suspended }
+        Supervised {
+            result: result.and(value.ok_or(ThreadError::Closed)),
+            abandoned,
+            stop_reason,
+            was_suspended,
+        }
     }
 
     /// The body of `run`, compiled once whatever the job.
-    fn run_erased(&self, mut job: Box<dyn FnMut() -> Result<(), ThreadError> + Send>) -> Watched<()> {
-        let unstarted =
-            |error, alarm| Watched { result: Err(error), abandoned: false, alarm, was_suspended: false };
+    fn run_erased(&self, mut job: Box<dyn FnMut() -> Result<(), ThreadError> + Send>) -> Supervised<()> {
+        let unstarted = |error, stop_reason| Supervised {
+            result: Err(error),
+            abandoned: false,
+            stop_reason,
+            was_suspended: false,
+        };
         if self.interrupt.load(Relaxed) {
-            return unstarted(ThreadError::Closed, Some(Alarm::Interrupted));
+            return unstarted(ThreadError::Closed, Some(StopReason::Interrupted));
         }
         let (sender, done) = mpsc::channel();
-        let run = move || drop(sender.send(unwound(&mut job)));
+        let run = move || drop(sender.send(catch_panic(&mut job)));
         if let Err(error) = thread::Builder::new().name("trial".into()).spawn(run) {
             return unstarted(refused("a thread", error), None);
         }
         let mut watchdog = Watchdog::start();
-        let (result, alarm) = match self.await_end(&done, &mut watchdog) {
+        let (result, stop_reason) = match self.await_end(&done, &mut watchdog) {
             Ok(result) => (Some(result), None),
-            Err(alarm) => {
+            Err(stop_reason) => {
                 (self.close)();
                 let result = self.await_leaving(&done);
-                (result, Some(if self.interrupt.load(Relaxed) { Alarm::Interrupted } else { alarm }))
+                (
+                    result,
+                    Some(if self.interrupt.load(Relaxed) { StopReason::Interrupted } else { stop_reason }),
+                )
             }
         };
-        Watched {
+        Supervised {
             abandoned: result.is_none(),
             result: result.unwrap_or(Err(ThreadError::Closed)),
-            alarm,
+            stop_reason,
             was_suspended: watchdog.was_suspended(),
         }
     }
 
-    fn await_end(&self, done: &Done, watchdog: &mut Watchdog) -> Result<Result<(), ThreadError>, Alarm> {
+    fn await_end(
+        &self,
+        done: &ResultReceiver,
+        watchdog: &mut Watchdog,
+    ) -> Result<Result<(), ThreadError>, StopReason> {
         let mut playing = Duration::ZERO;
         loop {
             let result = self.wait_a_gap(done);
@@ -130,17 +147,17 @@ impl Watch<'_> {
                 playing += tick;
             }
             if self.interrupt.load(Relaxed) {
-                return Err(Alarm::Interrupted);
+                return Err(StopReason::Interrupted);
             } else if watchdog.idle() > STALL + self.lull {
-                return Err(Alarm::Stalled);
+                return Err(StopReason::Stalled);
             } else if playing > self.timeout {
-                return Err(Alarm::TimedOut);
+                return Err(StopReason::TimedOut);
             }
         }
     }
 
     /// `None` if the threads of a closed job do not leave. Thousands are slow to, and that is no hang.
-    fn await_leaving(&self, done: &Done) -> Option<Result<(), ThreadError>> {
+    fn await_leaving(&self, done: &ResultReceiver) -> Option<Result<(), ThreadError>> {
         let mut watchdog = Watchdog::start();
         loop {
             let result = self.wait_a_gap(done);
@@ -155,7 +172,7 @@ impl Watch<'_> {
         }
     }
 
-    fn wait_a_gap(&self, done: &Done) -> Option<Result<(), ThreadError>> {
+    fn wait_a_gap(&self, done: &ResultReceiver) -> Option<Result<(), ThreadError>> {
         match done.recv_timeout(self.gap) {
             Ok(result) => Some(result),
             Err(RecvTimeoutError::Timeout) => None,
@@ -167,4 +184,4 @@ impl Watch<'_> {
 }
 
 /// The channel on which a job's thread says how it ended.
-type Done = Receiver<Result<(), ThreadError>>;
+type ResultReceiver = Receiver<Result<(), ThreadError>>;

@@ -20,10 +20,10 @@ pub fn run_table(
     close: &(dyn Fn(&ThreadError) + Sync),
 ) -> Result<(), ThreadError> {
     let failure = OnceLock::new();
-    let fail = |stop| close(failure.get_or_init(|| stop));
-    let run = |thread| match unwound(&mut || part(thread)) {
+    let fail = |error| close(failure.get_or_init(|| error));
+    let run = |thread| match catch_panic(&mut || part(thread)) {
         Ok(()) | Err(ThreadError::Closed) => {}
-        Err(stop) => fail(stop),
+        Err(error) => fail(error),
     };
     thread::scope(|scope| {
         let seat = |player| {
@@ -35,7 +35,7 @@ pub fn run_table(
         };
         match (1..threads).try_for_each(seat) {
             Ok(()) => run(0),
-            Err(stop) => fail(stop),
+            Err(error) => fail(error),
         }
     });
     failure.into_inner().map_or(Ok(()), Err)
@@ -57,7 +57,7 @@ pub fn refused(what: &str, error: impl std::fmt::Display) -> ThreadError {
 }
 
 /// Turns a queue's panic into a fault, and owns up to any other.
-pub fn unwound<T>(call: &mut dyn FnMut() -> Result<T, ThreadError>) -> Result<T, ThreadError> {
+pub fn catch_panic<T>(call: &mut dyn FnMut() -> Result<T, ThreadError>) -> Result<T, ThreadError> {
     catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| {
         let literal = payload.downcast_ref::<&str>().copied();
         let message = literal.or(payload.downcast_ref::<String>().map(String::as_str));
@@ -79,9 +79,9 @@ mod tests {
     #[test]
     fn only_a_panic_inside_a_queue_is_blamed_on_it() {
         let queue = || -> Result<(), ThreadError> { panic!("theirs") };
-        let inside = unwound::<()>(&mut || in_queue!(queue()));
+        let inside = catch_panic::<()>(&mut || in_queue!(queue()));
         assert_eq!(inside, Err(ThreadError::Fault("the queue panicked: theirs".into())));
-        let outside = unwound::<()>(&mut || panic!("{}", in_queue!("ours")));
+        let outside = catch_panic::<()>(&mut || panic!("{}", in_queue!("ours")));
         assert!(matches!(outside, Err(ThreadError::Refused(cause)) if cause.starts_with("croupier itself")));
     }
 }

@@ -4,18 +4,18 @@ use std::{collections::HashMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Measured, TrialPlan, supervise};
+use super::{CellSpec, Measured, TrialPlan, supervise};
 use crate::{
     catalog::Fit,
     spec::{Pin, Size},
     strategy::Layout,
-    threads::Watch,
+    threads::Supervisor,
     worker::{Context, Job, JobError, TIME_LIMIT},
 };
 
 /// Asks why a strategy cannot play a case, if it cannot.
 #[derive(Serialize, Deserialize)]
-pub struct ObstacleJob(pub Entry);
+pub struct ObstacleJob(pub CellSpec);
 
 impl Job for ObstacleJob {
     const NAME: &'static str = "Obstacle";
@@ -36,7 +36,7 @@ impl Job for ObstacleJob {
 
 /// Plays one timed trial.
 #[derive(Serialize, Deserialize)]
-pub struct TrialJob(pub Entry, pub TrialPlan);
+pub struct TrialJob(pub CellSpec, pub TrialPlan);
 
 impl Job for TrialJob {
     const NAME: &'static str = "Trial";
@@ -73,25 +73,21 @@ struct FitKey {
 }
 
 /// How the strategy plays the case. It is an error if it cannot.
-pub fn fit(context: &mut Context, entry: &Entry) -> Result<Fit, JobError> {
-    let cannot = |why| JobError::Refused(format!("{} cannot play {}: {why}", entry.strategy, entry.case));
-    try_to_fit(context, entry)?.map_err(cannot)
+pub fn fit(context: &mut Context, spec: &CellSpec) -> Result<Fit, JobError> {
+    let cannot = |why| JobError::Refused(format!("{} cannot play {}: {why}", spec.strategy, spec.case));
+    try_to_fit(context, spec)?.map_err(cannot)
 }
 
-fn try_to_fit(context: &mut Context, entry: &Entry) -> Result<Fitting, JobError> {
-    let case = entry.case;
-    let key = FitKey {
-        strategy: entry.strategy.clone(),
-        size: case.size(),
-        pin: case.pin,
-        layouts: case.layouts(),
-    };
-    let strategy = context.catalog.find(&entry.strategy).map_err(JobError::Refused)?;
-    let watch = Watch::brief(context.interrupt);
+fn try_to_fit(context: &mut Context, spec: &CellSpec) -> Result<Fitting, JobError> {
+    let case = spec.case;
+    let key =
+        FitKey { strategy: spec.strategy.clone(), size: case.size(), pin: case.pin, layouts: case.layouts() };
+    let strategy = context.catalog.find(&spec.strategy).map_err(JobError::Refused)?;
+    let supervisor = Supervisor::for_short_job(context.interrupt);
     let find = || {
         let strategy = strategy.clone();
-        let watched = watch.run(move || strategy.fit(&case));
-        JobError::unless_done(watched, || "opening, filling or dropping the queue".into())
+        let supervised = supervisor.run(move || strategy.fit(&case));
+        JobError::unless_done(supervised, || "opening, filling or dropping the queue".into())
     };
     context.cache::<HashMap<FitKey, Result<Fitting, JobError>>>().entry(key).or_insert_with(find).clone()
 }

@@ -16,13 +16,13 @@ use crate::{strategy::name::queue_of, workload::Case};
 
 /// One strategy in one case.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Entry {
+pub struct CellSpec {
     pub strategy: String,
     pub case: Case,
     pub may_reorder: bool,
 }
 
-impl Entry {
+impl CellSpec {
     pub fn queue(&self) -> &str {
         queue_of(&self.strategy)
     }

@@ -8,14 +8,14 @@ use std::{
     thread,
 };
 
-use super::{Entry, Measured, TrialPlan, placement};
+use super::{CellSpec, Measured, TrialPlan, placement};
 use crate::{
     catalog::Fit,
     measure::{Meter, Metric, Sampler, WaitTracker, os},
     spec::{Pin, Seed},
     strategy::blame::in_queue,
     sync::unpoisoned,
-    threads::{Gate, STACK_BYTES, ThreadError, refused, run_table, unwound},
+    threads::{Gate, STACK_BYTES, ThreadError, catch_panic, refused, run_table},
     trial::Trial,
     workload::{Case, Lanes, Seeds, Table},
 };
@@ -42,7 +42,7 @@ pub struct Staged {
 }
 
 impl Stage {
-    pub fn new(&Entry { case, may_reorder, .. }: &Entry, plan: &TrialPlan) -> Stage {
+    pub fn new(&CellSpec { case, may_reorder, .. }: &CellSpec, plan: &TrialPlan) -> Stage {
         let step = case.tables as u64;
         let games = plan.games.div_ceil(step);
         let set = |first| Staged {
@@ -119,7 +119,7 @@ impl Stage {
             }
             self.play_on_threads(fit)
         };
-        let played = unwound(&mut || beside_busy_threads(self.case.busy, &play));
+        let played = catch_panic(&mut || beside_busy_threads(self.case.busy, &play));
         let lanes = std::mem::take(&mut *unpoisoned(self.lanes.lock()));
         in_queue!(drop(lanes));
         played
@@ -140,7 +140,7 @@ impl Stage {
         let play_table = |context: rayon::BroadcastContext| {
             let index = context.index();
             let lanes = unpoisoned(self.lanes.lock())[index].clone();
-            let fail = |stop: &ThreadError| self.fail(index, stop);
+            let fail = |error: &ThreadError| self.fail(index, error);
             let part = |thread| {
                 if let Some(cpus) = placement::cpus(&self.case, &allowed, index, thread) {
                     os::pin_this_thread(cpus).map_err(ThreadError::Refused)?;
@@ -168,8 +168,8 @@ impl Stage {
         played.map_err(|error| refused("a table's first thread", error))
     }
 
-    pub fn fail(&self, index: usize, stop: &ThreadError) {
-        self.failure.get_or_init(|| (stop.clone(), self.tables[index].table.playing()));
+    pub fn fail(&self, index: usize, error: &ThreadError) {
+        self.failure.get_or_init(|| (error.clone(), self.tables[index].table.playing()));
         self.close();
     }
 
@@ -251,7 +251,7 @@ fn beside_busy_threads(count: usize, play: &dyn Fn() -> Result<(), ThreadError>)
                 .map(drop)
         };
         let started = (0..count).try_for_each(start).map_err(|error| refused("a busy thread", error));
-        let played = started.and_then(|()| Ok(gate.pass()?)).and_then(|()| unwound(&mut || play()));
+        let played = started.and_then(|()| Ok(gate.pass()?)).and_then(|()| catch_panic(&mut || play()));
         gate.close();
         is_over.store(true, Relaxed);
         played

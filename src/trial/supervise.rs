@@ -9,12 +9,12 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, stage::Stage};
+use super::{CellSpec, stage::Stage};
 use crate::{
     catalog::Fit,
     measure::{Latency, LoadMeter, Metric, WaitTracker, crossing_ns},
     spec::{Seed, duration},
-    threads::{Alarm, STALL, ThreadError, Watch, Watched},
+    threads::{STALL, StopReason, Supervised, Supervisor, ThreadError},
     trial::Trial,
     worker::{JobError, Status},
 };
@@ -35,11 +35,16 @@ pub struct Measured {
     pub latency: BTreeMap<String, Latency>,
 }
 
-pub fn run(entry: &Entry, fit: &Fit, plan: &TrialPlan, interrupt: &AtomicBool) -> Result<Measured, JobError> {
+pub fn run(
+    spec: &CellSpec,
+    fit: &Fit,
+    plan: &TrialPlan,
+    interrupt: &AtomicBool,
+) -> Result<Measured, JobError> {
     // Only once more, so that a machine which is always that slow still gets its figure.
-    match attempt(entry, fit, plan, interrupt) {
+    match attempt(spec, fit, plan, interrupt) {
         (Ok(_) | Err(JobError::Queue { status: Status::TimedOut, .. }), true) => {
-            let mut played = attempt(entry, fit, plan, interrupt).0?;
+            let mut played = attempt(spec, fit, plan, interrupt).0?;
             played.trial.replayed = true;
             Ok(played)
         }
@@ -49,26 +54,27 @@ pub fn run(entry: &Entry, fit: &Fit, plan: &TrialPlan, interrupt: &AtomicBool) -
 
 /// The outcome, and whether the process was suspended meanwhile.
 fn attempt(
-    entry: &Entry,
+    spec: &CellSpec,
     fit: &Fit,
     plan: &TrialPlan,
     interrupt: &AtomicBool,
 ) -> (Result<Measured, JobError>, bool) {
     let (crossing_ns, load) = (crossing_ns(), LoadMeter::start());
-    let stage = Arc::new(Stage::new(entry, plan));
-    let standstills = RefCell::new(vec![WaitTracker::new(entry.case.n); entry.case.tables]);
-    let watch = Watch {
+    let stage = Arc::new(Stage::new(spec, plan));
+    let standstills = RefCell::new(vec![WaitTracker::new(spec.case.n); spec.case.tables]);
+    let supervisor = Supervisor {
         progress: &|| stage.gate.progress() + stage.look(&mut standstills.borrow_mut()) + stage.gone(),
         leaving: &|| stage.gone(),
         close: &|| stage.close(),
         is_playing: &|| stage.gate.is_open() && stage.unfinished().is_some(),
-        gap: entry.case.look_gap(),
+        gap: spec.case.look_gap(),
         timeout: plan.timeout,
-        lull: entry.case.longest_lull(),
+        lull: spec.case.longest_lull(),
         interrupt,
     };
     let job = (stage.clone(), fit.clone());
-    let Watched { result, abandoned, alarm, was_suspended } = watch.run(move || job.0.play(&job.1));
+    let Supervised { result, abandoned, stop_reason, was_suspended } =
+        supervisor.run(move || job.0.play(&job.1));
     let load = load.finish();
 
     let failed = |status, cause: String, seed: Seed| {
@@ -77,28 +83,31 @@ fn attempt(
     };
     let playing = stage.unfinished().unwrap_or(&stage.tables[0]).table.playing();
     let too_long = || format!("a trial took over {}", duration::spell(plan.timeout.as_nanos() as u64));
-    let outcome = match (stage.failure.get().cloned().or(result.err().map(|stop| (stop, playing))), alarm) {
-        (Some((ThreadError::Fault(cause), seed)), _) => failed(Status::FailedAudit, cause, seed),
-        (Some((ThreadError::Refused(cause) | ThreadError::Output(_, cause), _)), _) => {
-            Err(JobError::Refused(cause))
-        }
-        (_, Some(Alarm::Interrupted)) => Err(JobError::Interrupted),
-        (_, Some(Alarm::Stalled)) => failed(Status::Stalled, format!("no move for {STALL:?}"), playing),
-        (_, Some(Alarm::TimedOut)) if abandoned => {
-            failed(Status::Stalled, "a call to the queue never returned".into(), playing)
-        }
-        (_, Some(Alarm::TimedOut)) => failed(Status::TimedOut, too_long(), playing),
-        _ => match sum_up(&stage, &mut standstills.borrow_mut()) {
-            Err((cause, seed)) => failed(Status::FailedAudit, cause, seed),
-            // The supervisor looks only now and then.
-            Ok(played) if Duration::from_nanos(played.trial.wall_ns) > plan.timeout => {
-                failed(Status::TimedOut, too_long(), playing)
+    let outcome =
+        match (stage.failure.get().cloned().or(result.err().map(|error| (error, playing))), stop_reason) {
+            (Some((ThreadError::Fault(cause), seed)), _) => failed(Status::FailedAudit, cause, seed),
+            (Some((ThreadError::Refused(cause) | ThreadError::Output(_, cause), _)), _) => {
+                Err(JobError::Refused(cause))
             }
-            Ok(Measured { trial, latency }) => {
-                Ok(Measured { trial: Trial { crossing_ns, load, ..trial }, latency })
+            (_, Some(StopReason::Interrupted)) => Err(JobError::Interrupted),
+            (_, Some(StopReason::Stalled)) => {
+                failed(Status::Stalled, format!("no move for {STALL:?}"), playing)
             }
-        },
-    };
+            (_, Some(StopReason::TimedOut)) if abandoned => {
+                failed(Status::Stalled, "a call to the queue never returned".into(), playing)
+            }
+            (_, Some(StopReason::TimedOut)) => failed(Status::TimedOut, too_long(), playing),
+            _ => match sum_up(&stage, &mut standstills.borrow_mut()) {
+                Err((cause, seed)) => failed(Status::FailedAudit, cause, seed),
+                // The supervisor looks only now and then.
+                Ok(played) if Duration::from_nanos(played.trial.wall_ns) > plan.timeout => {
+                    failed(Status::TimedOut, too_long(), playing)
+                }
+                Ok(Measured { trial, latency }) => {
+                    Ok(Measured { trial: Trial { crossing_ns, load, ..trial }, latency })
+                }
+            },
+        };
     (outcome, was_suspended)
 }
 

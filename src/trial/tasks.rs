@@ -18,7 +18,7 @@ use tokio::{runtime, sync::Barrier};
 use super::stage::Stage;
 use crate::{
     measure::{cores, os},
-    threads::{ThreadError, refused, unwound},
+    threads::{ThreadError, catch_panic, refused},
     workload::{
         Case, Part,
         script::tasks::{Task, TaskLanes},
@@ -67,7 +67,7 @@ pub fn play(stage: &Arc<Stage>, case: Case, tables: &[Arc<dyn TaskLanes>]) -> Re
                 meter.began_ns = stage.gate.open_now();
                 match caught(lanes.play(load, &case, task, &stage.gate, &mut meter)).await {
                     Ok(()) | Err(ThreadError::Closed) => stage.finish(index, task, meter.ended_ns),
-                    Err(stop) => stage.fail(index, &stop),
+                    Err(error) => stage.fail(index, &error),
                 }
                 drop(finish);
                 Some((index, meter))
@@ -90,7 +90,7 @@ pub fn play(stage: &Arc<Stage>, case: Case, tables: &[Arc<dyn TaskLanes>]) -> Re
 /// Catches a panic on the thread where it happened, which alone knows whose it was.
 async fn caught(mut task: Task<'_>) -> Result<(), ThreadError> {
     poll_fn(|context| {
-        unwound(&mut || Ok(task.as_mut().poll(context))).unwrap_or_else(|stop| Poll::Ready(Err(stop)))
+        catch_panic(&mut || Ok(task.as_mut().poll(context))).unwrap_or_else(|error| Poll::Ready(Err(error)))
     })
     .await
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::threads::{Alarm, ThreadError, Watched};
+use crate::threads::{StopReason, Supervised, ThreadError};
 
 /// Why a job has no result. Its JSON is part of the workers' protocol.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,10 +63,10 @@ impl JobError {
     }
 
     /// The result of a watched job that is not timed. `stuck` names what it was doing, if it never finished.
-    pub fn unless_done<T>(watched: Watched<T>, stuck: impl FnOnce() -> String) -> Result<T, JobError> {
-        let abandoned = watched.abandoned;
-        match watched.result {
-            _ if watched.alarm == Some(Alarm::Interrupted) => Err(JobError::Interrupted),
+    pub fn unless_done<T>(supervised: Supervised<T>, stuck: impl FnOnce() -> String) -> Result<T, JobError> {
+        let abandoned = supervised.abandoned;
+        match supervised.result {
+            _ if supervised.stop_reason == Some(StopReason::Interrupted) => Err(JobError::Interrupted),
             Ok(done) => Ok(done),
             Err(ThreadError::Fault(cause)) => Err(JobError::fault(cause, abandoned)),
             Err(ThreadError::Closed) => {

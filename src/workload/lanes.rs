@@ -11,7 +11,7 @@ use crate::{
         blame::in_queue,
         lane::{Lane, Receiver, Sender},
     },
-    threads::{Gate, ThreadError, unwound},
+    threads::{Gate, ThreadError, catch_panic},
 };
 
 /// A table's lanes, in the order of its workload's layouts. A game's are shared, and a load's are one-way.
@@ -52,7 +52,7 @@ impl Lanes {
         let mut ends = self.ends(thread);
         gate.pass()?;
         meter.begin(gate.opened_ns());
-        let result = unwound(&mut || match &mut part {
+        let result = catch_panic(&mut || match &mut part {
             Part::Game(play) => play(&mut ends.ports, meter),
             Part::Load(load) => script::play(
                 load,
@@ -98,7 +98,7 @@ impl Ends<'_> {
     fn leave(mut self) -> Result<(), ThreadError> {
         let mut result = Ok(());
         let mut drop_alone = |drop_end: &mut dyn FnMut()| {
-            let dropped = unwound(&mut || {
+            let dropped = catch_panic(&mut || {
                 in_queue!(drop_end());
                 Ok(())
             });

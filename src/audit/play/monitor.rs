@@ -15,7 +15,7 @@ use std::{
 use super::runner::Runner;
 use crate::{
     audit::{event::Event, finding::Fault, judge::diagnose_hang},
-    measure::os::{self, Scheduled},
+    measure::os::{self, SchedulerStats},
     sync::unpoisoned,
     threads::{STALL, Watchdog},
 };
@@ -92,7 +92,7 @@ struct Snapshot {
     /// How long the standstill had lasted.
     idle: Duration,
     /// Each thread's id and scheduling counts, where the system gives them.
-    threads: Vec<(u32, Scheduled)>,
+    threads: Vec<(u32, SchedulerStats)>,
     /// Each party's count of retries.
     attempts: Vec<u64>,
     was_compared_with_known: bool,

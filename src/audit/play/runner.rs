@@ -31,7 +31,7 @@ use crate::{
         handle::Handles,
     },
     sync::unpoisoned,
-    threads::{ThreadError, unwound},
+    threads::{ThreadError, catch_panic},
 };
 
 /// A preempted scenario has this many threads that do nothing but wake and take a core.
@@ -142,7 +142,7 @@ impl Runner {
             return self.preempt(self.iteration.scenario.seed.child(u64::MAX - thread as u64));
         }
         let mut seats = Vec::new();
-        let played = unwound(&mut || {
+        let played = catch_panic(&mut || {
             self.play_iterations(thread, &mut seats);
             Ok(())
         });
@@ -153,7 +153,7 @@ impl Runner {
         }
         // Dropping the ends that a panic left releases the other side. Another panic here is no news.
         for mut seat in seats {
-            let _ = unwound(&mut || {
+            let _ = catch_panic(&mut || {
                 in_queue!(drop(seat.end.take()));
                 Ok(())
             });

@@ -8,7 +8,7 @@ use crate::{
         jobs::CheckJob,
     },
     spec::Size,
-    trial::{Entry, ObstacleJob, TrialJob, TrialPlan},
+    trial::{CellSpec, ObstacleJob, TrialJob, TrialPlan},
     worker::{JobError, Status},
     workload::Case,
 };
@@ -46,16 +46,16 @@ impl Search<'_, '_> {
     /// Plays a stream, or for a game the check before timing, which is the long scenario. A case that the
     /// queue cannot play is skipped.
     fn play_long_run(&mut self, case: Case) -> Result<(), JobError> {
-        let entry = Entry {
+        let spec = CellSpec {
             strategy: format!("{}/yield", self.result.queue),
             case,
             may_reorder: self.options.order != Order::Total,
         };
-        if self.workers.run(&ObstacleJob(entry.clone()))?.is_some() {
+        if self.workers.run(&ObstacleJob(spec.clone()))?.is_some() {
             return Ok(());
         }
         if case.layouts()[0].is_shared() {
-            self.workers.run(&CheckJob(entry))?;
+            self.workers.run(&CheckJob(spec))?;
         } else {
             let plan = TrialPlan {
                 sequence: self.options.seed,
@@ -63,7 +63,7 @@ impl Search<'_, '_> {
                 sample: u64::from(u32::MAX),
                 timeout: self.options.time / 20,
             };
-            self.workers.run(&TrialJob(entry, plan))?;
+            self.workers.run(&TrialJob(spec, plan))?;
         }
         self.result.long_runs += 1;
         Ok(())

@@ -50,8 +50,11 @@ impl Channel<Tracked> for StaleSlot {
 
 #[test]
 fn a_second_drop_is_found_from_every_seed() {
-    let queue =
-        QueueEntry { name: "stale".into(), about: None, subjects: vec![ErasedQueue::of::<StaleSlot>()] };
+    let queue = QueueEntry {
+        name: "stale".into(),
+        about: None,
+        erased_flavours: vec![ErasedQueue::of::<StaleSlot>()],
+    };
     let catalog = Catalog { queues: vec![queue], ..Catalog::default() };
     let interrupt = AtomicBool::new(false);
     let mut workers = Workers::in_process(&catalog, &interrupt);

@@ -40,19 +40,19 @@ pub mod kernel {
     }
 }
 
-/// `Scheduled` says how the scheduler has treated one thread so far.
+/// `SchedulerStats` says how the scheduler has treated one thread so far.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-pub struct Scheduled {
+pub struct SchedulerStats {
     pub is_runnable: bool,
     pub cpu_ns: u64,
     /// How often it has been given a core.
     pub turns: u64,
 }
 
-/// `Spent` holds running totals of where the time of some CPUs has gone.
+/// `CpuTimes` holds running totals of where the time of some CPUs has gone.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Spent {
+pub struct CpuTimes {
     /// Used by every program, this one among them.
     pub programs_ns: u64,
     pub ours_ns: u64,

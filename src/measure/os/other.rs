@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use super::{Scheduled, Spent};
+use super::{CpuTimes, SchedulerStats};
 
 const NO_PINNING: &str = "pinning threads needs Linux";
 
@@ -47,7 +47,7 @@ pub fn thread_id() -> Option<u32> {
     None
 }
 
-pub fn scheduled(_thread: u32) -> Option<Scheduled> {
+pub fn scheduled(_thread: u32) -> Option<SchedulerStats> {
     None
 }
 
@@ -86,6 +86,6 @@ pub fn thread_switches() -> Option<u64> {
     None
 }
 
-pub fn spent_on(_cpus: &[usize]) -> Option<Spent> {
+pub fn spent_on(_cpus: &[usize]) -> Option<CpuTimes> {
     None
 }

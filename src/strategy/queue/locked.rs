@@ -16,15 +16,15 @@ use crossbeam_utils::CachePadded;
 use crate::strategy::channel::{Channel, Item, Shape, cloned};
 
 pub trait Lock: 'static {
-    type Around<T: Send + 'static>: From<T> + Send + Sync;
+    type Guarded<T: Send + 'static>: From<T> + Send + Sync;
 
-    fn lock<T: Send + 'static>(around: &Self::Around<T>) -> impl DerefMut<Target = T>;
+    fn lock<T: Send + 'static>(guarded: &Self::Guarded<T>) -> impl DerefMut<Target = T>;
 }
 
 pub struct Locked<L>(L);
 
 pub struct Shared<L: Lock, T: Item> {
-    items: L::Around<VecDeque<T>>,
+    items: L::Guarded<VecDeque<T>>,
     /// Written only under the lock, and on its cache line, which measures faster than one apart.
     /// Relaxed: the lock orders the items, and a stale length only fails a poll.
     len: AtomicUsize,

@@ -20,7 +20,7 @@ pub const ABOUT: About = About {
 pub struct Standard;
 
 impl Lock for Standard {
-    type Around<T: Send + 'static> = Mutex<T>;
+    type Guarded<T: Send + 'static> = Mutex<T>;
 
     #[inline]
     fn lock<T: Send + 'static>(mutex: &Mutex<T>) -> impl DerefMut<Target = T> {

@@ -21,7 +21,7 @@ pub const ABOUT: About = About {
 pub struct ParkingLot;
 
 impl Lock for ParkingLot {
-    type Around<T: Send + 'static> = Mutex<T>;
+    type Guarded<T: Send + 'static> = Mutex<T>;
 
     #[inline]
     fn lock<T: Send + 'static>(mutex: &Mutex<T>) -> impl DerefMut<Target = T> {

@@ -28,7 +28,7 @@ struct Outputs<'a> {
     mirror: VecDeque<Card>,
 }
 
-struct Scribe<'a, 'b> {
+struct EventPrinter<'a, 'b> {
     thread: usize,
     outputs: &'a Mutex<Outputs<'b>>,
 }
@@ -45,11 +45,11 @@ pub fn play<'a>(
     let gate = Gate::new(players + 1);
     let part = |thread| {
         let mut ports = lanes.ports(thread);
-        let mut scribe = Scribe { thread, outputs: &outputs };
+        let mut printer = EventPrinter { thread, outputs: &outputs };
         gate.pass()?;
         match thread {
-            0 => round::deal(seed, rounds, &mut ports, &mut scribe),
-            _ => round::play(thread, &mut ports, &mut scribe),
+            0 => round::deal(seed, rounds, &mut ports, &mut printer),
+            _ => round::play(thread, &mut ports, &mut printer),
         }
     };
     run_table(players + 1, &part, &|_| {
@@ -73,7 +73,7 @@ impl Outputs<'_> {
     }
 }
 
-impl Witness for Scribe<'_, '_> {
+impl Witness for EventPrinter<'_, '_> {
     fn see(&mut self, event: Event) -> Result<(), ThreadError> {
         let me = self.thread;
         let outputs = &mut *unpoisoned(self.outputs.lock());

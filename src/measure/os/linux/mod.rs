@@ -14,7 +14,7 @@ use rustix::{
 };
 
 use self::system_files::{SystemFiles, number_after};
-use super::{Scheduled, Spent};
+use super::{CpuTimes, SchedulerStats};
 use crate::measure::TICK_NS;
 
 pub fn name() -> String {
@@ -95,7 +95,7 @@ pub fn thread_id() -> Option<u32> {
 }
 
 /// Reads the scheduler's account of one of our threads. `None` once the thread has ended.
-pub fn scheduled(thread: u32) -> Option<Scheduled> {
+pub fn scheduled(thread: u32) -> Option<SchedulerStats> {
     let read = |file| SystemFiles::real().read(format!("/proc/self/task/{thread}/{file}"));
     let stat = read("stat")?;
     let status = read("status")?;
@@ -103,7 +103,7 @@ pub fn scheduled(thread: u32) -> Option<Scheduled> {
     let ticks = |field: usize| fields.get(field)?.parse::<u64>().ok();
     let turns = number_after(&status, "voluntary_ctxt_switches:")?
         + number_after(&status, "nonvoluntary_ctxt_switches:")?;
-    Some(Scheduled {
+    Some(SchedulerStats {
         is_runnable: ["R", "D", "T", "t"].contains(&fields[0]),
         cpu_ns: (ticks(11)? + ticks(12)?) * TICK_NS,
         turns,
@@ -151,9 +151,9 @@ pub fn thread_switches() -> Option<u64> {
     )
 }
 
-pub fn spent_on(cpus: &[usize]) -> Option<Spent> {
+pub fn spent_on(cpus: &[usize]) -> Option<CpuTimes> {
     let system_files = SystemFiles::real();
     let throttled_ns = system_files.throttled_ns();
     let [programs_ns, stolen_ns] = system_files.ticks_on(cpus)?.map(|ticks| ticks.saturating_mul(TICK_NS));
-    Some(Spent { programs_ns, ours_ns: process_cpu_ns()?, stolen_ns, throttled_ns })
+    Some(CpuTimes { programs_ns, ours_ns: process_cpu_ns()?, stolen_ns, throttled_ns })
 }
