@@ -19,12 +19,8 @@ use crate::{
     workload::{
         Case, Game,
         numbers::{
-            rules::{
-                Moves, {self},
-            },
-            seat::{
-                Dealer, Unwatched, {self},
-            },
+            rules::{self, Moves},
+            seat::{self, Dealer, Unwatched},
             simulate::Simulation,
             tally::Tallies,
         },
@@ -118,7 +114,8 @@ pub fn bare_game(n: usize, t: u64, seed: u64) -> Timed {
     let layout = &Case::new(Game::default(), n, t).layouts()[0];
     let handles = open_channel::<Array, u32>(layout).expect("an array has every bounded shape");
     let lane = &SharedPolled::new(handles, layout, &ADAPTIVE, None);
-    let (tallies, gate) = (&Tallies::new(n), &Gate::new(n + 1));
+    let tallies = &Tallies::new(n);
+    let gate = &Gate::new(n + 1);
     let play = move |seat: usize| {
         let mut port = lane.typed_port(seat + 1);
         gate.pass()?;
@@ -147,7 +144,8 @@ pub fn alone(n: usize, t: u64, seed: u64) -> Timed {
     let queue = ArrayQueue::new(rules::most_in_play(n));
     let seats: Vec<_> = (0..n).map(|seat| Moves::new(seat, n)).collect();
     let mut deal = rules::deal(Seed(seed).child(0)).take(t as usize);
-    let (mut moves, mut score) = (0, 0);
+    let mut moves = 0;
+    let mut score = 0;
     let began = Instant::now();
     for number in deal.by_ref().take(n + 1) {
         let _ = queue.push(number);

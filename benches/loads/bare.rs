@@ -88,7 +88,8 @@ impl Bare for Array {
 const STOP: u32 = u32::MAX;
 
 pub fn stream<C: Bare>([senders, receivers, capacity]: [usize; 3], items: u64) -> Timed {
-    let ((tx, rxs), start) = (C::open::<u32>(capacity, receivers), &Barrier::new(senders + receivers + 1));
+    let (tx, rxs) = C::open::<u32>(capacity, receivers);
+    let start = &Barrier::new(senders + receivers + 1);
     let began = thread::scope(|scope| {
         for rx in rxs {
             scope.spawn(move || {
@@ -114,8 +115,10 @@ pub fn stream<C: Bare>([senders, receivers, capacity]: [usize; 3], items: u64) -
 }
 
 pub fn pingpong<C: Bare>(trips: u64) -> Timed {
-    let ((serve, mut served), (answer, mut answered)) = (C::open::<u32>(1, 1), C::open::<u32>(1, 1));
-    let (served, answered) = (served.remove(0), answered.remove(0));
+    let (serve, mut served) = C::open::<u32>(1, 1);
+    let (answer, mut answered) = C::open::<u32>(1, 1);
+    let served = served.remove(0);
+    let answered = answered.remove(0);
     thread::scope(|scope| {
         scope.spawn(move || (0..=trips).for_each(|_| C::send(&answer, C::recv(&served))));
         let trip = move |item| {
@@ -138,7 +141,8 @@ pub fn logging<C: Bare>(bursts: u32, seed: u64) -> [f64; 2] {
     const SENDERS: u64 = 8;
     const SLOT: Duration = Duration::from_millis(4);
     let (tx, mut rxs) = C::open::<(Instant, [u8; 240])>(1_024, 1);
-    let (rx, began) = (rxs.remove(0), Instant::now() + Duration::from_millis(2));
+    let rx = rxs.remove(0);
+    let began = Instant::now() + Duration::from_millis(2);
     let cpu_ns = |work: &mut dyn FnMut()| {
         let before = thread_cpu_ns();
         work();
@@ -147,8 +151,8 @@ pub fn logging<C: Bare>(bursts: u32, seed: u64) -> [f64; 2] {
     let mut waits = vec![Duration::MAX; SENDERS as usize * bursts as usize * 100];
     let spent: f64 = thread::scope(|scope| {
         let send = |sender: u64| {
-            let (tx, mut state) =
-                (tx.clone(), (seed * SENDERS + sender + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+            let tx = tx.clone();
+            let mut state = (seed * SENDERS + sender + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
             scope.spawn(move || {
                 cpu_ns(&mut || {
                     for burst in 0..bursts {

@@ -3,9 +3,7 @@
 mod bare;
 
 use bare::{Array, Bare, Crossbeam, Flume, Std};
-use croupier::internals::{
-    Timed, geometric_mean, median, {self},
-};
+use croupier::internals::{self, Timed, geometric_mean, median};
 
 const ROUNDS: u64 = 31;
 /// Senders, receivers and capacity.

@@ -2,9 +2,7 @@
 
 use std::{process::Command, time::Duration};
 
-use croupier::internals::{
-    Played, Timed, {self},
-};
+use croupier::internals::{self, Played, Timed};
 
 const PINS: [&str; 3] = ["none", "spread", "dealer"];
 const SIMPLE_WAITS: [&str; 3] = ["spin", "yield", "backoff"];

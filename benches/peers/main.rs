@@ -134,7 +134,9 @@ fn chart(mut best: Vec<&Finalist>) -> String {
 "##
     );
     for (row, finalist) in best.iter().enumerate() {
-        let (y, width, side) = (36 + 26 * row, 400.0 * finalist.speed / best[0].speed, finalist.entrant.side);
+        let y = 36 + 26 * row;
+        let width = 400.0 * finalist.speed / best[0].speed;
+        let side = finalist.entrant.side;
         let colour = if side.starts_with("ring") { "#0072b2" } else { "#8a919c" };
         let _ = writeln!(
             svg,

@@ -41,7 +41,8 @@ pub fn share(text: &str) -> Result<f64, String> {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let (old, new) = (input::report(&args.old)?, input::report(&args.new)?);
+    let old = input::report(&args.old)?;
+    let new = input::report(&args.new)?;
     let strategies = args.strategy.iter().map(|name| name.trim().into()).collect();
     let options = CompareOptions { absolute: args.absolute, strategies, tolerance: args.fail_if_slower };
     let comparison = compare(&old, &new, &options).map_err(Error::msg)?;

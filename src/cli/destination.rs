@@ -10,9 +10,7 @@ use anyhow::{Context, Result};
 
 use super::terminal;
 use crate::{
-    render::{
-        Format, html, {self},
-    },
+    render::{self, Format, html},
     report::{
         Report,
         store::{NameInUse, Output},

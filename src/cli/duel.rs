@@ -18,9 +18,7 @@ use super::{
 use crate::{
     catalog::{Catalog, Outline},
     measure::Host,
-    render::{
-        Format, {self},
-    },
+    render::{self, Format},
     report::{
         Cell, VERSION,
         duel::{CellPair, CellVerdict, Duel, DuelVerdict, FORMAT},
@@ -28,9 +26,7 @@ use crate::{
         write_json,
     },
     strategy::name::{covers, queue_of},
-    sweep::{
-        CellRunner, forecast, {self},
-    },
+    sweep::{self, CellRunner, forecast},
     text::listed,
     worker::{JobError, NoReply, Workers},
 };
@@ -117,13 +113,15 @@ pub fn run(args: Args) -> Result<Exit> {
     }
 
     terminal::announce(duel.plan.seed);
-    let (bar, limit) = (terminal::progress_bar("seconds at most"), Duration::from_nanos(args.limit));
+    let bar = terminal::progress_bar("seconds at most");
+    let limit = Duration::from_nanos(args.limit);
     bar.set_length(limit.as_secs());
     let played = sweep::duel::run(&mut duel, &mut sides, began + limit, &mut |_| {
         bar.set_position(began.elapsed().as_secs())
     });
     bar.finish_and_clear();
-    (duel.complete, duel.elapsed_ns) = (played.is_ok(), began.elapsed().as_nanos() as u64);
+    duel.complete = played.is_ok();
+    duel.elapsed_ns = began.elapsed().as_nanos() as u64;
     duel.summarise();
     deliver(&duel, &args, &files)?;
 
@@ -175,7 +173,8 @@ fn lay_out(
             .cloned()
             .collect()
     };
-    let (added, dropped) = (lacking(0), lacking(1));
+    let added = lacking(0);
+    let dropped = lacking(1);
     let only =
         |program: &Path, names: &[String]| format!("only {} has {}", program.display(), listed(names, 4));
     let remedy = "name strategies that both have, with -- --strategy";

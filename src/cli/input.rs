@@ -5,9 +5,7 @@ use std::{fs::File, io::Read, path::Path};
 use anyhow::{Context, Result, ensure};
 
 use super::{destination::json_for, terminal};
-use crate::report::{
-    Report, SavedReport, {self},
-};
+use crate::report::{self, Report, SavedReport};
 
 /// The source, and its name for messages.
 pub fn open(path: &Path) -> Result<(Box<dyn Read>, String)> {

@@ -5,9 +5,7 @@ use anyhow::{Result, bail};
 use super::{Exit, choice, input, terminal};
 use crate::{
     measure::Metric,
-    render::{
-        Format, {self},
-    },
+    render::{self, Format},
     report::{SavedReport, store::Output},
 };
 

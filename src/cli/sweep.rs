@@ -16,9 +16,7 @@ use crate::{
     render::table::{Column, Table},
     report::{Plan, Report},
     spec::duration,
-    sweep::{
-        CellRunner, Ending, Progress, forecast, {self},
-    },
+    sweep::{self, CellRunner, Ending, Progress, forecast},
     text::counted,
 };
 
@@ -150,14 +148,17 @@ fn warn_of_spinning(plan: &Plan, cores: usize) {
 fn dry_run(report: &Report, cores: usize) -> String {
     let plan = &report.plan;
     let mut table = Table::new(vec![Column::text(""), Column::word(""), Column::number("")]);
-    let (mut cells, mut total_ns) = (0, 0.0);
+    let mut cells = 0;
+    let mut total_ns = 0.0;
     for cell in report.cells.iter().filter(|cell| !cell.is_finished(plan)) {
         let left = 1.0 - cell.trials.len() as f64 / f64::from(plan.trials);
         let ns = left * forecast::cell_ns(plan, &cell.case, &cell.strategy, cores);
         table.push(vec![cell.case.to_string(), cell.strategy.clone(), duration::rounded(ns)]);
-        (cells, total_ns) = (cells + 1, total_ns + ns);
+        cells = cells + 1;
+        total_ns = total_ns + ns;
     }
-    let (cells, trials) = (counted(cells, "cell"), counted(plan.trials, "trial"));
+    let cells = counted(cells, "cell");
+    let trials = counted(plan.trials, "trial");
     table.to_text()
         + &format!(
             "{cells} of {trials}: roughly {}, judging by typical speeds\n",

@@ -150,7 +150,8 @@ fn values<T: Clone>(game: Game, axis: Axis, given: &Option<Vec<T>>, default: &[T
 impl PlanOptions {
     /// With every strategy that was asked for, and as yet no baseline.
     pub fn plan(&self, catalog: &Catalog) -> Result<Plan> {
-        let (game, defaults) = (self.game, &self.game.workload().defaults);
+        let game = self.game;
+        let defaults = &self.game.workload().defaults;
         let relaxed = catalog.expand(&self.strategies.allow_reorder).map_err(Error::msg)?;
         let mut allow_reorder: Vec<_> = relaxed.iter().map(|name| queue_of(name).to_owned()).collect();
         allow_reorder.sort();

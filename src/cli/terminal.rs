@@ -2,9 +2,7 @@
 
 use std::{
     fmt::Display,
-    io::{
-        ErrorKind, Write, {self},
-    },
+    io::{self, ErrorKind, Write},
 };
 
 use anyhow::{Context, Result};

@@ -4,9 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Clock,
-    os::{
-        CpuTimes, {self},
-    },
+    os::{self, CpuTimes},
 };
 
 /// The unit in which Linux shows how each CPU's time was spent.

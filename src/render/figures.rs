@@ -72,7 +72,8 @@ pub fn longest_wait(cell: &Cell) -> String {
 }
 
 pub fn schedule(cell: &Cell) -> Option<String> {
-    let (offered, reached) = (amount(cell.case.rate? as f64), amount(cell.numbers_per_second?.estimate));
+    let offered = amount(cell.case.rate? as f64);
+    let reached = amount(cell.numbers_per_second?.estimate);
     let latency = cell.latency(Metric::EndToEnd)?;
     let cores = cell.cores_busy().map_or(String::new(), |cores| format!("; {cores:.2} cores"));
     Some(format!(

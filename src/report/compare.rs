@@ -4,16 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use super::{
     Cell, Interval, Report,
-    crossings::{
-        Crossings, {self},
-    },
+    crossings::{self, Crossings},
     load::{BackgroundLoad, busy_cells},
     paired::Figure,
 };
 use crate::{
-    stats::{
-        ALPHA, FEWEST_FOR_INTERVAL, {self},
-    },
+    stats::{self, ALPHA, FEWEST_FOR_INTERVAL},
     strategy::name::covers,
     text::{counted, listed},
     worker::Status,
@@ -125,7 +121,8 @@ pub fn compare<'a>(
     new: &'a Report,
     options: &CompareOptions,
 ) -> Result<Comparison<'a>, String> {
-    let (before, after) = (IndexedReport::new(old, options), IndexedReport::new(new, options));
+    let before = IndexedReport::new(old, options);
+    let after = IndexedReport::new(new, options);
     if !options.absolute && old.plan.baseline != new.plan.baseline {
         return Err(format!(
             "the baselines differ ({} and {}), so the ratios cannot be compared; sweep again with one --baseline, or add --absolute",
@@ -191,7 +188,8 @@ fn unlike_load(old: &Report, after: &IndexedReport, rows: &[CellChange]) -> Opti
     pairs.sort_by_key(|[cell, _]| cell.case);
     let unlike = |pairs: &[[&Cell; 2]]| {
         let taken = |run: usize| BackgroundLoad::of(&pairs.iter().map(|pair| pair[run]).collect::<Vec<_>>());
-        let (was, is) = (taken(0)?, taken(1)?);
+        let was = taken(0)?;
+        let is = taken(1)?;
         was.is_unlike(&is).then(|| format!("in the old run {was}, and in the new {is}"))
     };
     let in_a_case = |pairs: &[[&Cell; 2]]| Some(format!("at {}, {}", pairs[0][0].case, unlike(pairs)?));

@@ -43,7 +43,8 @@ impl Crossings {
 /// Both cells, with only the trials of the placement that they share most. `None` if that would
 /// leave no trial out.
 pub fn matched(old: &Cell, new: &Cell) -> Option<[Cell; 2]> {
-    let (before, after) = (Crossings::of([old]), Crossings::of([new]));
+    let before = Crossings::of([old]);
+    let after = Crossings::of([new]);
     let candidates = before.0.iter().step_by(before.0.len().div_ceil(CANDIDATES).max(1));
     let &shared = candidates.max_by_key(|&&time| {
         let counts = [before.count_like(time), after.count_like(time)];

@@ -7,9 +7,7 @@ use super::{Cell, Interval, Unplayable, load::BackgroundLoad, paired::Figure, va
 use crate::{
     measure::Host,
     report::Plan,
-    stats::{
-        ALPHA, {self},
-    },
+    stats::{self, ALPHA},
     text::listed,
     worker::Status,
 };
@@ -210,7 +208,9 @@ mod tests {
 
     #[test]
     fn a_pass_needs_every_cell_ruled_out_and_a_failure_only_one() {
-        let (same, slow, either) = ([0.95; 12], [0.85; 12], [0.85, 0.95].repeat(6));
+        let same = [0.95; 12];
+        let slow = [0.85; 12];
+        let either = [0.85, 0.95].repeat(6);
         assert_eq!(verdict(&[&same, &same], 1), DuelVerdict::Passed);
         assert_eq!(verdict(&[&same, &either], 1), DuelVerdict::Unsettled);
         assert_eq!(verdict(&[&either, &slow], 1), DuelVerdict::Failed);

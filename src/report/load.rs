@@ -53,7 +53,9 @@ impl BackgroundLoad {
 
     pub fn is_unlike(&self, other: &BackgroundLoad) -> bool {
         let exceeds = |heavy: &BackgroundLoad, light: &BackgroundLoad| {
-            let (sure, heavy, light) = (heavy.levels(heavy.rounding), heavy.levels(0.0), light.levels(0.0));
+            let sure = heavy.levels(heavy.rounding);
+            let heavy = heavy.levels(0.0);
+            let light = light.levels(0.0);
             (0..2).any(|at| sure[at] > 1.0 && light[at] < (heavy[at] - 1.0).min(heavy[at] * ALIKE))
         };
         exceeds(self, other) || exceeds(other, self)

@@ -5,9 +5,7 @@
 
 use std::{
     ffi::OsStr,
-    fs::{
-        File, TryLockError, {self},
-    },
+    fs::{self, File, TryLockError},
     io,
     path::{Path, PathBuf},
 };

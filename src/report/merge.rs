@@ -19,7 +19,9 @@ pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), Stri
         ..Report::new(whole(first), first.hosts[0].clone())
     };
     let count = parts.iter().find_map(|(_, part)| part.plan.shard).map(|shard| shard.count);
-    let (mut owners, mut shards, mut gaps) = (HashMap::new(), HashMap::new(), Vec::new());
+    let mut owners = HashMap::new();
+    let mut shards = HashMap::new();
+    let mut gaps = Vec::new();
     for (place, (name, mut part)) in parts.into_iter().enumerate() {
         let differences = joined.plan.differences(&whole(&part));
         if !differences.is_empty() {

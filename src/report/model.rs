@@ -128,7 +128,8 @@ pub enum CostVerdict {
 
 impl Report {
     pub fn new(plan: Plan, host: Host) -> Report {
-        let (format, hosts) = (FORMAT.into(), vec![host]);
+        let format = FORMAT.into();
+        let hosts = vec![host];
         Report {
             format,
             version: VERSION,
@@ -244,7 +245,8 @@ impl Cell {
     }
 
     pub fn fail(&mut self, status: Status, reason: String) {
-        (self.status, self.reason) = (status, Some(reason));
+        self.status = status;
+        self.reason = Some(reason);
         if status == Status::FailedAudit {
             // Nothing may be worked out from the play of a broken queue.
             self.trials.clear();

@@ -5,9 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     spec::{
         Pin, Seed, Shard, Size, Work, duration,
-        limits::{
-            grouped, {self},
-        },
+        limits::{self, grouped},
         list::short,
     },
     text::shell_quoted,

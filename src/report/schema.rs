@@ -36,7 +36,8 @@ fn the_published_schema_is_current() {
 
 #[test]
 fn real_reports_satisfy_the_schema_and_a_wrong_one_does_not() {
-    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    let mut schemas = boon::Schemas::new();
+    let mut compiler = boon::Compiler::new();
     compiler.add_resource("urn:report", schema()).unwrap();
     let index = compiler.compile("urn:report", &mut schemas).unwrap();
     let mut fresh =

@@ -2,9 +2,7 @@
 
 use std::{
     fmt, fs,
-    io::{
-        BufWriter, ErrorKind, Write, {self},
-    },
+    io::{self, BufWriter, ErrorKind, Write},
     path::{Path, PathBuf},
 };
 

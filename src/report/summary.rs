@@ -7,9 +7,7 @@ use super::{
 use crate::{
     catalog::label,
     spec::Work,
-    stats::{
-        Estimate, {self},
-    },
+    stats::{self, Estimate},
     trial::Trial,
     worker::Status,
 };
@@ -101,7 +99,8 @@ impl Cell {
         };
         let moves = per_second(&|trial| trial.moves as f64);
         let numbers = per_second(&|trial| trial.games as f64 * self.case.t as f64);
-        (self.moves_per_second, self.numbers_per_second) = (moves, numbers);
+        self.moves_per_second = moves;
+        self.numbers_per_second = numbers;
         let indices = self.sound_trials().iter().filter_map(|trial| stats::fairness(&trial.moves_by_player));
         self.fairness = stats::median(indices.collect());
         self.labels.retain(|known| known != label::SATURATED);

@@ -54,7 +54,9 @@ pub fn fairness(shares: &[u64]) -> Option<f64> {
 
 /// The 95% Wilson interval of a rate of `hits` in `tries`.
 pub fn wilson(hits: u64, tries: u64) -> (f64, f64) {
-    let (hits, tries, z) = (hits as f64, tries as f64, z_score(ALPHA));
+    let hits = hits as f64;
+    let tries = tries as f64;
+    let z = z_score(ALPHA);
     let reach = z * (hits * (tries - hits) / tries + z * z / 4.0).sqrt();
     let end = |sign: f64| ((hits + z * z / 2.0 + sign * reach) / (tries + z * z)).clamp(0.0, 1.0);
     (if hits == 0.0 { 0.0 } else { end(-1.0) }, if hits == tries { 1.0 } else { end(1.0) })

@@ -5,7 +5,8 @@ use super::{Estimate, MOST_FOR_EXACT, exact_tail, normal_tail, pairwise::Sums};
 /// How far `after` lies above `before`: the Hodges–Lehmann estimate, with the Mann–Whitney
 /// interval whose chance of error is `alpha`.
 pub fn shift(before: &[f64], after: &[f64], alpha: f64) -> Option<Estimate> {
-    let (mut left, mut right) = (after.to_vec(), before.iter().map(|value| -value).collect::<Vec<_>>());
+    let mut left = after.to_vec();
+    let mut right = before.iter().map(|value| -value).collect::<Vec<_>>();
     left.sort_by(f64::total_cmp);
     right.sort_by(f64::total_cmp);
     Sums { left: &left, right: &right, triangular: false }.estimate(tail(before.len(), after.len(), alpha))
@@ -13,7 +14,8 @@ pub fn shift(before: &[f64], after: &[f64], alpha: f64) -> Option<Estimate> {
 
 fn tail(m: usize, n: usize, alpha: f64) -> usize {
     if m * n > MOST_FOR_EXACT * MOST_FOR_EXACT {
-        let (m, n) = (m as f64, n as f64);
+        let m = m as f64;
+        let n = n as f64;
         return normal_tail(m * n / 2.0, m * n * (m + n + 1.0) / 12.0, alpha);
     }
     // ways[u] counts the interleavings with u inversions: a Gaussian binomial's coefficients.

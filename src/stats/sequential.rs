@@ -46,7 +46,8 @@ mod tests {
     fn looking_after_every_value_keeps_the_error_rate() {
         let misses = |alpha| {
             let ever_misses = |&run: &u64| {
-                let (mut dice, mut values) = (Dice::new(Seed(run)), Vec::new());
+                let mut dice = Dice::new(Seed(run));
+                let mut values = Vec::new();
                 (0..60).any(|_| {
                     // Skewed, with a median of 0.
                     values.push((2.0 * dice.fraction()).ln());

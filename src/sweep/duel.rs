@@ -34,7 +34,8 @@ pub fn run(
         paces.push(if Instant::now() < deadline { prepare(plan, pair, sides)? } else { None });
     }
     let mut dice = Dice::new(plan.seed.child(ORDER_STREAM));
-    let (mut longest_pair, mut starting) = (Duration::ZERO, Duration::ZERO);
+    let mut longest_pair = Duration::ZERO;
+    let mut starting = Duration::ZERO;
     for start in 0.. {
         // Only here, between starts, so that no value changes once it has been looked at.
         duel.judge();
@@ -111,7 +112,8 @@ fn prepare(plan: &Plan, pair: &mut CellPair, sides: &mut [CellRunner; 2]) -> Res
     let Some([(old_labels, old), (new_labels, new)]) = on_both(pair, sides, 0, check)? else {
         return Ok(None);
     };
-    (pair.old.labels, pair.new.labels) = (old_labels, new_labels);
+    pair.old.labels = old_labels;
+    pair.new.labels = new_labels;
     Ok(Some(if old.games <= new.games { old } else { new }))
 }
 
@@ -123,7 +125,8 @@ fn play_pair(
     start: u32,
     first: usize,
 ) -> Result<(), JobError> {
-    let (spec, repetition) = (cell_spec(plan, &pair.old.strategy, pair.old.case), pair.starts.len() as u32);
+    let spec = cell_spec(plan, &pair.old.strategy, pair.old.case);
+    let repetition = pair.starts.len() as u32;
     let trial_plan = trial_plan(plan, repetition, pace.games, pace.sample(plan.sample));
     let sample = Some(trial_plan.sample).filter(|&sample| sample != plan.sample);
     if let Some([old, new]) = on_both(pair, sides, first, |runner| runner.trial(&spec, &trial_plan))? {

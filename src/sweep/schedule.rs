@@ -68,7 +68,8 @@ impl Schedule<'_, '_> {
     /// Checks each cell that has trials to come. Checks are not timed, so they go on even after a
     /// thread is abandoned.
     fn check_cells(&mut self, report: &mut Report) -> Result<(), Ending> {
-        let (mut ending, mut told) = (Ok(()), Vec::new());
+        let mut ending = Ok(());
+        let mut told = Vec::new();
         for index in 0..report.cells.len() {
             let cell = &mut report.cells[index];
             if cell.is_finished(self.plan) {

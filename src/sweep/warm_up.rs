@@ -47,15 +47,17 @@ pub fn find_pace(
     given: Option<u64>,
     mut play: impl FnMut(u64) -> Result<Trial, JobError>,
 ) -> Result<Pace, JobError> {
-    let (mut pace, mut games, mut full_runs) =
-        (Pace { games: given.unwrap_or(1), events_a_game: None }, 1, 0);
+    let mut pace = Pace { games: given.unwrap_or(1), events_a_game: None };
+    let mut games = 1;
+    let mut full_runs = 0;
     while full_runs < 2 {
         let trial = match play(games) {
             Ok(trial) => trial,
             Err(JobError::Queue { status: Status::TimedOut, .. }) => break,
             Err(failure) => return Err(failure),
         };
-        let (filling, events) = (games_that_fill(&trial), events_a_game(case, &trial));
+        let filling = games_that_fill(&trial);
+        let events = events_a_game(case, &trial);
         if let Some(games) = given {
             return Ok(Pace { games, events_a_game: Some(events) });
         }

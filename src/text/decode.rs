@@ -2,9 +2,7 @@
 
 use std::{
     borrow::Cow,
-    io::{
-        Cursor, Read, {self},
-    },
+    io::{self, Cursor, Read},
 };
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};

@@ -2,9 +2,7 @@
 
 use std::{
     borrow::Cow,
-    io::{
-        BufRead, BufReader, Read, {self},
-    },
+    io::{self, BufRead, BufReader, Read},
 };
 
 /// `Lines` reads a file one line at a time, and refuses a line that is too long to keep.

@@ -5,9 +5,7 @@ use std::{
     sync::{
         Arc, Mutex,
         atomic::{AtomicBool, Ordering::Relaxed},
-        mpsc::{
-            Receiver, RecvTimeoutError, {self},
-        },
+        mpsc::{self, Receiver, RecvTimeoutError},
     },
     thread,
     time::Duration,

@@ -153,7 +153,8 @@ impl Stage {
                         .map_err(ThreadError::Refused)?;
                 }
                 // Counting switches reads a file, so it stays out of the timed span.
-                let (mut meter, switches) = (self.meter(index, thread), os::thread_switches());
+                let mut meter = self.meter(index, thread);
+                let switches = os::thread_switches();
                 let part = self.tables[index].table.part(thread, &mut meter);
                 let result = lanes.play(part, &self.case, thread, &self.gate, &mut meter, &fail);
                 self.finish(index, thread, meter.ended_ns);
@@ -183,11 +184,13 @@ impl Stage {
     }
 
     pub fn finish(&self, index: usize, thread: usize, at_ns: u64) {
-        let (Staged { finishing, ended_ns, .. }, leaders) = (&self.tables[index], self.case.roles().leaders);
+        let Staged { finishing, ended_ns, .. } = &self.tables[index];
+        let leaders = self.case.roles().leaders;
         // A table that was called off never ends, so that it can be named.
         if thread < leaders && !self.gate.is_closed() {
             let (finished, latest_ns) = &mut *unpoisoned(finishing.lock());
-            (*finished, *latest_ns) = (*finished + 1, at_ns.max(*latest_ns));
+            *finished = *finished + 1;
+            *latest_ns = at_ns.max(*latest_ns);
             if *finished == leaders {
                 ended_ns.get_or_init(|| *latest_ns);
             }
@@ -234,7 +237,8 @@ fn add(sum: &mut Option<u64>, more: Option<u64>) {
 /// Runs `play` while `count` threads only burn CPU, as other programs would.
 fn beside_busy_threads(count: usize, play: &dyn Fn() -> Result<(), ThreadError>) -> Result<(), ThreadError> {
     // Relaxed: it carries no data.
-    let (is_over, gate) = (AtomicBool::new(false), Gate::new(count + 1));
+    let is_over = AtomicBool::new(false);
+    let gate = Gate::new(count + 1);
     thread::scope(|scope| {
         let burn = || {
             let _ = gate.pass();

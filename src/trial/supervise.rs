@@ -59,7 +59,8 @@ fn attempt(
     plan: &TrialPlan,
     interrupt: &AtomicBool,
 ) -> (Result<Measured, JobError>, bool) {
-    let (crossing_ns, load) = (crossing_ns(), LoadMeter::start());
+    let crossing_ns = crossing_ns();
+    let load = LoadMeter::start();
     let stage = Arc::new(Stage::new(spec, plan));
     let standstills = RefCell::new(vec![WaitTracker::new(spec.case.n); spec.case.tables]);
     let supervisor = Supervisor {

@@ -5,9 +5,7 @@ use std::{
     future::poll_fn,
     sync::{
         Arc,
-        mpsc::{
-            RecvTimeoutError, {self},
-        },
+        mpsc::{self, RecvTimeoutError},
     },
     task::Poll,
     time::Duration,
@@ -48,7 +46,8 @@ pub fn play(stage: &Arc<Stage>, case: Case, tables: &[Arc<dyn TaskLanes>]) -> Re
         .build()
         .map_err(|error| refused("tokio's workers", error))?;
 
-    let (start, (finish, finished)) = (Arc::new(Barrier::new(case.threads())), mpsc::channel::<()>());
+    let start = Arc::new(Barrier::new(case.threads()));
+    let (finish, finished) = mpsc::channel::<()>();
     let mut tasks = Vec::new();
     for (index, lanes) in tables.iter().enumerate() {
         for task in 0..case.roles().threads {

@@ -7,9 +7,7 @@ use std::{
         unix::{net::UnixStream, process::ExitStatusExt},
     },
     path::Path,
-    process::{
-        Command, Stdio, {self},
-    },
+    process::{self, Command, Stdio},
     sync::atomic::{AtomicBool, Ordering::Relaxed},
     thread,
     time::Duration,

@@ -11,9 +11,7 @@ use std::{
 use super::{
     Context, Job, JobError, NoReply,
     child::Child,
-    protocol::{
-        Introduction, {self},
-    },
+    protocol::{self, Introduction},
 };
 use crate::{
     catalog::{Catalog, Outline},

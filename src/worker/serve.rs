@@ -3,9 +3,7 @@
 use std::{
     ffi::OsString,
     fs::File,
-    io::{
-        BufRead, BufReader, Write, {self},
-    },
+    io::{self, BufRead, BufReader, Write},
     os::{
         fd::{AsFd, OwnedFd},
         unix::{fs::FileTypeExt, net::UnixStream},
@@ -21,9 +19,7 @@ use signal_hook::{
 
 use super::{
     Context, Handler,
-    protocol::{
-        ARGUMENT, Greeting, Introduction, VARIABLE, VERSION, {self},
-    },
+    protocol::{self, ARGUMENT, Greeting, Introduction, VARIABLE, VERSION},
 };
 use crate::{
     catalog::Catalog,

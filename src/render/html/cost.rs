@@ -4,9 +4,7 @@ use maud::{Markup, html};
 
 use super::{
     Page,
-    chart::{
-        Point, Row, Series, Shape, {self},
-    },
+    chart::{self, Point, Row, Series, Shape},
     facets,
     scale::Scale,
     speed,
@@ -25,7 +23,8 @@ const MOST_SEGMENTS: usize = 64;
 
 pub fn against_speed(page: &Page) -> Markup {
     let dot = |cell: &&Cell| {
-        let (x, y) = (cell.speed()?, cell.cpu_ns_per_move()?.max(1.0));
+        let x = cell.speed()?;
+        let y = cell.cpu_ns_per_move()?.max(1.0);
         let tip = format!("{}: {} a second, at {} each", cell.strategy, amount(x), rounded(y));
         Some(Series {
             index: page.palette.index(&cell.strategy),

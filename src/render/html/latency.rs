@@ -4,9 +4,7 @@ use maud::{Markup, html};
 
 use super::{
     Page,
-    chart::{
-        Point, Series, {self},
-    },
+    chart::{self, Point, Series},
     facets,
     scale::Scale,
 };

@@ -58,7 +58,8 @@ impl<'a> Page<'a> {
 
 pub fn render(report: &Report) -> String {
     let page = Page::new(report);
-    let (findings, doubts) = (findings::all(report), figures::doubts(report));
+    let findings = findings::all(report);
+    let doubts = figures::doubts(report);
     let body = html! {
         h2 { "Findings" }
         @if findings.is_empty() { p { "No case has two strategies to compare." } }

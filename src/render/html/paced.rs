@@ -4,9 +4,7 @@ use maud::{Markup, html};
 
 use super::{
     Page,
-    chart::{
-        Row, Shape, {self},
-    },
+    chart::{self, Row, Shape},
     facets,
     scale::Scale,
 };

@@ -52,7 +52,8 @@ impl<'a> Palette<'a> {
     /// Colours by class, and the rules that fade whatever the legend has not ticked.
     pub fn css(&self) -> String {
         let rules = |index: usize| {
-            let (colour, dash) = (index % COLOURS, DASHES[index / COLOURS % DASHES.len()]);
+            let colour = index % COLOURS;
+            let dash = DASHES[index / COLOURS % DASHES.len()];
             format!(
                 ".s{index}{{--c:var(--c{colour});--dash:{dash}}}body:has(#s{index}:not(:checked)) .series.s{index}{{opacity:.09}}\n"
             )

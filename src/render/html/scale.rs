@@ -23,7 +23,8 @@ impl Scale {
     ) -> Scale {
         let (low, high) = values
             .fold((f64::MAX, f64::MIN_POSITIVE), |(low, high), value| (low.min(value), high.max(value)));
-        let (low, high) = (low.min(high) * 0.98, high * 1.02);
+        let low = low.min(high) * 0.98;
+        let high = high * 1.02;
         let steps: &[f64] = if high / low < 200.0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
         let powers = low.log10().floor() as i32..=high.log10().ceil() as i32;
         let round: Vec<_> =

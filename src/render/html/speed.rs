@@ -4,9 +4,7 @@ use maud::{Markup, html};
 
 use super::{
     Page,
-    chart::{
-        Point, Row, Shape, {self},
-    },
+    chart::{self, Point, Row, Shape},
     facets,
     scale::Scale,
 };
@@ -41,7 +39,8 @@ fn extent(page: &Page) -> Scale {
 }
 
 fn against(page: &Page, axis: Axis) -> Markup {
-    let (stops, y) = (axis.stops(&page.cases), extent(page));
+    let stops = axis.stops(&page.cases);
+    let y = extent(page);
     let point = |x, cell: &Cell| {
         let tip = format!("{}: {} {}", cell.strategy, amount(cell.speed()?), speed_unit(page.report));
         Some(Point { x, y: cell.speed()?, band: cell.moves_per_second?.ends(), tip: Some(tip) })

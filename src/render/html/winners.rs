@@ -21,7 +21,8 @@ pub fn section(page: &Page) -> Markup {
     let draw = |case: &Case| {
         let shares_map = |other: &&Case| across.copy(down.copy(**other, case), case) == *case;
         let cases: Vec<_> = page.cases.iter().filter(shares_map).copied().collect();
-        let (columns, rows) = (across.stops(&cases), down.stops(&cases));
+        let columns = across.stops(&cases);
+        let rows = down.stops(&cases);
         let heading = |axis: Axis, stop| html! { th { (axis.name()) "=" (axis.value(stop)) } };
         // Only a report that was put together by hand leaves most of its map blank.
         (columns.len() * rows.len() <= 4 * cases.len()).then(|| html! {

@@ -47,8 +47,8 @@ fn bars(latency: &Latency) -> String {
     for (bits, &count) in bins.iter().enumerate().take(end).skip(first) {
         seen += count;
         let bar = "#".repeat((count as f64 / tallest * LONGEST_BAR as f64).ceil() as usize);
-        let (bound, share) =
-            (time(1u64.checked_shl(bits as u32)), 100.0 * seen as f64 / latency.samples as f64);
+        let bound = time(1u64.checked_shl(bits as u32));
+        let share = 100.0 * seen as f64 / latency.samples as f64;
         out += &format!("  < {bound:>7} |{bar:LONGEST_BAR$} {:>13} {share:8.3}%\n", grouped(count));
     }
     if latency.overflows > 0 {

@@ -17,7 +17,8 @@ use crate::{
 const NS_A_MILLISECOND: f64 = 1e6;
 
 pub fn render(report: &Report, only: Option<Metric>) -> Result<String> {
-    let (mut out, mut serializer) = (Vec::new(), V2DeflateSerializer::new());
+    let mut out = Vec::new();
+    let mut serializer = V2DeflateSerializer::new();
     let mut log = IntervalLogWriterBuilder::new()
         .add_comment("[Histogram log format version 1.3]")
         .with_max_value_divisor(NS_A_MILLISECOND)

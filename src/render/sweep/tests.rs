@@ -11,7 +11,8 @@ fn shown(report: &Report, format: Format) -> String {
 fn mixed() -> Report {
     let mut hog = cell(crate::workload::Case { n: 2, ..stream(None) }, "flume/recv", &[9.0; 6]);
     for trial in &mut hog.trials {
-        (trial.moves_by_player, trial.uncontended) = (vec![trial.moves, 0], Some(0.9));
+        trial.moves_by_player = vec![trial.moves, 0];
+        trial.uncontended = Some(0.9);
     }
     let baseline = cell(hog.case, "mutex/condvar", &[1.0; 6]);
     described(vec![hog, baseline, paced("flume/recv", 50, 1.0), paced("mutex/condvar", 100, 0.25)])

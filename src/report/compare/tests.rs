@@ -19,7 +19,8 @@ fn gate(old: &Report, new: &Report, absolute: bool) -> Result<ChangeOutcome, Str
 
 #[test]
 fn a_slower_machine_is_no_regression_unless_speeds_are_absolute() {
-    let (old, halved) = (run(8.0, 1.0, 10), run(4.0, 0.5, 10));
+    let old = run(8.0, 1.0, 10);
+    let halved = run(4.0, 0.5, 10);
     assert_eq!(gate(&old, &halved, false), Ok(ChangeOutcome::Judged));
     assert_eq!(gate(&old, &halved, true), Ok(ChangeOutcome::Regressed));
 }
@@ -33,7 +34,8 @@ fn only_a_whole_interval_beyond_the_threshold_regresses() {
 #[test]
 fn a_case_is_judged_against_whatever_stands_in_there() {
     let options = CompareOptions { absolute: false, strategies: vec![], tolerance: Some(0.1) };
-    let (old, mut new) = (with_stand_in(6.0), with_stand_in(3.0));
+    let old = with_stand_in(6.0);
+    let mut new = with_stand_in(3.0);
     let rows = compare(&old, &new, &options).unwrap().rows;
     assert_eq!(
         [rows[1].outcome, rows[3].outcome, rows[4].outcome],
@@ -63,7 +65,8 @@ fn cores_that_moved_neither_raise_an_alarm_nor_hide_a_regression() {
 #[test]
 fn runs_with_too_few_like_trials_are_judged_whole_and_warned_of() {
     let said = |far| {
-        let (old, new) = (moved(8.0, 0), moved(8.0, far));
+        let old = moved(8.0, 0);
+        let new = moved(8.0, far);
         let options = CompareOptions { absolute: false, strategies: vec![], tolerance: Some(0.1) };
         let comparison = compare(&old, &new, &options).unwrap();
         (comparison.rows[0].outcome, comparison.warnings.concat())
@@ -88,7 +91,8 @@ fn more_cells_need_more_trials() {
 #[test]
 fn a_cell_that_vanishes_or_breaks_fails_the_gate() {
     let old = run(8.0, 1.0, 10);
-    let (mut broken, mut without) = (old.clone(), old.clone());
+    let mut broken = old.clone();
+    let mut without = old.clone();
     broken.cells[0].fail(Status::Stalled, "stuck".into());
     without.cells.remove(0);
     assert_eq!(
@@ -101,7 +105,9 @@ fn a_cell_that_vanishes_or_breaks_fails_the_gate() {
 fn a_lack_of_evidence_is_never_a_pass() {
     let old = run(8.0, 1.0, 10);
     assert_eq!(gate(&old, &run(8.0, 1.0, 5), false), Ok(ChangeOutcome::NoEvidence));
-    let (mut rebased, mut alone, mut failed) = (old.clone(), old.clone(), old.clone());
+    let mut rebased = old.clone();
+    let mut alone = old.clone();
+    let mut failed = old.clone();
     rebased.plan.baseline = "mine/spin".into();
     alone.cells.remove(0);
     failed.cells[0].fail(Status::TimedOut, "slow".into());

@@ -127,7 +127,8 @@ fn most_useful<'a>(contests: &[Contest<'a>]) -> Option<(Aim, &'a str)> {
     for contest in contests {
         for (place, cell) in contest.options.iter().enumerate() {
             let (count, places) = tallies.entry((contest.aim, cell.strategy.as_str())).or_default();
-            (*count, *places) = (*count + 1, *places + place);
+            *count = *count + 1;
+            *places = *places + place;
         }
     }
     tallies.into_iter().min_by_key(|&(_, (count, places))| (Reverse(count), places)).map(|(option, _)| option)
@@ -145,7 +146,8 @@ fn names<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> String {
 
 /// `served` has the chosen strategy's cell in each contest that it settles.
 fn choice(about: &Description, served: &[(&Cell, Contest)], cases: &[Case]) -> String {
-    let (name, aim) = (&served[0].0.strategy, served[0].1.aim);
+    let name = &served[0].0.strategy;
+    let aim = served[0].1.aim;
     let (purpose, merit) = match aim {
         Aim::TailAndCpu => ("", "the best on tail and CPU"),
         Aim::Tail => ("for the lowest tail, ", "the best on p99"),
@@ -197,7 +199,8 @@ fn choice(about: &Description, served: &[(&Cell, Contest)], cases: &[Case]) -> S
 
 /// How far the first of each pair is behind the second, as a geometric mean.
 fn gap(aim: Aim, pairs: &[(&Cell, &Cell)]) -> String {
-    let (tail, cpu) = ((pairs[0].0.tail(), "p99"), (Figure::Cpu, "CPU time"));
+    let tail = (pairs[0].0.tail(), "p99");
+    let cpu = (Figure::Cpu, "CPU time");
     let figures = match aim {
         Aim::Speed | Aim::KeepingUp => vec![(Figure::Speed, "speed")],
         Aim::TailAndCpu | Aim::Tail | Aim::Cpu => vec![tail, cpu],

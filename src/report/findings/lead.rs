@@ -84,7 +84,8 @@ pub enum CostLead<'a> {
 
 /// `None` without a rate, without two cells that have a speed, or if none keeps up.
 pub fn cost_lead<'a>(cells: &[&'a Cell]) -> Option<CostLead<'a>> {
-    let (sound, able) = (sound(cells).len(), contenders(cells));
+    let sound = sound(cells).len();
+    let able = contenders(cells);
     let first = able.first().filter(|cell| cell.case.rate.is_some() && sound > 1)?;
     let [tail, cpu] = [first.tail(), Figure::Cpu].map(|figure| Lead::of(&front(&able, figure), &able));
     Some(match able.len() {

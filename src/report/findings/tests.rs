@@ -120,7 +120,8 @@ fn under_a_rate_tail_and_cpu_decide_and_a_saturated_cell_is_never_chosen() {
             paced("std/recv", 50, 0.1),
         ]))
     };
-    let (cheap, dear) = (findings(0.1), findings(0.6));
+    let cheap = findings(0.1);
+    let dear = findings(0.6);
     assert!(
         cheap[0].contains("use flume") && cheap[1].contains("no difference in CPU time is resolved"),
         "{cheap:?}"
