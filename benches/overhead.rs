@@ -4,12 +4,12 @@
 mod common;
 
 use common::{PLAYERS, interleaved};
-use croupier::internals::{Timed, alone, bare_game, trial, use_one_cpu};
+use croupier::internals::{Throughput, alone, bare_game, trial, use_one_cpu};
 
 const NUMBERS: u64 = 50_000;
 
-type Loop = fn(usize, u64, u64) -> Timed;
-const LOOPS: [Loop; 3] = [trial, bare_game, alone];
+type Variant = fn(usize, u64, u64) -> Throughput;
+const VARIANTS: [Variant; 3] = [trial, bare_game, alone];
 
 fn main() {
     if let Err(cause) = use_one_cpu() {
@@ -19,7 +19,7 @@ fn main() {
         "| N | a trial, million moves/s | a bare loop | the share | one thread alone |\n|--:|--:|--:|--:|--:|"
     );
     for n in PLAYERS {
-        let [trial, bare, alone] = interleaved(LOOPS.map(|play| move |seed| play(n, NUMBERS, seed)));
+        let [trial, bare, alone] = interleaved(VARIANTS.map(|play| move |seed| play(n, NUMBERS, seed)));
         let share = 100.0 * common::median_ratio(&trial, &bare);
         let [trial, bare, alone] = [trial, bare, alone].map(|speeds| common::median(speeds) / 1e6);
         println!("| {n} | {trial:.1} | {bare:.1} | {share:.0}% | {alone:.0} |");

@@ -12,7 +12,7 @@ use crate::{
     measure::os,
     spec::{Seed, Size, Work},
     strategy::{Closed, handle::open_channel, queue::array::Array, wait::ADAPTIVE},
-    sweep::{DEFAULT_SAMPLE, Pace},
+    sweep::{DEFAULT_SAMPLE, TrialSize},
     threads::Gate,
     trial::{CellSpec, Trial, TrialJob, TrialPlan},
     worker::{Context, Job, JobError, Status},
@@ -33,20 +33,29 @@ pub use crate::{
 };
 
 /// Moves made, and the time that they took.
-pub struct Timed(pub u64, pub Duration);
+pub struct Throughput {
+    pub moves: u64,
+    pub time: Duration,
+}
+
+impl Throughput {
+    pub fn moves_per_second(&self) -> f64 {
+        self.moves as f64 / self.time.as_secs_f64()
+    }
+}
 
 /// Confines this thread, and those that it starts, to one CPU.
 pub fn use_one_cpu() -> Result<(), String> {
     os::pin_this_thread(&os::allowed_cpus()?[..1])
 }
 
-pub struct Played {
+pub struct GameResult {
     pub moves_by_player: Vec<u64>,
     pub time: Duration,
 }
 
 /// A sweep's trial of one game, with default sampling and the ledger. `None` if it timed out.
-pub fn play(strategy: &str, pin: &str, n: usize, t: u64, seed: u64, timeout: Duration) -> Option<Played> {
+pub fn play(strategy: &str, pin: &str, n: usize, t: u64, seed: u64, timeout: Duration) -> Option<GameResult> {
     play_case(
         strategy,
         Case { pin: pin.parse().expect("a way to pin"), ..Case::new(Game::default(), n, t) },
@@ -57,15 +66,15 @@ pub fn play(strategy: &str, pin: &str, n: usize, t: u64, seed: u64, timeout: Dur
 
 /// A sweep's trial of `t` items or round trips, with default sampling and every check. The shape
 /// is senders, receivers and capacity; ping-pong uses only the last.
-pub fn load(game: &str, strategy: &str, [senders, n, capacity]: [usize; 3], t: u64, seed: u64) -> Timed {
+pub fn load(game: &str, strategy: &str, [senders, n, capacity]: [usize; 3], t: u64, seed: u64) -> Throughput {
     let case = Case {
         senders: Some(senders),
         payload: Some(Size::TOKEN),
         capacity: Some(Some(capacity)),
         ..Case::new(game.parse().expect("a workload"), n, t)
     };
-    let played = play_case(strategy, case, seed, Duration::from_secs(60)).expect("a minute is enough");
-    Timed(played.moves_by_player.iter().sum(), played.time)
+    let game = play_case(strategy, case, seed, Duration::from_secs(60)).expect("a minute is enough");
+    Throughput { moves: game.moves_by_player.iter().sum(), time: game.time }
 }
 
 /// One trial of the logging service: the cores in use, and the p99 of `queued` in nanoseconds.
@@ -85,32 +94,32 @@ pub fn logging(strategy: &str, t: u64, seed: u64) -> [f64; 2] {
     figures.map(|figure| figure.unwrap_or(f64::NAN))
 }
 
-fn play_case(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option<Played> {
+fn play_case(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option<GameResult> {
     let trial = one_trial(strategy, case, seed, timeout)?;
-    Some(Played { time: Duration::from_nanos(trial.wall_ns), moves_by_player: trial.moves_by_player })
+    Some(GameResult { time: Duration::from_nanos(trial.wall_ns), moves_by_player: trial.moves_by_player })
 }
 
 fn one_trial(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option<Trial> {
     let spec = CellSpec { strategy: strategy.into(), case, may_reorder: false };
     let events = Some((case.game.cost)(&case).moves);
-    let sample = Pace { games: 1, events_a_game: events }.sample(DEFAULT_SAMPLE);
+    let sample = TrialSize { games: 1, events_per_game: events }.sample(DEFAULT_SAMPLE);
     let plan = TrialPlan { sequence: Seed(seed), games: 1, sample, timeout };
     match TrialJob(spec, plan).run(&mut Context::new(&Catalog::built_in(), &AtomicBool::new(false))) {
-        Ok(played) => Some(played.trial),
+        Ok(measured) => Some(measured.trial),
         Err(JobError::Queue { status: Status::TimedOut, abandoned: false, .. }) => None,
         Err(failure) => panic!("{strategy}: {failure:?}"),
     }
 }
 
 /// `play` on `array/adaptive`, unpinned.
-pub fn trial(n: usize, t: u64, seed: u64) -> Timed {
-    let played =
+pub fn trial(n: usize, t: u64, seed: u64) -> Throughput {
+    let game =
         play("array/adaptive", "none", n, t, seed, Duration::from_secs(60)).expect("a minute is enough");
-    Timed(played.moves_by_player.iter().sum(), played.time)
+    Throughput { moves: game.moves_by_player.iter().sum(), time: game.time }
 }
 
 /// The same game on the same strategy, with no sampling, ledger or supervisor.
-pub fn bare_game(n: usize, t: u64, seed: u64) -> Timed {
+pub fn bare_game(n: usize, t: u64, seed: u64) -> Throughput {
     let layout = &Case::new(Game::default(), n, t).layouts()[0];
     let handles = open_channel::<Array, u32>(layout).expect("an array has every bounded shape");
     let lane = &SharedPolled::new(handles, layout, &ADAPTIVE, None);
@@ -136,11 +145,11 @@ pub fn bare_game(n: usize, t: u64, seed: u64) -> Timed {
         (0..n).for_each(|seat| drop(scope.spawn(move || play(seat))));
         deal().expect("only the dealer closes the lane")
     });
-    Timed(tallies.0.iter().map(|tally| tally.seat().moves()).sum(), time)
+    Throughput { moves: tallies.0.iter().map(|tally| tally.seat().moves()).sum(), time }
 }
 
 /// The ceiling: one thread deals and plays every seat in turn on `ArrayQueue`, and never waits.
-pub fn alone(n: usize, t: u64, seed: u64) -> Timed {
+pub fn alone(n: usize, t: u64, seed: u64) -> Throughput {
     let queue = ArrayQueue::new(rules::most_in_play(n));
     let seats: Vec<_> = (0..n).map(|seat| Moves::new(seat, n)).collect();
     let mut deal = rules::deal(Seed(seed).child(0)).take(t as usize);
@@ -159,13 +168,13 @@ pub fn alone(n: usize, t: u64, seed: u64) -> Timed {
         }
     }
     std::hint::black_box(score);
-    Timed(moves, began.elapsed())
+    Throughput { moves, time: began.elapsed() }
 }
 
 /// What `croupier simulate` does, without the printing.
-pub fn simulate(players: usize, numbers: u64, games: u64, jobs: usize, seed: u64) -> Timed {
+pub fn simulate(players: usize, numbers: u64, games: u64, jobs: usize, seed: u64) -> Throughput {
     let began = Instant::now();
     let results =
         Simulation { players, numbers, games, seed: Seed(seed) }.run(jobs, &|_| ()).expect("the pool starts");
-    Timed(results.moves, began.elapsed())
+    Throughput { moves: results.moves, time: began.elapsed() }
 }

@@ -1,6 +1,6 @@
 //! Compares subjects by interleaved runs, since a noisy machine skews runs made one after another.
 
-use croupier::internals::Timed;
+use croupier::internals::Throughput;
 
 pub const PLAYERS: [usize; 4] = [2, 4, 8, 16];
 
@@ -10,12 +10,11 @@ fn rounds() -> u64 {
 }
 
 /// Each subject's moves a second in every round. Each takes its turn at going first.
-pub fn interleaved<const K: usize>(subjects: [impl Fn(u64) -> Timed; K]) -> [Vec<f64>; K] {
+pub fn interleaved<const K: usize>(variants: [impl Fn(u64) -> Throughput; K]) -> [Vec<f64>; K] {
     let mut speeds = [const { Vec::new() }; K];
     for round in 0..rounds() {
         for index in (0..K).map(|turn| (turn + round as usize) % K) {
-            let Timed(moves, time) = subjects[index](round);
-            speeds[index].push(moves as f64 / time.as_secs_f64());
+            speeds[index].push(variants[index](round).moves_per_second());
         }
     }
     speeds

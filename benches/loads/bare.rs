@@ -8,9 +8,9 @@ use std::{
 };
 
 use crossbeam_queue::ArrayQueue;
-use croupier::internals::{Timed, thread_cpu_ns};
+use croupier::internals::{Throughput, thread_cpu_ns};
 
-pub trait Bare {
+pub trait BareChannel {
     const STRATEGY: &str;
     type Tx<T: Send>: Send + Clone;
     type Rx<T: Send>: Send;
@@ -24,7 +24,7 @@ macro_rules! blocking {
     ($name:ident, $strategy:literal, $tx:ty, $rx:ty, $open:path, $share:expr) => {
         pub struct $name;
 
-        impl Bare for $name {
+        impl BareChannel for $name {
             const STRATEGY: &str = $strategy;
             type Tx<T: Send> = $tx;
             type Rx<T: Send> = $rx;
@@ -58,7 +58,7 @@ blocking!(
 
 pub struct Array;
 
-impl Bare for Array {
+impl BareChannel for Array {
     const STRATEGY: &str = "array/yield";
     type Tx<T: Send> = Arc<ArrayQueue<T>>;
     type Rx<T: Send> = Arc<ArrayQueue<T>>;
@@ -87,7 +87,7 @@ impl Bare for Array {
 
 const STOP: u32 = u32::MAX;
 
-pub fn stream<C: Bare>([senders, receivers, capacity]: [usize; 3], items: u64) -> Timed {
+pub fn stream<C: BareChannel>([senders, receivers, capacity]: [usize; 3], items: u64) -> Throughput {
     let (tx, rxs) = C::open::<u32>(capacity, receivers);
     let start = &Barrier::new(senders + receivers + 1);
     let began = thread::scope(|scope| {
@@ -111,10 +111,10 @@ pub fn stream<C: Bare>([senders, receivers, capacity]: [usize; 3], items: u64) -
         (0..receivers).for_each(|_| C::send(&tx, STOP));
         began
     });
-    Timed(items, began.expect("there is a sender").elapsed())
+    Throughput { moves: items, time: began.expect("there is a sender").elapsed() }
 }
 
-pub fn pingpong<C: Bare>(trips: u64) -> Timed {
+pub fn pingpong<C: BareChannel>(trips: u64) -> Throughput {
     let (serve, mut served) = C::open::<u32>(1, 1);
     let (answer, mut answered) = C::open::<u32>(1, 1);
     let served = served.remove(0);
@@ -129,7 +129,7 @@ pub fn pingpong<C: Bare>(trips: u64) -> Timed {
             trip(0);
             let began = Instant::now();
             (0..trips).for_each(trip);
-            Timed(trips, began.elapsed())
+            Throughput { moves: trips, time: began.elapsed() }
         };
         scope.spawn(time).join().expect("no thread panics")
     })
@@ -137,7 +137,7 @@ pub fn pingpong<C: Bare>(trips: u64) -> Timed {
 
 /// Eight senders of 256-byte records, 200k a second in bursts of 100, for this many bursts each.
 /// Gives the cores in use, and the p99 from send to receipt in nanoseconds.
-pub fn logging<C: Bare>(bursts: u32, seed: u64) -> [f64; 2] {
+pub fn logging<C: BareChannel>(bursts: u32, seed: u64) -> [f64; 2] {
     const SENDERS: u64 = 8;
     const SLOT: Duration = Duration::from_millis(4);
     let (tx, mut rxs) = C::open::<(Instant, [u8; 240])>(1_024, 1);

@@ -2,8 +2,8 @@
 
 mod bare;
 
-use bare::{Array, Bare, Crossbeam, Flume, Std};
-use croupier::internals::{self, Timed, geometric_mean, median};
+use bare::{Array, BareChannel, Crossbeam, Flume, Std};
+use croupier::internals::{self, Throughput, geometric_mean, median};
 
 const ROUNDS: u64 = 31;
 /// Senders, receivers and capacity.
@@ -11,8 +11,8 @@ const SHAPES: [[usize; 3]; 3] = [[1, 1, 1_024], [4, 1, 1_024], [4, 4, 1_024]];
 const TRIAL_SECONDS: f64 = 0.02;
 
 /// The median of the harness's speed over the bare loop's, in trials of a sweep's length.
-fn share(ours: impl Fn(u64, u64) -> Timed, bare: impl Fn(u64) -> Timed) -> f64 {
-    let speed = |Timed(moves, time): Timed| moves as f64 / time.as_secs_f64();
+fn share(ours: impl Fn(u64, u64) -> Throughput, bare: impl Fn(u64) -> Throughput) -> f64 {
+    let speed = |run: Throughput| run.moves_per_second();
     let moves = (speed(bare(4_000)).max(speed(bare(4_000))) * TRIAL_SECONDS) as u64 / 4 * 4;
     let round = |round: u64| match round % 2 {
         0 => (speed(ours(moves, round)), speed(bare(moves))),
@@ -25,7 +25,7 @@ fn share(ours: impl Fn(u64, u64) -> Timed, bare: impl Fn(u64) -> Timed) -> f64 {
 }
 
 /// Prints a row, for the first `shapes` of `SHAPES`.
-fn shares<C: Bare>(shapes: usize) -> (Vec<f64>, f64) {
+fn shares<C: BareChannel>(shapes: usize) -> (Vec<f64>, f64) {
     let stream = |&shape: &[usize; 3]| {
         let ours = |items, seed| internals::load("stream", C::STRATEGY, shape, items, seed);
         share(ours, |items| bare::stream::<C>(shape, items))
@@ -41,7 +41,7 @@ fn shares<C: Bare>(shapes: usize) -> (Vec<f64>, f64) {
     (streams, trips)
 }
 
-fn logging<C: Bare>() {
+fn logging<C: BareChannel>() {
     const BURSTS: u32 = 50;
     let runs: Vec<_> = (0..15)
         .map(|seed| {

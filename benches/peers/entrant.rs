@@ -2,7 +2,7 @@
 
 use std::{process::Command, time::Duration};
 
-use croupier::internals::{self, Played, Timed};
+use croupier::internals::{self, GameResult, Throughput};
 
 const PINS: [&str; 3] = ["none", "spread", "dealer"];
 const SIMPLE_WAITS: [&str; 3] = ["spin", "yield", "backoff"];
@@ -49,10 +49,10 @@ pub fn all() -> Vec<Entrant> {
 
 impl Entrant {
     /// `None` if the game timed out.
-    pub fn play(&self, n: usize, t: u64, seed: u64, timeout: Duration) -> Option<Played> {
+    pub fn play(&self, n: usize, t: u64, seed: u64, timeout: Duration) -> Option<GameResult> {
         if self.side == CEILING {
-            let Timed(moves, time) = internals::alone(n, t, seed);
-            return Some(Played { moves_by_player: vec![moves], time });
+            let Throughput { moves, time } = internals::alone(n, t, seed);
+            return Some(GameResult { moves_by_player: vec![moves], time });
         }
         let Some(driver) = driver().filter(|_| self.side.starts_with("C++")) else {
             return internals::play(&self.strategy, self.pin, n, t, seed, timeout);
@@ -68,6 +68,6 @@ impl Entrant {
         let line = String::from_utf8_lossy(&output.stdout);
         let mut counts =
             line.split_whitespace().map(|count| count.parse().expect("the driver prints numbers"));
-        Some(Played { time: Duration::from_nanos(counts.next()?), moves_by_player: counts.collect() })
+        Some(GameResult { time: Duration::from_nanos(counts.next()?), moves_by_player: counts.collect() })
     }
 }

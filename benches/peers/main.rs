@@ -7,21 +7,21 @@ mod entrant;
 
 use std::{fmt::Write, time::Duration};
 
-use croupier::internals::{Played, fairness, geometric_mean, median};
+use croupier::internals::{GameResult, fairness, geometric_mean, median};
 use entrant::{CEILING, Entrant};
 
 const PLAYERS: [usize; 4] = [2, 4, 8, 16];
 const FINALISTS_A_SIDE: usize = 3;
 const RUNS: u64 = 5;
 
-struct Stage {
+struct RaceSettings {
     numbers: u64,
     rounds: u64,
     timeout: Duration,
 }
 
-const HEAT: Stage = Stage { numbers: 20_000, rounds: 3, timeout: Duration::from_millis(400) };
-const FINAL: Stage = Stage { numbers: 100_000, rounds: 3, timeout: Duration::from_secs(5) };
+const HEAT: RaceSettings = RaceSettings { numbers: 20_000, rounds: 3, timeout: Duration::from_millis(400) };
+const FINAL: RaceSettings = RaceSettings { numbers: 100_000, rounds: 3, timeout: Duration::from_secs(5) };
 
 /// The median round at each N: million moves a second, 0 after a time-out, and fairness.
 struct Score {
@@ -29,22 +29,25 @@ struct Score {
     fairness: [f64; PLAYERS.len()],
 }
 
-fn race(entrants: &[Entrant], stage: &Stage, run: u64) -> Vec<Score> {
-    let mut games: Vec<[Vec<Option<Played>>; PLAYERS.len()]> =
+fn race(entrants: &[Entrant], settings: &RaceSettings, run: u64) -> Vec<Score> {
+    let mut games: Vec<[Vec<Option<GameResult>>; PLAYERS.len()]> =
         entrants.iter().map(|_| Default::default()).collect();
-    for round in run * stage.rounds..(run + 1) * stage.rounds {
+    for round in run * settings.rounds..(run + 1) * settings.rounds {
         for (size, &n) in PLAYERS.iter().enumerate() {
             for index in (0..entrants.len()).map(|turn| (turn + round as usize) % entrants.len()) {
                 // A second time-out ends an entrant's race.
                 let is_out = games[index].iter().flatten().filter(|game| game.is_none()).count() >= 2;
-                let game =
-                    if is_out { None } else { entrants[index].play(n, stage.numbers, round, stage.timeout) };
+                let game = if is_out {
+                    None
+                } else {
+                    entrants[index].play(n, settings.numbers, round, settings.timeout)
+                };
                 games[index][size].push(game);
             }
         }
     }
-    let score = |games: &[Vec<Option<Played>>; PLAYERS.len()]| {
-        let medians = |figure: fn(&Played) -> f64| {
+    let score = |games: &[Vec<Option<GameResult>>; PLAYERS.len()]| {
+        let medians = |figure: fn(&GameResult) -> f64| {
             games.each_ref().map(|games| middle(games.iter().map(|game| game.as_ref().map_or(0.0, figure))))
         };
         let speeds =

@@ -44,10 +44,10 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
     let unwritable =
         || format!("cannot write the log {}; choose another path with --log", args.log.display());
     let mut log = BufWriter::new(File::create(&args.log).with_context(unwritable)?);
-    let played = catch_panic(&mut || {
+    let result = catch_panic(&mut || {
         let lanes = play::open(catalog, strategy, &cards::WORKLOAD, args.players)?;
         faithful::play(args.seed, args.players, args.rounds, &lanes, &mut log, &mut std::io::stdout())
     });
     log.flush().with_context(unwritable)?;
-    game_exit(played)
+    game_exit(result)
 }

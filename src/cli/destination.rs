@@ -13,7 +13,7 @@ use crate::{
     render::{self, Format, html},
     report::{
         Report,
-        store::{NameInUse, Output},
+        store::{NameInUse, OutputFile},
         write_json,
     },
 };
@@ -37,52 +37,54 @@ pub struct DestinationOptions {
 
 pub struct Destination {
     /// `None` for standard output.
-    files: Option<Files>,
+    files: Option<ReportFiles>,
     next_save: Instant,
 }
 
-struct Files {
-    json: Output,
+struct ReportFiles {
+    json: OutputFile,
     /// Written once, at the end.
-    exports: Vec<(Output, Format)>,
+    exports: Vec<(OutputFile, Format)>,
 }
 
 impl DestinationOptions {
     pub fn claim(&self, resuming: bool) -> Result<Destination> {
         let files = match &self.output {
             Some(path) if path == Path::new("-") => None,
-            Some(path) => Some(Files::claim(path, self.force, resuming)?),
-            None => Some(Files::fresh()?),
+            Some(path) => Some(ReportFiles::claim(path, self.force, resuming)?),
+            None => Some(ReportFiles::fresh()?),
         };
         Ok(Destination { files, next_save: Instant::now() })
     }
 }
 
-impl Files {
-    fn claim(path: &Path, force: bool, resuming: bool) -> Result<Files> {
+impl ReportFiles {
+    fn claim(path: &Path, force: bool, resuming: bool) -> Result<ReportFiles> {
         let format = Format::of_file(path);
         let mut exports = Vec::new();
         if let Some(format) = format {
-            exports.push((Output::claim(path, force || resuming)?, format));
+            exports.push((OutputFile::claim(path, force || resuming)?, format));
         }
-        let json = Output::claim(&json_for(path), force || resuming)?;
+        let json = OutputFile::claim(&json_for(path), force || resuming)?;
         if format != Some(Format::Html) {
             let page = page_beside(&json.path);
             let is_ours = resuming && saved_at(path).is_some() && is_our_page(&page);
             // Unlocked, so that `report` can draw the page of a sweep that is still running.
-            exports.push((Output::claim(&page, force || is_ours)?.unlocked(), Format::Html));
+            exports.push((OutputFile::claim(&page, force || is_ours)?.unlocked(), Format::Html));
         }
-        Ok(Files { json, exports })
+        Ok(ReportFiles { json, exports })
     }
 
-    fn fresh() -> Result<Files> {
+    fn fresh() -> Result<ReportFiles> {
         std::fs::create_dir_all("reports")
             .context("cannot create the folder `reports` here; choose a path with -o")?;
         let time = humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string();
         let time = time.replace(['-', ':'], "");
         let suffixes = std::iter::once(String::new()).chain((2..).map(|copy| format!("-{copy}")));
         suffixes
-            .map(|suffix| Files::claim(format!("reports/sweep-{time}{suffix}.json").as_ref(), false, false))
+            .map(|suffix| {
+                ReportFiles::claim(format!("reports/sweep-{time}{suffix}.json").as_ref(), false, false)
+            })
             .find(|claimed| !claimed.as_ref().is_err_and(|error| error.is::<NameInUse>()))
             .context("no free name")?
     }
@@ -112,7 +114,7 @@ fn is_our_page(path: &Path) -> bool {
 
 impl Destination {
     pub fn save(&self, report: &mut Report) -> Result<()> {
-        let Some(Files { json, .. }) = &self.files else { return Ok(()) };
+        let Some(ReportFiles { json, .. }) = &self.files else { return Ok(()) };
         report.summarise();
         json.replace(|out| write_json(report, out))
     }
@@ -129,7 +131,7 @@ impl Destination {
 
     /// Saves a wrapped-up report and prints its table. Either is still done if the other fails.
     pub fn deliver(&self, report: &Report) -> Result<()> {
-        let Some(Files { json, exports }) = &self.files else {
+        let Some(ReportFiles { json, exports }) = &self.files else {
             terminal::aside(&render::sweep::terminal::render(report));
             return terminal::write(|out| write_json(report, out));
         };

@@ -13,15 +13,15 @@ use signal_hook::{
 use crate::sync::unpoisoned;
 
 /// SeqCst, as signal-hook's own accesses are; neither flag is on a hot path.
-struct Flags {
+struct SignalFlags {
     raised: Arc<AtomicBool>,
     /// While set, the signals end the process as usual. A handler cannot be taken down again.
     uncaught: Arc<AtomicBool>,
     catchers: Mutex<usize>,
 }
 
-static FLAGS: LazyLock<Flags> = LazyLock::new(|| {
-    let flags = Flags { raised: Arc::default(), uncaught: Arc::default(), catchers: Mutex::new(0) };
+static FLAGS: LazyLock<SignalFlags> = LazyLock::new(|| {
+    let flags = SignalFlags { raised: Arc::default(), uncaught: Arc::default(), catchers: Mutex::new(0) };
     for signal in [SIGINT, SIGTERM] {
         // Where a handler is refused, the signal ends the process and the last save stands.
         let _ = flag::register_conditional_default(signal, flags.uncaught.clone());

@@ -2,7 +2,6 @@
 
 mod audit;
 mod cards;
-mod casting;
 mod compare;
 mod destination;
 mod duel;
@@ -13,6 +12,7 @@ mod play;
 mod report;
 mod simulate;
 mod strategies;
+mod strategy_options;
 mod sweep;
 mod sweep_options;
 mod terminal;
@@ -170,8 +170,8 @@ fn choice<T: Copy + Send + Sync + 'static, const K: usize>(
 }
 
 /// The exit for a game that people watch.
-fn game_exit(played: Result<(), ThreadError>) -> Result<Exit> {
-    match played {
+fn game_exit(result: Result<(), ThreadError>) -> Result<Exit> {
+    match result {
         // A reader that has seen enough is no error.
         Ok(()) | Err(ThreadError::Closed | ThreadError::Output(ErrorKind::BrokenPipe, _)) => {
             Ok(Exit::Success)

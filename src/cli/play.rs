@@ -34,11 +34,11 @@ pub struct Args {
     #[arg(value_parser = limits::numbers)]
     t: u64,
     #[command(flatten)]
-    options: Options,
+    options: GameOptions,
 }
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct GameOptions {
     /// Fixes the deal, though not who takes what [default: random, printed]
     #[arg(long)]
     seed: Option<Seed>,
@@ -64,7 +64,7 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
     args.options.play(args.n, args.t, &[], catalog)
 }
 
-impl Options {
+impl GameOptions {
     /// One game, or a tournament if there are `entrants`.
     pub fn play(self, players: usize, numbers: u64, entrants: &[&str], catalog: &Catalog) -> Result<Exit> {
         let strategy = choose(catalog, &self.strategy, players)?;

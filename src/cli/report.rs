@@ -6,7 +6,7 @@ use super::{Exit, choice, input, terminal};
 use crate::{
     measure::Metric,
     render::{self, Format},
-    report::{SavedReport, store::Output},
+    report::{SavedReport, store::OutputFile},
 };
 
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let saved = input::saved(&args.file)?;
     let path = args.output.filter(|path| path != Path::new("-"));
-    let output = path.as_ref().map(|path| Output::claim(path, args.force)).transpose()?;
+    let output = path.as_ref().map(|path| OutputFile::claim(path, args.force)).transpose()?;
     let format = args.format.or(path.as_deref().and_then(Format::of_file)).unwrap_or(Format::Table);
     let text = match &saved {
         SavedReport::Duel(_) if args.histogram.is_some() => {

@@ -16,7 +16,7 @@ use crate::{
     render::table::{Column, Table},
     report::{Plan, Report},
     spec::duration,
-    sweep::{self, CellRunner, Ending, Progress, forecast},
+    sweep::{self, CellRunner, Progress, SweepEnd, forecast},
     text::counted,
 };
 
@@ -52,7 +52,7 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
     forecast::check(&plan).map_err(Error::msg)?;
     let interrupt = Interrupt::catch();
     let mut runner = CellRunner::new(args.workers.start(program, interrupt.flag()));
-    let Some(unplayable) = args.plan.strategies.settle(&mut plan, catalog, &mut runner)? else {
+    let Some(unplayable) = args.plan.strategies.drop_unplayable(&mut plan, catalog, &mut runner)? else {
         return Ok(Exit::Interrupted);
     };
     let strategies =
@@ -79,14 +79,14 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
     let ending = measure(&mut report, &mut runner, &mut destination);
     destination.deliver(&report)?;
     Ok(match ending {
-        Ending::Refused(cause) => return Err(Error::msg(cause)),
-        Ending::Interrupted => Exit::Interrupted,
-        Ending::Abandoned => {
+        SweepEnd::Refused(cause) => return Err(Error::msg(cause)),
+        SweepEnd::Interrupted => Exit::Interrupted,
+        SweepEnd::Abandoned => {
             terminal::error("a thread could not be stopped, so nothing more was timed");
             Exit::Finding
         }
-        Ending::Finished if report.has_failures() => Exit::Finding,
-        Ending::Finished => Exit::Success,
+        SweepEnd::Finished if report.has_failures() => Exit::Finding,
+        SweepEnd::Finished => Exit::Success,
     })
 }
 
@@ -113,7 +113,7 @@ fn resumed(saved: Report, mut fresh: Report, seed_given: bool) -> Result<Report>
     Ok(saved)
 }
 
-fn measure(report: &mut Report, runner: &mut CellRunner, destination: &mut Destination) -> Ending {
+fn measure(report: &mut Report, runner: &mut CellRunner, destination: &mut Destination) -> SweepEnd {
     let bar = terminal::progress_bar("trials");
     let mut saving = true;
     let ending = sweep::run(report, runner, &mut |report, Progress { done, cell }| {
@@ -154,8 +154,8 @@ fn dry_run(report: &Report, cores: usize) -> String {
         let left = 1.0 - cell.trials.len() as f64 / f64::from(plan.trials);
         let ns = left * forecast::cell_ns(plan, &cell.case, &cell.strategy, cores);
         table.push(vec![cell.case.to_string(), cell.strategy.clone(), duration::rounded(ns)]);
-        cells = cells + 1;
-        total_ns = total_ns + ns;
+        cells += 1;
+        total_ns += ns;
     }
     let cells = counted(cells, "cell");
     let trials = counted(plan.trials, "trial");

@@ -3,7 +3,7 @@
 use anyhow::{Error, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::casting::StrategyArgs;
+use super::strategy_options::StrategyArgs;
 use crate::{
     catalog::Catalog,
     report::Plan,
@@ -151,7 +151,7 @@ impl PlanOptions {
     /// With every strategy that was asked for, and as yet no baseline.
     pub fn plan(&self, catalog: &Catalog) -> Result<Plan> {
         let game = self.game;
-        let defaults = &self.game.workload().defaults;
+        let defaults = &game.workload().defaults;
         let relaxed = catalog.expand(&self.strategies.allow_reorder).map_err(Error::msg)?;
         let mut allow_reorder: Vec<_> = relaxed.iter().map(|name| queue_of(name).to_owned()).collect();
         allow_reorder.sort();

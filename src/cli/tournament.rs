@@ -17,7 +17,7 @@ pub struct Args {
     /// A file with `N T p` on its first line and then p names; - is standard input
     roster: PathBuf,
     #[command(flatten)]
-    options: play::Options,
+    options: play::GameOptions,
 }
 
 pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {

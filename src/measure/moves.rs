@@ -83,13 +83,13 @@ impl WaitTracker {
     }
 
     /// Takes in one reading of every counter, made between `before_ns` and `after_ns`.
-    pub fn look(&mut self, before_ns: u64, pulses: &[MoveCount], after_ns: u64) {
-        for ((moves, since), pulse) in self.seen.iter_mut().zip(pulses) {
-            match since.filter(|_| pulse.moves == *moves && !pulse.working) {
+    pub fn look(&mut self, before_ns: u64, counts: &[MoveCount], after_ns: u64) {
+        for ((moves, since), count) in self.seen.iter_mut().zip(counts) {
+            match since.filter(|_| count.moves == *moves && !count.working) {
                 Some(since) => self.longest_ns = self.longest_ns.max(before_ns.saturating_sub(since)),
                 None => {
-                    *moves = pulse.moves;
-                    *since = (!pulse.working).then_some(after_ns);
+                    *moves = count.moves;
+                    *since = (!count.working).then_some(after_ns);
                 }
             }
         }
@@ -102,11 +102,11 @@ mod tests {
 
     /// One look every 10 ns.
     fn longest(looks: &[(u64, bool)]) -> u64 {
-        let mut standstills = WaitTracker::new(1);
+        let mut tracker = WaitTracker::new(1);
         for (at, &(moves, working)) in (10..).step_by(10).zip(looks) {
-            standstills.look(at, &[MoveCount { moves, working }], at);
+            tracker.look(at, &[MoveCount { moves, working }], at);
         }
-        standstills.longest_ns
+        tracker.longest_ns
     }
 
     #[test]

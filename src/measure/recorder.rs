@@ -30,9 +30,9 @@ impl Metric {
         ["take", "put", "queued", "dealer", "handoff", "end_to_end", "send", "round_trip"][self as usize]
     }
 
-    pub fn meaning(self) -> &'static str {
-        match self {
-            Metric::Take => "from a free player or receiver asking until it has something",
+    pub fn meaning(self, taker: &str) -> String {
+        let meaning = match self {
+            Metric::Take => return format!("from a free {taker} asking until it has something"),
             Metric::Put => "the call that puts a number back",
             Metric::Queued => "from the start of the call that sends something until it is received",
             Metric::Dealer => "the dealer's wait for room",
@@ -40,7 +40,8 @@ impl Metric {
             Metric::EndToEnd => "from when something was due until it is discarded, received or answered",
             Metric::Send => "the call that sends an item, with any wait for room",
             Metric::RoundTrip => "from the start of a send until its answer is back",
-        }
+        };
+        meaning.into()
     }
 }
 

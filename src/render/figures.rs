@@ -59,7 +59,7 @@ pub fn speed_unit(report: &Report) -> String {
 
 /// What a histogram times, in the workload's words.
 pub fn meaning(report: &Report, metric: Metric) -> String {
-    metric.meaning().replace("player or receiver", report.plan.game.words.taker)
+    metric.meaning(report.plan.game.words.taker)
 }
 
 /// Below two of the supervisor's looks, only a sample could have shown a wait.

@@ -36,10 +36,9 @@ impl Report {
         let all = Vec::from_iter(all);
         let mut reasons: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         for known in self.unplayable.iter().filter(|known| !known.cases.is_empty()) {
-            let place = match describe(&Vec::from_iter(BTreeSet::from_iter(known.cases.clone())), &all) {
-                place if place == "in every case" => "in any case".into(),
-                place => place,
-            };
+            let cases = Vec::from_iter(BTreeSet::from_iter(known.cases.clone()));
+            let is_all_of_several = cases.len() == all.len() && all.len() > 1;
+            let place = if is_all_of_several { "in any case".into() } else { describe(&cases, &all) };
             reasons.entry(&known.strategy).or_default().push(format!("{place}: {}", known.why));
         }
         let mut stand_ins: BTreeMap<&str, Vec<Case>> = BTreeMap::new();

@@ -3,7 +3,7 @@
 //! Tracking the path while parsing would compile a second copy of every deserialiser.
 
 /// A segment is one step of a path: into an object's field, or into an array's element.
-enum Segment<'a> {
+enum PathSegment<'a> {
     /// The key is `None` until it has been read.
     Key(Option<&'a str>),
     Index(usize),
@@ -22,29 +22,29 @@ pub fn of_error(json: &str, error: &serde_json::Error) -> String {
     let mut path = String::new();
     for segment in segments {
         match segment {
-            Segment::Key(Some(key)) if path.is_empty() => path += key,
-            Segment::Key(Some(key)) => path += &format!(".{key}"),
-            Segment::Key(None) => {}
-            Segment::Index(index) => path += &format!("[{index}]"),
+            PathSegment::Key(Some(key)) if path.is_empty() => path += key,
+            PathSegment::Key(Some(key)) => path += &format!(".{key}"),
+            PathSegment::Key(None) => {}
+            PathSegment::Index(index) => path += &format!("[{index}]"),
         }
     }
     path
 }
 
 /// A segment for each object and array that is still open at the end of `parsed`.
-fn open_segments(parsed: &str) -> Vec<Segment<'_>> {
+fn open_segments(parsed: &str) -> Vec<PathSegment<'_>> {
     let mut segments = Vec::new();
     let mut bytes = parsed.bytes().enumerate();
     while let Some((at, byte)) = bytes.next() {
         match (byte, segments.last_mut()) {
-            (b'{', _) => segments.push(Segment::Key(None)),
-            (b'[', _) => segments.push(Segment::Index(0)),
+            (b'{', _) => segments.push(PathSegment::Key(None)),
+            (b'[', _) => segments.push(PathSegment::Index(0)),
             (b'}' | b']', _) => _ = segments.pop(),
-            (b',', Some(Segment::Key(key))) => *key = None,
-            (b',', Some(Segment::Index(index))) => *index += 1,
+            (b',', Some(PathSegment::Key(key))) => *key = None,
+            (b',', Some(PathSegment::Index(index))) => *index += 1,
             (b'"', innermost) => {
                 let end = closing_quote(&mut bytes).unwrap_or(parsed.len());
-                if let Some(Segment::Key(key @ None)) = innermost {
+                if let Some(PathSegment::Key(key @ None)) = innermost {
                     *key = Some(&parsed[at + 1..end]);
                 }
             }

@@ -10,14 +10,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub struct Lock {
+pub struct WriteLock {
     path: PathBuf,
     _file: File,
 }
 
-impl Lock {
+impl WriteLock {
     /// `None` if someone else holds it.
-    pub fn beside(target: &Path) -> io::Result<Option<Lock>> {
+    pub fn beside(target: &Path) -> io::Result<Option<WriteLock>> {
         let name = [".".as_ref(), target.file_name().unwrap_or_default(), ".croupier-lock".as_ref()];
         let path = target.with_file_name(name.join(OsStr::new("")));
         loop {
@@ -29,13 +29,13 @@ impl Lock {
                 // Its last holder removed it after we opened it.
                 Ok(()) if !is_at(&file, &path)? => {}
                 // Some cluster file systems have no locks, and a sweep must still run there.
-                Ok(()) | Err(TryLockError::Error(_)) => return Ok(Some(Lock { path, _file: file })),
+                Ok(()) | Err(TryLockError::Error(_)) => return Ok(Some(WriteLock { path, _file: file })),
             }
         }
     }
 }
 
-impl Drop for Lock {
+impl Drop for WriteLock {
     fn drop(&mut self) {
         // While it is still held, or it could be the next writer's lock that went.
         let _ = fs::remove_file(&self.path);

@@ -128,14 +128,12 @@ pub enum CostVerdict {
 
 impl Report {
     pub fn new(plan: Plan, host: Host) -> Report {
-        let format = FORMAT.into();
-        let hosts = vec![host];
         Report {
-            format,
+            format: FORMAT.into(),
             version: VERSION,
             complete: false,
             plan,
-            hosts,
+            hosts: vec![host],
             strategies: BTreeMap::new(),
             unplayable: Vec::new(),
             warnings: Vec::new(),

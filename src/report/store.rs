@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use atomic_write_file::AtomicWriteFile;
 
-use super::lock::Lock;
+use super::lock::WriteLock;
 
 /// A name that is in use, where another would do.
 #[derive(Debug)]
@@ -24,18 +24,18 @@ impl fmt::Display for NameInUse {
 impl std::error::Error for NameInUse {}
 
 /// An output file that has been checked, and is only ever replaced whole.
-pub struct Output {
+pub struct OutputFile {
     /// As the user wrote it.
     pub path: PathBuf,
     /// With links followed, so that a link stays a link.
     target: PathBuf,
-    _lock: Option<Lock>,
+    _lock: Option<WriteLock>,
 }
 
-impl Output {
+impl OutputFile {
     /// Fails now if writing would fail later, or would overwrite a file without `force`.
     /// Until it is dropped, no other process can claim the file, even with `force`.
-    pub fn claim(path: &Path, force: bool) -> Result<Output> {
+    pub fn claim(path: &Path, force: bool) -> Result<OutputFile> {
         let shown = path.display();
         match fs::metadata(path) {
             Ok(found) if found.is_dir() => bail!("{shown} is a folder; name a file inside it"),
@@ -50,14 +50,14 @@ impl Output {
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         let tried = AtomicWriteFile::open(&target).and_then(AtomicWriteFile::discard);
         // The file is looked for under the lock, or its writer could come and go in between.
-        match tried.and_then(|()| Lock::beside(&target)) {
+        match tried.and_then(|()| WriteLock::beside(&target)) {
             Ok(None) => bail!(NameInUse(format!(
                 "another croupier is writing {shown}; wait for it to end, or choose another name"
             ))),
             Ok(_) if !force && target.exists() => bail!(NameInUse(format!(
                 "{shown} already exists; add --force to overwrite it, or choose another name"
             ))),
-            Ok(lock) => Ok(Output { path: path.into(), target, _lock: lock }),
+            Ok(lock) => Ok(OutputFile { path: path.into(), target, _lock: lock }),
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 bail!("cannot write {shown}: {error}; create its folder first, or choose another path")
             }
@@ -65,8 +65,8 @@ impl Output {
         }
     }
 
-    pub fn unlocked(self) -> Output {
-        Output { _lock: None, ..self }
+    pub fn unlocked(self) -> OutputFile {
+        OutputFile { _lock: None, ..self }
     }
 
     pub fn replace(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
@@ -86,7 +86,7 @@ mod tests {
     #[test]
     fn a_failed_write_leaves_the_previous_file_and_no_litter() {
         let folder = tempfile::tempdir().unwrap();
-        let output = Output::claim(&folder.path().join("r.json"), false).unwrap();
+        let output = OutputFile::claim(&folder.path().join("r.json"), false).unwrap();
         output.replace(|out| out.write_all(b"whole")).unwrap();
         let full = output.replace(|out| {
             out.write_all(&[0; 1 << 17])?;
@@ -101,7 +101,7 @@ mod tests {
     #[test]
     fn a_file_has_one_claimant_at_a_time_even_before_it_exists() {
         let folder = tempfile::tempdir().unwrap();
-        let claim = || Output::claim(&folder.path().join("r.json"), true);
+        let claim = || OutputFile::claim(&folder.path().join("r.json"), true);
         let first = claim().unwrap();
         assert!(claim().is_err_and(|error| error.is::<NameInUse>()));
         drop(first);

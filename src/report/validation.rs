@@ -39,7 +39,7 @@ pub fn validate(report: &mut Report) -> Result<()> {
         cell.clear_summaries();
     }
     report.complete &= report.cells.iter().all(|cell| cell.is_finished(&report.plan));
-    report.warnings.extend(misfits(report));
+    report.warnings.extend(inconsistent_cells(report));
     Ok(())
 }
 
@@ -147,7 +147,7 @@ fn lies_among(value: f64, values: impl IntoIterator<Item = f64>) -> bool {
 }
 
 /// A warning that names the cells whose summaries cannot have come from their trials.
-fn misfits(report: &Report) -> Option<String> {
+fn inconsistent_cells(report: &Report) -> Option<String> {
     let baselines = report.baseline_cells();
     let fits = |cell: &Cell| {
         let trials = || cell.trials.iter();
@@ -172,8 +172,8 @@ fn misfits(report: &Report) -> Option<String> {
             && is_ratio_of(cell.tail_vs_baseline.map(|ratio| ratio.times), cell.tail())
             && trials().flat_map(|trial| &trial.p99_ns).all(is_within_max)
     };
-    let misfits = report.cells.iter().filter(|cell| !fits(cell));
-    let names = listed(misfits.map(|cell| format!("{} at {}", cell.strategy, cell.case)), 3);
+    let inconsistent_cells = report.cells.iter().filter(|cell| !fits(cell));
+    let names = listed(inconsistent_cells.map(|cell| format!("{} at {}", cell.strategy, cell.case)), 3);
     (!names.is_empty())
         .then(|| format!("The file was edited or damaged: the figures of {names} do not fit their trials."))
 }

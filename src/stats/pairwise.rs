@@ -3,14 +3,14 @@
 use super::Estimate;
 
 /// The sums `left[i] + right[j]`, of two sorted lists.
-pub struct Sums<'a> {
+pub struct PairwiseSums<'a> {
     pub left: &'a [f64],
     pub right: &'a [f64],
     /// Take only `j >= i`, for a list paired with itself.
     pub triangular: bool,
 }
 
-impl Sums<'_> {
+impl PairwiseSums<'_> {
     /// The median, and the interval from the `tail`-th lowest sum to the `tail`-th highest.
     pub fn estimate(&self, tail: usize) -> Option<Estimate> {
         let count = self.at_most(f64::INFINITY);
@@ -66,7 +66,7 @@ mod tests {
                 all.extend(values[if triangular { i } else { 0 }..].iter().map(|right| left + right));
             }
             all.sort_by(f64::total_cmp);
-            let sums = Sums { left: &values, right: &values, triangular };
+            let sums = PairwiseSums { left: &values, right: &values, triangular };
             let ranked: Vec<_> = (1..=all.len()).map(|rank| sums.ranked(rank)).collect();
             prop_assert_eq!(ranked, all);
         }

@@ -1,6 +1,6 @@
 //! The shift between two independent samples.
 
-use super::{Estimate, MOST_FOR_EXACT, exact_tail, normal_tail, pairwise::Sums};
+use super::{Estimate, MOST_FOR_EXACT, exact_tail, normal_tail, pairwise::PairwiseSums};
 
 /// How far `after` lies above `before`: the Hodges–Lehmann estimate, with the Mann–Whitney
 /// interval whose chance of error is `alpha`.
@@ -9,7 +9,11 @@ pub fn shift(before: &[f64], after: &[f64], alpha: f64) -> Option<Estimate> {
     let mut right = before.iter().map(|value| -value).collect::<Vec<_>>();
     left.sort_by(f64::total_cmp);
     right.sort_by(f64::total_cmp);
-    Sums { left: &left, right: &right, triangular: false }.estimate(tail(before.len(), after.len(), alpha))
+    PairwiseSums { left: &left, right: &right, triangular: false }.estimate(tail(
+        before.len(),
+        after.len(),
+        alpha,
+    ))
 }
 
 fn tail(m: usize, n: usize, alpha: f64) -> usize {

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use super::{
     CellRunner, cell_spec,
-    schedule::{ORDER_STREAM, find_games, trial_plan},
-    warm_up::Pace,
+    schedule::{ORDER_STREAM, trial_plan, warm_up_cell},
+    warm_up::TrialSize,
 };
 use crate::{
     report::{
@@ -29,9 +29,9 @@ pub fn run(
     observe: &mut dyn FnMut(&Duel),
 ) -> Result<(), JobError> {
     let plan = &duel.plan.clone();
-    let mut paces = Vec::new();
+    let mut sizes = Vec::new();
     for pair in &mut duel.cells {
-        paces.push(if Instant::now() < deadline { prepare(plan, pair, sides)? } else { None });
+        sizes.push(if Instant::now() < deadline { prepare(plan, pair, sides)? } else { None });
     }
     let mut dice = Dice::new(plan.seed.child(ORDER_STREAM));
     let mut longest_pair = Duration::ZERO;
@@ -50,7 +50,7 @@ pub fn run(
         };
         let mut open: Vec<_> = (0..duel.cells.len())
             .filter(wants_more)
-            .filter_map(|index| Some((index, paces[index]?)))
+            .filter_map(|index| Some((index, sizes[index]?)))
             .collect();
         if open.is_empty() {
             break;
@@ -58,12 +58,12 @@ pub fn run(
         let began = Instant::now();
         loop {
             dice.shuffle(&mut open);
-            for &(index, pace) in &open {
+            for &(index, size) in &open {
                 let pair_began = Instant::now();
                 if pair_began + 2 * longest_pair >= deadline {
                     return Ok(());
                 }
-                play_pair(plan, &mut duel.cells[index], sides, pace, start, dice.below(2))?;
+                play_pair(plan, &mut duel.cells[index], sides, size, start, dice.below(2))?;
                 longest_pair = longest_pair.max(pair_began.elapsed());
             }
             open.retain(|&(index, _)| is_sound(&duel.cells[index]));
@@ -71,7 +71,7 @@ pub fn run(
                 break;
             }
         }
-        starting = sides.iter_mut().map(|side| side.workers.dismiss()).sum();
+        starting = sides.iter_mut().map(|side| side.workers.end_processes()).sum();
     }
     Ok(())
 }
@@ -103,11 +103,15 @@ fn on_both<T>(
 }
 
 /// Checks and warms up both sides. They then play as many games as suit the slower.
-fn prepare(plan: &Plan, pair: &mut CellPair, sides: &mut [CellRunner; 2]) -> Result<Option<Pace>, JobError> {
+fn prepare(
+    plan: &Plan,
+    pair: &mut CellPair,
+    sides: &mut [CellRunner; 2],
+) -> Result<Option<TrialSize>, JobError> {
     let spec = cell_spec(plan, &pair.old.strategy, pair.old.case);
     let check = |runner: &mut CellRunner| match runner.obstacle(&spec)? {
         Some(why) => Err(JobError::fault(format!("it can no longer play this case: {why}"), false)),
-        None => Ok((runner.check(&spec)?, find_games(plan, runner, &spec)?)),
+        None => Ok((runner.check(&spec)?, warm_up_cell(plan, runner, &spec)?)),
     };
     let Some([(old_labels, old), (new_labels, new)]) = on_both(pair, sides, 0, check)? else {
         return Ok(None);
@@ -121,13 +125,13 @@ fn play_pair(
     plan: &Plan,
     pair: &mut CellPair,
     sides: &mut [CellRunner; 2],
-    pace: Pace,
+    size: TrialSize,
     start: u32,
     first: usize,
 ) -> Result<(), JobError> {
     let spec = cell_spec(plan, &pair.old.strategy, pair.old.case);
     let repetition = pair.starts.len() as u32;
-    let trial_plan = trial_plan(plan, repetition, pace.games, pace.sample(plan.sample));
+    let trial_plan = trial_plan(plan, repetition, size.games, size.sample(plan.sample));
     let sample = Some(trial_plan.sample).filter(|&sample| sample != plan.sample);
     if let Some([old, new]) = on_both(pair, sides, first, |runner| runner.trial(&spec, &trial_plan))? {
         pair.old.trials.push(Trial { repetition, sample, ..old.trial });

@@ -1,6 +1,6 @@
 //! What a plan will take, worked out before anything runs.
 
-use super::warm_up::{FILL, LONGEST_WARM_UP};
+use super::warm_up::{LONGEST_WARM_UP, TRIAL_LENGTH};
 use crate::{
     measure::os,
     report::Plan,
@@ -106,7 +106,7 @@ pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
         game_ns += hand_overs * TIME_SLICE_NS * case.threads() as f64 / cores as f64;
     }
 
-    let fill_ns = FILL.as_nanos() as f64;
+    let fill_ns = TRIAL_LENGTH.as_nanos() as f64;
     let trial_ns =
         if plan.games.is_some() { game_ns * games_a_table(plan, case) } else { game_ns.max(fill_ns) };
     let longest_ns = LONGEST_WARM_UP.as_nanos() as f64;

@@ -1,16 +1,16 @@
 //! Running a plan: who plays which case, how long a trial is, and the order of trials.
 
-mod casting;
 pub mod duel;
 pub mod forecast;
 mod runner;
 mod schedule;
+mod unplayable;
 mod warm_up;
 
-pub use casting::cast;
 pub use runner::CellRunner;
-pub use schedule::{Ending, Progress, run};
-pub use warm_up::{DEFAULT_SAMPLE, Pace};
+pub use schedule::{Progress, SweepEnd, run};
+pub use unplayable::find_unplayable;
+pub use warm_up::{DEFAULT_SAMPLE, TrialSize};
 
 use crate::{report::Plan, strategy::name::queue_of, trial::CellSpec, workload::Case};
 

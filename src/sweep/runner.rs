@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::{
     audit::CheckJob,
     strategy::{Layout, name::WaitKind},
-    trial::{CellSpec, Measured, ObstacleJob, TrialJob, TrialPlan},
+    trial::{CellSpec, Measurements, ObstacleJob, TrialJob, TrialPlan},
     worker::{Job, JobError, Workers},
 };
 
@@ -13,12 +13,12 @@ use crate::{
 /// each one that came before any timing, and does not sit through it again.
 pub struct CellRunner<'a> {
     pub workers: Workers<'a>,
-    abandoned: HashMap<Scope, JobError>,
+    abandoned: HashMap<FailureScope, JobError>,
 }
 
 /// The cells that one hang or crash would fail alike.
 #[derive(PartialEq, Eq, Hash)]
-enum Scope {
+enum FailureScope {
     /// Every cell of a queue that cannot even be opened.
     Queue(String),
     /// The cells that get the same check.
@@ -38,12 +38,12 @@ impl<'a> CellRunner<'a> {
 
     /// Why the strategy cannot play the case, if it cannot.
     pub fn obstacle(&mut self, spec: &CellSpec) -> Result<Option<String>, JobError> {
-        self.run_unless_abandoned(&ObstacleJob(spec.clone()), Scope::Queue(spec.queue().into()))
+        self.run_unless_abandoned(&ObstacleJob(spec.clone()), FailureScope::Queue(spec.queue().into()))
     }
 
     /// Checks the calls that the cell will time, and gives its labels.
     pub fn check(&mut self, spec: &CellSpec) -> Result<Vec<String>, JobError> {
-        let scope = Scope::Check {
+        let scope = FailureScope::Check {
             queue: spec.queue().into(),
             own_calls: WaitKind::of(&spec.strategy).filter(|wait| wait.is_the_channels_own()),
             layouts: Some(spec.case.layouts()).filter(|layouts| !layouts[0].is_shared()),
@@ -51,12 +51,12 @@ impl<'a> CellRunner<'a> {
         self.run_unless_abandoned(&CheckJob(spec.clone()), scope)
     }
 
-    pub fn trial(&mut self, spec: &CellSpec, plan: &TrialPlan) -> Result<Measured, JobError> {
+    pub fn trial(&mut self, spec: &CellSpec, plan: &TrialPlan) -> Result<Measurements, JobError> {
         self.workers.run(&TrialJob(spec.clone(), *plan))
     }
 
-    fn run_unless_abandoned<J: Job>(&mut self, job: &J, scope: Scope) -> Result<J::Reply, JobError> {
-        let whole_queue = Scope::Queue(job.queue().into());
+    fn run_unless_abandoned<J: Job>(&mut self, job: &J, scope: FailureScope) -> Result<J::Reply, JobError> {
+        let whole_queue = FailureScope::Queue(job.queue().into());
         if let Some(error) = self.abandoned.get(&whole_queue).or(self.abandoned.get(&scope)) {
             return Err(error.clone());
         }

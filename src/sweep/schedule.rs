@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use super::{
     CellRunner, cell_spec,
-    warm_up::{LONGEST_WARM_UP, Pace, correct_pace, find_pace},
+    warm_up::{LONGEST_WARM_UP, TrialSize, corrected_size, find_size},
 };
 use crate::{
     report::{Cell, Plan, Report},
     spec::{Dice, Seed},
-    trial::{CellSpec, Measured, Trial, TrialPlan},
+    trial::{CellSpec, Measurements, Trial, TrialPlan},
     worker::{JobError, Status},
 };
 
@@ -19,7 +19,7 @@ const WARM_UP_STREAM: u64 = 1 << 32;
 pub const ORDER_STREAM: u64 = WARM_UP_STREAM + 1;
 
 #[derive(Debug, PartialEq)]
-pub enum Ending {
+pub enum SweepEnd {
     Finished,
     Interrupted,
     /// A thread could not be stopped, so nothing more was timed.
@@ -38,11 +38,14 @@ pub fn run(
     report: &mut Report,
     runner: &mut CellRunner,
     observe: &mut dyn FnMut(&mut Report, Progress),
-) -> Ending {
+) -> SweepEnd {
     let plan = report.plan.clone();
     let mut schedule = Schedule { plan: &plan, runner, observe };
-    let ending =
-        schedule.check_cells(report).and_then(|()| schedule.repeat(report)).err().unwrap_or(Ending::Finished);
+    let ending = schedule
+        .check_cells(report)
+        .and_then(|()| schedule.repeat(report))
+        .err()
+        .unwrap_or(SweepEnd::Finished);
     report.wrap_up();
     ending
 }
@@ -67,9 +70,9 @@ struct Schedule<'a, 'b> {
 impl Schedule<'_, '_> {
     /// Checks each cell that has trials to come. Checks are not timed, so they go on even after a
     /// thread is abandoned.
-    fn check_cells(&mut self, report: &mut Report) -> Result<(), Ending> {
+    fn check_cells(&mut self, report: &mut Report) -> Result<(), SweepEnd> {
         let mut ending = Ok(());
-        let mut told = Vec::new();
+        let mut reported_reasons = Vec::new();
         for index in 0..report.cells.len() {
             let cell = &mut report.cells[index];
             if cell.is_finished(self.plan) {
@@ -78,20 +81,20 @@ impl Schedule<'_, '_> {
             match self.runner.check(&cell_spec(self.plan, &cell.strategy, cell.case)) {
                 Ok(labels) => cell.labels = labels,
                 Err(failure) => match self.record_failure(cell, failure) {
-                    Err(Ending::Abandoned) => ending = Err(Ending::Abandoned),
+                    Err(SweepEnd::Abandoned) => ending = Err(SweepEnd::Abandoned),
                     other => other?,
                 },
             }
             // One fault fails many cells, and is told once.
-            if !told.contains(&cell.reason) {
-                told.push(cell.reason.clone());
+            if !reported_reasons.contains(&cell.reason) {
+                reported_reasons.push(cell.reason.clone());
                 (self.observe)(report, Progress { done: 0, cell: index });
             }
         }
         ending
     }
 
-    fn repeat(&mut self, report: &mut Report) -> Result<(), Ending> {
+    fn repeat(&mut self, report: &mut Report) -> Result<(), SweepEnd> {
         let mut done = 0;
         for repetition in 0..self.plan.trials {
             for index in visiting_order(self.plan.seed, repetition, &report.cells) {
@@ -108,14 +111,18 @@ impl Schedule<'_, '_> {
     }
 
     /// Succeeds if the sweep can go on.
-    fn record_failure(&self, cell: &mut Cell, failure: JobError) -> Result<(), Ending> {
+    fn record_failure(&self, cell: &mut Cell, failure: JobError) -> Result<(), SweepEnd> {
         match failure {
             JobError::Queue { status, reason, abandoned } => {
                 cell.fail(status, reason);
-                if abandoned && !self.runner.workers.are_apart() { Err(Ending::Abandoned) } else { Ok(()) }
+                if abandoned && !self.runner.workers.run_in_children() {
+                    Err(SweepEnd::Abandoned)
+                } else {
+                    Ok(())
+                }
             }
-            JobError::Interrupted => Err(Ending::Interrupted),
-            JobError::Refused(cause) => Err(Ending::Refused(cause)),
+            JobError::Interrupted => Err(SweepEnd::Interrupted),
+            JobError::Refused(cause) => Err(SweepEnd::Refused(cause)),
         }
     }
 }
@@ -123,14 +130,15 @@ impl Schedule<'_, '_> {
 /// Plays one trial of a cell, after its warm-up if this is its first.
 fn visit(plan: &Plan, runner: &mut CellRunner, cell: &mut Cell, repetition: u32) -> Result<(), JobError> {
     let spec = cell_spec(plan, &cell.strategy, cell.case);
-    let at = |pace: Pace| (pace.games, pace.sample(plan.sample));
+    let at = |size: TrialSize| (size.games, size.sample(plan.sample));
     let (games, sample) = match cell.trials.iter().max_by_key(|trial| trial.games) {
-        Some(longest) => correct_pace(&cell.case, &cell.trials)
+        Some(longest) => corrected_size(&cell.case, &cell.trials)
             .filter(|_| plan.games.is_none())
             .map_or((longest.games, longest.sample.unwrap_or(plan.sample)), at),
-        None => at(find_games(plan, runner, &spec)?),
+        None => at(warm_up_cell(plan, runner, &spec)?),
     };
-    let Measured { trial, latency } = runner.trial(&spec, &trial_plan(plan, repetition, games, sample))?;
+    let Measurements { trial, latency } =
+        runner.trial(&spec, &trial_plan(plan, repetition, games, sample))?;
     for (name, histogram) in latency {
         cell.latency_ns.entry(name).or_default().add(&histogram);
     }
@@ -140,10 +148,10 @@ fn visit(plan: &Plan, runner: &mut CellRunner, cell: &mut Cell, repetition: u32)
     Ok(())
 }
 
-pub fn find_games(plan: &Plan, runner: &mut CellRunner, spec: &CellSpec) -> Result<Pace, JobError> {
+pub fn warm_up_cell(plan: &Plan, runner: &mut CellRunner, spec: &CellSpec) -> Result<TrialSize, JobError> {
     let sequence = plan.seed.child(WARM_UP_STREAM);
     let warm_up = |games| TrialPlan { sequence, games, sample: plan.sample, timeout: LONGEST_WARM_UP };
-    find_pace(&spec.case, plan.games, |games| Ok(runner.trial(spec, &warm_up(games))?.trial))
+    find_size(&spec.case, plan.games, |games| Ok(runner.trial(spec, &warm_up(games))?.trial))
 }
 
 pub fn trial_plan(plan: &Plan, repetition: u32, games: u64, sample: u64) -> TrialPlan {

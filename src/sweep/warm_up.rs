@@ -10,44 +10,44 @@ use crate::{
 };
 
 /// A trial plays enough games to last this long, unless told how many.
-pub const FILL: Duration = Duration::from_millis(20);
+pub const TRIAL_LENGTH: Duration = Duration::from_millis(20);
 /// A warm-up that outlasts this is cut short: the games so far are then enough.
-pub const LONGEST_WARM_UP: Duration = FILL.saturating_mul(10);
+pub const LONGEST_WARM_UP: Duration = TRIAL_LENGTH.saturating_mul(10);
 /// A p99 needs 1,000 samples, and chance must not leave a trial short of them.
 const SAMPLES_WANTED: f64 = 1_300.0;
 const SPARSEST: u64 = 1_024;
-/// How much longer than `FILL` a trial may be made to get them.
+/// How much longer than `TRIAL_LENGTH` a trial may be made to get them.
 const MOST_STRETCH: f64 = 5.0;
 /// So that one fast, short run cannot set off a very long one.
 const MOST_GROWTH: u64 = 10;
-/// A cell's trials are made longer once they fall short of `FILL` by this factor.
+/// A cell's trials are made longer once they fall short of `TRIAL_LENGTH` by this factor.
 const TOO_SHORT: f64 = 1.5;
 pub const DEFAULT_SAMPLE: u64 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pace {
+pub struct TrialSize {
     pub games: u64,
     /// How many samples of its tail one game offers, if that is known.
-    pub events_a_game: Option<f64>,
+    pub events_per_game: Option<f64>,
 }
 
-impl Pace {
+impl TrialSize {
     /// One move in this many is timed. Only the default gives way: so far that a slow cell has a p99,
     /// and so that a fast one is not slowed by samples that it does not need.
     pub fn sample(self, asked: u64) -> u64 {
-        let Some(events) = self.events_a_game.filter(|_| asked == DEFAULT_SAMPLE) else { return asked };
+        let Some(events) = self.events_per_game.filter(|_| asked == DEFAULT_SAMPLE) else { return asked };
         ((events * self.games as f64 / SAMPLES_WANTED) as u64).clamp(1, SPARSEST)
     }
 }
 
 /// Goes by the faster of two full runs, or one slow spell would shorten every trial of the cell.
 /// With the games `given`, one game is enough to find the density.
-pub fn find_pace(
+pub fn find_size(
     case: &Case,
     given: Option<u64>,
     mut play: impl FnMut(u64) -> Result<Trial, JobError>,
-) -> Result<Pace, JobError> {
-    let mut pace = Pace { games: given.unwrap_or(1), events_a_game: None };
+) -> Result<TrialSize, JobError> {
+    let mut size = TrialSize { games: given.unwrap_or(1), events_per_game: None };
     let mut games = 1;
     let mut full_runs = 0;
     while full_runs < 2 {
@@ -57,40 +57,40 @@ pub fn find_pace(
             Err(failure) => return Err(failure),
         };
         let filling = games_that_fill(&trial);
-        let events = events_a_game(case, &trial);
+        let events = events_per_game(case, &trial);
         if let Some(games) = given {
-            return Ok(Pace { games, events_a_game: Some(events) });
+            return Ok(TrialSize { games, events_per_game: Some(events) });
         }
         let sampling = Some(SAMPLES_WANTED / events).filter(|&games| games <= MOST_STRETCH * filling);
         let enough = filling.max(sampling.unwrap_or(0.0)).ceil() as u64;
         let is_full = 2 * trial.games >= enough;
         games = enough.min(MOST_GROWTH * trial.games);
-        let earlier = if full_runs > 0 { pace.games } else { 0 };
-        pace = Pace {
+        let earlier = if full_runs > 0 { size.games } else { 0 };
+        size = TrialSize {
             games: if is_full { enough.max(earlier) } else { trial.games.max(earlier) },
-            events_a_game: Some(events),
+            events_per_game: Some(events),
         };
         full_runs += u32::from(is_full);
     }
-    Ok(pace)
+    Ok(size)
 }
 
 /// A quicker pace, if a cell's trials so far show that its warm-up fell in a slow spell. Short trials
 /// read slow, since starting and sampling cost the same in each, and that would bias the cell's ratio.
-pub fn correct_pace(case: &Case, trials: &[Trial]) -> Option<Pace> {
+pub fn corrected_size(case: &Case, trials: &[Trial]) -> Option<TrialSize> {
     let longest = trials.iter().max_by_key(|trial| trial.games)?;
     let filling = median(trials.iter().map(games_that_fill).collect())?;
-    (filling > TOO_SHORT * longest.games as f64).then(|| Pace {
+    (filling > TOO_SHORT * longest.games as f64).then(|| TrialSize {
         games: (filling.ceil() as u64).min(longest.games.saturating_mul(MOST_GROWTH)),
-        events_a_game: Some(events_a_game(case, longest)),
+        events_per_game: Some(events_per_game(case, longest)),
     })
 }
 
 fn games_that_fill(trial: &Trial) -> f64 {
-    trial.games as f64 * FILL.as_nanos() as f64 / trial.wall_ns as f64
+    trial.games as f64 * TRIAL_LENGTH.as_nanos() as f64 / trial.wall_ns as f64
 }
 
-fn events_a_game(case: &Case, trial: &Trial) -> f64 {
+fn events_per_game(case: &Case, trial: &Trial) -> f64 {
     if case.rate.is_some() { case.t as f64 } else { trial.moves as f64 / trial.games as f64 }
 }
 
@@ -107,8 +107,8 @@ mod tests {
     fn paced(game_ns: &[u64], asked: u64) -> (u64, u64) {
         let mut times = game_ns.iter().chain(game_ns.last().into_iter().cycle());
         let play = |games| Ok(trial(games, *times.next().unwrap()));
-        let pace = find_pace(&case(4), None, play).unwrap();
-        (pace.games, pace.sample(asked))
+        let size = find_size(&case(4), None, play).unwrap();
+        (size.games, size.sample(asked))
     }
 
     #[test]
@@ -122,7 +122,7 @@ mod tests {
     fn trials_that_a_slow_warm_up_left_short_are_made_longer() {
         let corrected = |games, game_ns: &[u64]| {
             let trials: Vec<_> = game_ns.iter().map(|&ns| trial(games, ns)).collect();
-            correct_pace(&case(4), &trials).map(|pace| (pace.games, pace.sample(64)))
+            corrected_size(&case(4), &trials).map(|size| (size.games, size.sample(64)))
         };
         assert_eq!(corrected(400, &[10_000]), Some((2_000, 153)));
         assert_eq!(corrected(20, &[10_000]), Some((200, 15)), "by at most ten times at once");

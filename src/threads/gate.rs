@@ -15,7 +15,7 @@ use crate::{
 pub struct Gate {
     threads: usize,
     /// Every thread can have a core, so none need sleep.
-    stays_up: bool,
+    yields_instead_of_sleeping: bool,
     arrived: AtomicUsize,
     /// Not a condition variable, whose sleepers would each wait for the lock behind every thread
     /// that is already awake.
@@ -32,7 +32,7 @@ impl Gate {
     pub fn new(threads: usize) -> Gate {
         Gate {
             threads,
-            stays_up: threads <= cores(),
+            yields_instead_of_sleeping: threads <= cores(),
             arrived: 0.into(),
             signal: OnceLock::new(),
             awake: 0.into(),
@@ -50,7 +50,7 @@ impl Gate {
             self.signal.get_or_init(|| ());
         }
         // A virtual machine tends to wake a sleeper on its waker's core, and to leave it there.
-        while self.stays_up && self.signal.get().is_none() {
+        while self.yields_instead_of_sleeping && self.signal.get().is_none() {
             std::thread::yield_now();
         }
         self.signal.wait();

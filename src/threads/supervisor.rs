@@ -104,17 +104,17 @@ impl Supervisor<'_> {
         if self.interrupt.load(Relaxed) {
             return unstarted(ThreadError::Closed, Some(StopReason::Interrupted));
         }
-        let (sender, done) = mpsc::channel();
+        let (sender, results) = mpsc::channel();
         let run = move || drop(sender.send(catch_panic(&mut job)));
         if let Err(error) = thread::Builder::new().name("trial".into()).spawn(run) {
             return unstarted(refused("a thread", error), None);
         }
         let mut watchdog = Watchdog::start();
-        let (result, stop_reason) = match self.await_end(&done, &mut watchdog) {
+        let (result, stop_reason) = match self.await_end(&results, &mut watchdog) {
             Ok(result) => (Some(result), None),
             Err(stop_reason) => {
                 (self.close)();
-                let result = self.await_leaving(&done);
+                let result = self.await_leaving(&results);
                 (
                     result,
                     Some(if self.interrupt.load(Relaxed) { StopReason::Interrupted } else { stop_reason }),
@@ -131,12 +131,12 @@ impl Supervisor<'_> {
 
     fn await_end(
         &self,
-        done: &ResultReceiver,
+        results: &ResultReceiver,
         watchdog: &mut Watchdog,
     ) -> Result<Result<(), ThreadError>, StopReason> {
         let mut playing = Duration::ZERO;
         loop {
-            let result = self.wait_a_gap(done);
+            let result = self.wait_a_gap(results);
             let tick = watchdog.tick(if result.is_none() { (self.progress)() } else { 0 });
             if let Some(result) = result {
                 return Ok(result);
@@ -155,10 +155,10 @@ impl Supervisor<'_> {
     }
 
     /// `None` if the threads of a closed job do not leave. Thousands are slow to, and that is no hang.
-    fn await_leaving(&self, done: &ResultReceiver) -> Option<Result<(), ThreadError>> {
+    fn await_leaving(&self, results: &ResultReceiver) -> Option<Result<(), ThreadError>> {
         let mut watchdog = Watchdog::start();
         loop {
-            let result = self.wait_a_gap(done);
+            let result = self.wait_a_gap(results);
             watchdog.tick((self.leaving)());
             let is_late = match self.interrupt.load(Relaxed) {
                 true => watchdog.elapsed() > GRACE_ON_INTERRUPT,
@@ -170,8 +170,8 @@ impl Supervisor<'_> {
         }
     }
 
-    fn wait_a_gap(&self, done: &ResultReceiver) -> Option<Result<(), ThreadError>> {
-        match done.recv_timeout(self.gap) {
+    fn wait_a_gap(&self, results: &ResultReceiver) -> Option<Result<(), ThreadError>> {
+        match results.recv_timeout(self.gap) {
             Ok(result) => Some(result),
             Err(RecvTimeoutError::Timeout) => None,
             Err(RecvTimeoutError::Disconnected) => {

@@ -26,14 +26,15 @@ pub fn run_table(
         Err(error) => fail(error),
     };
     thread::scope(|scope| {
-        let seat = |player| {
+        let start_player = |player| {
             let builder = thread::Builder::new().name(format!("player-{player}")).stack_size(STACK_BYTES);
-            let started = headroom(player).and_then(|()| builder.spawn_scoped(scope, move || run(player)));
+            let started =
+                check_free_memory(player).and_then(|()| builder.spawn_scoped(scope, move || run(player)));
             started
                 .map(drop)
                 .map_err(|error| refused(&format!("player thread {player} of {}", threads - 1), error))
         };
-        match (1..threads).try_for_each(seat) {
+        match (1..threads).try_for_each(start_player) {
             Ok(()) => run(0),
             Err(error) => fail(error),
         }
@@ -43,7 +44,7 @@ pub fn run_table(
 
 /// A thread that starts and then cannot allocate aborts the process, so first make sure that
 /// every thread so far can. The memory is never touched.
-fn headroom(threads: usize) -> std::io::Result<()> {
+fn check_free_memory(threads: usize) -> std::io::Result<()> {
     let mut probe = Vec::<u8>::new();
     probe.try_reserve_exact((32 << 20) + threads * (256 << 10))?;
     std::hint::black_box(probe);

@@ -4,7 +4,7 @@ use std::{collections::HashMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{CellSpec, Measured, TrialPlan, supervise};
+use super::{CellSpec, Measurements, TrialPlan, supervise};
 use crate::{
     catalog::Fit,
     spec::{Pin, Size},
@@ -40,7 +40,7 @@ pub struct TrialJob(pub CellSpec, pub TrialPlan);
 
 impl Job for TrialJob {
     const NAME: &'static str = "Trial";
-    type Reply = Measured;
+    type Reply = Measurements;
 
     fn queue(&self) -> &str {
         self.0.queue()
@@ -55,13 +55,13 @@ impl Job for TrialJob {
         TIME_LIMIT + 2 * (self.1.timeout + 2 * self.0.case.longest_lull())
     }
 
-    fn run(&self, context: &mut Context) -> Result<Measured, JobError> {
+    fn run(&self, context: &mut Context) -> Result<Measurements, JobError> {
         supervise::run(&self.0, &fit(context, &self.0)?, &self.1, context.interrupt)
     }
 }
 
 /// How a strategy plays a case, or why it cannot.
-type Fitting = Result<Fit, String>;
+type FitOrObstacle = Result<Fit, String>;
 
 /// All that a fit depends on.
 #[derive(PartialEq, Eq, Hash)]
@@ -78,7 +78,7 @@ pub fn fit(context: &mut Context, spec: &CellSpec) -> Result<Fit, JobError> {
     try_to_fit(context, spec)?.map_err(cannot)
 }
 
-fn try_to_fit(context: &mut Context, spec: &CellSpec) -> Result<Fitting, JobError> {
+fn try_to_fit(context: &mut Context, spec: &CellSpec) -> Result<FitOrObstacle, JobError> {
     let case = spec.case;
     let key =
         FitKey { strategy: spec.strategy.clone(), size: case.size(), pin: case.pin, layouts: case.layouts() };
@@ -89,5 +89,9 @@ fn try_to_fit(context: &mut Context, spec: &CellSpec) -> Result<Fitting, JobErro
         let supervised = supervisor.run(move || strategy.fit(&case));
         JobError::unless_done(supervised, || "opening, filling or dropping the queue".into())
     };
-    context.cache::<HashMap<FitKey, Result<Fitting, JobError>>>().entry(key).or_insert_with(find).clone()
+    context
+        .cache::<HashMap<FitKey, Result<FitOrObstacle, JobError>>>()
+        .entry(key)
+        .or_insert_with(find)
+        .clone()
 }

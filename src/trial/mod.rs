@@ -1,8 +1,10 @@
 //! One timed trial: its threads are started, watched and checked, and what they measured is added up.
 
+mod busy;
 mod jobs;
 mod placement;
-mod stage;
+mod play;
+mod state;
 mod supervise;
 #[cfg(feature = "tokio")]
 mod tasks;
@@ -10,7 +12,7 @@ mod tasks;
 pub use crate::measure::Trial;
 pub use jobs::{ObstacleJob, TrialJob, fit};
 use serde::{Deserialize, Serialize};
-pub use supervise::{Measured, TrialPlan};
+pub use supervise::{Measurements, TrialPlan};
 
 use crate::{strategy::name::queue_of, workload::Case};
 

@@ -13,7 +13,7 @@ use std::{
 
 use tokio::{runtime, sync::Barrier};
 
-use super::stage::Stage;
+use super::state::TrialState;
 use crate::{
     measure::{cores, os},
     threads::{ThreadError, catch_panic, refused},
@@ -24,13 +24,13 @@ use crate::{
 };
 
 /// How soon a trial that was called off has its tasks cancelled.
-const PATIENCE: Duration = Duration::from_millis(100);
+const CANCEL_CHECK_GAP: Duration = Duration::from_millis(100);
 
 // A worker's CPU time and context switches when it started.
 thread_local!(static AT_START: Cell<(Option<u64>, Option<u64>)> = const { Cell::new((None, None)) });
 
-pub fn play(stage: &Arc<Stage>, case: Case, tables: &[Arc<dyn TaskLanes>]) -> Result<(), ThreadError> {
-    let accounts = stage.clone();
+pub fn play(state: &Arc<TrialState>, case: Case, tables: &[Arc<dyn TaskLanes>]) -> Result<(), ThreadError> {
+    let shared_state = state.clone();
     let runtime = runtime::Builder::new_multi_thread()
         .worker_threads(cores())
         .enable_time()
@@ -40,8 +40,8 @@ pub fn play(stage: &Arc<Stage>, case: Case, tables: &[Arc<dyn TaskLanes>]) -> Re
         })
         .on_thread_stop(move || {
             let (cpu_ns, switches) = AT_START.get();
-            accounts.add_cpu(os::thread_cpu_ns().zip(cpu_ns).map(|(after, before)| after - before));
-            accounts.add_switches(switches);
+            shared_state.add_cpu(os::thread_cpu_ns().zip(cpu_ns).map(|(after, before)| after - before));
+            shared_state.add_switches(switches);
         })
         .build()
         .map_err(|error| refused("tokio's workers", error))?;
@@ -51,22 +51,22 @@ pub fn play(stage: &Arc<Stage>, case: Case, tables: &[Arc<dyn TaskLanes>]) -> Re
     let mut tasks = Vec::new();
     for (index, lanes) in tables.iter().enumerate() {
         for task in 0..case.roles().threads {
-            let stage = stage.clone();
+            let state = state.clone();
             let lanes = lanes.clone();
             let start = start.clone();
             let finish = finish.clone();
-            let mut meter = Box::new(stage.meter(index, task));
+            let mut meter = Box::new(state.meter(index, task));
             tasks.push(runtime.spawn(async move {
-                let load = match stage.tables[index].table.part(task, &mut meter) {
+                let load = match state.tables[index].table.part(task, &mut meter) {
                     Part::Load(load) => load,
                     // A fit keeps tasks from the games.
                     Part::Game(_) => return None,
                 };
                 start.wait().await;
-                meter.began_ns = stage.gate.open_now();
-                match caught(lanes.play(load, &case, task, &stage.gate, &mut meter)).await {
-                    Ok(()) | Err(ThreadError::Closed) => stage.finish(index, task, meter.ended_ns),
-                    Err(error) => stage.fail(index, &error),
+                meter.began_ns = state.gate.open_now();
+                match catch_task_panic(lanes.play(load, &case, task, &state.gate, &mut meter)).await {
+                    Ok(()) | Err(ThreadError::Closed) => state.finish(index, task, meter.ended_ns),
+                    Err(error) => state.fail(index, &error),
                 }
                 drop(finish);
                 Some((index, meter))
@@ -74,20 +74,20 @@ pub fn play(stage: &Arc<Stage>, case: Case, tables: &[Arc<dyn TaskLanes>]) -> Re
         }
     }
     drop(finish);
-    while finished.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
-        if stage.gate.is_closed() {
+    while finished.recv_timeout(CANCEL_CHECK_GAP) == Err(RecvTimeoutError::Timeout) {
+        if state.gate.is_closed() {
             return Ok(());
         }
     }
     // Here, so that adding up the histograms is no worker's CPU time.
     for (index, meter) in tasks.into_iter().filter_map(|task| runtime.block_on(task).ok()?) {
-        stage.add_up(index, *meter);
+        state.add_up(index, *meter);
     }
     Ok(())
 }
 
 /// Catches a panic on the thread where it happened, which alone knows whose it was.
-async fn caught(mut task: Task<'_>) -> Result<(), ThreadError> {
+async fn catch_task_panic(mut task: Task<'_>) -> Result<(), ThreadError> {
     poll_fn(|context| {
         catch_panic(&mut || Ok(task.as_mut().poll(context))).unwrap_or_else(|error| Poll::Ready(Err(error)))
     })

@@ -23,12 +23,12 @@ use super::{
 use crate::{measure::os, spec::duration, threads::Watchdog};
 
 const TICK: Duration = Duration::from_millis(20);
-const TO_INTRODUCE_ITSELF: Duration = Duration::from_secs(10);
+const STARTUP_LIMIT: Duration = Duration::from_secs(10);
 /// The share of the machine's memory that a worker may take. No plan that passes its forecast needs as much.
 const MOST_MEMORY: f64 = 0.6;
 /// So that a program which is no worker cannot fill memory.
 const LONGEST_LINE: usize = 64 << 20;
-const GIBBERISH: &str = "said something that is not in the workers' protocol";
+const NOT_THE_PROTOCOL: &str = "said something that is not in the workers' protocol";
 
 /// A running worker process, which is killed when this is dropped.
 pub struct Child {
@@ -41,13 +41,13 @@ impl Child {
     pub fn start(program: &Path, interrupt: &AtomicBool) -> Result<(Child, Introduction), NoReply> {
         let mut child = Child::spawn(program)
             .map_err(|error| NoReply::Because(format!("could not be started: {error}")))?;
-        let Greeting { croupier_protocol } = child.hear(TO_INTRODUCE_ITSELF, interrupt)?;
+        let Greeting { croupier_protocol } = child.read_message(STARTUP_LIMIT, interrupt)?;
         if croupier_protocol != VERSION {
             return Err(NoReply::Because(format!(
                 "speaks version {croupier_protocol} of the workers' protocol, and this program version {VERSION}"
             )));
         }
-        let introduction = child.hear(TO_INTRODUCE_ITSELF, interrupt)?;
+        let introduction = child.read_message(STARTUP_LIMIT, interrupt)?;
         Ok((child, introduction))
     }
 
@@ -69,12 +69,16 @@ impl Child {
     ) -> Result<T, NoReply> {
         // If the worker has gone, the wait for its reply finds out why.
         let _ = self.socket.get_ref().write_all(format!("{request}\n").as_bytes());
-        self.hear(limit, interrupt)
+        self.read_message(limit, interrupt)
     }
 
-    fn hear<T: DeserializeOwned>(&mut self, limit: Duration, interrupt: &AtomicBool) -> Result<T, NoReply> {
+    fn read_message<T: DeserializeOwned>(
+        &mut self,
+        limit: Duration,
+        interrupt: &AtomicBool,
+    ) -> Result<T, NoReply> {
         let line = self.read_line(limit, interrupt)?;
-        serde_json::from_str(&line).map_err(|error| NoReply::Because(format!("{GIBBERISH} ({error})")))
+        serde_json::from_str(&line).map_err(|error| NoReply::Because(format!("{NOT_THE_PROTOCOL} ({error})")))
     }
 
     fn read_line(&mut self, limit: Duration, interrupt: &AtomicBool) -> Result<String, NoReply> {
@@ -91,7 +95,7 @@ impl Child {
             } else if has_gone {
                 self.cause_of_death()
             } else if line.len() > LONGEST_LINE {
-                GIBBERISH.into()
+                NOT_THE_PROTOCOL.into()
             } else if watchdog.elapsed() > limit {
                 format!("did not answer within {}", duration::rounded(limit.as_nanos() as f64))
             } else if os::resident_bytes(self.process.id()) > Some(self.most_bytes) {

@@ -21,11 +21,11 @@ use crate::{
 /// Where a command's jobs run.
 pub enum Workers<'a> {
     InProcess(Context<'a>),
-    Apart(Processes<'a>),
+    InChildren(ProcessPool<'a>),
 }
 
 /// The child processes of one program, which are started as they are needed.
-pub struct Processes<'a> {
+pub struct ProcessPool<'a> {
     /// `None` is this very program.
     program: Option<PathBuf>,
     outline: Outline,
@@ -50,7 +50,7 @@ impl<'a> Workers<'a> {
     ) -> Result<(Workers<'a>, Host, Outline), NoReply> {
         let (child, Introduction { host, outline }) = start_child(program.clone(), interrupt)?;
         let outline = outline.map_err(|cause| NoReply::Because(format!("cannot add its queues: {cause}")))?;
-        let processes = Processes {
+        let processes = ProcessPool {
             program,
             outline: outline.clone(),
             interrupt,
@@ -58,30 +58,30 @@ impl<'a> Workers<'a> {
             unused: Some(child),
             starting: Duration::ZERO,
         };
-        Ok((Workers::Apart(processes), host, outline))
+        Ok((Workers::InChildren(processes), host, outline))
     }
 
     pub fn run<J: Job>(&mut self, job: &J) -> Result<J::Reply, JobError> {
         match self {
             Workers::InProcess(context) => job.run(context),
-            Workers::Apart(processes) => processes.run(job),
+            Workers::InChildren(processes) => processes.run(job),
         }
     }
 
     /// Ends the processes, so that the next jobs get new ones. Gives the time that it took to start them.
-    pub fn dismiss(&mut self) -> Duration {
-        let Workers::Apart(processes) = self else { return Duration::ZERO };
+    pub fn end_processes(&mut self) -> Duration {
+        let Workers::InChildren(processes) = self else { return Duration::ZERO };
         processes.children.clear();
         std::mem::take(&mut processes.starting)
     }
 
     /// Whether jobs run in other processes, where a thread that is abandoned ends with its process.
-    pub fn are_apart(&self) -> bool {
-        matches!(self, Workers::Apart(_))
+    pub fn run_in_children(&self) -> bool {
+        matches!(self, Workers::InChildren(_))
     }
 }
 
-impl Processes<'_> {
+impl ProcessPool<'_> {
     fn run<J: Job>(&mut self, job: &J) -> Result<J::Reply, JobError> {
         let request = protocol::request(job).map_err(|error| JobError::Refused(error.to_string()))?;
         let owner = self.outline.plugged_in.iter().find(|name| *name == job.queue()).cloned();
@@ -89,8 +89,8 @@ impl Processes<'_> {
             Some(child) => child,
             None => self.start_another()?,
         };
-        let reply = child.ask(&request, job.time_limit(), self.interrupt).unwrap_or_else(|silence| {
-            Err(match silence {
+        let reply = child.ask(&request, job.time_limit(), self.interrupt).unwrap_or_else(|no_reply| {
+            Err(match no_reply {
                 NoReply::Interrupted => JobError::Interrupted,
                 NoReply::Because(cause) => {
                     JobError::fault(format!("its worker {cause}{}", job.occasion()), true)
@@ -106,7 +106,7 @@ impl Processes<'_> {
     fn start_another(&mut self) -> Result<Child, JobError> {
         let began = Instant::now();
         let (child, introduction) =
-            start_child(self.program.clone(), self.interrupt).map_err(|silence| match silence {
+            start_child(self.program.clone(), self.interrupt).map_err(|no_reply| match no_reply {
                 NoReply::Interrupted => JobError::Interrupted,
                 NoReply::Because(cause) => JobError::Refused(format!("a new worker {cause}")),
             })?;

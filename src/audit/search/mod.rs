@@ -133,7 +133,7 @@ impl<'a, 'b> Search<'a, 'b> {
             let summary = self.play(&scene, limits)?;
             self.result.count(&summary);
             // A thread that is stuck in this process stays, and would spoil whatever came next.
-            let is_spoilt = summary.abandoned && !self.workers.are_apart();
+            let is_spoilt = summary.abandoned && !self.workers.run_in_children();
             if let Some(fault) = summary.fault.filter(|fault| !self.result.has_found(fault.kind)) {
                 let shrinking_time = if is_spoilt { Duration::ZERO } else { self.options.time / 2 };
                 self.shrink_and_add(scene, fault, &recent, shrinking_time)?;
@@ -226,7 +226,7 @@ impl<'a, 'b> Search<'a, 'b> {
             Ok(summary) => {
                 // A fault may have damaged the worker's memory.
                 if summary.abandoned || summary.fault.is_some() {
-                    self.workers.dismiss();
+                    self.workers.end_processes();
                 }
                 Ok(summary)
             }

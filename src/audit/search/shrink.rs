@@ -98,7 +98,7 @@ impl Search<'_, '_> {
     ) -> Result<Option<Fault>, JobError> {
         // A worker that an earlier scenario has damaged could crash in any other.
         if kind == FaultKind::Crash {
-            self.workers.dismiss();
+            self.workers.end_processes();
         }
         let summary = self.play(scene, self.limits(time, patience, deadline))?;
         Ok(summary.fault.filter(|fault| fault.kind == kind))

@@ -99,21 +99,21 @@ pub fn plot(caption: &str, x: &Scale, y: &Scale, series: &[Series]) -> Option<Ma
     Some(figure(caption, &format!("{} against {}", y.title, x.title), BOTTOM + 46.0, drawing))
 }
 
-pub struct Row<'a> {
+pub struct ChartRow<'a> {
     pub index: usize,
     pub name: &'a str,
-    pub shape: Shape,
+    pub mark: RowMark,
     pub tip: String,
 }
 
-pub enum Shape {
+pub enum RowMark {
     Estimate(f64, Option<(f64, f64)>),
     /// The edges of a bar's segments, from first to last.
     Segments(Vec<f64>),
 }
 
 /// `None` if there is nothing to draw.
-pub fn rows(caption: &str, x: &Scale, rows: &[Row]) -> Option<Markup> {
+pub fn rows(caption: &str, x: &Scale, rows: &[ChartRow]) -> Option<Markup> {
     const PITCH: f64 = 19.0;
     const LONGEST_NAME: usize = 21;
     let left = (rows.iter().map(|row| row.name.chars().count()).max()?.min(LONGEST_NAME) as f64 * LETTER
@@ -133,12 +133,12 @@ pub fn rows(caption: &str, x: &Scale, rows: &[Row]) -> Option<Markup> {
             g class={ "s" (row.index) } {
                 title { (row.name) ": " (row.tip) }
                 text.name x=(left - 10.0) y=(y + 4.0) text-anchor="end" { (shortened(row.name)) }
-                @match &row.shape {
-                    Shape::Estimate(value, ends) => {
+                @match &row.mark {
+                    RowMark::Estimate(value, ends) => {
                         @if let Some((low, high)) = ends { path.span d=(format!("M{:.1} {y}H{:.1}", across(*low), across(*high))) {} }
                         path.mark d=(marker(row.index, across(*value), y)) {}
                     }
-                    Shape::Segments(edges) => {
+                    RowMark::Segments(edges) => {
                         path.share.all d=(bar(edges[0], edges[edges.len() - 1])) {}
                         path.share d=(edges.chunks_exact(2).map(|edge| bar(edge[0], edge[1])).collect::<String>()) {}
                     }

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::{
     Page,
-    chart::{self, Point, Row, Series, Shape},
+    chart::{self, ChartRow, Point, RowMark, Series},
     facets,
     scale::Scale,
     speed,
@@ -85,11 +85,11 @@ pub fn shares(page: &Page) -> Markup {
     let draw = |case: &Case| {
         let rows = page.at(case).iter().filter_map(|cell| {
             let (fairness, trial) = typical(cell)?;
-            let shape = Shape::Segments(edges(&trial.moves_by_player));
-            Some(Row {
+            let mark = RowMark::Segments(edges(&trial.moves_by_player));
+            Some(ChartRow {
                 index: page.palette.index(&cell.strategy),
                 name: &cell.strategy,
-                shape,
+                mark,
                 tip: format!("fairness {fairness:.2}"),
             })
         });

@@ -43,8 +43,7 @@ pub fn by_percentile(page: &Page) -> Markup {
 /// The percentile that one sample in `one_in` lies beyond.
 fn percentile(one_in: u64) -> String {
     let decimals = (one_in as f64).log10().ceil() as usize;
-    let percent = format!("{:.*}", decimals.saturating_sub(2), 100.0 - 100.0 / one_in as f64);
-    percent + "%"
+    format!("{:.*}", decimals.saturating_sub(2), 100.0 - 100.0 / one_in as f64)
 }
 
 fn curve(strategy: &str, latency: &Latency) -> Vec<Option<Point>> {
@@ -52,7 +51,7 @@ fn curve(strategy: &str, latency: &Latency) -> Vec<Option<Point>> {
     let steps = (0..15).flat_map(|power| [2, 3, 5, 7, 10, 14].map(|step| step * 10u64.pow(power)));
     let point = |one_in: u64| {
         let ns = latency.tail(one_in)?.max(1) as f64;
-        let tip = (one_in == last).then(|| format!("{strategy}: {} at {}", rounded(ns), percentile(one_in)));
+        let tip = (one_in == last).then(|| format!("{strategy}: {} at {}%", rounded(ns), percentile(one_in)));
         Some(Point { x: one_in as f64, y: ns, band: None, tip })
     };
     steps.take_while(|&one_in| one_in < last).chain((last >= 2).then_some(last)).map(point).collect()
@@ -71,7 +70,7 @@ fn percentiles(page: &Page, case: &Case, metric: Metric) -> Option<Markup> {
     let x = Scale::ticked(
         "percentile (%)",
         true,
-        stops.map(|one_in| (one_in as f64, percentile(one_in).replace('%', ""))).collect(),
+        stops.map(|one_in| (one_in as f64, percentile(one_in))).collect(),
     );
     let y = Scale::log(format!("{} (time)", metric.name()), chart::heights(&series), rounded);
     chart::plot(&case.to_string(), &x, &y, &series)
@@ -101,7 +100,7 @@ pub fn by_rate(page: &Page) -> Markup {
         @if rated.is_empty() {
             p.note { "This sweep ran as fast as it could. Add " code { "--rate" } " to measure at a fixed load." }
         } @else {
-            p.note { "Time " (Metric::EndToEnd.meaning()) ". It climbs steeply where a strategy cannot keep up." }
+            p.note { "Time " (meaning(page.report, Metric::EndToEnd)) ". It climbs steeply where a strategy cannot keep up." }
             @for (name, one_in) in [("p50", 2), ("p99", 100)] {
                 h3 { (name) }
                 (facets::charts(&facets::across(&rated, &[Axis::Rate]), |case| draw(case, name, one_in)))

@@ -18,7 +18,7 @@ use palette::Palette;
 
 use super::{
     figures,
-    sweep::columns::{self, Room},
+    sweep::columns::{self, Width},
 };
 use crate::{
     report::{Cell, Report, findings},
@@ -122,7 +122,7 @@ fn every_cell(report: &Report) -> Markup {
         h2 #cells { "Every cell" }
         details open[report.cells.len() <= 40] {
             summary { (counted(report.cells.len(), "cell")) }
-            @for table in columns::tables(report, Room::Wide) { (table.to_html()) }
+            @for table in columns::tables(report, Width::Wide) { (table.to_html()) }
         }
     }
 }

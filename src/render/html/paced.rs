@@ -4,13 +4,14 @@ use maud::{Markup, html};
 
 use super::{
     Page,
-    chart::{self, Row, Shape},
+    chart::{self, ChartRow, RowMark},
     facets,
     scale::Scale,
 };
 use crate::{
     catalog::label,
     measure::Metric,
+    render::figures::meaning,
     report::{Cell, CostRatio},
     spec::duration::{factor, rounded},
     workload::Case,
@@ -28,7 +29,7 @@ pub fn section(page: &Page) -> Markup {
         @if page.is_paced() {
             h2 { "Tail and CPU" }
             p.note {
-                "Further left is better, on log scales. The tail is the p99 of the time " (Metric::EndToEnd.meaning())
+                "Further left is better, on log scales. The tail is the p99 of the time " (meaning(page.report, Metric::EndToEnd))
                 ". A strategy that cannot keep up is marked with !. The intervals and verdicts are under "
                 a href="#cells" { "Every cell" } "."
             }
@@ -56,10 +57,10 @@ fn ranking(
     let found: Vec<_> =
         page.at(case).iter().filter_map(|cell| Some((cell, named(cell), figure(cell)?))).collect();
     found.first()?;
-    let rows = found.iter().map(|(cell, name, (value, ratio))| Row {
+    let rows = found.iter().map(|(cell, name, (value, ratio))| ChartRow {
         index: page.palette.index(&cell.strategy),
         name,
-        shape: Shape::Estimate(*value, None),
+        mark: RowMark::Estimate(*value, None),
         tip: written(*value)
             + &ratio.map_or(String::new(), |ratio| {
                 format!(", {}x the baseline: {}", factor(ratio.times.estimate), ratio.verdict.name())

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::{
     Page,
-    chart::{self, Point, Row, Shape},
+    chart::{self, ChartRow, Point, RowMark},
     facets,
     scale::Scale,
 };
@@ -53,11 +53,11 @@ fn against(page: &Page, axis: Axis) -> Markup {
 
 fn ranking(page: &Page, case: &Case) -> Option<Markup> {
     let rows = page.at(case).iter().filter_map(|cell| {
-        let shape = Shape::Estimate(cell.speed()?, cell.moves_per_second?.ends());
-        Some(Row {
+        let mark = RowMark::Estimate(cell.speed()?, cell.moves_per_second?.ends());
+        Some(ChartRow {
             index: page.palette.index(&cell.strategy),
             name: &cell.strategy,
-            shape,
+            mark,
             tip: amount(cell.speed()?),
         })
     });

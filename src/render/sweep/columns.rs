@@ -17,7 +17,7 @@ use crate::{
 
 /// This says how much width a format has. A wide one shows every verdict and interval.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Room {
+pub enum Width {
     Terminal,
     Wide,
 }
@@ -26,29 +26,29 @@ pub enum Room {
 #[derive(Clone, Copy)]
 pub struct ColumnSet {
     leads_with_cost: bool,
-    room: Room,
+    width: Width,
 }
 
 /// The report's cases as one table or two. The cases under a rate come first.
-pub fn tables(report: &Report, room: Room) -> Vec<Table> {
+pub fn tables(report: &Report, width: Width) -> Vec<Table> {
     let judges_costs = report.judges_costs();
     // The extra columns are all about costs, so they would be empty.
-    let room = if judges_costs { room } else { Room::Terminal };
+    let width = if judges_costs { width } else { Width::Terminal };
     let (rated, others): (Vec<_>, Vec<_>) =
         report.by_case().into_iter().partition(|(case, _)| judges_costs && case.rate.is_some());
     let mut tables = Vec::new();
     if !rated.is_empty() {
-        tables.push(ColumnSet { leads_with_cost: true, room }.table(report, &rated));
+        tables.push(ColumnSet { leads_with_cost: true, width }.table(report, &rated));
     }
     if !others.is_empty() || rated.is_empty() {
-        tables.push(ColumnSet { leads_with_cost: false, room }.table(report, &others));
+        tables.push(ColumnSet { leads_with_cost: false, width }.table(report, &others));
     }
     tables
 }
 
 impl ColumnSet {
     /// The columns of a terminal's table when there is no rate.
-    pub const BRIEF: ColumnSet = ColumnSet { leads_with_cost: false, room: Room::Terminal };
+    pub const BRIEF: ColumnSet = ColumnSet { leads_with_cost: false, width: Width::Terminal };
 
     fn table(self, report: &Report, cases: &[(Case, Vec<&Cell>)]) -> Table {
         let mut table =
@@ -76,7 +76,7 @@ impl ColumnSet {
     }
 
     pub fn fields(self, report: &Report, cell: &Cell) -> Fields {
-        let mut row = CellRow { report, cell, is_wide: self.room == Room::Wide, fields: Fields::default() };
+        let mut row = CellRow { report, cell, is_wide: self.width == Width::Wide, fields: Fields::default() };
         row.fields.text("strategy", &cell.strategy);
         if self.leads_with_cost {
             row.lead_with_cost();

@@ -8,7 +8,7 @@ use crate::{
 
 pub fn render(report: &Report) -> String {
     let mut out = format!("## Findings\n\n{}\n## Cells\n", bullets(&findings::all(report)));
-    for table in columns::tables(report, columns::Room::Wide) {
+    for table in columns::tables(report, columns::Width::Wide) {
         out.push('\n');
         out += &table.to_markdown();
     }

@@ -1,6 +1,6 @@
 //! This module writes what `sweep` prints: the table, and the sentences under it.
 
-use super::columns::{self, Room};
+use super::columns::{self, Width};
 use crate::{
     render::figures,
     report::{Report, findings},
@@ -11,7 +11,7 @@ pub fn render(report: &Report) -> String {
     let mut out: String = figures::hosts(report).iter().map(|host| paragraph("", host)).collect();
     out += &paragraph("", &figures::method(report));
     out.extend(report.absences().iter().map(|sentence| paragraph("", sentence)));
-    for table in columns::tables(report, Room::Terminal) {
+    for table in columns::tables(report, Width::Terminal) {
         out.push('\n');
         out += &table.to_text();
     }

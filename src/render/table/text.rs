@@ -9,13 +9,13 @@ const ROW_INDENT: &str = "  ";
 const NOTE_INDENT: &str = "    ";
 
 /// A line of output is either values to align, or wrapped text that ignores the columns.
-enum Line {
+enum OutputLine {
     Aligned(Vec<String>),
     Wrapped(String),
 }
 
 /// A layout gives each column its width, and says how many spaces lie between two columns.
-struct Layout<'a> {
+struct ColumnWidths<'a> {
     columns: &'a [Column],
     widths: Vec<usize>,
     gap: usize,
@@ -24,18 +24,18 @@ struct Layout<'a> {
 impl Table {
     pub fn to_text(&self) -> String {
         let lines = self.lines();
-        let layout = Layout::fit(&self.columns, &lines);
+        let layout = ColumnWidths::fit(&self.columns, &lines);
         let mut out = String::new();
         for line in &lines {
             match line {
-                Line::Aligned(values) => out += &layout.align(values),
-                Line::Wrapped(text) => out += text,
+                OutputLine::Aligned(values) => out += &layout.align(values),
+                OutputLine::Wrapped(text) => out += text,
             }
         }
         out
     }
 
-    fn lines(&self) -> Vec<Line> {
+    fn lines(&self) -> Vec<OutputLine> {
         let mut upper = Vec::new();
         let mut lower = Vec::new();
         for Column { heading, .. } in &self.columns {
@@ -44,28 +44,28 @@ impl Table {
             lower.push(printable(second));
         }
         let headings = [upper, lower].into_iter().filter(|line| line.iter().any(|words| !words.is_empty()));
-        let mut lines: Vec<_> = headings.map(Line::Aligned).collect();
+        let mut lines: Vec<_> = headings.map(OutputLine::Aligned).collect();
         for group in &self.groups {
-            lines.extend(group.title.as_ref().map(|title| Line::Wrapped(paragraph("", title))));
+            lines.extend(group.title.as_ref().map(|title| OutputLine::Wrapped(paragraph("", title))));
             for row in &group.rows {
                 let mut values: Vec<_> = row.values.iter().map(|value| printable(value)).collect();
                 if group.title.is_some() {
                     values[0].insert_str(0, ROW_INDENT);
                 }
-                lines.push(Line::Aligned(values));
-                lines.extend(row.note.as_ref().map(|note| Line::Wrapped(paragraph(NOTE_INDENT, note))));
+                lines.push(OutputLine::Aligned(values));
+                lines.extend(row.note.as_ref().map(|note| OutputLine::Wrapped(paragraph(NOTE_INDENT, note))));
             }
         }
         lines
     }
 }
 
-impl<'a> Layout<'a> {
+impl<'a> ColumnWidths<'a> {
     /// To fit the terminal, this narrows the gaps first, and then the first column.
-    fn fit(columns: &'a [Column], lines: &[Line]) -> Layout<'a> {
+    fn fit(columns: &'a [Column], lines: &[OutputLine]) -> ColumnWidths<'a> {
         let mut widths = vec![0; columns.len()];
         for line in lines {
-            let Line::Aligned(values) = line else { continue };
+            let OutputLine::Aligned(values) = line else { continue };
             for (width, value) in widths.iter_mut().zip(values) {
                 *width = value.width().max(*width);
             }
@@ -73,7 +73,7 @@ impl<'a> Layout<'a> {
         let after_first = |gap: usize| widths[1..].iter().map(|width| width + gap).sum::<usize>();
         let gap = if widths[0] + after_first(2) <= WIDTH { 2 } else { 1 };
         widths[0] = widths[0].min(WIDTH.saturating_sub(after_first(gap)));
-        Layout { columns, widths, gap }
+        ColumnWidths { columns, widths, gap }
     }
 
     fn align(&self, values: &[String]) -> String {

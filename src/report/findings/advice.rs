@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use super::{
-    Groups, TAKING_TURNS,
+    CellsByCase, TAKING_TURNS,
     lead::{contenders, front, is_among, is_unfair, sound},
 };
 use crate::{
@@ -19,7 +19,7 @@ use crate::{
 const MOST_CHOICES: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Aim {
+enum Criterion {
     /// Under a rate, where one strategy leads on both.
     TailAndCpu,
     Tail,
@@ -29,113 +29,114 @@ enum Aim {
 }
 
 /// One case, judged with one aim.
-struct Contest<'a> {
-    aim: Aim,
+struct Ranking<'a> {
+    criterion: Criterion,
     /// Best first, as are the options.
     leaders: Vec<&'a Cell>,
     /// The best that the reader can have. They are equally good, as far as is resolved.
     options: Vec<&'a Cell>,
 }
 
-fn leaders<'a>(aim: Aim, cells: &[&'a Cell]) -> Vec<&'a Cell> {
+fn leaders<'a>(criterion: Criterion, cells: &[&'a Cell]) -> Vec<&'a Cell> {
     let Some(tail) = cells.first().map(|cell| cell.tail()) else { return Vec::new() };
-    match aim {
-        Aim::Speed | Aim::KeepingUp => front(cells, Figure::Speed),
-        Aim::Tail => front(cells, tail),
-        Aim::Cpu => front(cells, Figure::Cpu),
-        Aim::TailAndCpu => {
+    match criterion {
+        Criterion::Speed | Criterion::KeepingUp => front(cells, Figure::Speed),
+        Criterion::Tail => front(cells, tail),
+        Criterion::Cpu => front(cells, Figure::Cpu),
+        Criterion::TailAndCpu => {
             let cheapest = front(cells, Figure::Cpu);
             front(cells, tail).into_iter().filter(|cell| is_among(cell, &cheapest)).collect()
         }
     }
 }
 
-fn contests<'a>(report: &Report, case: &Case, cells: &[&'a Cell]) -> Vec<Contest<'a>> {
-    let able = contenders(cells);
-    if able.is_empty() || sound(cells).len() < 2 {
+fn rankings<'a>(report: &Report, case: &Case, cells: &[&'a Cell]) -> Vec<Ranking<'a>> {
+    let keeping_up = contenders(cells);
+    if keeping_up.is_empty() || sound(cells).len() < 2 {
         return Vec::new();
     }
     let about = |cell: &Cell| report.strategies.get(&cell.strategy);
     let has_recipe = |cell: &&Cell| about(cell).is_some_and(|about| about.recipe.is_some());
     let is_usable = |cell: &&Cell| has_recipe(cell) || about(cell).is_some_and(|about| about.plugged_in);
-    let published: Vec<_> = able.iter().copied().filter(has_recipe).collect();
-    let contest = |aim| {
-        let best = leaders(aim, &able);
+    let published: Vec<_> = keeping_up.iter().copied().filter(has_recipe).collect();
+    let ranking = |criterion| {
+        let best = leaders(criterion, &keeping_up);
         let mut options: Vec<_> = best.iter().copied().filter(is_usable).collect();
         if options.is_empty() {
-            options = leaders(aim, &published);
+            options = leaders(criterion, &published);
         }
         if !options.iter().all(|cell| is_unfair(cell)) {
             options.retain(|cell| !is_unfair(cell));
         }
-        Contest { aim, leaders: best, options }
+        Ranking { criterion, leaders: best, options }
     };
     if case.rate.is_none() {
-        return vec![contest(Aim::Speed)];
+        return vec![ranking(Criterion::Speed)];
     }
-    let both = contest(if able.len() == 1 { Aim::KeepingUp } else { Aim::TailAndCpu });
+    let both = ranking(if keeping_up.len() == 1 { Criterion::KeepingUp } else { Criterion::TailAndCpu });
     match both.leaders.is_empty() || both.options.is_empty() && !published.is_empty() {
-        true => vec![contest(Aim::Tail), contest(Aim::Cpu)],
+        true => vec![ranking(Criterion::Tail), ranking(Criterion::Cpu)],
         false => vec![both],
     }
 }
 
 /// As few choices as serve the cases, since a tie may be settled either way.
-pub fn all(report: &Report, groups: &Groups) -> Vec<String> {
+pub fn all(report: &Report, groups: &CellsByCase) -> Vec<String> {
     if report.strategies.is_empty() {
         return Vec::new();
     }
     let all: Vec<_> = groups.iter().map(|(case, _)| *case).collect();
-    let (mut open, hopeless): (Vec<_>, Vec<_>) = groups
+    let (mut open, without_options): (Vec<_>, Vec<_>) = groups
         .iter()
-        .flat_map(|(case, cells)| contests(report, case, cells))
-        .partition(|contest| !contest.options.is_empty());
+        .flat_map(|(case, cells)| rankings(report, case, cells))
+        .partition(|ranking| !ranking.options.is_empty());
     let mut choices = Vec::new();
-    while let Some((aim, name)) = most_useful(&open).filter(|_| choices.len() < MOST_CHOICES) {
+    while let Some((criterion, name)) = most_useful(&open).filter(|_| choices.len() < MOST_CHOICES) {
         let mut served = Vec::new();
-        for contest in std::mem::take(&mut open) {
-            match contest.options.iter().find(|cell| contest.aim == aim && cell.strategy == name) {
-                Some(&cell) => served.push((cell, contest)),
-                None => open.push(contest),
+        for ranking in std::mem::take(&mut open) {
+            match ranking.options.iter().find(|cell| ranking.criterion == criterion && cell.strategy == name)
+            {
+                Some(&cell) => served.push((cell, ranking)),
+                None => open.push(ranking),
             }
         }
-        let cases = cases_of(served.iter().map(|(_, contest)| contest));
-        choices.push((aim, placed(&cases, &all, &choice(&report.strategies[name], &served, &cases))));
+        let cases = cases_of(served.iter().map(|(_, ranking)| ranking));
+        choices.push((criterion, placed(&cases, &all, &choice(&report.strategies[name], &served, &cases))));
     }
-    choices.sort_by_key(|(aim, _)| *aim);
+    choices.sort_by_key(|(criterion, _)| *criterion);
     let mut sentences: Vec<_> = choices.into_iter().map(|(_, sentence)| sentence).collect();
     if !open.is_empty() {
         let rest = counted(cases_of(&open).len(), "case");
         sentences.push(format!("In {rest} another choice is better: sweep just the case that you have."));
     }
-    if !hopeless.is_empty() {
-        let winners: Vec<_> = hopeless.iter().map(|contest| contest.leaders[0]).collect();
+    if !without_options.is_empty() {
+        let winners: Vec<_> = without_options.iter().map(|ranking| ranking.leaders[0]).collect();
         let turns = winners.iter().any(|cell| cell.takes_turns()).then(|| format!(", by {TAKING_TURNS}"));
         let outcome = format!(
             "what leads ({}{}) exists only in this harness, and nothing else that qualified can be had with cargo add or from std; add such a --strategy, like channel/recv",
             names(winners),
             turns.unwrap_or_default()
         );
-        sentences.push(placed(&cases_of(&hopeless), &all, &outcome));
+        sentences.push(placed(&cases_of(&without_options), &all, &outcome));
     }
     sentences
 }
 
 /// The option of the most contests, and among those the best placed.
-fn most_useful<'a>(contests: &[Contest<'a>]) -> Option<(Aim, &'a str)> {
+fn most_useful<'a>(rankings: &[Ranking<'a>]) -> Option<(Criterion, &'a str)> {
     let mut tallies: BTreeMap<_, (usize, usize)> = BTreeMap::new();
-    for contest in contests {
-        for (place, cell) in contest.options.iter().enumerate() {
-            let (count, places) = tallies.entry((contest.aim, cell.strategy.as_str())).or_default();
-            *count = *count + 1;
-            *places = *places + place;
+    for ranking in rankings {
+        for (place, cell) in ranking.options.iter().enumerate() {
+            let (count, places) = tallies.entry((ranking.criterion, cell.strategy.as_str())).or_default();
+            *count += 1;
+            *places += place;
         }
     }
     tallies.into_iter().min_by_key(|&(_, (count, places))| (Reverse(count), places)).map(|(option, _)| option)
 }
 
-fn cases_of<'a>(contests: impl IntoIterator<Item = &'a Contest<'a>>) -> Vec<Case> {
-    let mut cases: Vec<_> = contests.into_iter().map(|contest| contest.leaders[0].case).collect();
+fn cases_of<'a>(rankings: impl IntoIterator<Item = &'a Ranking<'a>>) -> Vec<Case> {
+    let mut cases: Vec<_> = rankings.into_iter().map(|ranking| ranking.leaders[0].case).collect();
     cases.dedup();
     cases
 }
@@ -145,19 +146,19 @@ fn names<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> String {
 }
 
 /// `served` has the chosen strategy's cell in each contest that it settles.
-fn choice(about: &Description, served: &[(&Cell, Contest)], cases: &[Case]) -> String {
+fn choice(about: &Description, served: &[(&Cell, Ranking)], cases: &[Case]) -> String {
     let name = &served[0].0.strategy;
-    let aim = served[0].1.aim;
-    let (purpose, merit) = match aim {
-        Aim::TailAndCpu => ("", "the best on tail and CPU"),
-        Aim::Tail => ("for the lowest tail, ", "the best on p99"),
-        Aim::Cpu => ("for the least CPU, ", "the cheapest"),
-        Aim::KeepingUp => ("", "the only one that keeps up"),
-        Aim::Speed => ("", "the fastest"),
+    let criterion = served[0].1.criterion;
+    let (purpose, merit) = match criterion {
+        Criterion::TailAndCpu => ("", "the best on tail and CPU"),
+        Criterion::Tail => ("for the lowest tail, ", "the best on p99"),
+        Criterion::Cpu => ("for the least CPU, ", "the cheapest"),
+        Criterion::KeepingUp => ("", "the only one that keeps up"),
+        Criterion::Speed => ("", "the fastest"),
     };
     let (leading, behind): (Vec<_>, Vec<_>) =
-        served.iter().partition(|(cell, contest)| is_among(cell, &contest.leaders));
-    let tied: Vec<_> = leading.iter().filter(|(_, contest)| contest.leaders.len() > 1).collect();
+        served.iter().partition(|(cell, ranking)| is_among(cell, &ranking.leaders));
+    let tied: Vec<_> = leading.iter().filter(|(_, ranking)| ranking.leaders.len() > 1).collect();
     let often = |count: usize| {
         if count < served.len() { format!(" in {count} of these cases") } else { String::new() }
     };
@@ -167,7 +168,7 @@ fn choice(about: &Description, served: &[(&Cell, Contest)], cases: &[Case]) -> S
     }
     if !tied.is_empty() {
         let rivals =
-            tied.iter().flat_map(|(_, contest)| &contest.leaders).filter(|cell| cell.strategy != *name);
+            tied.iter().flat_map(|(_, ranking)| &ranking.leaders).filter(|cell| cell.strategy != *name);
         text += &format!(
             ". It shares the lead, not resolved from {}{}",
             names(rivals.copied()),
@@ -175,7 +176,7 @@ fn choice(about: &Description, served: &[(&Cell, Contest)], cases: &[Case]) -> S
         );
     }
     if !behind.is_empty() {
-        let pairs: Vec<_> = behind.iter().map(|(cell, contest)| (*cell, contest.leaders[0])).collect();
+        let pairs: Vec<_> = behind.iter().map(|(cell, ranking)| (*cell, ranking.leaders[0])).collect();
         let turns =
             pairs.iter().any(|(_, winner)| winner.takes_turns()).then(|| format!(", by {TAKING_TURNS}"));
         text += &format!(
@@ -183,7 +184,7 @@ fn choice(about: &Description, served: &[(&Cell, Contest)], cases: &[Case]) -> S
             often(behind.len()),
             names(pairs.iter().map(|pair| pair.1)),
             turns.unwrap_or_default(),
-            gap(aim, &pairs)
+            gap(criterion, &pairs)
         );
     }
     let chosen = || served.iter().map(|(cell, _)| *cell);
@@ -198,12 +199,12 @@ fn choice(about: &Description, served: &[(&Cell, Contest)], cases: &[Case]) -> S
 }
 
 /// How far the first of each pair is behind the second, as a geometric mean.
-fn gap(aim: Aim, pairs: &[(&Cell, &Cell)]) -> String {
+fn gap(criterion: Criterion, pairs: &[(&Cell, &Cell)]) -> String {
     let tail = (pairs[0].0.tail(), "p99");
     let cpu = (Figure::Cpu, "CPU time");
-    let figures = match aim {
-        Aim::Speed | Aim::KeepingUp => vec![(Figure::Speed, "speed")],
-        Aim::TailAndCpu | Aim::Tail | Aim::Cpu => vec![tail, cpu],
+    let figures = match criterion {
+        Criterion::Speed | Criterion::KeepingUp => vec![(Figure::Speed, "speed")],
+        Criterion::TailAndCpu | Criterion::Tail | Criterion::Cpu => vec![tail, cpu],
     };
     let phrase = |(figure, noun): (Figure, &str)| {
         let times = pairs.iter().filter_map(|(cell, winner)| Some(figure.times(cell, winner)?.estimate));

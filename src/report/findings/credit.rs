@@ -1,6 +1,6 @@
 //! How much of a speed the queue earned, and how much its wait.
 
-use super::{Groups, TAKING_TURNS, fairness_of, lead::FAIR};
+use super::{CellsByCase, TAKING_TURNS, fairness_of, lead::FAIR};
 use crate::{
     report::{Cell, Verdict, paired::ratio},
     spec::duration::factor,
@@ -12,21 +12,21 @@ use crate::{
 
 /// Splits the best other queue's ratio to the baseline in two, through the baseline's queue under
 /// the same wait, so that a queue is never credited with what its wait earned.
-pub fn queue_or_wait(groups: &Groups, baseline: &str) -> Option<String> {
+pub fn queue_or_wait(groups: &CellsByCase, baseline: &str) -> Option<String> {
     let mut rivals: Vec<_> =
         groups.iter().flat_map(|(_, cells)| cells).map(|cell| cell.strategy.as_str()).collect();
     rivals.sort_unstable();
     rivals.dedup();
     rivals.retain(|&name| name != baseline);
-    let scored = rivals.iter().filter_map(|&name| Some((name, Contrast::of(groups, name, baseline)?)));
+    let scored = rivals.iter().filter_map(|&name| Some((name, OverallRatio::of(groups, name, baseline)?)));
     let bridge_for = |name: &str| format!("{}/{}", queue_of(baseline), wait_of(name));
     let is_measured = |name: &str| name == baseline || rivals.contains(&name);
-    let rank = |(name, contrast): &(&str, Contrast)| {
+    let rank = |(name, overall): &(&str, OverallRatio)| {
         (
             queue_of(name) != queue_of(baseline),
             is_measured(&bridge_for(name)),
-            contrast.cases,
-            contrast.times.to_bits(),
+            overall.cases,
+            overall.times.to_bits(),
         )
     };
     let (best, overall) = scored.max_by_key(rank)?;
@@ -59,7 +59,7 @@ pub fn queue_or_wait(groups: &Groups, baseline: &str) -> Option<String> {
             format!("{opening}. They share a wait, so the difference is the queue's: {overall}.")
         }
         (false, false) => {
-            match Contrast::of(groups, &bridge, baseline).zip(Contrast::of(groups, best, &bridge)) {
+            match OverallRatio::of(groups, &bridge, baseline).zip(OverallRatio::of(groups, best, &bridge)) {
                 Some((wait, queue)) => format!(
                     "{opening}. The wait accounts for {}x ({bridge} against {baseline}: {wait}) and the queue for {}x ({best} against {bridge}: {queue}).",
                     factor(wait.times),
@@ -74,26 +74,26 @@ pub fn queue_or_wait(groups: &Groups, baseline: &str) -> Option<String> {
 }
 
 /// One strategy against another, over the cases that have both.
-struct Contrast {
+struct OverallRatio {
     /// The geometric mean of the ratios.
     times: f64,
     cases: usize,
     verdicts: Vec<Verdict>,
 }
 
-impl Contrast {
-    fn of(groups: &Groups, name: &str, other: &str) -> Option<Contrast> {
+impl OverallRatio {
+    fn of(groups: &CellsByCase, name: &str, other: &str) -> Option<OverallRatio> {
         let paired = |(_, cells): &(Case, Vec<&Cell>)| {
             let find = |name| cells.iter().find(|cell| cell.strategy == name);
             ratio(find(name)?, find(other)?)
         };
         let (times, verdicts): (Vec<_>, Vec<_>) =
             groups.iter().filter_map(paired).map(|ratio| (ratio.times.estimate, ratio.verdict)).unzip();
-        Some(Contrast { times: geometric_mean(&times)?, cases: times.len(), verdicts })
+        Some(OverallRatio { times: geometric_mean(&times)?, cases: times.len(), verdicts })
     }
 }
 
-impl std::fmt::Display for Contrast {
+impl std::fmt::Display for OverallRatio {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let tally = |verdict: Verdict| {
             let count = self.verdicts.iter().filter(|&&found| found == verdict).count();

@@ -85,10 +85,11 @@ pub enum CostLead<'a> {
 /// `None` without a rate, without two cells that have a speed, or if none keeps up.
 pub fn cost_lead<'a>(cells: &[&'a Cell]) -> Option<CostLead<'a>> {
     let sound = sound(cells).len();
-    let able = contenders(cells);
-    let first = able.first().filter(|cell| cell.case.rate.is_some() && sound > 1)?;
-    let [tail, cpu] = [first.tail(), Figure::Cpu].map(|figure| Lead::of(&front(&able, figure), &able));
-    Some(match able.len() {
+    let keeping_up = contenders(cells);
+    let first = keeping_up.first().filter(|cell| cell.case.rate.is_some() && sound > 1)?;
+    let [tail, cpu] =
+        [first.tail(), Figure::Cpu].map(|figure| Lead::of(&front(&keeping_up, figure), &keeping_up));
+    Some(match keeping_up.len() {
         1 => CostLead::OnlyOneKeepsUp(&first.strategy),
         count => CostLead::Among { tail, cpu, all_keep_up: count == sound },
     })

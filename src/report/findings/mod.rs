@@ -38,7 +38,7 @@ pub fn all(report: &Report) -> Vec<String> {
     sentences
 }
 
-type Groups<'a> = [(Case, Vec<&'a Cell>)];
+type CellsByCase<'a> = [(Case, Vec<&'a Cell>)];
 
 fn failures(report: &Report) -> Vec<String> {
     let sentence = |status: Status| {
@@ -68,7 +68,7 @@ fn saturation(report: &Report) -> Vec<String> {
 }
 
 /// The median over the cases that `chosen` accepts.
-fn fairness_of(groups: &Groups, names: &[&str], chosen: impl Fn(&Case) -> bool) -> f64 {
+fn fairness_of(groups: &CellsByCase, names: &[&str], chosen: impl Fn(&Case) -> bool) -> f64 {
     let cells = groups.iter().filter(|(case, _)| chosen(case)).flat_map(|(_, cells)| cells);
     let named = cells.filter(|cell| names.contains(&cell.strategy.as_str()));
     median(named.filter_map(|cell| cell.fairness).collect()).unwrap_or(1.0)

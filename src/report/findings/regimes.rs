@@ -1,7 +1,7 @@
 //! Who won where: cases with the same outcome share a sentence.
 
 use super::{
-    Groups, MOST_REGIMES, TAKING_TURNS, fairness_of,
+    CellsByCase, MOST_REGIMES, TAKING_TURNS, fairness_of,
     lead::{CostLead, Lead, cost_lead, is_unfair, lead},
 };
 use crate::{
@@ -12,24 +12,24 @@ use crate::{
 
 /// The leaders of a case that left players out, and the fastest strategy that did not.
 #[derive(PartialEq)]
-struct Unfair<'a> {
+struct UnfairLead<'a> {
     leaders: Vec<&'a str>,
     is_sole: bool,
     fastest_fair: Option<&'a str>,
 }
 
-impl<'a> Unfair<'a> {
-    fn of(lead: &Lead<'a>, cells: &[&'a Cell]) -> Option<Unfair<'a>> {
+impl<'a> UnfairLead<'a> {
+    fn of(lead: &Lead<'a>, cells: &[&'a Cell]) -> Option<UnfairLead<'a>> {
         let mut leaders = lead.names();
         let is_sole = leaders.len() == 1;
         leaders.retain(|name| cells.iter().any(|cell| cell.strategy == *name && is_unfair(cell)));
         let fair =
             cells.iter().filter(|cell| !is_unfair(cell)).filter_map(|cell| Some((cell, cell.speed()?)));
         let fastest_fair = fair.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(cell, _)| cell.strategy.as_str());
-        (!leaders.is_empty()).then_some(Unfair { leaders, is_sole, fastest_fair })
+        (!leaders.is_empty()).then_some(UnfairLead { leaders, is_sole, fastest_fair })
     }
 
-    fn clause(&self, groups: &Groups, cases: &[Case]) -> String {
+    fn clause(&self, groups: &CellsByCase, cases: &[Case]) -> String {
         let who = match self.leaders[..] {
             _ if self.is_sole => String::new(),
             [one] => format!("{one} is "),
@@ -44,24 +44,24 @@ impl<'a> Unfair<'a> {
 }
 
 #[derive(PartialEq)]
-enum Outcome<'a> {
-    Speed { lead: Lead<'a>, unfair: Option<Unfair<'a>>, taking_turns: Vec<&'a str> },
+enum CaseFinding<'a> {
+    Speed { lead: Lead<'a>, unfair: Option<UnfairLead<'a>>, taking_turns: Vec<&'a str> },
     Cost(CostLead<'a>),
 }
 
-impl<'a> Outcome<'a> {
-    fn of(cells: &[&'a Cell], judges_costs: bool) -> Option<Outcome<'a>> {
-        cost_lead(cells).filter(|_| judges_costs).map(Outcome::Cost).or_else(|| {
+impl<'a> CaseFinding<'a> {
+    fn of(cells: &[&'a Cell], judges_costs: bool) -> Option<CaseFinding<'a>> {
+        cost_lead(cells).filter(|_| judges_costs).map(CaseFinding::Cost).or_else(|| {
             let lead = lead(cells)?;
             let mut taking_turns = lead.names();
             taking_turns.retain(|name| cells.iter().any(|cell| cell.strategy == *name && cell.takes_turns()));
-            Some(Outcome::Speed { unfair: Unfair::of(&lead, cells), lead, taking_turns })
+            Some(CaseFinding::Speed { unfair: UnfairLead::of(&lead, cells), lead, taking_turns })
         })
     }
 
-    fn clause(self, groups: &Groups, cases: &[Case]) -> String {
+    fn clause(self, groups: &CellsByCase, cases: &[Case]) -> String {
         match self {
-            Outcome::Speed { lead, unfair, taking_turns } => {
+            CaseFinding::Speed { lead, unfair, taking_turns } => {
                 let mut clause = match lead {
                     Lead::Winner(name) => format!("{name} is the fastest"),
                     Lead::Shared(names) => {
@@ -78,8 +78,8 @@ impl<'a> Outcome<'a> {
                 }
                 clause
             }
-            Outcome::Cost(CostLead::OnlyOneKeepsUp(name)) => format!("only {name} keeps up"),
-            Outcome::Cost(CostLead::Among { tail, cpu, all_keep_up }) => {
+            CaseFinding::Cost(CostLead::OnlyOneKeepsUp(name)) => format!("only {name} keeps up"),
+            CaseFinding::Cost(CostLead::Among { tail, cpu, all_keep_up }) => {
                 let lowest = |lead: Lead, what: &str| match &lead.names()[..] {
                     [] => format!("no difference in {what} is resolved"),
                     [name] => format!("{name} has the lowest {what}"),
@@ -93,10 +93,10 @@ impl<'a> Outcome<'a> {
     }
 }
 
-pub fn all(groups: &Groups, judges_costs: bool) -> Vec<String> {
+pub fn all(groups: &CellsByCase, judges_costs: bool) -> Vec<String> {
     let mut regimes: Vec<(_, Vec<Case>)> = Vec::new();
     for (case, cells) in groups {
-        let Some(lead) = Outcome::of(cells, judges_costs) else { continue };
+        let Some(lead) = CaseFinding::of(cells, judges_costs) else { continue };
         match regimes.iter_mut().find(|(known, _)| *known == lead) {
             Some((_, cases)) => cases.push(*case),
             None => regimes.push((lead, vec![*case])),
@@ -107,10 +107,10 @@ pub fn all(groups: &Groups, judges_costs: bool) -> Vec<String> {
         regimes.sort_by_key(|(_, cases)| std::cmp::Reverse(cases.len()));
         left_out = regimes.drain(MOST_REGIMES..).map(|(_, cases)| cases.len()).sum();
     }
-    regimes.sort_by_key(|(outcome, _)| !matches!(outcome, Outcome::Cost(_)));
+    regimes.sort_by_key(|(finding, _)| !matches!(finding, CaseFinding::Cost(_)));
     let all: Vec<_> = groups.iter().map(|(case, _)| *case).collect();
     let sentence =
-        |(outcome, cases): (Outcome, Vec<Case>)| placed(&cases, &all, &outcome.clause(groups, &cases));
+        |(finding, cases): (CaseFinding, Vec<Case>)| placed(&cases, &all, &finding.clause(groups, &cases));
     let rest = (left_out > 0).then(|| format!("Others lead in {}.", counted(left_out, "more case")));
     regimes.into_iter().map(sentence).chain(rest).collect()
 }

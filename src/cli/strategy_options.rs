@@ -40,7 +40,9 @@ impl StrategyArgs {
     }
 
     pub fn names_any(&self, strategies: &[String]) -> bool {
-        self.strategy.iter().any(|wish| !is_pattern(wish) && strategies.iter().any(|name| covers(wish, name)))
+        self.strategy
+            .iter()
+            .any(|asked| !is_pattern(asked) && strategies.iter().any(|name| covers(asked, name)))
     }
 
     /// For a command that takes no ratios within a run.
@@ -69,13 +71,13 @@ impl StrategyArgs {
 
     /// Takes out of `plan` the strategies that can play none of it, and chooses its baseline. Gives
     /// what the reader should be told of those that sit out, or `None` after an interrupt.
-    pub fn settle(
+    pub fn drop_unplayable(
         &self,
         plan: &mut Plan,
         catalog: &Catalog,
         runner: &mut CellRunner,
     ) -> Result<Option<Vec<Unplayable>>> {
-        let mut unplayable = match sweep::cast(plan, runner) {
+        let mut unplayable = match sweep::find_unplayable(plan, runner) {
             Ok(unplayable) => unplayable,
             Err(JobError::Refused(cause)) => bail!(cause),
             Err(_) => return Ok(None),

@@ -1,17 +1,18 @@
 //! Two runs side by side, and whether the newer may pass a gate.
 
-use std::collections::{HashMap, HashSet};
+mod warnings;
+
+use std::collections::HashMap;
 
 use super::{
     Cell, Interval, Report,
     crossings::{self, Crossings},
-    load::{BackgroundLoad, busy_cells},
     paired::Figure,
 };
 use crate::{
     stats::{self, ALPHA, FEWEST_FOR_INTERVAL},
     strategy::name::covers,
-    text::{counted, listed},
+    text::listed,
     worker::Status,
     workload::Case,
 };
@@ -101,7 +102,7 @@ impl<'a> IndexedReport<'a> {
         Some(self.relative?.baseline_in(case))
     }
 
-    fn twin(&self, cell: &Cell) -> Option<&'a Cell> {
+    fn matching_cell(&self, cell: &Cell) -> Option<&'a Cell> {
         self.cells.get(&(cell.case, &cell.strategy)).copied()
     }
 
@@ -129,10 +130,11 @@ pub fn compare<'a>(
             old.plan.baseline, new.plan.baseline
         ));
     }
-    if old.cells.iter().all(|cell| after.twin(cell).is_none()) {
+    if old.cells.iter().all(|cell| after.matching_cell(cell).is_none()) {
         return Err("no cell is in both reports; sweep again with the same cases and strategies".into());
     }
-    let mut shared = old.cells.iter().filter(|cell| after.twin(cell).is_some()).map(|cell| &cell.case);
+    let mut shared =
+        old.cells.iter().filter(|cell| after.matching_cell(cell).is_some()).map(|cell| &cell.case);
     if let Some(case) = shared.find(|case| before.baseline_in(case) != after.baseline_in(case)) {
         return Err(format!(
             "the baselines differ at {case} ({} and {}), so the ratios cannot be compared; sweep again with the same strategies in the same order, or add --absolute",
@@ -165,43 +167,19 @@ pub fn compare<'a>(
     }
     rows.iter_mut()
         .for_each(|row| row.judge(&before, &after, ALPHA / judged.max(1) as f64, options.tolerance));
-    let unlike_load = unlike_load(old, &after, &rows);
+    let unlike_load = warnings::unlike_load(old, &after, &rows);
     for row in rows.iter_mut().filter(|_| unlike_load.is_some()) {
         if matches!(row.outcome, ChangeOutcome::Judged | ChangeOutcome::Regressed) {
             row.outcome = ChangeOutcome::UnlikeLoad;
         }
     }
-    let warnings = [warnings(old, new, &before), crossing_warnings(&rows)].concat();
+    let warnings = [warnings::about_runs(old, new, &before), warnings::about_crossings(&rows)].concat();
     Ok(Comparison { rows, judged, warnings, unlike_load })
-}
-
-/// Over the cases that have a speed to judge, together and one by one. It takes only cells that are
-/// ok in both runs, since what others can take depends on the strategy.
-fn unlike_load(old: &Report, after: &IndexedReport, rows: &[CellChange]) -> Option<String> {
-    let cases: HashSet<_> = rows.iter().filter(|row| row.speed.is_some()).map(|row| row.old.case).collect();
-    let mut pairs: Vec<_> = old
-        .cells
-        .iter()
-        .filter_map(|cell| Some([cell, after.twin(cell)?]))
-        .filter(|pair| cases.contains(&pair[0].case) && pair.iter().all(|cell| cell.status == Status::Ok))
-        .collect();
-    pairs.sort_by_key(|[cell, _]| cell.case);
-    let unlike = |pairs: &[[&Cell; 2]]| {
-        let taken = |run: usize| BackgroundLoad::of(&pairs.iter().map(|pair| pair[run]).collect::<Vec<_>>());
-        let was = taken(0)?;
-        let is = taken(1)?;
-        was.is_unlike(&is).then(|| format!("in the old run {was}, and in the new {is}"))
-    };
-    let in_a_case = |pairs: &[[&Cell; 2]]| Some(format!("at {}, {}", pairs[0][0].case, unlike(pairs)?));
-    let how = unlike(&pairs).or_else(|| pairs.chunk_by(|a, b| a[0].case == b[0].case).find_map(in_a_case))?;
-    Some(format!(
-        "the runs had unlike load, so their speeds are not judged: {how}; sweep again while the machine is quiet"
-    ))
 }
 
 impl<'a> CellChange<'a> {
     fn unjudged(old: &'a Cell, after: &IndexedReport<'a>) -> CellChange<'a> {
-        let new = after.twin(old);
+        let new = after.matching_cell(old);
         let outcome = match new {
             None => ChangeOutcome::Missing,
             Some(_) if old.status != Status::Ok => ChangeOutcome::FailedBefore,
@@ -259,47 +237,6 @@ fn p99_change(old: &Cell, new: &Cell, alpha: f64) -> Option<Interval> {
         Some((old, new)) => change(&old, &new, alpha),
         None => Some(Interval { estimate: pooled(new)? / pooled(old)?, low: None, high: None }),
     }
-}
-
-fn warnings(old: &Report, new: &Report, before: &IndexedReport) -> Vec<String> {
-    let mut differences: Vec<_> = old
-        .hosts
-        .iter()
-        .flat_map(|host| new.hosts.iter().flat_map(|other| host.differences(other)))
-        .collect();
-    differences.sort();
-    differences.dedup();
-    let added = new.cells.iter().filter(|cell| before.twin(cell).is_none()).count();
-    let warnings = [
-        (
-            !differences.is_empty(),
-            format!("the hosts differ, so a change may be the machine's: {}", listed(differences, 6)),
-        ),
-        (old.plan.sample != new.plan.sample, "the runs differ in --sample, which costs time".into()),
-        (!busy_cells(&old.cells).is_empty(), "the machine was busy during the old run".into()),
-        (!busy_cells(&new.cells).is_empty(), "the machine was busy during the new run".into()),
-        (!old.complete, "the old report is incomplete".into()),
-        (!new.complete, "the new report is incomplete".into()),
-        (added > 0, format!("cells that are only in the new report are not judged: {added}")),
-    ];
-    warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
-}
-
-fn crossing_warnings(rows: &[CellChange]) -> Vec<String> {
-    let matched = rows.iter().filter(|row| row.trials == TrialSelection::Matched).count();
-    let matched = (matched > 0).then(|| {
-        format!(
-            "the cores moved during a run, so in {} only the trials with like crossing times are compared",
-            counted(matched, "cell")
-        )
-    });
-    let unlike = rows.iter().find_map(|row| match row.trials {
-        TrialSelection::Unlike(was, is) => Some(format!(
-            "a cache line crossed between cores in {was}ns in the old run and {is}ns in the new, so a change may be the machine's; sweep again, with more --trials"
-        )),
-        _ => None,
-    });
-    matched.into_iter().chain(unlike).collect()
 }
 
 #[cfg(test)]

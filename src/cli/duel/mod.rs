@@ -1,10 +1,12 @@
+mod cells;
+
 use std::{
     ffi::OsString,
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
-use anyhow::{Error, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{CommandFactory, FromArgMatches, parser::ValueSource};
 
 use super::{
@@ -16,18 +18,13 @@ use super::{
     terminal,
 };
 use crate::{
-    catalog::{Catalog, Outline},
-    measure::Host,
     render::{self, Format},
     report::{
-        Cell, VERSION,
-        duel::{CellPair, CellVerdict, Duel, DuelVerdict, FORMAT},
-        store::Output,
+        duel::{CellPair, CellVerdict, Duel, DuelVerdict},
+        store::OutputFile,
         write_json,
     },
-    strategy::name::{covers, queue_of},
-    sweep::{self, CellRunner, forecast},
-    text::listed,
+    sweep::{self, CellRunner},
     worker::{JobError, NoReply, Workers},
 };
 
@@ -93,7 +90,7 @@ pub fn run(args: Args) -> Result<Exit> {
     ensure!(output.is_none(), "a duel's -o goes before the --");
     let files = claim(&args)?;
     let interrupt = Interrupt::catch();
-    let start = |program: &Path| match Workers::start(Some(beside_us(program)), interrupt.flag()) {
+    let start = |program: &Path| match Workers::start(Some(prefer_local_file(program)), interrupt.flag()) {
         Ok(started) => Ok(Some(started)),
         Err(NoReply::Interrupted) => Ok(None),
         Err(NoReply::Because(cause)) => bail!(
@@ -101,10 +98,11 @@ pub fn run(args: Args) -> Result<Exit> {
             program.display()
         ),
     };
-    let Some((old, old_host, old_has)) = start(&args.old)? else { return Ok(Exit::Interrupted) };
-    let Some((new, new_host, new_has)) = start(&args.new)? else { return Ok(Exit::Interrupted) };
+    let Some((old, old_host, old_outline)) = start(&args.old)? else { return Ok(Exit::Interrupted) };
+    let Some((new, new_host, new_outline)) = start(&args.new)? else { return Ok(Exit::Interrupted) };
     let mut sides = [old, new].map(CellRunner::new);
-    let Some(mut duel) = lay_out(&args, options, &mut sides[0], [old_host, new_host], [old_has, new_has])?
+    let Some(mut duel) =
+        cells::lay_out(&args, options, &mut sides[0], [old_host, new_host], [old_outline, new_outline])?
     else {
         return Ok(Exit::Interrupted);
     };
@@ -116,17 +114,17 @@ pub fn run(args: Args) -> Result<Exit> {
     let bar = terminal::progress_bar("seconds at most");
     let limit = Duration::from_nanos(args.limit);
     bar.set_length(limit.as_secs());
-    let played = sweep::duel::run(&mut duel, &mut sides, began + limit, &mut |_| {
+    let result = sweep::duel::run(&mut duel, &mut sides, began + limit, &mut |_| {
         bar.set_position(began.elapsed().as_secs())
     });
     bar.finish_and_clear();
-    duel.complete = played.is_ok();
+    duel.complete = result.is_ok();
     duel.elapsed_ns = began.elapsed().as_nanos() as u64;
     duel.summarise();
     deliver(&duel, &args, &files)?;
 
     let any = |test: fn(&CellPair) -> bool| duel.cells.iter().any(test);
-    match (played, duel.tolerance, duel.verdict) {
+    match (result, duel.tolerance, duel.verdict) {
         (Err(JobError::Refused(cause)), ..) => bail!(cause),
         (Err(_), ..) => Ok(Exit::Interrupted),
         (_, _, DuelVerdict::Failed) => Ok(Exit::Finding),
@@ -140,84 +138,12 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 /// A bare name means the file here if there is one, as it does for any other argument.
-fn beside_us(program: &Path) -> PathBuf {
+fn prefer_local_file(program: &Path) -> PathBuf {
     if program.is_file() { Path::new(".").join(program) } else { program.into() }
 }
 
-/// `None` after an interrupt.
-fn lay_out(
-    args: &Args,
-    mut options: PlanOptions,
-    old: &mut CellRunner,
-    hosts: [Host; 2],
-    has: [Outline; 2],
-) -> Result<Option<Duel>> {
-    let either = Outline {
-        strategies: has[0]
-            .strategies
-            .iter()
-            .chain(has[1].strategies.iter().filter(|name| !has[0].strategies.contains(name)))
-            .cloned()
-            .collect(),
-        plugged_in: [&has[0].plugged_in[..], &has[1].plugged_in].concat(),
-    };
-    let catalog = Catalog::of_outline(&either);
-    let mut plan = options.plan(&catalog)?;
-    if options.strategies.are_default() && !either.plugged_in.is_empty() {
-        plan.strategies.retain(|name| either.plugged_in.iter().any(|queue| queue == queue_of(name)));
-    }
-    let lacking = |side: usize| -> Vec<String> {
-        plan.strategies
-            .iter()
-            .filter(|name| !has[side].strategies.iter().any(|had| covers(name, had)))
-            .cloned()
-            .collect()
-    };
-    let added = lacking(0);
-    let dropped = lacking(1);
-    let only =
-        |program: &Path, names: &[String]| format!("only {} has {}", program.display(), listed(names, 4));
-    let remedy = "name strategies that both have, with -- --strategy";
-    ensure!(dropped.is_empty(), "{}; {remedy}", only(&args.old, &dropped));
-    if !added.is_empty() {
-        ensure!(
-            added.len() < plan.strategies.len() && !options.strategies.names_any(&added),
-            "{}; {remedy}",
-            only(&args.new, &added)
-        );
-        terminal::warn(format_args!("{}, so that is not judged", only(&args.new, &added)));
-        plan.strategies.retain(|name| !added.contains(name));
-    }
-    forecast::check(&plan).map_err(Error::msg)?;
-    options.strategies.drop_baseline();
-    let Some(unplayable) = options.strategies.settle(&mut plan, &catalog, old)? else { return Ok(None) };
-
-    let plays = |cell: &Cell| {
-        !unplayable.iter().any(|known| known.strategy == cell.strategy && known.cases.contains(&cell.case))
-    };
-    let cells = plan
-        .cases()
-        .into_iter()
-        .flat_map(|case| plan.strategies.iter().map(move |name| Cell::new(case, name.clone())));
-    let mut cells: Vec<_> = cells.filter(plays).map(CellPair::new).collect();
-    cells.iter_mut().for_each(|pair| pair.new.host = 1);
-    Ok(Some(Duel {
-        format: FORMAT.into(),
-        version: VERSION,
-        complete: false,
-        plan,
-        tolerance: args.fail_if_slower,
-        elapsed_ns: 0,
-        hosts,
-        unplayable,
-        warnings: Vec::new(),
-        verdict: DuelVerdict::Unsettled,
-        cells,
-    }))
-}
-
 /// Each file to write, with its format unless it is the JSON.
-fn claim(args: &Args) -> Result<Vec<(Output, Option<Format>)>> {
+fn claim(args: &Args) -> Result<Vec<(OutputFile, Option<Format>)>> {
     let Some(path) = args.output.as_deref().filter(|path| *path != Path::new("-")) else {
         return Ok(Vec::new());
     };
@@ -225,11 +151,11 @@ fn claim(args: &Args) -> Result<Vec<(Output, Option<Format>)>> {
     ensure!(format != Some(Format::Hlog), "a duel keeps no histograms; end -o in .json, .md, .csv or .html");
     let files =
         std::iter::once((json_for(path), None)).chain(format.map(|format| (path.into(), Some(format))));
-    files.map(|(path, format)| Ok((Output::claim(&path, args.force)?, format))).collect()
+    files.map(|(path, format)| Ok((OutputFile::claim(&path, args.force)?, format))).collect()
 }
 
 /// The result is still printed if a file cannot be written.
-fn deliver(duel: &Duel, args: &Args, files: &[(Output, Option<Format>)]) -> Result<()> {
+fn deliver(duel: &Duel, args: &Args, files: &[(OutputFile, Option<Format>)]) -> Result<()> {
     let result = render::duel::export(duel, args.format)?;
     if args.output.as_deref() == Some(Path::new("-")) {
         terminal::aside(&result);

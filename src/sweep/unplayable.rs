@@ -8,7 +8,7 @@ use crate::{
 
 /// Over all the shards, so that each says the same. A queue that fails here can play as far as this
 /// goes, and fails again in its own cell.
-pub fn cast(plan: &Plan, runner: &mut CellRunner) -> Result<Vec<Unplayable>, JobError> {
+pub fn find_unplayable(plan: &Plan, runner: &mut CellRunner) -> Result<Vec<Unplayable>, JobError> {
     let cases = plan.every_case();
     let mut unplayable: Vec<Unplayable> = Vec::new();
     for strategy in &plan.strategies {

@@ -1,0 +1,93 @@
+//! Chooses the cells of a duel from the sweep options and from the strategies that both builds have.
+
+use std::path::Path;
+
+use anyhow::{Error, Result, ensure};
+
+use super::Args;
+use crate::{
+    catalog::{Catalog, Outline},
+    cli::{sweep_options::PlanOptions, terminal},
+    measure::Host,
+    report::{
+        Cell, VERSION,
+        duel::{CellPair, Duel, DuelVerdict, FORMAT},
+    },
+    strategy::name::{covers, queue_of},
+    sweep::{CellRunner, forecast},
+    text::listed,
+};
+
+/// `None` after an interrupt.
+pub(super) fn lay_out(
+    args: &Args,
+    mut options: PlanOptions,
+    old: &mut CellRunner,
+    hosts: [Host; 2],
+    outlines: [Outline; 2],
+) -> Result<Option<Duel>> {
+    let either = Outline {
+        strategies: outlines[0]
+            .strategies
+            .iter()
+            .chain(outlines[1].strategies.iter().filter(|name| !outlines[0].strategies.contains(name)))
+            .cloned()
+            .collect(),
+        plugged_in: [&outlines[0].plugged_in[..], &outlines[1].plugged_in].concat(),
+    };
+    let catalog = Catalog::of_outline(&either);
+    let mut plan = options.plan(&catalog)?;
+    if options.strategies.are_default() && !either.plugged_in.is_empty() {
+        plan.strategies.retain(|name| either.plugged_in.iter().any(|queue| queue == queue_of(name)));
+    }
+    let lacking = |side: usize| -> Vec<String> {
+        plan.strategies
+            .iter()
+            .filter(|name| !outlines[side].strategies.iter().any(|had| covers(name, had)))
+            .cloned()
+            .collect()
+    };
+    let added = lacking(0);
+    let dropped = lacking(1);
+    let only =
+        |program: &Path, names: &[String]| format!("only {} has {}", program.display(), listed(names, 4));
+    let remedy = "name strategies that both have, with -- --strategy";
+    ensure!(dropped.is_empty(), "{}; {remedy}", only(&args.old, &dropped));
+    if !added.is_empty() {
+        ensure!(
+            added.len() < plan.strategies.len() && !options.strategies.names_any(&added),
+            "{}; {remedy}",
+            only(&args.new, &added)
+        );
+        terminal::warn(format_args!("{}, so that is not judged", only(&args.new, &added)));
+        plan.strategies.retain(|name| !added.contains(name));
+    }
+    forecast::check(&plan).map_err(Error::msg)?;
+    options.strategies.drop_baseline();
+    let Some(unplayable) = options.strategies.drop_unplayable(&mut plan, &catalog, old)? else {
+        return Ok(None);
+    };
+
+    let plays = |cell: &Cell| {
+        !unplayable.iter().any(|known| known.strategy == cell.strategy && known.cases.contains(&cell.case))
+    };
+    let cells = plan
+        .cases()
+        .into_iter()
+        .flat_map(|case| plan.strategies.iter().map(move |name| Cell::new(case, name.clone())));
+    let mut cells: Vec<_> = cells.filter(plays).map(CellPair::new).collect();
+    cells.iter_mut().for_each(|pair| pair.new.host = 1);
+    Ok(Some(Duel {
+        format: FORMAT.into(),
+        version: VERSION,
+        complete: false,
+        plan,
+        tolerance: args.fail_if_slower,
+        elapsed_ns: 0,
+        hosts,
+        unplayable,
+        warnings: Vec::new(),
+        verdict: DuelVerdict::Unsettled,
+        cells,
+    }))
+}

@@ -1,0 +1,78 @@
+//! Finds the reasons to distrust a comparison, such as different hosts or different background load.
+
+use std::collections::HashSet;
+
+use super::{CellChange, IndexedReport, TrialSelection};
+use crate::{
+    report::{
+        Cell, Report,
+        load::{BackgroundLoad, busy_cells},
+    },
+    text::{counted, listed},
+    worker::Status,
+};
+
+/// Over the cases that have a speed to judge, together and one by one. It takes only cells that are
+/// ok in both runs, since what others can take depends on the strategy.
+pub(super) fn unlike_load(old: &Report, after: &IndexedReport, rows: &[CellChange]) -> Option<String> {
+    let cases: HashSet<_> = rows.iter().filter(|row| row.speed.is_some()).map(|row| row.old.case).collect();
+    let mut pairs: Vec<_> = old
+        .cells
+        .iter()
+        .filter_map(|cell| Some([cell, after.matching_cell(cell)?]))
+        .filter(|pair| cases.contains(&pair[0].case) && pair.iter().all(|cell| cell.status == Status::Ok))
+        .collect();
+    pairs.sort_by_key(|[cell, _]| cell.case);
+    let unlike = |pairs: &[[&Cell; 2]]| {
+        let taken = |run: usize| BackgroundLoad::of(&pairs.iter().map(|pair| pair[run]).collect::<Vec<_>>());
+        let was = taken(0)?;
+        let is = taken(1)?;
+        was.is_unlike(&is).then(|| format!("in the old run {was}, and in the new {is}"))
+    };
+    let in_a_case = |pairs: &[[&Cell; 2]]| Some(format!("at {}, {}", pairs[0][0].case, unlike(pairs)?));
+    let how = unlike(&pairs).or_else(|| pairs.chunk_by(|a, b| a[0].case == b[0].case).find_map(in_a_case))?;
+    Some(format!(
+        "the runs had unlike load, so their speeds are not judged: {how}; sweep again while the machine is quiet"
+    ))
+}
+
+pub(super) fn about_runs(old: &Report, new: &Report, before: &IndexedReport) -> Vec<String> {
+    let mut differences: Vec<_> = old
+        .hosts
+        .iter()
+        .flat_map(|host| new.hosts.iter().flat_map(|other| host.differences(other)))
+        .collect();
+    differences.sort();
+    differences.dedup();
+    let added = new.cells.iter().filter(|cell| before.matching_cell(cell).is_none()).count();
+    let warnings = [
+        (
+            !differences.is_empty(),
+            format!("the hosts differ, so a change may be the machine's: {}", listed(differences, 6)),
+        ),
+        (old.plan.sample != new.plan.sample, "the runs differ in --sample, which costs time".into()),
+        (!busy_cells(&old.cells).is_empty(), "the machine was busy during the old run".into()),
+        (!busy_cells(&new.cells).is_empty(), "the machine was busy during the new run".into()),
+        (!old.complete, "the old report is incomplete".into()),
+        (!new.complete, "the new report is incomplete".into()),
+        (added > 0, format!("cells that are only in the new report are not judged: {added}")),
+    ];
+    warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
+}
+
+pub(super) fn about_crossings(rows: &[CellChange]) -> Vec<String> {
+    let matched = rows.iter().filter(|row| row.trials == TrialSelection::Matched).count();
+    let matched = (matched > 0).then(|| {
+        format!(
+            "the cores moved during a run, so in {} only the trials with like crossing times are compared",
+            counted(matched, "cell")
+        )
+    });
+    let unlike = rows.iter().find_map(|row| match row.trials {
+        TrialSelection::Unlike(was, is) => Some(format!(
+            "a cache line crossed between cores in {was}ns in the old run and {is}ns in the new, so a change may be the machine's; sweep again, with more --trials"
+        )),
+        _ => None,
+    });
+    matched.into_iter().chain(unlike).collect()
+}

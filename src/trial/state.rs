@@ -1,0 +1,185 @@
+//! One trial, from its threads' side: they are started, gathered at a gate, and add up what they measured.
+
+use std::sync::{
+    Arc, Mutex, OnceLock,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
+
+use super::{CellSpec, Measurements, TrialPlan};
+use crate::{
+    catalog::Fit,
+    measure::{Meter, Metric, Sampler, WaitTracker, os},
+    spec::Seed,
+    strategy::blame::in_queue,
+    sync::unpoisoned,
+    threads::{Gate, ThreadError},
+    trial::Trial,
+    workload::{Case, Lanes, Seeds, Table},
+};
+
+/// What a trial's threads and its supervisor share.
+pub struct TrialState {
+    pub case: Case,
+    plan: TrialPlan,
+    pub tables: Vec<TableState>,
+    pub gate: Gate,
+    /// Rises as threads finish, and again as they leave. Relaxed: it carries no data.
+    departures: AtomicU64,
+    /// Here only to be closed. The trial's own thread empties it, so no other drops a queue.
+    lanes: Mutex<Vec<Arc<Lanes>>>,
+    pub failure: OnceLock<(ThreadError, Seed)>,
+    measurements: Mutex<Measurements>,
+}
+
+pub struct TableState {
+    pub table: Box<dyn Table>,
+    /// How many leaders have finished, and when the latest did.
+    finishing: Mutex<(usize, u64)>,
+    pub ended_ns: OnceLock<u64>,
+}
+
+impl TrialState {
+    pub fn new(&CellSpec { case, may_reorder, .. }: &CellSpec, plan: &TrialPlan) -> TrialState {
+        let step = case.tables as u64;
+        let games = plan.games.div_ceil(step);
+        let new_table = |first| TableState {
+            table: (case.game.new_table)(
+                case,
+                Seeds { sequence: plan.sequence, first, step, games },
+                may_reorder,
+            ),
+            finishing: Mutex::default(),
+            ended_ns: OnceLock::new(),
+        };
+        TrialState {
+            case,
+            plan: *plan,
+            tables: (0..step).map(new_table).collect(),
+            gate: Gate::new(case.threads()),
+            departures: 0.into(),
+            lanes: Mutex::default(),
+            failure: OnceLock::new(),
+            measurements: Measurements {
+                trial: Trial { games: games * step, ..Trial::default() },
+                ..Measurements::default()
+            }
+            .into(),
+        }
+    }
+
+    pub fn close(&self) {
+        self.gate.close();
+        unpoisoned(self.lanes.lock()).iter().for_each(|lanes| lanes.close());
+    }
+
+    /// Opens a table's queues and keeps a reference, so that `close` reaches them.
+    pub fn open_lanes(&self, fit: &Fit) -> Result<(), ThreadError> {
+        let lanes = fit.open(&self.case)?;
+        unpoisoned(self.lanes.lock()).push(Arc::new(lanes));
+        Ok(())
+    }
+
+    pub fn lanes_of(&self, table: usize) -> Arc<Lanes> {
+        unpoisoned(self.lanes.lock())[table].clone()
+    }
+
+    /// Drops the queues on this thread, so that the supervisor never runs a queue's destructor.
+    pub fn drop_lanes(&self) {
+        let lanes = std::mem::take(&mut *unpoisoned(self.lanes.lock()));
+        in_queue!(drop(lanes));
+    }
+
+    pub fn departures(&self) -> u64 {
+        self.departures.load(Relaxed)
+    }
+
+    pub fn unfinished(&self) -> Option<&TableState> {
+        self.tables.iter().find(|table| table.ended_ns.get().is_none())
+    }
+
+    /// Looks for waits at every table, and gives the moves so far.
+    pub fn track_waits(&self, wait_trackers: &mut [WaitTracker]) -> u64 {
+        if !self.gate.is_open() {
+            return 0;
+        }
+        let mut moves = 0;
+        for (TableState { table, ended_ns, .. }, tracker) in self.tables.iter().zip(wait_trackers) {
+            let before = self.gate.clock.now();
+            let counts = table.move_counts();
+            let [before, after] = [before, self.gate.clock.now()].map(|ns| {
+                ended_ns.get().map_or(ns, |&ended| ns.min(ended)).saturating_sub(self.gate.opened_ns())
+            });
+            tracker.look(before, &counts, after);
+            moves += counts.iter().map(|count| count.moves).sum::<u64>();
+        }
+        moves
+    }
+
+    pub fn take_measurements(&self) -> Measurements {
+        std::mem::take(&mut *unpoisoned(self.measurements.lock()))
+    }
+
+    pub fn fail(&self, index: usize, error: &ThreadError) {
+        self.failure.get_or_init(|| (error.clone(), self.tables[index].table.playing()));
+        self.close();
+    }
+
+    pub fn meter(&self, index: usize, thread: usize) -> Meter {
+        let seed = self.plan.sequence.child(u64::MAX / 2).child(index as u64).child(thread as u64);
+        Meter::new(
+            self.gate.clock,
+            Sampler::new(seed, self.plan.sample),
+            self.tables[index].table.metrics(thread),
+        )
+    }
+
+    pub fn finish(&self, index: usize, thread: usize, at_ns: u64) {
+        let TableState { finishing, ended_ns, .. } = &self.tables[index];
+        let leaders = self.case.roles().leaders;
+        // A table that was called off never ends, so that it can be named.
+        if thread < leaders && !self.gate.is_closed() {
+            let (finished, latest_ns) = &mut *unpoisoned(finishing.lock());
+            *finished += 1;
+            *latest_ns = at_ns.max(*latest_ns);
+            if *finished == leaders {
+                ended_ns.get_or_init(|| *latest_ns);
+            }
+        }
+        self.departures.fetch_add(1, Relaxed);
+    }
+
+    pub fn add_up(&self, index: usize, mut meter: Meter) {
+        let ended_ns =
+            self.tables[index].ended_ns.get().map_or(meter.ended_ns, |&ended| ended.min(meter.ended_ns));
+        if let Some(ns) = meter.open_wait_ns.and_then(|began| ended_ns.checked_sub(began)) {
+            meter.recorder.record(Metric::Take, ns);
+        }
+
+        let latencies: Vec<_> = meter.recorder.latencies().collect();
+        let Measurements { trial, latency } = &mut *unpoisoned(self.measurements.lock());
+        for (metric, histogram) in latencies {
+            latency.entry(metric.name().into()).or_default().add(&histogram);
+        }
+        trial.behind_ns = trial.behind_ns.max(meter.behind_ns);
+        trial.failed_polls += meter.failed_polls;
+        add(&mut trial.cpu_ns, meter.cpu_ns);
+        self.departures.fetch_add(1, Relaxed);
+    }
+
+    #[cfg(feature = "tokio")]
+    pub fn add_cpu(&self, cpu_ns: Option<u64>) {
+        add(&mut unpoisoned(self.measurements.lock()).trial.cpu_ns, cpu_ns);
+    }
+
+    /// `before` is this thread's count when it began.
+    pub fn add_switches(&self, before: Option<u64>) {
+        let switches = os::thread_switches().zip(before).map(|(after, before)| after - before);
+        add(&mut unpoisoned(self.measurements.lock()).trial.context_switches, switches);
+    }
+}
+
+fn add(sum: &mut Option<u64>, more: Option<u64>) {
+    if let Some(more) = more {
+        *sum.get_or_insert(0) += more;
+    }
+}
