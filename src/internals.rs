@@ -20,7 +20,7 @@ use crate::{
         Case, Game,
         numbers::{
             rules::{self, Moves},
-            seat::{self, Dealer, Unwatched},
+            seat::{self, Dealer, NoHooks},
             simulate::Simulation,
             tally::Tallies,
         },
@@ -128,7 +128,7 @@ pub fn bare_game(n: usize, t: u64, seed: u64) -> Throughput {
     let play = move |seat: usize| {
         let mut port = lane.typed_port(seat + 1);
         gate.pass()?;
-        seat::play(seat, tallies, Work::None, &mut port, &mut Unwatched)
+        seat::play(seat, tallies, Work::None, &mut port, &mut NoHooks)
     };
     let deal = || -> Result<Duration, Closed> {
         let mut port = lane.typed_port(0);

@@ -45,7 +45,8 @@ const LOCK: Option<&str> = match option_env!("CARGO_PRIMARY_PACKAGE") {
 
 impl Catalog {
     pub fn describe(&self, name: &str) -> Option<Description> {
-        let (strategy, queue) = (self.find(name).ok()?, self.queue(name)?);
+        let strategy = self.find(name).ok()?;
+        let queue = self.queue(name)?;
         let source = queue.about.and_then(|about| about.source.as_ref());
         let recipe = source.and_then(|source| {
             let calls = match strategy.wait {
@@ -116,7 +117,8 @@ mod tests {
     fn every_built_in_crate_has_its_version_and_only_our_own_work_lacks_a_recipe() {
         let catalog = Catalog::built_in();
         for strategy in &catalog.strategies {
-            let (name, about) = (&strategy.name, catalog.queue(&strategy.name).unwrap().about.unwrap());
+            let name = &strategy.name;
+            let about = catalog.queue(&strategy.name).unwrap().about.unwrap();
             let Description { package, recipe, .. } = catalog.describe(name).unwrap();
             assert_eq!(
                 package.map(|package| package.is_exact),

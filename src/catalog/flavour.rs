@@ -46,11 +46,13 @@ pub enum Opener {
         one_way: Arc<OpenOneWay>,
         shared: Arc<OpenShared>,
     },
-    /// The flag says whether the queue is held to its capacity.
     #[cfg(feature = "tokio")]
-    Tasks(fn(Size, &[Layout], bool) -> Result<Arc<dyn TaskLanes>, OpenError>),
+    Tasks(OpenTasks),
 }
 
+/// The flag says whether the queue is held to its capacity.
+#[cfg(feature = "tokio")]
+type OpenTasks = fn(Size, &[Layout], bool) -> Result<Arc<dyn TaskLanes>, OpenError>;
 type OpenOneWay = dyn Fn(Size, &Layout, &'static Policy) -> Result<Box<dyn Lane>, OpenError> + Send + Sync;
 type OpenShared = dyn Fn(&Layout, &'static Policy) -> Result<Box<dyn SharedLane>, OpenError> + Send + Sync;
 

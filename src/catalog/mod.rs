@@ -13,9 +13,7 @@ mod plugin;
 pub use self::{fit::Room, flavour::Opener};
 pub use describe::Description;
 #[cfg(test)]
-pub use describe::Package;
-#[cfg(test)]
-pub use describe::Recipe;
+pub use describe::{Package, Recipe};
 pub use fit::Fit;
 pub use flavour::Flavour;
 pub use names::{DEFAULT_BASELINE, DEFAULT_STRATEGY};
@@ -26,7 +24,7 @@ use crate::strategy::{
     erased::ErasedQueue,
     name::{WaitKind, queue_of},
     queue::About,
-    wait::{self},
+    wait,
 };
 
 /// A strategy is a queue paired with a way of waiting.

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 thread_local!(static QUEUE_PANICKED: Cell<bool> = const { Cell::new(false) });
 
+/// A guard that is dropped only if a call into a queue unwinds, and then notes that on this thread.
 pub struct Unwinding;
 
 impl Drop for Unwinding {

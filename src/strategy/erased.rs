@@ -20,9 +20,9 @@ use super::{
     tracked::Tracked,
 };
 
-/// This is one thread's ends of a queue, of a type that only the queue's own calls know.
+/// One thread's ends of a queue, of a type that only the queue's own calls know.
 pub type End = dyn Any;
-/// This is the future of one of a channel's async calls.
+/// The future of one of a channel's async calls.
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 type Open = dyn Fn(&Layout) -> Result<Handles<Box<End>>, OpenError> + Send + Sync;
 
@@ -40,32 +40,32 @@ pub struct ErasedQueue {
     pub futures: Option<AsyncCalls>,
 }
 
-/// These are the calls of [`Blocking`].
+/// The calls of [`Blocking`].
 #[derive(Clone, Copy)]
 pub struct BlockingCalls {
     pub send: fn(&mut End, Tracked) -> bool,
     pub recv: fn(&mut End) -> Option<Tracked>,
 }
 
-/// These are the calls of [`Timed`].
+/// The calls of [`Timed`].
 #[derive(Clone, Copy)]
 pub struct TimedCalls {
     pub send: fn(&mut End, Tracked, Duration) -> bool,
     pub recv: fn(&mut End, Duration) -> Result<Tracked, RecvTimeoutError>,
 }
 
-/// These are the calls of [`Async`].
+/// The calls of [`Async`].
 #[derive(Clone, Copy)]
 pub struct AsyncCalls {
     pub send: fn(&mut End, Tracked) -> Pending<bool>,
     pub recv: fn(&mut End) -> Pending<Option<Tracked>>,
 }
 
-/// These say which kinds of call a queue has, beyond those that never wait.
+/// Which kinds of call a queue has, beyond those that never wait.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Abilities {
-    /// It is a [`Queue`](super::Queue) and not a channel. So it carries bare tokens, never closes, and must
-    /// not be offered more than its capacity.
+    /// It is a [`Queue`](super::Queue) and not a channel. So it carries bare tokens, never closes, and is
+    /// not offered more than its capacity.
     pub is_queue: bool,
     pub blocking: bool,
     pub timed: bool,

@@ -1,3 +1,5 @@
+//! The layout of a lane: who sends, who receives, and how much it holds.
+
 use std::ops::Range;
 
 use super::channel::Shape;

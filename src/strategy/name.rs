@@ -1,8 +1,6 @@
 //! How strategies are spelled: `QUEUE/WAIT`, with `#2` for a second copy.
 
-use super::wait::{
-    ADAPTIVE, Policy, {self},
-};
+use super::wait::{self, ADAPTIVE, Policy};
 
 /// What the second half of a strategy's name stands for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -115,7 +115,8 @@ mod tests {
 
     #[test]
     fn an_item_reads_back_only_while_it_is_whole() {
-        let (mut inline, mut heap) = (Inline::<64>::write(7, 0), Heap::write(7, 100));
+        let mut inline = Inline::<64>::write(7, 0);
+        let mut heap = Heap::write(7, 100);
         assert_eq!((inline.token(), heap.token(), size_of_val(&inline)), (7, 7, 256));
         assert!(inline.is_whole(0) && heap.is_whole(100));
         inline.0[63] = Inline::<64>::write(8, 0).0[63];

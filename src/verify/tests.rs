@@ -97,7 +97,7 @@ fn our_own_number_games_and_tournaments_are_legal() {
     let names =
         ["Ann", "B (thread 0), C", "Ann", "x) : 5 (tie with thread 1)", "李", "Thread 1 started", "-7"];
     let mut strategies = Catalog::built_in().strategies;
-    strategies.retain(|strategy| strategy.fit(&Case::new("numbers".parse().unwrap(), 2, 1)).is_ok());
+    strategies.retain(|strategy| strategy.fit(&Case::new("numbers".parse().unwrap(), 2, 1)).unwrap().is_ok());
     for (seed, strategy) in (0..).zip(strategies) {
         for (players, wording) in [(2, Wording::Sample), (5, Wording::Statement)] {
             let log = tournament(&names, wording, &strategy.name, players, seed);

@@ -54,7 +54,6 @@ fn is_zero(count: &usize) -> bool {
 impl Case {
     /// With every other axis left out, or at its default.
     pub fn new(game: Game, n: usize, t: u64) -> Case {
-        let (senders, capacity, payload, burst) = (None, None, None, None);
         Case {
             game,
             n,
@@ -63,10 +62,10 @@ impl Case {
             rate: None,
             pin: Pin::None,
             tables: 1,
-            senders,
-            capacity,
-            payload,
-            burst,
+            senders: None,
+            capacity: None,
+            payload: None,
+            burst: None,
             busy: 0,
         }
     }

@@ -32,7 +32,7 @@ enum Quirk {
     FalseAlarms,
     /// Its length is unknown while a call is running.
     ShyLen,
-    /// These pass the drill, whose queue is larger than the games' here.
+    /// These pass the long run before timing, whose queue is larger than the games' here.
     ChangesInPlay,
     DropsInPlay,
     StallsInPlay,
@@ -148,30 +148,30 @@ fn assert_caught(quirk: Quirk, status: &str, words: &str) {
 
 #[test]
 fn the_audit_names_a_lost_token() {
-    assert_caught(Quirk::Drops, "failed-audit", "was lost: try_push (thread");
+    assert_caught(Quirk::Drops, "failed-audit", "was sent and never received");
 }
 
 #[test]
 fn the_audit_names_a_doubled_or_invented_token() {
-    assert_caught(Quirk::Doubles, "failed-audit", "was doubled");
-    assert_caught(Quirk::Invents, "failed-audit", "was invented");
+    assert_caught(Quirk::Doubles, "failed-audit", "an item is received twice");
+    assert_caught(Quirk::Invents, "failed-audit", "an item is invented");
 }
 
 #[test]
 fn the_audit_names_a_stack_and_a_rare_swap() {
-    assert_caught(Quirk::Stack, "failed-audit", "were reordered");
+    assert_caught(Quirk::Stack, "failed-audit", "items are reordered");
     assert_caught(Quirk::Swaps, "failed-audit", "--allow-reorder mine");
 }
 
 #[test]
 fn the_audit_names_a_panic_and_a_wrong_length() {
-    assert_caught(Quirk::Panics, "failed-audit", "the queue panicked: out of cheese");
-    assert_caught(Quirk::WrongLen, "failed-audit", "len() returned 0 with 1 queued");
+    assert_caught(Quirk::Panics, "failed-audit", "out of cheese");
+    assert_caught(Quirk::WrongLen, "failed-audit", "len was 0 with 1 queued");
 }
 
 #[test]
 fn the_audit_names_a_queue_that_is_too_small() {
-    assert_caught(Quirk::TooSmall, "failed-audit", "kept failing");
+    assert_caught(Quirk::TooSmall, "failed-audit", "less room than was asked for");
 }
 
 #[test]
@@ -182,8 +182,8 @@ fn nothing_is_timed_after_a_call_that_never_returns() {
     let reason = mine["reason"].as_str().unwrap();
     assert!(
         mine["status"] == "failed-audit"
-            && reason.contains("try_pop on thread")
-            && reason.ends_with("never returned"),
+            && reason.contains("try_pop(), until it succeeds -> has not returned")
+            && reason.contains("never returns"),
         "{mine}"
     );
 }

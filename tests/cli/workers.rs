@@ -28,9 +28,8 @@ fn a_queue_that_hangs_or_crashes_costs_only_its_own_cells() {
     let report = sandbox.json("r.json");
     let said: Vec<_> =
         items(&report["cells"]).iter().map(|cell| cell["reason"].as_str().unwrap_or("ok")).collect();
-    let expected = |in_play| {
-        ["never returned", "never returned", "died of SIGABRT during the check", in_play, "ok", "ok"]
-    };
+    let expected =
+        |in_play| ["never returns", "never returns", "died of SIGABRT during the check", in_play, "ok", "ok"];
     let expected = [expected("died of SIGILL during a trial"), expected("ok")].concat();
     assert!(
         said.len() == 12 && said.iter().zip(expected).all(|(said, words)| said.contains(words)),

@@ -10,7 +10,7 @@ use crate::{
     strategy::{
         Closed, Layout,
         sleep::{ClosedFlag, Sleepers, Waiter},
-        wait::{Awaited, LONGEST_RUN, Policy},
+        wait::{LONGEST_RUN, Policy, WaitFor},
     },
     sync::atomic::{
         AtomicU64,
@@ -94,7 +94,7 @@ impl Lane for Held {
             inner: self.inner.sender(thread),
             waiter: Waiter::new(
                 self.policy,
-                Awaited::Room { capacity: self.capacity as usize },
+                WaitFor::Room { capacity: self.capacity as usize },
                 &self.closed,
             ),
             limit: self.capacity,

@@ -2,9 +2,7 @@
 
 use std::{mem::ManuallyDrop, sync::Arc};
 
-use loom::thread::{
-    JoinHandle, {self},
-};
+use loom::thread::{self, JoinHandle};
 
 use super::{Buffer, Held, Inbox, Lane, Polled, Run, polled_handles};
 use crate::{

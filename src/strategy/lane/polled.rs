@@ -8,7 +8,7 @@ use crate::{
         Closed, Layout, Payload,
         handle::{Handle, Handles},
         sleep::{ClosedFlag, Sleepers, Waiter},
-        wait::{Awaited, FIRST_RUN, Policy},
+        wait::{FIRST_RUN, Policy, WaitFor},
     },
     sync::atomic::{
         AtomicU64, AtomicUsize,
@@ -147,12 +147,12 @@ impl Polled {
 
 impl Lane for Polled {
     fn sender(&self, thread: usize) -> Box<dyn Sender + '_> {
-        let waiter = Waiter::new(self.policy, Awaited::Room { capacity: self.capacity() }, &self.closed);
+        let waiter = Waiter::new(self.policy, WaitFor::Room { capacity: self.capacity() }, &self.closed);
         Box::new(PolledSender { end: self.end(thread), waiter })
     }
 
     fn receiver(&self, thread: usize) -> Box<dyn Receiver + '_> {
-        let waiter = Waiter::new(self.policy, Awaited::Item { capacity: self.capacity() }, &self.closed);
+        let waiter = Waiter::new(self.policy, WaitFor::Item { capacity: self.capacity() }, &self.closed);
         Box::new(PolledReceiver { end: self.end(thread), waiter, rests_at: FIRST_RUN })
     }
 

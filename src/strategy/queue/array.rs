@@ -1,3 +1,5 @@
+//! The queue `array` is crossbeam's `ArrayQueue`.
+
 use std::sync::{Arc, mpsc::TryRecvError};
 
 use crossbeam_queue::ArrayQueue;
@@ -19,6 +21,7 @@ pub const ABOUT: About = About {
     }),
 };
 
+/// The type that its adapter is written for.
 pub struct Array;
 
 impl<T: Item> Channel<T> for Array {

@@ -1,3 +1,5 @@
+//! The queue `async-channel` is the crate async-channel.
+
 use std::sync::mpsc::TryRecvError;
 
 use async_channel::{Receiver, Sender, TrySendError, bounded, unbounded};
@@ -19,6 +21,7 @@ pub const ABOUT: About = About {
     }),
 };
 
+/// The type that its adapter is written for.
 pub struct Smol;
 
 impl<T: Item> Channel<T> for Smol {

@@ -1,3 +1,5 @@
+//! The queue `channel` is crossbeam-channel.
+
 use std::{
     sync::mpsc::{RecvTimeoutError, TryRecvError},
     time::Duration,
@@ -22,6 +24,7 @@ pub const ABOUT: About = About {
     }),
 };
 
+/// The type that its adapter is written for.
 pub struct Crossbeam;
 
 impl<T: Item> Channel<T> for Crossbeam {

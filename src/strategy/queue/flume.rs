@@ -1,3 +1,5 @@
+//! The queue `flume` is flume.
+
 use std::{
     sync::mpsc::{RecvTimeoutError, TryRecvError},
     time::Duration,
@@ -22,6 +24,7 @@ pub const ABOUT: About = About {
     }),
 };
 
+/// The type that its adapter is written for.
 pub struct Flume;
 
 // No `len`: flume's takes the lock, so the harness's count is the faster way to know it.

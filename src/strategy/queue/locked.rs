@@ -15,14 +15,17 @@ use crossbeam_utils::CachePadded;
 
 use crate::strategy::channel::{Channel, Item, Shape, cloned};
 
+/// A kind of mutex.
 pub trait Lock: 'static {
     type Guarded<T: Send + 'static>: From<T> + Send + Sync;
 
     fn lock<T: Send + 'static>(guarded: &Self::Guarded<T>) -> impl DerefMut<Target = T>;
 }
 
+/// The adapter for a `VecDeque` behind a lock of kind `L`.
 pub struct Locked<L>(L);
 
+/// What all the ends of one queue share.
 pub struct Shared<L: Lock, T: Item> {
     items: L::Guarded<VecDeque<T>>,
     /// Written only under the lock, and on its cache line, which measures faster than one apart.
@@ -36,8 +39,8 @@ impl<L: Lock, T: Item> Channel<T> for Locked<L> {
     type Receiver = Self::Sender;
 
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
-        let (items, capacity) =
-            (VecDeque::with_capacity(shape.capacity.unwrap_or(0)), shape.capacity.unwrap_or(usize::MAX));
+        let items = VecDeque::with_capacity(shape.capacity.unwrap_or(0));
+        let capacity = shape.capacity.unwrap_or(usize::MAX);
         let shared = Arc::new(CachePadded::new(Shared { items: items.into(), len: 0.into(), capacity }));
         cloned(shape, (shared.clone(), shared)).filter(|_| capacity > 0)
     }

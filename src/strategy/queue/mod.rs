@@ -25,6 +25,7 @@ pub mod tokio;
 
 pub use interface::{Queue, Setup};
 
+/// What `strategies` and a report say of a built-in queue.
 pub struct About {
     pub name: &'static str,
     /// What the queue is, and what it trades.

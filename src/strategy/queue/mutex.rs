@@ -1,3 +1,5 @@
+//! The queue `mutex` is a `VecDeque` behind the standard `Mutex`.
+
 use std::{ops::DerefMut, sync::Mutex};
 
 use super::{About, Source, locked::Lock};
@@ -17,6 +19,7 @@ pub const ABOUT: About = About {
     }),
 };
 
+/// The standard `Mutex`, as a lock for `Locked`.
 pub struct Standard;
 
 impl Lock for Standard {

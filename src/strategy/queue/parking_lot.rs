@@ -1,3 +1,5 @@
+//! The queue `parking-lot` is a `VecDeque` behind parking_lot's `Mutex`.
+
 use std::ops::DerefMut;
 
 use parking_lot::Mutex;
@@ -18,6 +20,7 @@ pub const ABOUT: About = About {
     }),
 };
 
+/// parking_lot's `Mutex`, as a lock for `Locked`.
 pub struct ParkingLot;
 
 impl Lock for ParkingLot {

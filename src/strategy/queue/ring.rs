@@ -28,6 +28,7 @@ pub const ABOUT: About = About {
 /// Slots share cache lines on purpose: one transfer then brings a run of tokens.
 const SLOTS_A_BLOCK: usize = 16;
 
+/// One thread's handle to a ring: the shared slots and head, and its own cursors.
 pub struct Handle {
     /// A slot's high half counts the pushes that it has had, and its low half is the last token.
     blocks: Arc<[CachePadded<[AtomicU64; SLOTS_A_BLOCK]>]>,

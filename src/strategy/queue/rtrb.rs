@@ -1,3 +1,5 @@
+//! The queue `rtrb` is rtrb's ring buffer.
+
 use std::sync::mpsc::TryRecvError;
 
 use rtrb::{Consumer, Producer, PushError, RingBuffer};
@@ -19,6 +21,7 @@ pub const ABOUT: About = About {
     }),
 };
 
+/// The type that its adapter is written for.
 pub struct Rtrb;
 
 impl<T: Item> Channel<T> for Rtrb {

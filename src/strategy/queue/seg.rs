@@ -1,3 +1,5 @@
+//! The queue `seg` is crossbeam's `SegQueue`.
+
 use std::sync::{Arc, mpsc::TryRecvError};
 
 use crossbeam_queue::SegQueue;
@@ -19,6 +21,7 @@ pub const ABOUT: About = About {
     }),
 };
 
+/// The type that its adapter is written for.
 pub struct Seg;
 
 impl<T: Item> Channel<T> for Seg {

@@ -1,6 +1,6 @@
-use std::sync::mpsc::{
-    Receiver, TryRecvError, TrySendError, {self},
-};
+//! The queue `std` is `std::sync::mpsc`.
+
+use std::sync::mpsc::{self, Receiver, TryRecvError, TrySendError};
 
 use super::{About, Source};
 use crate::strategy::channel::{Blocking, Channel, Item, Shape, funnelled};
@@ -19,8 +19,10 @@ pub const ABOUT: About = About {
     }),
 };
 
+/// The type that its adapter is written for.
 pub struct Mpsc;
 
+/// The standard library has a type of sender for each kind of bound.
 #[derive(Clone)]
 pub enum Sender<T> {
     Bounded(mpsc::SyncSender<T>),

@@ -1,11 +1,11 @@
+//! The queue `thingbuf` is thingbuf's channels.
+
 use std::{
     sync::mpsc::{RecvTimeoutError, TryRecvError},
     time::Duration,
 };
 
-use thingbuf::mpsc::{
-    blocking, errors, {self},
-};
+use thingbuf::mpsc::{self, blocking, errors};
 
 use super::{About, Source};
 use crate::strategy::channel::{
@@ -26,7 +26,9 @@ pub const ABOUT: About = About {
     }),
 };
 
+/// The adapter for its blocking channel.
 pub struct ForThreads;
+/// The adapter for its async channel.
 pub struct ForTasks;
 
 impl<T: Item> Channel<T> for ForThreads {

@@ -1,8 +1,8 @@
+//! The queue `tokio` is tokio's mpsc channels.
+
 use std::sync::mpsc::TryRecvError;
 
-use tokio::sync::mpsc::{
-    error, {self},
-};
+use tokio::sync::mpsc::{self, error};
 
 use super::{About, Source};
 use crate::strategy::channel::{Async, Blocking, Channel, Item, Shape, emptiness, funnelled};
@@ -21,7 +21,9 @@ pub const ABOUT: About = About {
     }),
 };
 
+/// The adapter for `mpsc::channel`.
 pub struct Bounded;
+/// The adapter for `mpsc::unbounded_channel`.
 pub struct Unbounded;
 
 impl<T: Item> Channel<T> for Bounded {

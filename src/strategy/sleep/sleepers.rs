@@ -1,8 +1,6 @@
 //! An event count: threads sleep on it until a condition on a queue may have changed.
 
-use super::fences::{
-    Fences, {self},
-};
+use super::fences::{self, Fences};
 use crate::{
     strategy::wait::Sleeps,
     sync::{

@@ -4,7 +4,7 @@ use super::Sleepers;
 use crate::{
     strategy::{
         Closed,
-        wait::{Awaited, Next, Policy, Wait},
+        wait::{Next, Policy, Wait, WaitFor},
     },
     sync::{
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -37,7 +37,7 @@ pub struct Waiter<'a> {
 }
 
 impl<'a> Waiter<'a> {
-    pub fn new(policy: &Policy, awaited: Awaited, closed: &'a ClosedFlag) -> Waiter<'a> {
+    pub fn new(policy: &Policy, awaited: WaitFor, closed: &'a ClosedFlag) -> Waiter<'a> {
         Waiter { wait: (policy.new)(awaited), closed, failed_polls: 0, successes: 0 }
     }
 

@@ -1,4 +1,4 @@
-//! Spins while spinning has been paying, then yields while yields are cheap, then sleeps.
+//! The wait `adaptive` spins while spinning has been paying, then yields while yields are cheap, then sleeps.
 //!
 //! Its looks are spaced out where that pays. Each pulls the queue's cache lines away from the thread
 //! that is using them, so a thread that looks less often lets the other work in longer runs.
@@ -6,7 +6,7 @@
 use std::hint::spin_loop;
 
 use super::{
-    Awaited, FIRST_RUN, LONGEST_RUN, Next, Policy, Sleeps, Wait,
+    FIRST_RUN, LONGEST_RUN, Next, Policy, Sleeps, Wait, WaitFor,
     neighbours::{Neighbour, now_ns},
 };
 
@@ -35,6 +35,7 @@ const SENDER_RUN_NS: u64 = 700_000;
 const RECEIVER_RUN_NS: u64 = 150_000;
 const MOST_DOUBT: u32 = 9;
 
+/// What one thread's wait has learnt from its earlier waits.
 struct Adaptive {
     neighbour: Neighbour,
     gap_ns: u64,
@@ -54,26 +55,27 @@ struct Adaptive {
     resting: u32,
 }
 
+/// What follows a failed poll.
 #[derive(Debug, PartialEq)]
-enum Step {
+enum Pause {
     Spin,
     Yield,
     Sleep,
 }
 
 impl Adaptive {
-    fn new(awaited: Awaited) -> Adaptive {
+    fn new(awaited: WaitFor) -> Adaptive {
         let (gap_ns, widest_gap_ns, longest_run_ns) = match awaited {
             // Well short of the time that senders take to fill the queue.
-            Awaited::Item { capacity } => (0, Some(100 + 6 * capacity.min(1_024) as u64), RECEIVER_RUN_NS),
+            WaitFor::Item { capacity } => (0, Some(100 + 6 * capacity.min(1_024) as u64), RECEIVER_RUN_NS),
             // About as long as receivers take to empty half of a short queue.
-            Awaited::Room { capacity } => {
+            WaitFor::Room { capacity } => {
                 let slots = capacity.clamp(1, 128) as u64;
                 ((100 * (slots - 1)).min(220 + 30 * slots), None, SENDER_RUN_NS)
             }
         };
         Adaptive {
-            neighbour: Neighbour::new(matches!(awaited, Awaited::Room { .. }), now_ns()),
+            neighbour: Neighbour::new(matches!(awaited, WaitFor::Room { .. }), now_ns()),
             gap_ns,
             widest_gap_ns,
             longest_run_ns,
@@ -86,12 +88,13 @@ impl Adaptive {
         }
     }
 
-    fn next(&mut self, earlier: u32) -> Step {
+    fn next(&mut self, earlier: u32) -> Pause {
         if earlier < self.looks {
-            return Step::Spin;
+            return Pause::Spin;
         }
-        (self.spun_in_vain, self.running_since) = (self.looks > 0, None);
-        if earlier < self.looks + YIELDS { Step::Yield } else { Step::Sleep }
+        self.spun_in_vain = self.looks > 0;
+        self.running_since = None;
+        if earlier < self.looks + YIELDS { Pause::Yield } else { Pause::Sleep }
     }
 
     /// Whether this thread has had its core for long enough.
@@ -135,14 +138,15 @@ impl Wait for Adaptive {
             self.doubt = self.doubt.saturating_sub(1);
         }
         let looks = if MODELLED { 1 } else { FEWEST_LOOKS.max(SPIN_NS / (self.gap_ns + LOOK_NS)) as u32 };
-        (self.looks, self.spun_in_vain) = (if self.resting > 0 { 0 } else { looks }, false);
+        self.looks = if self.resting > 0 { 0 } else { looks };
+        self.spun_in_vain = false;
         self.resting = self.resting.saturating_sub(1);
     }
 
     fn pause(&mut self, earlier: u32) -> Next {
         match self.next(earlier) {
-            Step::Spin if self.gap_ns == 0 && earlier == 0 => spin_loop(),
-            Step::Spin => {
+            Pause::Spin if self.gap_ns == 0 && earlier == 0 => spin_loop(),
+            Pause::Spin => {
                 // By the clock, because one `spin_loop` takes from 3 to 40 ns, depending on the CPU.
                 let began_ns = self.neighbour.waits_at(now_ns());
                 self.share_the_core(began_ns);
@@ -151,8 +155,8 @@ impl Wait for Adaptive {
                     spin_loop();
                 }
             }
-            Step::Yield if self.yields() => {}
-            Step::Yield | Step::Sleep => return Next::Sleep,
+            Pause::Yield if self.yields() => {}
+            Pause::Yield | Pause::Sleep => return Next::Sleep,
         }
         Next::Poll
     }
@@ -174,12 +178,12 @@ mod tests {
             wait.begin(1);
             (0..failures).map(|earlier| wait.next(earlier)).collect::<Vec<_>>().remove(0)
         };
-        (0..waits).filter(|_| first_step() == Step::Spin).count()
+        (0..waits).filter(|_| first_step() == Pause::Spin).count()
     }
 
     #[test]
     fn spinning_is_given_up_while_it_fails_and_taken_up_again_when_it_pays() {
-        let mut wait = Adaptive::new(Awaited::Room { capacity: 9 });
+        let mut wait = Adaptive::new(WaitFor::Room { capacity: 9 });
         assert!(spins(&mut wait, 1_000, 40) < 20);
         spins(&mut wait, 200, 1);
         assert_eq!(spins(&mut wait, 1_000, 1), 1_000);
@@ -187,30 +191,31 @@ mod tests {
 
     #[test]
     fn a_long_run_ends_in_one_yield_and_any_yield_starts_a_new_run() {
-        let mut wait = Adaptive::new(Awaited::Room { capacity: 9 });
+        let mut wait = Adaptive::new(WaitFor::Room { capacity: 9 });
         assert_eq!(
             [0, 600, 800, 900].map(|micros| wait.ends_run(1_000 * micros)),
             [false, false, true, false]
         );
-        assert_eq!(wait.next(wait.looks), Step::Yield);
+        assert_eq!(wait.next(wait.looks), Pause::Yield);
         assert!(!wait.ends_run(5_000_000));
     }
 
     #[test]
     fn a_receiver_spaces_its_looks_only_while_items_pour_in_and_an_idle_one_sleeps() {
-        let mut wait = Adaptive::new(Awaited::Item { capacity: 1_024 });
+        let mut wait = Adaptive::new(WaitFor::Item { capacity: 1_024 });
         let mut gap_after = |successes| {
             (0..20).for_each(|_| wait.begin(successes));
             wait.gap_ns
         };
         assert!(gap_after(1) == 0 && gap_after(500) > 5_000 && gap_after(1) == 0);
-        assert_eq!((0..200).map(|earlier| wait.next(earlier)).last(), Some(Step::Sleep));
+        assert_eq!((0..200).map(|earlier| wait.next(earlier)).last(), Some(Pause::Sleep));
     }
 
     #[test]
     fn a_receiver_with_work_looks_at_the_clock_after_fewer_receipts() {
         let run_at = |ns_an_item: u64| {
-            let (mut wait, mut now_ns) = (Adaptive::new(Awaited::Item { capacity: 9 }), 0);
+            let mut wait = Adaptive::new(WaitFor::Item { capacity: 9 });
+            let mut now_ns = 0;
             let next = |receipts: u64, _| {
                 now_ns += receipts * ns_an_item;
                 wait.next_run(now_ns)

@@ -1,3 +1,5 @@
+//! The wait `backoff` spins and then yields, as crossbeam's `Backoff` does.
+
 use super::{Next, Policy, Sleeps, Wait};
 
 pub const BACKOFF: Policy = Policy {

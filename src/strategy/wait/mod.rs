@@ -36,7 +36,7 @@ pub enum Sleeps {
 
 /// What a thread waits for, in a queue of this capacity.
 #[derive(Clone, Copy)]
-pub enum Awaited {
+pub enum WaitFor {
     Item { capacity: usize },
     Room { capacity: usize },
 }
@@ -49,7 +49,7 @@ pub struct Policy {
     /// What to write after a failed call to get the same, or `None` if only this harness has it.
     pub recipe: Option<&'static str>,
     pub sleeps: Sleeps,
-    pub new: fn(Awaited) -> Box<dyn Wait>,
+    pub new: fn(WaitFor) -> Box<dyn Wait>,
 }
 
 /// A policy is known by its name.

@@ -146,7 +146,9 @@ mod tests {
 
     #[test]
     fn a_long_yield_shuns_yields_for_a_while_unless_other_waiters_had_the_core() {
-        let (core, mut ours, other) = (Core::default(), Neighbour::new(false, 0), Neighbour::new(false, 0));
+        let core = Core::default();
+        let mut ours = Neighbour::new(false, 0);
+        let other = Neighbour::new(false, 0);
         assert!(ours.leaves(&core, MS) && other.leaves(&core, 5 * MS));
         ours.returns(&core, MS, 5 * MS + 1);
         assert!(ours.leaves(&core, 6 * MS));
@@ -160,8 +162,9 @@ mod tests {
 
     #[test]
     fn only_a_receiver_leaves_a_senders_core_and_not_for_anothers_nor_twice_in_a_millisecond() {
-        let (core, mut sender, mut receiver) =
-            (Core::default(), Neighbour::new(true, 0), Neighbour::new(false, 0));
+        let core = Core::default();
+        let mut sender = Neighbour::new(true, 0);
+        let mut receiver = Neighbour::new(false, 0);
         assert!(!receiver.returns(&core, MS, MS + 5));
         sender.leaves(&core, MS + 20);
         assert!(!sender.returns(&core, MS + 10, MS + 30));
@@ -172,7 +175,8 @@ mod tests {
     #[test]
     fn a_receiver_with_work_stays_beside_a_sender() {
         let moves = |ns_an_item: u64| {
-            let (core, mut receiver) = (Core::default(), Neighbour::new(false, 0));
+            let core = Core::default();
+            let mut receiver = Neighbour::new(false, 0);
             receiver.count(10);
             let left_ns = receiver.waits_at(10 * ns_an_item);
             Neighbour::new(true, 0).leaves(&core, left_ns + 5);

@@ -1,3 +1,5 @@
+//! The wait `park` sleeps at the first failed poll.
+
 use super::{Next, Policy, Sleeps, Wait};
 
 pub const PARK: Policy = Policy {

@@ -1,3 +1,5 @@
+//! The wait `spin` polls again at once.
+
 use super::{Next, Policy, Sleeps, Wait};
 
 pub const SPIN: Policy = Policy {

@@ -1,3 +1,5 @@
+//! The wait `yield` yields after each failed poll.
+
 use super::{Next, Policy, Sleeps, Wait};
 
 pub const YIELD: Policy = Policy {

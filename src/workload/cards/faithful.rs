@@ -8,9 +8,7 @@ use std::{
 
 use super::{
     Card, rank,
-    round::{
-        Event, Witness, {self},
-    },
+    round::{self, Event, Observer},
 };
 use crate::{
     spec::Seed,
@@ -21,6 +19,7 @@ use crate::{
 
 type Sink<'a> = &'a mut (dyn Write + Send);
 
+/// Where a watched game is written. The threads share it behind a lock.
 struct Outputs<'a> {
     log: Sink<'a>,
     screen: Sink<'a>,
@@ -28,7 +27,8 @@ struct Outputs<'a> {
     mirror: VecDeque<Card>,
 }
 
-struct EventPrinter<'a, 'b> {
+/// Writes one thread's events to the log and the screen.
+struct EventWriter<'a, 'b> {
     thread: usize,
     outputs: &'a Mutex<Outputs<'b>>,
 }
@@ -45,11 +45,11 @@ pub fn play<'a>(
     let gate = Gate::new(players + 1);
     let part = |thread| {
         let mut ports = lanes.ports(thread);
-        let mut printer = EventPrinter { thread, outputs: &outputs };
+        let mut writer = EventWriter { thread, outputs: &outputs };
         gate.pass()?;
         match thread {
-            0 => round::deal(seed, rounds, &mut ports, &mut printer),
-            _ => round::play(thread, &mut ports, &mut printer),
+            0 => round::deal(seed, rounds, &mut ports, &mut writer),
+            _ => round::play(thread, &mut ports, &mut writer),
         }
     };
     run_table(players + 1, &part, &|_| {
@@ -73,7 +73,7 @@ impl Outputs<'_> {
     }
 }
 
-impl Witness for EventPrinter<'_, '_> {
+impl Observer for EventWriter<'_, '_> {
     fn see(&mut self, event: Event) -> Result<(), ThreadError> {
         let me = self.thread;
         let outputs = &mut *unpoisoned(self.outputs.lock());

@@ -37,7 +37,8 @@ impl Message {
 
     #[inline]
     pub fn read(token: u32, players: usize) -> Result<Message, ThreadError> {
-        let (card, detail) = (card(token >> 2 & 63)?, token >> 8);
+        let card = card(token >> 2 & 63)?;
+        let detail = token >> 8;
         let seated = (1..=players).contains(&(detail as usize));
         match token & 3 {
             0 => Ok(Message::Dealt { card, luck: detail }),

@@ -6,9 +6,7 @@
 use super::{
     Card, DECK_SIZE,
     ledger::check_deck,
-    message::{
-        LUCK_BITS, Message, not_in_play, {self},
-    },
+    message::{self, LUCK_BITS, Message, not_in_play},
     rank,
 };
 use crate::{
@@ -51,7 +49,7 @@ pub enum Event<'a> {
 }
 
 /// Is told of each step of a round, to print it or to time it.
-pub trait Witness {
+pub trait Observer {
     fn see(&mut self, event: Event) -> Result<(), ThreadError>;
 }
 
@@ -62,7 +60,7 @@ pub fn deal(
     seed: Seed,
     rounds: u64,
     ports: &mut [Box<dyn Port + '_>],
-    witness: &mut impl Witness,
+    observer: &mut impl Observer,
 ) -> Result<(), ThreadError> {
     let players = ports.len() - 2;
     let deck = ports.len() - 1;
@@ -71,15 +69,15 @@ pub fn deal(
     for round in 0..rounds {
         let mut cards: [Card; DECK_SIZE] = std::array::from_fn(|card| card as Card);
         dice.shuffle(&mut cards);
-        witness.see(Event::Shuffled)?;
+        observer.see(Event::Shuffled)?;
         let starter = (round % players as u64) as usize + 1;
         for (offset, &card) in cards[..players].iter().enumerate() {
             let player = (starter - 1 + offset) % players + 1;
-            witness.see(Event::Dealt { player, card })?;
+            observer.see(Event::Dealt { player, card })?;
             ports[player].put(Message::Dealt { card, luck: dice.below(1 << LUCK_BITS) as u32 }.token())?;
         }
         cards[players..].iter().try_for_each(|&card| ports[deck].put(card.into()))?;
-        witness.see(Event::Stacked { deck: &cards[players..] })?;
+        observer.see(Event::Stacked { deck: &cards[players..] })?;
         ports[starter].put(Message::Turn.token())?;
 
         let (held, rest) = cards.split_at_mut(players + 1);
@@ -94,7 +92,7 @@ pub fn deal(
             *slot = message::card(ports[deck].take()?)?;
         }
         check_deck(&cards).map_err(ThreadError::Fault)?;
-        witness.see(Event::Collected { hands: &hands[..=players], deck: &cards[players + 1..] })?;
+        observer.see(Event::Collected { hands: &hands[..=players], deck: &cards[players + 1..] })?;
     }
     Ok(())
 }
@@ -103,7 +101,7 @@ pub fn deal(
 pub fn play(
     me: usize,
     ports: &mut [Box<dyn Port + '_>],
-    witness: &mut impl Witness,
+    observer: &mut impl Observer,
 ) -> Result<(), ThreadError> {
     let players = ports.len() - 2;
     let deck = ports.len() - 1;
@@ -122,22 +120,22 @@ pub fn play(
         let (winner, pair) = loop {
             let token = early.take().map_or_else(|| ports[me].take(), Ok)?;
             match Message::read(token, players)? {
-                Message::Turn => witness.see(Event::TurnBegan { held })?,
+                Message::Turn => observer.see(Event::TurnBegan { held })?,
                 Message::Over { winner } => break (winner, None),
                 _ => return Err(not_in_play(token)),
             }
             let drawn = message::card(ports[deck].take()?)?;
-            witness.see(Event::Drew { drawn })?;
+            observer.see(Event::Drew { drawn })?;
             if rank(drawn) == rank(held) {
-                witness.see(Event::Won { card: held })?;
+                observer.see(Event::Won { card: held })?;
                 break (me, Some(drawn));
             }
             let card = if dice.below(2) == 0 { drawn } else { std::mem::replace(&mut held, drawn) };
             ports[deck].put(card.into())?;
-            witness.see(Event::Discarded { card, kept: held })?;
+            observer.see(Event::Discarded { card, kept: held })?;
             ports[next].put(Message::Turn.token())?;
         };
-        witness.see(Event::Completed { won: winner == me })?;
+        observer.see(Event::Completed { won: winner == me })?;
         for card in std::iter::once(held).chain(pair) {
             ports[DEALER].put(Message::Returned { card, player: me }.token())?;
         }

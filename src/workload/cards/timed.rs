@@ -6,9 +6,7 @@ use crossbeam_utils::{CachePadded, atomic::AtomicCell};
 
 use super::{
     rank,
-    round::{
-        Event, Witness, {self},
-    },
+    round::{self, Event, Observer},
 };
 use crate::{
     measure::{Meter, Metric, MoveCount, MoveCounter, Trial},
@@ -92,7 +90,7 @@ struct Timer<'a> {
     meter: &'a mut Meter,
 }
 
-impl Witness for Timer<'_> {
+impl Observer for Timer<'_> {
     #[inline(always)]
     fn see(&mut self, event: Event) -> Result<(), ThreadError> {
         let Cards { case, seats, handed_ns, .. } = self.table;

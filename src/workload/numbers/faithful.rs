@@ -11,16 +11,10 @@ use std::{
 
 use super::{
     ledger::Ledger,
-    rules::{
-        Move, {self},
-    },
-    seat::{
-        Dealer, Onlooker, Unwatched, {self},
-    },
+    rules::{self, Move},
+    seat::{self, Dealer, MoveHooks, NoHooks},
     tally::{Tallies, Tally},
-    wording::{
-        Wording, {self},
-    },
+    wording::{self, Wording},
 };
 use crate::{
     spec::{Seed, Work},
@@ -32,6 +26,7 @@ use crate::{
     },
 };
 
+/// The game that `play` or `tournament` is asked to show.
 pub struct Options {
     pub players: usize,
     pub numbers: u64,
@@ -41,6 +36,7 @@ pub struct Options {
     pub wording: Option<Wording>,
 }
 
+/// Where a watched game is printed. The threads share it behind a lock.
 struct Screen<'a> {
     out: &'a mut (dyn Write + Send),
     /// The queue's contents, since a queue offers no peek.
@@ -60,7 +56,8 @@ impl Screen<'_> {
     }
 }
 
-struct Table<'a> {
+/// What the threads of a watched game share.
+struct WatchedTable<'a> {
     options: &'a Options,
     tallies: Tallies,
     screen: Mutex<Screen<'a>>,
@@ -76,7 +73,7 @@ pub fn play(
     let players = options.players;
     let mut screen = Screen { out, mirror: VecDeque::new(), carried: vec![0; players] };
     screen.print(&wording::header(players, options.numbers))?;
-    let table = Table { options, tallies: Tallies::new(players), screen: Mutex::new(screen) };
+    let table = WatchedTable { options, tallies: Tallies::new(players), screen: Mutex::new(screen) };
     let gate = Gate::new(players + 1);
     let part = |thread: usize| {
         let port = &mut *lanes.shared[0].port(thread);
@@ -99,7 +96,7 @@ pub fn play(
                 port,
                 &mut Aloud { table: &table, seat, wording },
             ),
-            None => seat::play(seat, &table.tallies, options.work, port, &mut Unwatched),
+            None => seat::play(seat, &table.tallies, options.work, port, &mut NoHooks),
         }
     };
     run_table(players + 1, &part, &|_| {
@@ -108,7 +105,7 @@ pub fn play(
     })
 }
 
-impl<'a> Table<'a> {
+impl<'a> WatchedTable<'a> {
     fn screen(&self) -> MutexGuard<'_, Screen<'a>> {
         unpoisoned(self.screen.lock())
     }
@@ -184,12 +181,12 @@ impl<'a> Table<'a> {
 
 /// Prints one player's moves.
 struct Aloud<'a, 'b> {
-    table: &'a Table<'b>,
+    table: &'a WatchedTable<'b>,
     seat: usize,
     wording: Wording,
 }
 
-impl<'p> Onlooker<dyn Port + 'p> for Aloud<'_, '_> {
+impl<'p> MoveHooks<dyn Port + 'p> for Aloud<'_, '_> {
     fn take(&mut self, port: &mut (dyn Port + 'p)) -> Result<u32, ThreadError> {
         let Aloud { table, seat, wording } = *self;
         let players = table.options.players;

@@ -17,7 +17,8 @@ impl Ledger {
     /// Checks the game that took the table to `totals`.
     pub fn close_game(&mut self, numbers: u64, dealt_sum: u64, totals: Totals) -> Result<(), String> {
         let before = std::mem::replace(&mut self.settled, totals);
-        let (score, misses) = (totals.score - before.score, totals.misses - before.misses);
+        let score = totals.score - before.score;
+        let misses = totals.misses - before.misses;
         let discards = totals.discards - before.discards;
         if discards != numbers {
             return Err(format!("the ledger is out: {numbers} numbers were dealt and {discards} discarded"));
@@ -63,8 +64,10 @@ mod tests {
             players in 2..45usize,
             seats in prop::collection::vec(0..45usize, 1..30),
         ) {
-            let (numbers, sum) = (deal.len() as u64, deal.iter().map(|&number| u64::from(number)).sum());
-            let (mut ledger, mut totals) = (Ledger::default(), Totals::default());
+            let numbers = deal.len() as u64;
+            let sum = deal.iter().map(|&number| u64::from(number)).sum();
+            let mut ledger = Ledger::default();
+            let mut totals = Totals::default();
             for _ in 0..2 {
                 play(&mut totals, &deal, players, &seats);
                 prop_assert_eq!(ledger.close_game(numbers, sum, totals), Ok(()));

@@ -7,6 +7,7 @@ use crate::measure::{Meter, os};
 /// A sleep overshoots by about 0.1 ms, so the last of each wait is spent awake.
 const AWAKE_NS: u64 = 200_000;
 
+/// The dealer's place in its schedule.
 pub struct Pacer {
     gap_ns: f64,
     numbers: u64,

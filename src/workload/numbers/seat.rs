@@ -1,9 +1,7 @@
 //! The dealer's step and the players' loop, for every game on real threads, timed or printed.
 
 use super::{
-    rules::{
-        Move, Moves, {self},
-    },
+    rules::{self, Move, Moves},
     tally::{Tallies, Tally},
 };
 use crate::{
@@ -14,7 +12,7 @@ use crate::{
 };
 
 /// Wraps a move's two steps at the queue, to time them or to print them.
-pub trait Onlooker<P: Port + ?Sized> {
+pub trait MoveHooks<P: Port + ?Sized> {
     #[inline(always)]
     fn take(&mut self, port: &mut P) -> Result<u32, ThreadError> {
         Ok(port.take()?)
@@ -26,10 +24,10 @@ pub trait Onlooker<P: Port + ?Sized> {
     }
 }
 
-/// The onlooker of a game that is neither timed nor printed.
-pub struct Unwatched;
+/// The hooks of a game that is neither timed nor printed.
+pub struct NoHooks;
 
-impl<P: Port + ?Sized> Onlooker<P> for Unwatched {}
+impl<P: Port + ?Sized> MoveHooks<P> for NoHooks {}
 
 /// Scores a move, and puts back what is left of its number.
 #[inline(always)]
@@ -45,15 +43,15 @@ pub fn play<P: Port + ?Sized>(
     tallies: &Tallies,
     work: Work,
     port: &mut P,
-    onlooker: &mut impl Onlooker<P>,
+    hooks: &mut impl MoveHooks<P>,
 ) -> Result<(), ThreadError> {
     let moves = Moves::new(seat, tallies.0.len());
     let tally = &tallies.0[seat];
     loop {
-        let number = onlooker.take(port)?;
+        let number = hooks.take(port)?;
         let Some(made) = moves.get(number) else { return Err(not_in_play(number)) };
         tally.seat().hold(work, number);
-        onlooker.settle(port, made, tally)?;
+        hooks.settle(port, made, tally)?;
     }
 }
 

@@ -10,6 +10,7 @@ use crate::spec::Seed;
 /// A job takes this many numbers' worth of games at a time: about a millisecond.
 const BATCH_NUMBERS: u64 = 10_000;
 
+/// The games that `simulate` is asked to play.
 pub struct Simulation {
     pub players: usize,
     pub numbers: u64,
@@ -17,6 +18,7 @@ pub struct Simulation {
     pub seed: Seed,
 }
 
+/// The totals of simulated games, with one entry for each seat.
 pub struct Results {
     /// A tie counts for its lowest seat.
     pub wins: Vec<u64>,
@@ -34,7 +36,8 @@ impl Simulation {
         // Relaxed: it only hands out distinct batches.
         let next_game = AtomicU64::new(0);
         let job = |_: rayon::BroadcastContext| {
-            let (mut table, mut results) = (VirtualTable::new(self.players), Results::new(self.players));
+            let mut table = VirtualTable::new(self.players);
+            let mut results = Results::new(self.players);
             while let first = next_game.fetch_add(batch, Relaxed)
                 && first < self.games
             {

@@ -63,6 +63,7 @@ pub fn is_timed(token: u32) -> bool {
     token & TIMED != 0
 }
 
+/// The slots of timestamps that one table hands out tickets for.
 pub struct Stamps(Box<[CachePadded<Slot>]>);
 
 impl Stamps {

@@ -53,6 +53,7 @@ impl Tally {
     }
 }
 
+/// Every player's tally, by seat.
 pub struct Tallies(pub Box<[Tally]>);
 
 impl Tallies {

@@ -8,15 +8,9 @@ use crossbeam_utils::{CachePadded, atomic::AtomicCell};
 use super::{
     ledger::Ledger,
     pacer::Pacer,
-    rules::{
-        HIGHEST, Move, {self},
-    },
-    seat::{
-        Dealer, Onlooker, {self},
-    },
-    stamps::{
-        Stamps, Ticket, {self},
-    },
+    rules::{self, HIGHEST, Move},
+    seat::{self, Dealer, MoveHooks},
+    stamps::{self, Stamps, Ticket},
     tally::{Tallies, Tally},
 };
 use crate::{
@@ -170,7 +164,7 @@ struct PendingMove<'a> {
     is_timed: bool,
 }
 
-impl<P: Port> Onlooker<P> for Timer<'_> {
+impl<P: Port> MoveHooks<P> for Timer<'_> {
     #[inline(always)]
     fn take(&mut self, port: &mut P) -> Result<u32, ThreadError> {
         if self.untimed == 0 {

@@ -3,9 +3,7 @@
 //! Only the sleeps take time, so the dealer refills the queue at once. Every choice between
 //! players is either drawn from the seed or blind to their seats.
 
-use super::rules::{
-    Move, Moves, {self},
-};
+use super::rules::{self, Move, Moves};
 use crate::spec::{Dice, Seed};
 
 const NOBODY: u16 = u16::MAX;
@@ -54,6 +52,7 @@ pub struct VirtualTable {
     pub scores: Vec<u64>,
 }
 
+/// How many moves a virtual game took, and how long.
 pub struct Finish {
     pub moves: u64,
     pub length_ms: u64,
@@ -152,8 +151,10 @@ mod tests {
 
     /// The same game with none of the short cuts: the dealer looks after every step.
     fn plainly(seed: Seed, players: usize, numbers: u64) -> (Vec<u64>, u64, u64) {
-        let (mut races, mut deal) = (Dice::new(seed.child(0)), rules::deal(seed).take(numbers as usize));
-        let (mut queue, mut free) = (VecDeque::new(), (0..players).collect::<Vec<_>>());
+        let mut races = Dice::new(seed.child(0));
+        let mut deal = rules::deal(seed).take(numbers as usize);
+        let mut queue = VecDeque::new();
+        let mut free = (0..players).collect::<Vec<_>>();
         let (mut scores, mut moves, mut now, mut sleepers) = (vec![0; players], 0, 0, Vec::new());
         let mut contested = true;
         loop {

@@ -35,7 +35,8 @@ impl Wording {
             (_, false) => "Matched. Need to push 3/5 * x back on queue",
             (_, true) => "Not matched. Need to push x - 2 back on queue",
         };
-        let (next, remainder) = ((seat + 1) % players, number as usize % players);
+        let next = (seat + 1) % players;
+        let remainder = number as usize % players;
         format!("Thread {seat} ({seat}, {next}) popped x = {number} ({remainder}). {result}\n")
     }
 

@@ -3,9 +3,7 @@
 
 use std::{mem::ManuallyDrop, sync::Arc};
 
-use loom::thread::{
-    JoinHandle, {self},
-};
+use loom::thread::{self, JoinHandle};
 
 use super::{Condition, Port, SharedLane, SharedMonitor, SharedPolled};
 use crate::{
@@ -17,9 +15,7 @@ use crate::{
     },
     sync::explore,
     workload::numbers::{
-        seat::{
-            Dealer, Unwatched, {self},
-        },
+        seat::{self, Dealer, NoHooks},
         tally::Tallies,
     },
 };
@@ -80,7 +76,7 @@ fn the_dealer_sees_the_end_and_every_score(lane: AnyLane) {
     let tallies = Arc::new(Tallies::new(2));
     let players = [0, 1].map(|seat| {
         let tallies = tallies.clone();
-        stay(&lane, seat + 1, move |port| seat::play(seat, &tallies, Work::None, port, &mut Unwatched))
+        stay(&lane, seat + 1, move |port| seat::play(seat, &tallies, Work::None, port, &mut NoHooks))
     });
     let mut port = lane.port(0);
     let mut dealer = Dealer::new(&tallies, &*port);

@@ -14,7 +14,7 @@ use crate::{
         Closed, Layout,
         handle::{Handle, Handles},
         sleep::Waiter,
-        wait::{Awaited, FIRST_RUN, LONGEST_RUN, Policy},
+        wait::{FIRST_RUN, LONGEST_RUN, Policy, WaitFor},
     },
     sync::{
         atomic::{
@@ -78,8 +78,8 @@ impl<H: Handle<Item = u32>> SharedPolled<H> {
                 counts: &signals.counts[thread],
                 signals,
             },
-            for_token: Waiter::new(policy, Awaited::Item { capacity: *capacity }, &signals.closed),
-            for_room: Waiter::new(policy, Awaited::Room { capacity: *capacity }, &signals.closed),
+            for_token: Waiter::new(policy, WaitFor::Item { capacity: *capacity }, &signals.closed),
+            for_room: Waiter::new(policy, WaitFor::Room { capacity: *capacity }, &signals.closed),
             blocking_recv: self.blocking_recv,
             rests_at: FIRST_RUN,
         }

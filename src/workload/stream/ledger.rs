@@ -26,7 +26,9 @@ impl Digest {
 #[inline(always)]
 fn hash(token: u32) -> u64 {
     let spread = u64::from(token).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    (spread ^ spread >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9)
+    let mixed = (spread ^ spread >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    // A digest takes differences of hashes, and a last step that only multiplied would leave some of those equal.
+    mixed ^ mixed >> 32
 }
 
 pub fn check_delivery(planned: u64, sent: Digest, received: Digest) -> Result<(), String> {

@@ -17,6 +17,7 @@ use crate::sync::unpoisoned;
 const MOST_SLOTS: usize = 1 << 17;
 const FEWEST_SLOTS: usize = 64;
 
+/// When a timed item was sent, and when it was due.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stamp {
     pub sent_ns: u64,
@@ -32,6 +33,7 @@ struct Slot {
     due_ns: AtomicU64,
 }
 
+/// The stamps of one sender's timed items that are still on their way.
 pub struct Stamps {
     slots: Box<[Slot]>,
     /// For items whose slot is taken. Leaving them untimed would hide the longest backlogs.
@@ -84,8 +86,8 @@ mod tests {
 
     #[test]
     fn a_backlog_longer_than_the_slots_loses_no_stamp() {
-        let (stamps, stamp) =
-            (Stamps::new(Some(1), 1), |index: u32| Stamp { sent_ns: index.into(), due_ns: 1 });
+        let stamps = Stamps::new(Some(1), 1);
+        let stamp = |index: u32| Stamp { sent_ns: index.into(), due_ns: 1 };
         (0..200).for_each(|index| stamps.put(index, stamp(index)));
         assert!((0..200).rev().all(|index| stamps.take(index) == Some(stamp(index))));
         assert_eq!(stamps.take(7), None);

@@ -63,7 +63,8 @@ fn a_lone_pusher_or_popper_needs_no_swap() {
         explore(2, move || {
             let open = open_on_lap(2, 2, 0, [pushers == 1, poppers == 1]);
             let push = |pusher: u32| {
-                let (mut handle, tokens) = (open(0), (0..4 - pushers).map(move |token| 10 * pusher + token));
+                let mut handle = open(0);
+                let tokens = (0..4 - pushers).map(move |token| 10 * pusher + token);
                 thread::spawn(move || {
                     tokens.filter(|&token| handle.try_push(token).is_ok()).collect::<Vec<_>>()
                 })

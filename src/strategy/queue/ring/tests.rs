@@ -1,3 +1,5 @@
+//! Tests of the ring against a `VecDeque`, and with a thread frozen at each step of a call.
+
 use std::{
     cell::RefCell,
     collections::VecDeque,
@@ -34,11 +36,13 @@ pub fn checkpoint() {
 fn with_each_freeze(call: fn(&mut Handle) -> Option<u32>) -> Vec<(Option<u32>, Vec<u32>, Vec<u32>)> {
     let run = |checkpoints| {
         let handles = open_on_lap(4, 4, 0, [false; 2]);
-        let (mut other, mut victim) = (handles(0), handles(1));
+        let mut other = handles(0);
+        let mut victim = handles(1);
         // The victim's tail is left behind, so that it must seek.
         (0..=2).for_each(|token| other.try_push(token).unwrap());
         other.try_pop();
-        let ((frozen, has_frozen), (thaw, thawed)) = (channel(), channel());
+        let (frozen, has_frozen) = channel();
+        let (thaw, thawed) = channel();
         let victim = thread::spawn(move || {
             FREEZE.set(Some((checkpoints, frozen, thawed)));
             let result = call(&mut victim);
@@ -82,7 +86,8 @@ proptest! {
         calls in prop::collection::vec((0..21usize, any::<Option<u32>>(), any::<bool>()), 0..400),
     ) {
         let open = open_on_lap(capacity, capacity.next_power_of_two(), (1 << 32) - 3, alone);
-        let (mut handles, mut model) = ([open(0), open(1), open(2)], VecDeque::new());
+        let mut handles = [open(0), open(1), open(2)];
+        let mut model = VecDeque::new();
         for (who, call, asks_len) in calls {
             let handle = &mut handles[if alone[usize::from(call.is_none())] { usize::from(call.is_none()) } else { who / 10 }];
             match call {
