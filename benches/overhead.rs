@@ -1,5 +1,5 @@
-//! What measuring costs: a sweep's trial against a bare loop on one CPU, beside the ceiling of
-//! one thread playing alone.
+//! Measures the harness's overhead: a sweep's trial against a bare loop on one CPU, and against one thread
+//! that plays alone.
 
 mod common;
 
@@ -8,6 +8,7 @@ use croupier::internals::{Throughput, alone, bare_game, trial, use_one_cpu};
 
 const NUMBERS: u64 = 50_000;
 
+/// A `Variant` is one way to play a game, given the players, the numbers to deal and a seed.
 type Variant = fn(usize, u64, u64) -> Throughput;
 const VARIANTS: [Variant; 3] = [trial, bare_game, alone];
 

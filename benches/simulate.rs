@@ -1,4 +1,4 @@
-//! `simulate` on one job and on two, beside the ceiling of one thread playing alone.
+//! Measures `simulate` on one job and on two, and against one thread that plays alone.
 
 mod common;
 
@@ -8,6 +8,7 @@ use croupier::internals::{Throughput, alone, simulate};
 const NUMBERS: u64 = 100;
 const GAMES: u64 = 5_000;
 
+/// A `Variant` is one way to play the games, given the number of players and a seed.
 type Variant = fn(usize, u64) -> Throughput;
 const VARIANTS: [Variant; 3] = [
     |n, seed| simulate(n, NUMBERS, GAMES, 1, seed),

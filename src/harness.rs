@@ -1,3 +1,5 @@
+//! Defines `Harness`, the public entry point, which runs the command line with a user's queues added.
+
 use std::{ffi::OsString, process::ExitCode};
 
 use crate::{

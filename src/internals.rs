@@ -1,4 +1,4 @@
-//! What `benches/` needs of the inside. Nothing here is promised to stay.
+//! Exposes the parts of the crate that `benches/` needs. Nothing here is a stable API.
 
 use std::{
     sync::atomic::AtomicBool,
@@ -32,7 +32,7 @@ pub use crate::{
     stats::{fairness, geometric_mean, median},
 };
 
-/// Moves made, and the time that they took.
+/// A `Throughput` is a count of moves, and the time that they took.
 pub struct Throughput {
     pub moves: u64,
     pub time: Duration,
@@ -49,12 +49,14 @@ pub fn use_one_cpu() -> Result<(), String> {
     os::pin_this_thread(&os::allowed_cpus()?[..1])
 }
 
+/// A `GameResult` holds each player's moves in one game, and how long the game took.
 pub struct GameResult {
     pub moves_by_player: Vec<u64>,
     pub time: Duration,
 }
 
-/// A sweep's trial of one game, with default sampling and the ledger. `None` if it timed out.
+/// Plays one number game as a sweep's trial would, with default sampling and the ledger. Returns `None` if it
+/// timed out.
 pub fn play(strategy: &str, pin: &str, n: usize, t: u64, seed: u64, timeout: Duration) -> Option<GameResult> {
     play_case(
         strategy,
@@ -64,8 +66,8 @@ pub fn play(strategy: &str, pin: &str, n: usize, t: u64, seed: u64, timeout: Dur
     )
 }
 
-/// A sweep's trial of `t` items or round trips, with default sampling and every check. The shape
-/// is senders, receivers and capacity; ping-pong uses only the last.
+/// Plays `t` items or round trips as a sweep's trial would, with default sampling and every check. The array
+/// holds the senders, the receivers and the capacity; ping-pong uses only the capacity.
 pub fn load(game: &str, strategy: &str, [senders, n, capacity]: [usize; 3], t: u64, seed: u64) -> Throughput {
     let case = Case {
         senders: Some(senders),
@@ -77,7 +79,7 @@ pub fn load(game: &str, strategy: &str, [senders, n, capacity]: [usize; 3], t: u
     Throughput { moves: game.moves_by_player.iter().sum(), time: game.time }
 }
 
-/// One trial of the logging service: the cores in use, and the p99 of `queued` in nanoseconds.
+/// Plays one trial of the logging service. Returns the cores in use, and the p99 of `queued` in nanoseconds.
 pub fn logging(strategy: &str, t: u64, seed: u64) -> [f64; 2] {
     let stream = Case::new("stream".parse().expect("a workload"), 1, t);
     let case = Case {
@@ -111,14 +113,14 @@ fn one_trial(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option
     }
 }
 
-/// `play` on `array/adaptive`, unpinned.
+/// Calls `play` on `array/adaptive`, unpinned.
 pub fn trial(n: usize, t: u64, seed: u64) -> Throughput {
     let game =
         play("array/adaptive", "none", n, t, seed, Duration::from_secs(60)).expect("a minute is enough");
     Throughput { moves: game.moves_by_player.iter().sum(), time: game.time }
 }
 
-/// The same game on the same strategy, with no sampling, ledger or supervisor.
+/// Plays the same game as `trial` on the same strategy, but with no sampling, ledger or supervisor.
 pub fn bare_game(n: usize, t: u64, seed: u64) -> Throughput {
     let layout = &Case::new(Game::default(), n, t).layouts()[0];
     let handles = open_channel::<Array, u32>(layout).expect("an array has every bounded shape");
@@ -148,7 +150,8 @@ pub fn bare_game(n: usize, t: u64, seed: u64) -> Throughput {
     Throughput { moves: tallies.0.iter().map(|tally| tally.seat().moves()).sum(), time }
 }
 
-/// The ceiling: one thread deals and plays every seat in turn on `ArrayQueue`, and never waits.
+/// Measures the upper bound on speed: one thread deals and plays every seat in turn on an `ArrayQueue`, and
+/// never waits.
 pub fn alone(n: usize, t: u64, seed: u64) -> Throughput {
     let queue = ArrayQueue::new(rules::most_in_play(n));
     let seats: Vec<_> = (0..n).map(|seat| Moves::new(seat, n)).collect();
@@ -171,7 +174,7 @@ pub fn alone(n: usize, t: u64, seed: u64) -> Throughput {
     Throughput { moves, time: began.elapsed() }
 }
 
-/// What `croupier simulate` does, without the printing.
+/// Does what `croupier simulate` does, without the printing.
 pub fn simulate(players: usize, numbers: u64, games: u64, jobs: usize, seed: u64) -> Throughput {
     let began = Instant::now();
     let results =

@@ -1,15 +1,15 @@
-//! Compares subjects by interleaved runs, since a noisy machine skews runs made one after another.
+//! Compares variants by interleaving their runs, since a noisy machine skews runs made one after another.
 
 use croupier::internals::Throughput;
 
 pub const PLAYERS: [usize; 4] = [2, 4, 8, 16];
 
-/// How often each subject runs. Once is enough under `cargo test --benches`, which only checks that it can.
+/// How often each variant runs. Once is enough under `cargo test --benches`, which only checks that it can.
 fn rounds() -> u64 {
     if std::env::args().any(|arg| arg == "--bench") { 51 } else { 1 }
 }
 
-/// Each subject's moves a second in every round. Each takes its turn at going first.
+/// Returns each variant's moves a second in every round. Each variant takes its turn at going first.
 pub fn interleaved<const K: usize>(variants: [impl Fn(u64) -> Throughput; K]) -> [Vec<f64>; K] {
     let mut speeds = [const { Vec::new() }; K];
     for round in 0..rounds() {

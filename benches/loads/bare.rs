@@ -1,4 +1,4 @@
-//! The loads as someone would write them by hand, sharing no code with the harness.
+//! Implements the loads as someone would write them by hand, sharing no code with the harness.
 
 use std::{
     hint::black_box,
@@ -10,6 +10,7 @@ use std::{
 use crossbeam_queue::ArrayQueue;
 use croupier::internals::{Throughput, thread_cpu_ns};
 
+/// A `BareChannel` is a channel that is called directly. `STRATEGY` names the same one in the harness.
 pub trait BareChannel {
     const STRATEGY: &str;
     type Tx<T: Send>: Send + Clone;
@@ -22,6 +23,7 @@ pub trait BareChannel {
 
 macro_rules! blocking {
     ($name:ident, $strategy:literal, $tx:ty, $rx:ty, $open:path, $share:expr) => {
+        /// This marker type stands for one crate's bounded channel, with its own blocking calls.
         pub struct $name;
 
         impl BareChannel for $name {
@@ -56,6 +58,7 @@ blocking!(
     |rx, n| vec![rx; n]
 );
 
+/// `Array` is crossbeam's `ArrayQueue`, polled with a yield after each failure.
 pub struct Array;
 
 impl BareChannel for Array {

@@ -1,4 +1,4 @@
-//! Whether the loads measure what a program written by hand would. The two take turns.
+//! Checks that the loads measure the same as programs written by hand, by running the two in turn.
 
 mod bare;
 

@@ -1,4 +1,4 @@
-//! Everything that the ring is raced against, and how each plays one game.
+//! Lists everything that the ring is raced against, and plays one game on each.
 
 use std::{process::Command, time::Duration};
 
@@ -9,6 +9,7 @@ const SIMPLE_WAITS: [&str; 3] = ["spin", "yield", "backoff"];
 const ALL_WAITS: [&str; 5] = ["spin", "yield", "backoff", "park", "adaptive"];
 pub const CEILING: &str = "one thread alone";
 
+/// An `Entrant` is one strategy with one way of pinning.
 #[derive(Clone)]
 pub struct Entrant {
     /// The group of which only the best counts.

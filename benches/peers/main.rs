@@ -1,4 +1,4 @@
-//! The ring against the best of each kind of peer, each at its own best wait and pinning.
+//! Races the ring against the best of each kind of peer, each with its own best wait and pinning.
 //!
 //! Heats pick each side's finalists. The finals are then run afresh and interleaved, so that luck
 //! in the heats flatters nobody. With `PEERS_CHART` set, it also draws them to that SVG file.
@@ -14,6 +14,7 @@ const PLAYERS: [usize; 4] = [2, 4, 8, 16];
 const FINALISTS_A_SIDE: usize = 3;
 const RUNS: u64 = 5;
 
+/// `RaceSettings` says how long the games of the heats or the finals are, and how often they are played.
 struct RaceSettings {
     numbers: u64,
     rounds: u64,
@@ -23,7 +24,8 @@ struct RaceSettings {
 const HEAT: RaceSettings = RaceSettings { numbers: 20_000, rounds: 3, timeout: Duration::from_millis(400) };
 const FINAL: RaceSettings = RaceSettings { numbers: 100_000, rounds: 3, timeout: Duration::from_secs(5) };
 
-/// The median round at each N: million moves a second, 0 after a time-out, and fairness.
+/// A `Score` is one entrant's result in a race, from its median round at each N. The speed is in million
+/// moves a second, and a time-out counts as 0.
 struct Score {
     speed: f64,
     fairness: [f64; PLAYERS.len()],
@@ -64,6 +66,7 @@ fn middle(values: impl Iterator<Item = f64>) -> f64 {
     median(values.collect()).unwrap_or(0.0)
 }
 
+/// A `Finalist` is an entrant with its speed in each run of the finals, and its medians over those runs.
 struct Finalist {
     entrant: Entrant,
     speeds: Vec<f64>,

@@ -21,6 +21,7 @@ use crate::{
     worker::JobError,
 };
 
+/// These are the arguments of `croupier audit`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -1,3 +1,5 @@
+//! `croupier cards` plays the card game, and writes its log.
+
 use std::{
     fs::File,
     io::{BufWriter, Write},
@@ -11,9 +13,10 @@ use crate::{
     catalog::{Catalog, DEFAULT_STRATEGY},
     spec::{Seed, limits, list::count},
     threads::catch_panic,
-    workload::{cards, cards::faithful},
+    workload::cards::{self, faithful},
 };
 
+/// These are the arguments of `croupier cards`.
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,

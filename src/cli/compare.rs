@@ -1,3 +1,5 @@
+//! `croupier compare` shows what changed between two reports, and can fail on a slowdown.
+
 use std::path::PathBuf;
 
 use anyhow::{Error, Result, bail, ensure};
@@ -9,6 +11,7 @@ use crate::{
     text::counted,
 };
 
+/// These are the arguments of `croupier compare`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -32,6 +35,7 @@ pub struct Args {
     absolute: bool,
 }
 
+/// Parses a percentage such as `10%` as a fraction.
 pub fn share(text: &str) -> Result<f64, String> {
     let percent = text.strip_suffix('%').and_then(|digits| digits.trim().parse().ok());
     let percent: Option<f64> = percent.filter(|percent| (0.0..100.0).contains(percent));

@@ -1,4 +1,4 @@
-//! Where a report goes: a JSON file with its page beside it, or standard output.
+//! Saves a sweep's report, either as a JSON file with an HTML page beside it or on standard output.
 
 use std::{
     fs::File,
@@ -18,11 +18,12 @@ use crate::{
     },
 };
 
-/// Each save wakes the disk and its kernel threads, which a trial would feel.
+/// The least time between two saves. Each wakes the disk and its kernel threads, which disturbs a trial.
 const LEAST_GAP: Duration = Duration::from_millis(200);
-/// Holds saving to 5% of the time.
+/// The gap after a save is this many times as long as the save, which holds saving to 5% of the time.
 const GAP_OVER_COST: u32 = 19;
 
+/// `DestinationOptions` holds the options that say where a report is saved.
 #[derive(clap::Args)]
 pub struct DestinationOptions {
     /// Where the JSON report goes, with its page beside it; - is standard output. A FILE that ends
@@ -35,15 +36,17 @@ pub struct DestinationOptions {
     force: bool,
 }
 
+/// A `Destination` saves a report from time to time while a sweep runs, and once more at its end.
 pub struct Destination {
     /// `None` for standard output.
     files: Option<ReportFiles>,
     next_save: Instant,
 }
 
+/// `ReportFiles` holds the files that one sweep writes: its JSON, and the exports made from it.
 struct ReportFiles {
     json: OutputFile,
-    /// Written once, at the end.
+    /// The page and any other export. They are written once, at the end.
     exports: Vec<(OutputFile, Format)>,
 }
 
@@ -69,7 +72,7 @@ impl ReportFiles {
         if format != Some(Format::Html) {
             let page = page_beside(&json.path);
             let is_ours = resuming && saved_at(path).is_some() && is_our_page(&page);
-            // Unlocked, so that `report` can draw the page of a sweep that is still running.
+            // The page is left unlocked, so that `report` can draw it while the sweep is still running.
             exports.push((OutputFile::claim(&page, force || is_ours)?.unlocked(), Format::Html));
         }
         Ok(ReportFiles { json, exports })
@@ -95,7 +98,7 @@ pub fn json_for(path: &Path) -> PathBuf {
     if Format::of_file(path).is_some() { path.with_added_extension("json") } else { path.into() }
 }
 
-/// What an earlier `-o path` saved. Older releases put the JSON at `path`, whatever its ending.
+/// Finds the JSON that an earlier `-o path` saved. Older releases put it at `path`, whatever the ending.
 pub fn saved_at(path: &Path) -> Option<PathBuf> {
     [json_for(path), path.into()].into_iter().find(|path| path.is_file())
 }
@@ -129,7 +132,7 @@ impl Destination {
         saved
     }
 
-    /// Saves a wrapped-up report and prints its table. Either is still done if the other fails.
+    /// Saves the final report and prints its table. Either is still done if the other fails.
     pub fn deliver(&self, report: &Report) -> Result<()> {
         let Some(ReportFiles { json, exports }) = &self.files else {
             terminal::aside(&render::sweep::terminal::render(report));

@@ -1,4 +1,4 @@
-//! Files named on the command line, where `-` is standard input.
+//! Opens the files that are named on the command line, where `-` is standard input.
 
 use std::{fs::File, io::Read, path::Path};
 
@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::{destination::json_for, terminal};
 use crate::report::{self, Report, SavedReport};
 
-/// The source, and its name for messages.
+/// Returns a reader for `path`, and the name to use for it in messages.
 pub fn open(path: &Path) -> Result<(Box<dyn Read>, String)> {
     if path == Path::new("-") {
         return Ok((Box::new(std::io::stdin()), "<stdin>".into()));
@@ -21,7 +21,7 @@ pub fn report(path: &Path) -> Result<Report> {
     saved(path)?.sweep().with_context(|| format!("cannot use {}", path.display()))
 }
 
-/// Whatever name `-o` was given opens the report, even one that got an export.
+/// Reads a report. If `path` is an export, such as `run.csv`, it reads the JSON that was saved beside it.
 pub fn saved(path: &Path) -> Result<SavedReport> {
     let json = json_for(path);
     match read_report(path) {

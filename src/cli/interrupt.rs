@@ -1,4 +1,4 @@
-//! Signals: Ctrl-C and SIGTERM are a flag for as long as there is something to save.
+//! Turns Ctrl-C and SIGTERM into a flag, for as long as a command has results to save.
 
 use std::sync::{
     Arc, LazyLock, Mutex,
@@ -12,25 +12,28 @@ use signal_hook::{
 
 use crate::sync::unpoisoned;
 
-/// SeqCst, as signal-hook's own accesses are; neither flag is on a hot path.
+/// `SignalFlags` is shared with the signal handlers. Its atomics are SeqCst, as signal-hook's own accesses
+/// are; neither is on a hot path.
 struct SignalFlags {
     raised: Arc<AtomicBool>,
     /// While set, the signals end the process as usual. A handler cannot be taken down again.
     uncaught: Arc<AtomicBool>,
+    /// How many `Interrupt` guards exist.
     catchers: Mutex<usize>,
 }
 
 static FLAGS: LazyLock<SignalFlags> = LazyLock::new(|| {
     let flags = SignalFlags { raised: Arc::default(), uncaught: Arc::default(), catchers: Mutex::new(0) };
     for signal in [SIGINT, SIGTERM] {
-        // Where a handler is refused, the signal ends the process and the last save stands.
+        // If a handler cannot be installed, the signal ends the process, and the last saved report remains.
         let _ = flag::register_conditional_default(signal, flags.uncaught.clone());
         let _ = flag::register(signal, flags.raised.clone());
     }
     flags
 });
 
-/// Turns a write past `ulimit -f` into an error, like a full disk, where it would kill in silence.
+/// Makes a write past `ulimit -f` fail with an error, as on a full disk. By default it kills the process
+/// without a message.
 pub fn survive_the_file_size_limit() {
     #[cfg(unix)]
     {
@@ -39,6 +42,7 @@ pub fn survive_the_file_size_limit() {
     }
 }
 
+/// An `Interrupt` is a guard: while one exists, the signals set a flag instead of ending the process.
 pub struct Interrupt(());
 
 impl Interrupt {

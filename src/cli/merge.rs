@@ -1,3 +1,5 @@
+//! `croupier merge` joins the reports of a sweep's shards.
+
 use std::path::PathBuf;
 
 use anyhow::{Error, Result};
@@ -5,6 +7,7 @@ use anyhow::{Error, Result};
 use super::{Exit, destination::DestinationOptions, input, terminal};
 use crate::report::merge::merge;
 
+/// These are the arguments of `croupier merge`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:

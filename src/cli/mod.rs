@@ -1,4 +1,5 @@
-//! The command line: a file for each command, and the only user of clap and the terminal.
+//! Parses the command line and runs the command. Each command has a file here, and no other folder uses clap
+//! or the terminal.
 
 mod audit;
 mod cards;
@@ -77,6 +78,7 @@ Examples:
 
 Exit codes: 0 success, 1 a finding, 2 bad input or an I/O error, 130 interrupted.";
 
+/// An `Exit` is the program's exit code.
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
     Success = 0,
@@ -85,8 +87,8 @@ enum Exit {
     Interrupted = 130,
 }
 
-/// As `run`, for the process's own arguments, which may be a test runner's. Only here is it known
-/// that starting the executable again leads back to the same harness.
+/// Runs the program on the process's own arguments, which may be a worker's or a test runner's. Unlike `run`,
+/// it may start workers, because starting this executable again is known to lead back to the same harness.
 pub fn main(catalog: Result<Catalog, String>, args: Vec<OsString>) -> ExitCode {
     if let Some(socket) = worker::worker_socket(&args) {
         worker::serve(socket, catalog, workers::JOBS);
@@ -114,7 +116,7 @@ fn command(program: Result<Program, String>, mut args: Vec<OsString>) -> ExitCod
     })
 }
 
-/// A mistake on the command line, or the help that was asked for.
+/// Prints a mistake on the command line, or the help that was asked for.
 fn show_usage(usage: &clap::Error) -> Result<Exit> {
     if usage.use_stderr() {
         let _ = usage.print();
@@ -159,7 +161,7 @@ fn dispatch(command: Command, program: &Program) -> Result<Exit> {
     }
 }
 
-/// A parser for one of a few named values, whose types then need know nothing of clap.
+/// Makes a parser for one of a few named values, so that their type need not depend on clap.
 fn choice<T: Copy + Send + Sync + 'static, const K: usize>(
     named: [(&'static str, T); K],
 ) -> impl TypedValueParser<Value = T> {
@@ -169,10 +171,10 @@ fn choice<T: Copy + Send + Sync + 'static, const K: usize>(
     PossibleValuesParser::new(named.map(|(name, _)| name)).try_map(value_of)
 }
 
-/// The exit for a game that people watch.
+/// Chooses the exit code of `play`, `tournament` and `cards`.
 fn game_exit(result: Result<(), ThreadError>) -> Result<Exit> {
     match result {
-        // A reader that has seen enough is no error.
+        // A closed pipe, as with `| head`, is not an error.
         Ok(()) | Err(ThreadError::Closed | ThreadError::Output(ErrorKind::BrokenPipe, _)) => {
             Ok(Exit::Success)
         }

@@ -1,3 +1,5 @@
+//! `croupier play` plays one number game, and prints it as it runs.
+
 use std::sync::atomic::AtomicBool;
 
 use anyhow::{Error, Result};
@@ -9,15 +11,15 @@ use crate::{
     measure,
     spec::{Seed, Work, limits},
     threads::{ThreadError, catch_panic},
-    trial,
-    trial::CellSpec,
+    trial::{self, CellSpec},
     worker::{Context, Job, JobError},
     workload::{
-        Case, Lanes, Workload, numbers,
-        numbers::{faithful, wording::Wording},
+        Case, Lanes, Workload,
+        numbers::{self, faithful, wording::Wording},
     },
 };
 
+/// These are the arguments of `croupier play`.
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
@@ -37,6 +39,7 @@ pub struct Args {
     options: GameOptions,
 }
 
+/// `GameOptions` holds the options that `play` and `tournament` share.
 #[derive(clap::Args)]
 pub struct GameOptions {
     /// Fixes the deal, though not who takes what [default: random, printed]
@@ -65,7 +68,7 @@ pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
 }
 
 impl GameOptions {
-    /// One game, or a tournament if there are `entrants`.
+    /// Plays one game, or a tournament if there are `entrants`.
     pub fn play(self, players: usize, numbers: u64, entrants: &[&str], catalog: &Catalog) -> Result<Exit> {
         let strategy = choose(catalog, &self.strategy, players)?;
         let options = faithful::Options {
@@ -83,15 +86,15 @@ impl GameOptions {
     }
 }
 
-/// The strategy for a game that people watch.
+/// Finds the strategy for `play`, `tournament` or `cards`, and warns if it would spin on too few cores.
 pub fn choose<'a>(catalog: &'a Catalog, name: &str, players: usize) -> Result<&'a Strategy> {
     let strategy = catalog.find(name).map_err(Error::msg)?;
     terminal::warn_of_spinning(std::slice::from_ref(&strategy.name), players + 1, measure::cores());
     Ok(strategy)
 }
 
-/// No supervisor watches such a game, so a plugged-in queue is checked first: a lost number would
-/// hang it.
+/// Opens the queues of such a game. No supervisor watches it, so a plugged-in queue is checked first: a lost
+/// number would hang the game.
 pub fn open(
     catalog: &Catalog,
     strategy: &Strategy,

@@ -1,3 +1,5 @@
+//! `croupier report` shows or exports a saved report.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -9,6 +11,7 @@ use crate::{
     report::{SavedReport, store::OutputFile},
 };
 
+/// These are the arguments of `croupier report`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -1,3 +1,5 @@
+//! `croupier simulate` plays many number games on a virtual clock, and prints each seat's chances.
+
 use anyhow::{Error, Result};
 
 use super::{Exit, terminal};
@@ -8,6 +10,7 @@ use crate::{
     workload::numbers::simulate::Simulation,
 };
 
+/// These are the arguments of `croupier simulate`.
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,

@@ -1,3 +1,5 @@
+//! `croupier strategies` lists the queues, and the waits that each can use.
+
 use anyhow::Result;
 use unicode_width::UnicodeWidthStr;
 

@@ -1,4 +1,4 @@
-//! From the strategies that were asked for to those that play.
+//! Turns the strategy options into the list of strategies that play, and chooses the baseline.
 
 use anyhow::{Error, Result, bail};
 
@@ -6,14 +6,14 @@ use crate::{
     catalog::{Catalog, DEFAULT_BASELINE},
     report::{Plan, Unplayable},
     strategy::name::{WaitKind, covers, is_pattern},
-    sweep,
-    sweep::CellRunner,
+    sweep::{self, CellRunner},
     text::listed,
     worker::JobError,
     workload::Game,
 };
 
-/// What the user wrote, which decides whether a strategy that cannot play is a mistake.
+/// `StrategyArgs` holds the strategy options as they were typed. A strategy that can play no case is an error
+/// if it was named, but is only left out if it came from a pattern or the default.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Strategies")]
 pub struct StrategyArgs {
@@ -39,13 +39,14 @@ impl StrategyArgs {
         self.strategy.is_empty()
     }
 
+    /// Whether the user gave one of `strategies` by name, rather than by a pattern.
     pub fn names_any(&self, strategies: &[String]) -> bool {
         self.strategy
             .iter()
             .any(|asked| !is_pattern(asked) && strategies.iter().any(|name| covers(asked, name)))
     }
 
-    /// For a command that takes no ratios within a run.
+    /// Ignores `--baseline`, for a command that takes no ratios within a run.
     pub fn drop_baseline(&mut self) {
         self.baseline = None;
     }
@@ -55,7 +56,7 @@ impl StrategyArgs {
             return catalog.expand(&self.strategy).map_err(Error::msg);
         }
         let mut names: Vec<_> = game.defaults.strategies.iter().map(ToString::to_string).collect();
-        // A plug-in joins on its own calls too, wherever the built-in channels play on theirs.
+        // If the defaults include channels' own blocking calls, a plug-in plays with its own calls too.
         let with_own_calls = names.iter().any(|name| WaitKind::of(name) == Some(WaitKind::Blocking));
         let joins =
             |wait: WaitKind| wait == WaitKind::DEFAULT || with_own_calls && wait.is_the_channels_own();
@@ -69,8 +70,8 @@ impl StrategyArgs {
         catalog.expand(&names).map_err(Error::msg)
     }
 
-    /// Takes out of `plan` the strategies that can play none of it, and chooses its baseline. Gives
-    /// what the reader should be told of those that sit out, or `None` after an interrupt.
+    /// Removes from `plan` the strategies that can play none of its cases, and chooses its baseline. Returns
+    /// the unplayable cases for the report to list, or `None` after an interrupt.
     pub fn drop_unplayable(
         &self,
         plan: &mut Plan,
@@ -104,7 +105,7 @@ impl StrategyArgs {
             },
             None => listed(DEFAULT_BASELINE).unwrap_or(playing[0].clone()),
         };
-        // A pattern means whatever can play.
+        // A pattern asks only for what can play, so the report does not list what it left out.
         unplayable.retain(|known| self.strategy.is_empty() || !idle.contains(&known.strategy));
         for known in unplayable
             .iter_mut()

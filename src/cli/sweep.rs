@@ -1,3 +1,5 @@
+//! `croupier sweep` times every strategy in every case, and saves a report.
+
 use std::path::Path;
 
 use anyhow::{Context, Error, Result, bail, ensure};
@@ -20,6 +22,7 @@ use crate::{
     text::counted,
 };
 
+/// These are the arguments of `croupier sweep`.
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
@@ -60,7 +63,7 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
     let mut report = Report { strategies, unplayable, ..Report::new(plan, Host::detect()) };
     let saved = args.destination.output.as_deref().filter(|_| args.resume);
     ensure!(saved != Some(Path::new("-")), "--resume needs a file to go on with; name one with -o");
-    // Claimed before it is read, so that no other sweep can add to it in between.
+    // The file is locked before it is read, so that no other sweep can add to it in between.
     let destination = (!args.dry_run).then(|| args.destination.claim(args.resume)).transpose()?;
     if let Some(path) = saved.and_then(saved_at) {
         report = resumed(input::report(&path)?, report, seed_given)
@@ -90,7 +93,7 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
     })
 }
 
-/// `saved`, if it is the sweep that `fresh` would run, on the same kind of host.
+/// Returns `saved`, if it has the same plan as `fresh` and ran on the same kind of host.
 fn resumed(saved: Report, mut fresh: Report, seed_given: bool) -> Result<Report> {
     if !seed_given {
         fresh.plan.seed = saved.plan.seed;

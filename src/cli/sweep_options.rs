@@ -1,4 +1,4 @@
-//! From the options of `sweep` to a plan.
+//! Parses the options of `sweep`, and turns them into a plan.
 
 use anyhow::{Error, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -13,9 +13,10 @@ use crate::{
     workload::{Axis, Game},
 };
 
-/// An alias, so that clap takes the whole list as one value.
+/// A `List` is a `Vec` under another name, so that clap parses the whole list as one value.
 type List<T> = Vec<T>;
 
+/// `PlanOptions` holds the options that choose a sweep's cases and say how they are measured.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cases")]
 pub struct PlanOptions {
@@ -105,7 +106,7 @@ fn at_most(what: &str, count: u64, most: u64) -> Result<usize, String> {
     limits::within(what, count.max(1), most).map(|_| count as usize)
 }
 
-/// Counts and ranges, or the word `without` for none.
+/// Parses a list of counts and ranges, in which the word `without` stands for `None`.
 fn counts_or<T: PartialEq>(
     text: &str,
     without: &str,
@@ -148,7 +149,8 @@ fn values<T: Clone>(game: Game, axis: Axis, given: &Option<Vec<T>>, default: &[T
 }
 
 impl PlanOptions {
-    /// With every strategy that was asked for, and as yet no baseline.
+    /// Makes the plan, with every strategy that was asked for. `StrategyArgs::drop_unplayable` sets its
+    /// baseline.
     pub fn plan(&self, catalog: &Catalog) -> Result<Plan> {
         let game = self.game;
         let defaults = &game.workload().defaults;

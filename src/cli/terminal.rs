@@ -1,4 +1,4 @@
-//! Standard output and standard error, neither of which may cause a panic when it is closed.
+//! Writes to standard output and standard error, and never panics if either is closed.
 
 use std::{
     fmt::Display,
@@ -14,7 +14,7 @@ use crate::{
     text::{counted, printable},
 };
 
-/// Writes a result. A reader that has seen enough is no error.
+/// Writes to standard output. A closed pipe, as with `| head`, is not an error.
 pub fn write(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = io::stdout().lock();
     match write(&mut out).and_then(|()| out.flush()) {
@@ -27,7 +27,7 @@ pub fn print(text: &str) -> Result<()> {
     write(|out| out.write_all(text.as_bytes()))
 }
 
-/// Text that is already safe for a terminal, on standard error.
+/// Writes text that is already safe for a terminal to standard error.
 pub fn aside(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
@@ -48,8 +48,8 @@ pub fn announce(seed: Seed) {
     note(format_args!("seed: {seed}"));
 }
 
-/// Hidden unless standard error is a terminal. It has no thread of its own, so it draws only
-/// when it is moved.
+/// Makes a progress bar, which is hidden unless standard error is a terminal. It has no thread of its own, so
+/// it draws only when it is moved.
 pub fn progress_bar(unit: &str) -> ProgressBar {
     let template = format!("{{wide_bar}} {{human_pos}}/{{human_len}} {unit}, {{eta}} left");
     ProgressBar::no_length()

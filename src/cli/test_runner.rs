@@ -39,7 +39,7 @@ const IDLE_SWITCHES: [&str; 11] = [
 ];
 const IDLE_OPTIONS: [&str; 5] = ["test-threads", "color", "format", "logfile", "shuffle-seed"];
 
-/// This is libtest's command line, but for `--bench` and `--help`, which are left to the program.
+/// These are libtest's arguments, except for `--bench` and `--help`, which are left to croupier's own parser.
 #[derive(Parser)]
 #[command(no_binary_name = true, disable_help_flag = true, args_override_self = true)]
 #[command(args = IDLE_SWITCHES.map(|name| clap::Arg::new(name).long(name).action(clap::ArgAction::SetTrue)))]
@@ -60,13 +60,14 @@ pub struct Args {
     _unstable: Vec<String>,
 }
 
-/// What a test runner asks for, if one started this process.
+/// Returns the test runner's arguments, if a test runner started this process.
 pub fn request(args: &[OsString]) -> Option<Args> {
     let by_cargo = ["CARGO", "CARGO_MANIFEST_DIR", "NEXTEST"].iter().any(|name| env::var_os(name).is_some());
     (by_cargo && is_test_target(&env::current_exe().ok()?)).then(|| Args::unless_a_command(args))?
 }
 
-/// `cargo run` sets the same variables, but runs a copy outside `deps` and without the hash.
+/// Tells a test executable by its path. `cargo run` sets the same variables, but runs a copy that lies
+/// outside `deps` and has no hash in its name.
 fn is_test_target(program: &Path) -> bool {
     let suffix = program.file_stem().and_then(|stem| stem.to_str()?.rsplit_once('-'));
     suffix.is_some_and(|(_, hash)| hash.len() == 16 && hash.bytes().all(|digit| digit.is_ascii_hexdigit()))

@@ -1,3 +1,5 @@
+//! `croupier tournament` plays a series of number games among the entrants of a roster.
+
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
@@ -5,6 +7,7 @@ use anyhow::{Result, anyhow};
 use super::{Exit, input, play};
 use crate::{catalog::Catalog, spec::Roster};
 
+/// These are the arguments of `croupier tournament`.
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,

@@ -1,3 +1,5 @@
+//! `croupier verify` checks that game logs follow the rules.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -6,10 +8,10 @@ use super::{Exit, input, terminal};
 use crate::{
     spec::limits,
     text::printable,
-    verify,
-    verify::{ExpectedGame, LogError, LogErrorKind},
+    verify::{self, ExpectedGame, LogError, LogErrorKind},
 };
 
+/// These are the arguments of `croupier verify`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -38,7 +40,8 @@ pub fn run(args: Args) -> Result<Exit> {
     let mut worst = Exit::Success;
     for path in &args.logs {
         let (verdict, exit) = match judge(path, expected) {
-            // Among several, a log with no verdict has its line like the rest.
+            // With several logs, one that cannot be read or understood gets its line, and the others are
+            // still checked.
             Err(error) if args.logs.len() > 1 => (format!("{error:#}"), Exit::BadInput),
             judged => judged?,
         };

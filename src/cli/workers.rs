@@ -1,4 +1,4 @@
-//! Where a command's trials and audits run.
+//! Chooses where a command's trials and audits run, and lists the jobs that a worker answers.
 
 use std::sync::atomic::AtomicBool;
 
@@ -19,6 +19,7 @@ pub const JOBS: &[Handler] = &[
     Handler::of::<ScenarioJob>(),
 ];
 
+/// `WorkerOptions` holds the option that chooses between worker processes and this process.
 #[derive(clap::Args, Default)]
 pub struct WorkerOptions {
     /// Run the queues in this process, and not in workers that can be killed. One that hangs or
@@ -27,7 +28,8 @@ pub struct WorkerOptions {
     in_process: bool,
 }
 
-/// The program that is running: its queues, and whether starting it again would give the same.
+/// A `Program` describes the running executable: its queues, and whether starting it again would give a
+/// worker with the same ones.
 pub struct Program {
     pub catalog: Catalog,
     pub can_restart: bool,

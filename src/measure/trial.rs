@@ -1,4 +1,4 @@
-//! What one trial measured, as a report saves it. Released fields keep their names and meanings.
+//! Defines what one trial measured, as a report saves it. Released fields keep their names and meanings.
 
 use std::collections::BTreeMap;
 

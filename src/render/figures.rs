@@ -1,4 +1,4 @@
-//! A cell's figures in words, shared by every form that people read.
+//! Formats a cell's figures, for all the output formats.
 
 use super::table::Fields;
 use crate::{
@@ -42,7 +42,7 @@ fn percent_change(times: f64) -> String {
     format!("{:+.1}%", 100.0 * (times - 1.0))
 }
 
-/// `12.3M`.
+/// Formats a value to three digits with a suffix, such as `12.3M`.
 pub fn amount(value: f64) -> String {
     let fits = |&&(_, scale): &&(&str, f64)| value >= scale * 0.9995;
     let (suffix, scale) = [("G", 1e9), ("M", 1e6), ("k", 1e3)].iter().find(fits).unwrap_or(&("", 1.0));
@@ -62,7 +62,8 @@ pub fn meaning(report: &Report, metric: Metric) -> String {
     metric.meaning(report.plan.game.words.taker)
 }
 
-/// Below two of the supervisor's looks, only a sample could have shown a wait.
+/// Formats the cell's longest wait. The supervisor cannot see one that is shorter than two of its checks, so
+/// that is given as a bound, such as `<4ms`.
 pub fn longest_wait(cell: &Cell) -> String {
     let resolution = 2 * cell.case.look_gap();
     match cell.longest_wait_ns() {
@@ -84,7 +85,7 @@ pub fn schedule(cell: &Cell) -> Option<String> {
     ))
 }
 
-/// Each kind of host once.
+/// Describes each kind of host once.
 pub fn hosts(report: &Report) -> Vec<String> {
     let mut hosts: Vec<_> = report.hosts.iter().map(ToString::to_string).collect();
     hosts.sort();

@@ -1,4 +1,4 @@
-//! What `simulate` prints, as a table or as JSON.
+//! Formats the result of `simulate`, as a table or as JSON.
 
 use serde::Serialize;
 
@@ -12,6 +12,7 @@ use crate::{
     workload::numbers::simulate::{Results, Simulation},
 };
 
+/// `Odds` is the result of a simulation. Its fields are those of the JSON.
 #[derive(Serialize)]
 pub struct Odds {
     format: &'static str,
@@ -27,6 +28,7 @@ pub struct Odds {
     length_ms: GameLengths,
 }
 
+/// `SeatOdds` says how often one seat won, and what it scored.
 #[derive(Serialize)]
 struct SeatOdds {
     seat: usize,
@@ -35,6 +37,7 @@ struct SeatOdds {
     mean_score: f64,
 }
 
+/// `GameLengths` holds percentiles of the games' lengths, in virtual milliseconds.
 #[derive(Serialize)]
 struct GameLengths {
     min: u64,

@@ -1,4 +1,4 @@
-//! What each case's ratios are taken against, and which strategies sit out.
+//! Finds each case's baseline, and explains why a strategy has no cell in some cases.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -26,7 +26,8 @@ impl Report {
         self.cells.iter().filter(|cell| self.is_baseline(cell)).map(|cell| (cell.case, cell)).collect()
     }
 
-    /// A sentence for each strategy that lacks a cell somewhere, and for each that stands in.
+    /// Returns a sentence for each strategy that cannot play some cases, and for each that replaces the
+    /// baseline.
     pub fn absences(&self) -> Vec<String> {
         let mut all = BTreeSet::from_iter(self.cases());
         if self.plan.shard.is_some() && self.plan.check_limits().is_ok() {

@@ -1,4 +1,4 @@
-//! What to distrust in a report.
+//! Writes the warnings that a report lists under "What to distrust".
 
 use super::{
     Cell, Report,
@@ -14,7 +14,7 @@ use crate::{
     workload::{Axis, Case, Words},
 };
 
-/// Below this, the moves could all have come from half of the players.
+/// Below this fairness, the moves could all have come from half of the players.
 const UNFAIR: f64 = 0.5;
 
 pub fn all(report: &Report) -> Vec<String> {
@@ -115,7 +115,7 @@ pub fn all(report: &Report) -> Vec<String> {
     cautions
 }
 
-/// Within one host, since hosts may differ without anything having moved.
+/// Finds the widest range of crossing times within one host. Hosts may differ without any core having moved.
 fn widest_swing(report: &Report) -> Option<(u64, u64)> {
     let mut cells: Vec<_> = report.cells.iter().collect();
     cells.sort_by_key(|cell| cell.host);

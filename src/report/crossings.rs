@@ -1,4 +1,5 @@
-//! Telling apart the trials that ran while the cores stood at different distances.
+//! Groups trials by crossing time, which is how long a cache line took to pass between two cores. It changes
+//! when a hypervisor moves the cores, so each value stands for one placement of them.
 
 use super::Cell;
 
@@ -12,7 +13,7 @@ pub fn are_alike(one: u64, other: u64) -> bool {
     one.max(other) <= one.min(other).saturating_mul(ALIKE)
 }
 
-/// The crossing times that some cells' trials recorded, lowest first.
+/// `Crossings` holds the crossing times that some cells' trials recorded, lowest first.
 pub struct Crossings(Vec<u64>);
 
 impl Crossings {
@@ -23,12 +24,13 @@ impl Crossings {
         Crossings(times)
     }
 
-    /// Not `stats::median`, whose midpoint of two placements would be a time that no trial saw.
+    /// Returns the upper median. `stats::median` could give the midpoint of two placements, which no trial
+    /// saw.
     pub fn median(&self) -> Option<u64> {
         self.0.get(self.0.len() / 2).copied()
     }
 
-    /// The low and the high time, if they are unlike even without the outer twentieths.
+    /// Returns the 5th and 95th percentiles, if they are too far apart to be of one placement.
     pub fn swing(&self) -> Option<(u64, u64)> {
         let outer = self.0.len() / 20;
         let (&low, &high) = self.0.get(outer).zip(self.0.iter().nth_back(outer))?;
@@ -40,8 +42,8 @@ impl Crossings {
     }
 }
 
-/// Both cells, with only the trials of the placement that they share most. `None` if that would
-/// leave no trial out.
+/// Returns copies of both cells with only the trials of the placement that they share most. Returns `None` if
+/// that would leave no trial out.
 pub fn matched(old: &Cell, new: &Cell) -> Option<[Cell; 2]> {
     let before = Crossings::of([old]);
     let after = Crossings::of([new]);

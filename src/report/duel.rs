@@ -1,4 +1,4 @@
-//! The record of a duel between two builds, and its verdict.
+//! Defines the saved report of a duel between two builds, and works out its verdict.
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ use crate::{
 
 pub const FORMAT: &str = "croupier-duel";
 
-/// Every summary and outcome can be worked out again from the trials.
+/// A `Duel` is the saved report of a duel. Every summary and verdict can be worked out again from its trials.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Duel {
     pub format: String,
@@ -26,7 +26,7 @@ pub struct Duel {
     /// The share of its speed that a cell may lose, if this is a gate.
     pub tolerance: Option<f64>,
     pub elapsed_ns: u64,
-    /// The old build's and the new one's.
+    /// The old build's host, and then the new one's.
     pub hosts: [Host; 2],
     /// Cases that the old build cannot play, and which are not judged.
     pub unplayable: Vec<Unplayable>,
@@ -35,32 +35,37 @@ pub struct Duel {
     pub cells: Vec<CellPair>,
 }
 
-/// One strategy in one case, in both builds. The two have as many trials, in pairs.
+/// A `CellPair` is one strategy in one case, in both builds. Their trials were played in pairs, one from
+/// each.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CellPair {
     pub old: Cell,
     pub new: Cell,
-    /// For each pair, which start of the workers played it.
+    /// The workers are restarted from time to time. This holds, for each pair of trials, which start played
+    /// it.
     pub starts: Vec<u32>,
-    /// New over old.
+    /// The ratio of the new speed to the old. `tail` and `cpu` are likewise new over old.
     pub speed: Option<Interval>,
     pub tail: Option<Interval>,
     pub cpu: Option<Interval>,
     pub outcome: CellVerdict,
 }
 
+/// A `CellVerdict` says whether one cell of a duel got slower by more than the tolerance.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum CellVerdict {
+    /// There is no tolerance, or not yet enough evidence.
     Open,
     /// A loss of more than the tolerance is ruled out.
     Passed,
     Regressed,
-    /// It is ok only in the old build.
+    /// The cell is ok only in the old build.
     Broke,
     FailedBefore,
 }
 
+/// A `DuelVerdict` is the verdict on a whole duel, which fails if any cell regressed or broke.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum DuelVerdict {
@@ -95,7 +100,8 @@ impl CellPair {
         }
     }
 
-    /// The pairs of one start share the luck of its memory layout, so together they count as one value.
+    /// Estimates the ratio of new to old. The pairs of one start share a process's memory layout, so they are
+    /// not independent, and together count as one value.
     fn change(&self, figure: Figure, alpha: f64) -> Option<Interval> {
         let pairs = self.old.sound_trials().iter().zip(self.new.sound_trials()).zip(&self.starts);
         let logs: Vec<_> = pairs
@@ -108,7 +114,7 @@ impl CellPair {
 }
 
 impl Duel {
-    /// Brings up to date what decides whether to play on.
+    /// Updates the speed ratios and the verdicts, which decide whether the duel goes on.
     pub fn judge(&mut self) {
         let alpha = ALPHA / self.cells.len() as f64;
         for pair in &mut self.cells {

@@ -1,20 +1,21 @@
-//! Whether the machine was busy, from the load that trials recorded.
+//! Decides whether the machine was busy with other work, from the load that trials recorded.
 
 use super::Cell;
 use crate::{measure::TICK_NS, text::listed};
 
-/// Others may take this share of the CPUs before the machine counts as busy.
+/// Other programs may take this share of the CPUs before the machine counts as busy.
 const QUIET_SHARE: f64 = 0.1;
-/// And no more CPUs than this, so that one busy program counts on a machine of any size.
+/// They may also take no more than this many CPUs, so that one busy program counts on a machine of any size.
 const QUIET_CPUS: f64 = 0.75;
-/// A quota stops every thread at once, so it counts from this many CPUs.
+/// A cgroup quota stops every thread at once, so even this many CPUs of throttling count as busy.
 const QUIET_THROTTLING: f64 = 0.05;
-/// Over three standard deviations of what ticks make of one CPU in one trial.
+/// The kernel counts CPU time in ticks. This is over three standard deviations of the error for one CPU in
+/// one trial.
 const ROUNDING_NS: f64 = 2.0 * TICK_NS as f64;
 /// Two busy runs are alike if the lighter bore this much of the other's load.
 const ALIKE: f64 = 0.75;
 
-/// The load of some trials, in CPUs.
+/// A `BackgroundLoad` says how many CPUs went to other programs, a hypervisor and a quota during some trials.
 #[derive(Clone, Copy)]
 pub struct BackgroundLoad {
     others: f64,
@@ -40,13 +41,14 @@ impl BackgroundLoad {
         })
     }
 
-    /// As multiples of what a quiet machine may lose: to its neighbours, and to a quota.
+    /// Returns the load from programs and hypervisor, less `doubt`, and the load from a quota. Each is a
+    /// multiple of what a quiet machine may have.
     fn levels(&self, doubt: f64) -> [f64; 2] {
         let quiet = (QUIET_SHARE * self.cpus).min(QUIET_CPUS);
         [(self.others + self.stolen - doubt) / quiet, self.throttled / QUIET_THROTTLING]
     }
 
-    /// Beyond what rounding could explain.
+    /// Whether the load is over the quiet limit by more than rounding could explain.
     pub fn is_busy(&self) -> bool {
         self.levels(self.rounding).iter().any(|&level| level > 1.0)
     }
@@ -77,8 +79,8 @@ impl std::fmt::Display for BackgroundLoad {
     }
 }
 
-/// The cells that ran on a busy machine. The whole of a host's trials shows a load that is too
-/// light to see in one cell, and a case or a cell shows one that the whole would dilute.
+/// Returns the cells that ran on a busy machine. It tests each host, each case and each cell: a light load
+/// shows only over many trials, and a brief one only over few.
 pub fn busy_cells(cells: &[Cell]) -> Vec<&Cell> {
     let mut cells: Vec<_> = cells.iter().filter(|cell| BackgroundLoad::of(&[cell]).is_some()).collect();
     cells.sort_by_key(|cell| (cell.host, cell.case));

@@ -1,4 +1,4 @@
-//! One writer for each file.
+//! Makes sure that each output file has only one writer.
 //!
 //! A save replaces the file, so the lock is on a hidden one beside it. The system releases it when
 //! its process dies, and what `kill -9` leaves is then an empty file that the next writer removes.
@@ -10,23 +10,24 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// A `WriteLock` is the right to write one file. It is released when it is dropped.
 pub struct WriteLock {
     path: PathBuf,
     _file: File,
 }
 
 impl WriteLock {
-    /// `None` if someone else holds it.
+    /// Locks `target`. Returns `None` if another process holds the lock.
     pub fn beside(target: &Path) -> io::Result<Option<WriteLock>> {
         let name = [".".as_ref(), target.file_name().unwrap_or_default(), ".croupier-lock".as_ref()];
         let path = target.with_file_name(name.join(OsStr::new("")));
         loop {
-            // One that another user left may be only readable.
+            // A lock file that another user left behind may be read-only.
             let writable = File::options().append(true).create(true).open(&path);
             let file = writable.or_else(|error| File::open(&path).map_err(|_| error))?;
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => return Ok(None),
-                // Its last holder removed it after we opened it.
+                // The previous holder removed the lock file after we opened it, so try again.
                 Ok(()) if !is_at(&file, &path)? => {}
                 // Some cluster file systems have no locks, and a sweep must still run there.
                 Ok(()) | Err(TryLockError::Error(_)) => return Ok(Some(WriteLock { path, _file: file })),
@@ -37,7 +38,7 @@ impl WriteLock {
 
 impl Drop for WriteLock {
     fn drop(&mut self) {
-        // While it is still held, or it could be the next writer's lock that went.
+        // The file is removed while it is still locked. Any later, it could be the next writer's lock file.
         let _ = fs::remove_file(&self.path);
     }
 }

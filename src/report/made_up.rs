@@ -1,4 +1,4 @@
-//! Reports with chosen figures, for tests that need no clock.
+//! Builds reports with chosen figures, for tests that must not depend on a clock.
 
 use super::{Cell, Report, Unplayable};
 use crate::{

@@ -1,4 +1,4 @@
-//! Joining the shards of one sweep.
+//! Joins the reports of a sweep's shards into one.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,7 +7,8 @@ use crate::{report::Plan, spec::Shard, text::listed, workload::Case};
 
 const MOST_CASES_NAMED: usize = 20;
 
-/// The joined report, and a sentence on each gap in it. A part may itself be a merge with gaps.
+/// Joins `parts`, each given with its file name. Also returns a sentence on each shard or case that is
+/// missing or unfinished. A part may itself be an incomplete merge.
 pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), String> {
     let whole = |part: &Report| Plan { shard: None, ..part.plan.clone() };
     let (first_name, first) = parts.first().ok_or("name at least one report")?;
@@ -76,7 +77,8 @@ pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), Stri
     Ok((joined, gaps))
 }
 
-/// What a laid-out part has left undone. Only a shard answers for cases that it never began.
+/// Describes what a part has left undone, after `lay_out`. A case that never began counts only if the part is
+/// a shard, since a merge may have left it to another part.
 fn unfinished(name: &str, part: &Report) -> Option<String> {
     let is_open = |cells: &&[Cell]| {
         (part.plan.shard.is_some() || cells.iter().any(Cell::has_started))

@@ -1,4 +1,4 @@
-//! The saved record of a sweep, and what can be worked out from it.
+//! Defines the saved report of a sweep, and works out summaries, findings and comparisons from it.
 
 mod baseline;
 pub mod cautions;

@@ -1,4 +1,4 @@
-//! The report as it is saved. Released fields keep their names and meanings.
+//! Defines the report as it is saved. Released fields keep their names and meanings.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -99,6 +99,7 @@ pub struct Ratio {
     pub verdict: Verdict,
 }
 
+/// Says whether a ratio of speeds differs from 1 by more than the noise and a margin of 3%.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -117,6 +118,7 @@ pub struct CostRatio {
     pub verdict: CostVerdict,
 }
 
+/// Says whether a ratio of tails or CPU times differs from 1 by more than the noise and a margin of 3%.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -155,7 +157,8 @@ impl Report {
         groups
     }
 
-    /// Gives the plan's every playable cell a place, in its order. Fails on a cell that is not in the plan.
+    /// Gives the report a cell for each playable strategy and case of the plan, in the plan's order, and
+    /// keeps the cells that it has. Fails on a cell that is not in the plan.
     pub fn lay_out(&mut self) -> Result<(), String> {
         self.plan.check_limits()?;
         let mut saved: HashMap<_, _> =
@@ -178,7 +181,7 @@ impl Report {
             .map_or(Ok(()), |(case, name)| Err(format!("the cell {name} at {case} is not in its plan")))
     }
 
-    /// Follows `lay_out`: drops the places that are still empty, and brings the summaries up to date.
+    /// Ends what `lay_out` began: it drops the cells that never ran, and brings the summaries up to date.
     pub fn wrap_up(&mut self) {
         self.complete = self.cells.iter().all(|cell| cell.is_finished(&self.plan));
         self.cells.retain(Cell::has_started);
@@ -189,7 +192,8 @@ impl Report {
         self.by_case().into_iter().map(|(case, _)| case).collect()
     }
 
-    /// False for a report saved before there were verdicts on tail and CPU, which is shown by speed.
+    /// Whether the report has verdicts on tail latency and CPU time. One from before those existed is judged
+    /// on speed alone.
     pub fn judges_costs(&self) -> bool {
         !self.strategies.is_empty()
             || self.cells.iter().any(|cell| cell.cpu_vs_baseline.or(cell.tail_vs_baseline).is_some())

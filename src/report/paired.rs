@@ -1,4 +1,4 @@
-//! One series of trials against another, paired by repetition.
+//! Compares two cells' trials in pairs, one pair for each repetition.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,7 @@ use crate::{measure::Metric, stats, trial::Trial};
 /// A verdict needs its whole interval beyond this factor, either way.
 const MARGIN: f64 = 1.03;
 
-/// What trials are judged on.
+/// A `Figure` is a quantity on which trials are compared.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Figure {
     Speed,
@@ -19,7 +19,7 @@ pub enum Figure {
 }
 
 impl Figure {
-    /// `None` for a trial that lacks the figure.
+    /// Returns the natural logarithm of the trial's figure, or `None` if the trial lacks it.
     pub fn log(self, trial: &Trial) -> Option<f64> {
         let value = match self {
             Figure::Speed => trial.moves as f64 / trial.wall_ns as f64,
@@ -45,7 +45,7 @@ impl Figure {
         Some(stats::centre(self.log_ratios(cell.sound_trials(), other.sound_trials()))?.exp().into())
     }
 
-    /// Whether `cell` is resolved as the better.
+    /// Whether `cell` is better than `other` by more than the noise.
     pub fn beats(self, cell: &Cell, other: &Cell) -> bool {
         self.times(cell, other).is_some_and(|times| match self {
             Figure::Speed => times.verdict() == Verdict::Faster,
@@ -55,7 +55,7 @@ impl Figure {
 }
 
 impl Interval {
-    /// Of a ratio of speeds.
+    /// Judges this interval as a ratio of speeds.
     pub fn verdict(&self) -> Verdict {
         match self.ends() {
             Some((low, _)) if low > MARGIN => Verdict::Faster,
@@ -64,7 +64,7 @@ impl Interval {
         }
     }
 
-    /// Of a ratio of tails, or of CPU times.
+    /// Judges this interval as a ratio of tails or of CPU times, where lower is better.
     pub fn cost_verdict(&self) -> CostVerdict {
         match self.verdict() {
             Verdict::Faster => CostVerdict::Higher,

@@ -1,4 +1,4 @@
-//! What a sweep was asked to do.
+//! Defines a sweep's plan, which holds its options and expands them into cases.
 
 use serde::{Deserialize, Serialize};
 
@@ -83,7 +83,8 @@ impl Plan {
         Ok(())
     }
 
-    /// Each axis with a case for each of its values, from the one that varies slowest.
+    /// Lists the axes, from the one that varies slowest. Each value of an axis is held in an otherwise
+    /// default case.
     fn axes(&self) -> [(Axis, Vec<Case>); 11] {
         fn each<T: Copy>(axis: Axis, values: &[T], case: impl Fn(T) -> Case) -> (Axis, Vec<Case>) {
             (axis, values.iter().copied().map(case).collect())
@@ -104,7 +105,7 @@ impl Plan {
         ]
     }
 
-    /// Of all shards, in the order of the table: N varies fastest.
+    /// Returns the cases of all shards, in the order of the table: N varies fastest.
     pub fn every_case(&self) -> Vec<Case> {
         let mut cases = vec![Case::new(self.game, 1, 1)];
         for (axis, values) in self.axes().iter().filter(|(_, values)| !values.is_empty()) {

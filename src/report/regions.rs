@@ -1,4 +1,4 @@
-//! Words for a set of cases: "at N = 2 and 4", "from 2us of work on".
+//! Describes a set of cases in words, such as "at N = 2 and 4" or "from 2us of work on".
 
 use crate::{
     text::{counted, listed},
@@ -20,14 +20,15 @@ pub fn describe(chosen: &[Case], all: &[Case]) -> String {
     }
 }
 
-/// A sentence that opens with where its `outcome` holds.
+/// Makes a sentence that names the `chosen` cases and then states `outcome`.
 pub fn placed(chosen: &[Case], all: &[Case], outcome: &str) -> String {
     let mut place = describe(chosen, all);
     place.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
     format!("{place}, {outcome}.")
 }
 
-/// `chosen` as blocks: the values of `axis` that agree on every other axis go together.
+/// Splits `chosen` along `axis` into blocks that one phrase can describe, and returns the phrases. Values of
+/// `axis` share a block if they agree on every other axis.
 fn split(chosen: &[Case], all: &[Case], axis: Axis) -> Option<Vec<String>> {
     let stops = axis.stops(chosen);
     let mut blocks: Vec<Vec<Case>> = Vec::new();
@@ -50,7 +51,7 @@ fn split(chosen: &[Case], all: &[Case], axis: Axis) -> Option<Vec<String>> {
     blocks.iter().map(|block| block_phrase(block, all)).collect()
 }
 
-/// The phrase for `block`, if it holds every case that its own axis values can make.
+/// Returns the phrase for `block`, if it holds every combination of its own axis values that is in `all`.
 fn block_phrase(block: &[Case], all: &[Case]) -> Option<String> {
     let stops = Axis::ALL.map(|axis| (axis, axis.stops(block)));
     let has = |(axis, stops): &(Axis, Vec<Case>), case| {

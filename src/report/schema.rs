@@ -1,4 +1,4 @@
-//! Holds the report's types to the published schema, and to a report that was really saved.
+//! Tests the report's types against the published schema, and against reports that earlier releases saved.
 
 use std::{fs, sync::atomic::AtomicBool};
 

@@ -1,4 +1,4 @@
-//! Writing files so that a crash or a full disk leaves the previous one whole.
+//! Writes files atomically, so that a crash or a full disk leaves the previous version whole.
 
 use std::{
     fmt, fs,
@@ -11,7 +11,7 @@ use atomic_write_file::AtomicWriteFile;
 
 use super::lock::WriteLock;
 
-/// A name that is in use, where another would do.
+/// `NameInUse` is the error for a file that exists or is being written. Another name would succeed.
 #[derive(Debug)]
 pub struct NameInUse(String);
 
@@ -23,11 +23,12 @@ impl fmt::Display for NameInUse {
 
 impl std::error::Error for NameInUse {}
 
-/// An output file that has been checked, and is only ever replaced whole.
+/// An `OutputFile` is a path that has been checked and locked for writing. The file is only ever replaced
+/// whole.
 pub struct OutputFile {
-    /// As the user wrote it.
+    /// The path as the user wrote it.
     pub path: PathBuf,
-    /// With links followed, so that a link stays a link.
+    /// The path with symbolic links followed, so that replacing the file leaves a link in place.
     target: PathBuf,
     _lock: Option<WriteLock>,
 }
@@ -49,7 +50,7 @@ impl OutputFile {
         }
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         let tried = AtomicWriteFile::open(&target).and_then(AtomicWriteFile::discard);
-        // The file is looked for under the lock, or its writer could come and go in between.
+        // Whether the file exists is checked under the lock, or another writer could create it in between.
         match tried.and_then(|()| WriteLock::beside(&target)) {
             Ok(None) => bail!(NameInUse(format!(
                 "another croupier is writing {shown}; wait for it to end, or choose another name"

@@ -1,4 +1,4 @@
-//! From trials and buckets to estimates and verdicts.
+//! Works out each cell's estimates and verdicts from its trials and histograms.
 
 use super::{
     Cell, Interval, Report, cautions,
@@ -37,7 +37,8 @@ impl Report {
 }
 
 impl Cell {
-    /// The trials that summaries may rest on. Those before a failure are only its survivors.
+    /// Returns the trials that summaries may use. A failed cell has none, since the trials before a failure
+    /// are a biased sample.
     pub fn sound_trials(&self) -> &[Trial] {
         if self.status == Status::Ok { &self.trials } else { &[] }
     }
@@ -46,7 +47,7 @@ impl Cell {
         self.cpu_ns_per(|trial| trial.moves)
     }
 
-    /// Over all its trials.
+    /// Returns the longest wait for a move in any of the cell's trials.
     pub fn longest_wait_ns(&self) -> Option<u64> {
         self.sound_trials().iter().filter_map(|trial| trial.longest_wait_ns).max()
     }
@@ -60,8 +61,9 @@ impl Cell {
         Figure::Tail(self.case.tail_metric())
     }
 
-    /// Whether its speed came from threads taking turns on whole queues of items. A rate or work
-    /// leaves a queue uncontended for other reasons.
+    /// Whether senders and receivers mostly ran one after the other, filling and draining the whole queue, so
+    /// that the speed involves no contention. It is false under a rate or with work, which leave a queue
+    /// uncontended for other reasons.
     pub fn takes_turns(&self) -> bool {
         let shares = self.sound_trials().iter().filter_map(|trial| trial.uncontended);
         self.case.rate.is_none()

@@ -1,4 +1,4 @@
-//! Figures that no sweep could have saved.
+//! Checks a report that was read from a file for figures that no sweep could have saved.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,7 @@ use crate::{
     workload::{Axis, Case},
 };
 
-/// Room for rounding, here and in tools that rewrite JSON.
+/// Figures may be off by this factor, from rounding here or in tools that rewrite JSON.
 const SLACK: f64 = 1.000_001;
 
 /// Refuses a figure that is impossible in itself. Summaries that do not fit their trials only get
@@ -140,7 +140,7 @@ fn check_cost_ratio(CostRatio { times, verdict }: CostRatio) -> Result<()> {
     Ok(())
 }
 
-/// Any way of averaging gives a value from the least to the greatest.
+/// Whether `value` lies between the least and the greatest of `values`, as any average of them must.
 fn lies_among(value: f64, values: impl IntoIterator<Item = f64>) -> bool {
     let values: Vec<_> = values.into_iter().collect();
     values.iter().any(|&low| low <= value * SLACK) && values.iter().any(|&high| value <= high * SLACK)

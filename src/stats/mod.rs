@@ -1,4 +1,5 @@
-//! Statistics as pure functions. Intervals are rank-based, so one wild trial cannot move them far.
+//! Provides the statistics, as pure functions. Intervals are rank-based, so one wild trial cannot move them
+//! far.
 
 mod pairwise;
 mod rank_sum;
@@ -16,6 +17,7 @@ pub const FEWEST_FOR_INTERVAL: usize = 6;
 /// Up to this many values a rank distribution is counted exactly; beyond, it is close to normal.
 const MOST_FOR_EXACT: usize = 50;
 
+/// An `Estimate` is a value with its confidence interval, if there were enough data for one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
     pub value: f64,
@@ -23,7 +25,7 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    /// Back from logarithms.
+    /// Converts an estimate of a logarithm back to the original scale.
     pub fn exp(self) -> Estimate {
         Estimate {
             value: self.value.exp(),
@@ -32,14 +34,14 @@ impl Estimate {
     }
 }
 
-/// Midway between the middle two, for an even count.
+/// Returns the median, which for an even count lies midway between the middle two.
 pub fn median(mut values: Vec<f64>) -> Option<f64> {
     values.sort_by(f64::total_cmp);
     let upper = *values.get(values.len() / 2)?;
     Some(upper.midpoint(values[(values.len() - 1) / 2]))
 }
 
-/// 0 if any value is.
+/// Returns the geometric mean, which is 0 if any value is.
 pub fn geometric_mean(values: &[f64]) -> Option<f64> {
     let logs: f64 = values.iter().map(|value| value.ln()).sum();
     (!values.is_empty()).then(|| (logs / values.len() as f64).exp())

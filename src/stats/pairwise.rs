@@ -1,8 +1,8 @@
-//! Order statistics of pairwise sums, without storing the quadratic number of them.
+//! Finds order statistics of pairwise sums, without storing the quadratic number of them.
 
 use super::Estimate;
 
-/// The sums `left[i] + right[j]`, of two sorted lists.
+/// `PairwiseSums` stands for all the sums `left[i] + right[j]` of two sorted lists.
 pub struct PairwiseSums<'a> {
     pub left: &'a [f64],
     pub right: &'a [f64],

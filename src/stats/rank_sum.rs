@@ -1,4 +1,4 @@
-//! The shift between two independent samples.
+//! Estimates the shift between two independent samples.
 
 use super::{Estimate, MOST_FOR_EXACT, exact_tail, normal_tail, pairwise::PairwiseSums};
 

@@ -1,4 +1,4 @@
-//! An interval for a median that may be looked at after every value.
+//! Gives a confidence interval for a median that stays valid if it is checked after every new value.
 //!
 //! If the true median is at m or above, each value falls below m with a chance of at most a half. The
 //! ratio of the likelihood under a chance p to that under a half, averaged over p from a half to 1, is
@@ -17,11 +17,8 @@ pub fn running_median(mut values: Vec<f64>, alpha: f64) -> Option<Estimate> {
     Some(Estimate { value: median(values)?, interval })
 }
 
-/// That ratio when 0, 1 and so on up to all of `count` values fell on the one side. It is at most 1 until
-/// more than half have.
-///
-/// For k of n it is 2^(n + 1) times the integral of p^k (1 - p)^(n - k) from a half to 1. Integrating by
-/// parts gives each ratio from the one before.
+/// Yields the likelihood ratio for 0, 1 and so on up to all of `count` values falling on one side. It is at
+/// most 1 until more than half have.
 fn evidence(count: usize) -> impl Iterator<Item = f64> {
     (0..=count).scan(0.0, move |ratio, beyond| {
         *ratio = (beyond as f64 * *ratio + 1.0) / (count + 1 - beyond) as f64;

@@ -1,4 +1,4 @@
-//! The centre of one sample, or of paired differences.
+//! Estimates the centre of one sample, or of paired differences.
 
 use super::{ALPHA, Estimate, MOST_FOR_EXACT, exact_tail, normal_tail, pairwise::PairwiseSums};
 

@@ -1,4 +1,4 @@
-//! Two builds' trials, played alternately on the same seeds until each cell is settled.
+//! Plays two builds' trials alternately, on the same seeds, until each cell has a verdict.
 
 use std::time::{Duration, Instant};
 
@@ -37,7 +37,8 @@ pub fn run(
     let mut longest_pair = Duration::ZERO;
     let mut starting = Duration::ZERO;
     for start in 0.. {
-        // Only here, between starts, so that no value changes once it has been looked at.
+        // Verdicts are taken only between two starts of the workers. All the pairs of one start count as one
+        // value, and the sequential test needs a value not to change once it has been seen.
         duel.judge();
         observe(duel);
         let wants_more = |&index: &usize| {
@@ -80,7 +81,8 @@ fn is_sound(pair: &CellPair) -> bool {
     pair.old.status == Status::Ok && pair.new.status == Status::Ok
 }
 
-/// Runs `job` on each side, from `first`. `None` once it has failed on one, which marks that side's cell.
+/// Runs `job` on side `first`, and then on the other. If the queue fails on a side, that side's cell is
+/// marked as failed and the result is `None`.
 fn on_both<T>(
     pair: &mut CellPair,
     sides: &mut [CellRunner; 2],

@@ -1,4 +1,4 @@
-//! What a plan will take, worked out before anything runs.
+//! Estimates the time and memory that a plan will take, before anything runs.
 
 use super::warm_up::{LONGEST_WARM_UP, TRIAL_LENGTH};
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
     workload::{Case, Cost},
 };
 
-/// The least that a game can take, however fast the queue.
+/// Returns the least time that a game can take, however fast the queue, because of its sleeps or its rate.
 fn paced_ns(case: &Case) -> f64 {
     sleeps_ns(case).max(case.gap_ns().unwrap_or(0.0) * case.t as f64)
 }
@@ -28,10 +28,11 @@ fn sleeps_ns(case: &Case) -> f64 {
     moves * unit_ns as f64 * (1.0 + mean_number) / at_once as f64
 }
 
-/// The most memory that a trial's queues could take. A trial of as many games as fill its time can
-/// build no backlog to speak of beyond one game's.
+/// Returns the most memory that a trial's queues could take. Without `--games`, a trial is too short to build
+/// a backlog much beyond one game's.
 fn queued_bytes(plan: &Plan, case: &Case) -> f64 {
-    /// A slot's stamp, or an allocation's header and pointer.
+    /// The bytes beside each payload: a slot's stamp if it is inline, or else an allocation's header and
+    /// pointer.
     const INLINE_EXTRA: f64 = 8.0;
     const HEAP_EXTRA: f64 = 48.0;
     let sent = case.t as f64 * games_a_table(plan, case);

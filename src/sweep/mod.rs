@@ -1,4 +1,4 @@
-//! Running a plan: who plays which case, how long a trial is, and the order of trials.
+//! Runs a plan: it finds which strategies can play which cases, sizes the trials, and plays them in order.
 
 pub mod duel;
 pub mod forecast;

@@ -1,4 +1,4 @@
-//! A sweep's use of one program's workers.
+//! Runs the checks and trials of cells on one program's workers.
 
 use std::collections::HashMap;
 
@@ -9,14 +9,14 @@ use crate::{
     worker::{Job, JobError, Workers},
 };
 
-/// Runs the jobs of cells. A hang takes seconds to show and fails many cells alike, so it remembers
-/// each one that came before any timing, and does not sit through it again.
+/// A `CellRunner` runs the jobs of cells. A hang takes seconds to detect and fails many cells alike, so the
+/// runner remembers each hang or crash from before the timing, and does not wait for it again.
 pub struct CellRunner<'a> {
     pub workers: Workers<'a>,
     abandoned: HashMap<FailureScope, JobError>,
 }
 
-/// The cells that one hang or crash would fail alike.
+/// A `FailureScope` is the set of cells that one hang or crash would fail alike.
 #[derive(PartialEq, Eq, Hash)]
 enum FailureScope {
     /// Every cell of a queue that cannot even be opened.
@@ -24,9 +24,11 @@ enum FailureScope {
     /// The cells that get the same check.
     Check {
         queue: String,
-        /// `None` for our waits, which are all checked on the calls that never wait.
+        /// The kind of wait, if it uses the channel's own blocking or async calls. It is `None` for
+        /// croupier's waits, which all poll the same non-blocking calls.
         own_calls: Option<WaitKind>,
-        /// `None` for a game, whose shapes all get the same long run.
+        /// The shapes of a load's queues. It is `None` for a game, since a game's check is the same for every
+        /// shape.
         layouts: Option<Vec<Layout>>,
     },
 }

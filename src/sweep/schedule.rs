@@ -1,4 +1,4 @@
-//! The order of trials. Each repetition visits every cell once, with a case's strategies next to
+//! Runs a sweep's trials in order. Each repetition visits every cell once, with a case's strategies next to
 //! each other, so that a slow spell of the machine falls on all of them alike.
 
 use std::time::Duration;
@@ -14,10 +14,11 @@ use crate::{
     worker::{JobError, Status},
 };
 
-/// Children of the plan's seed that no repetition uses.
+/// These indices derive seeds from the plan's seed. They lie beyond the index of any repetition.
 const WARM_UP_STREAM: u64 = 1 << 32;
 pub const ORDER_STREAM: u64 = WARM_UP_STREAM + 1;
 
+/// A `SweepEnd` says why a sweep stopped.
 #[derive(Debug, PartialEq)]
 pub enum SweepEnd {
     Finished,
@@ -27,13 +28,15 @@ pub enum SweepEnd {
     Refused(String),
 }
 
+/// A `Progress` tells the observer how far a sweep has got.
 pub struct Progress {
+    /// How many trials have been played or skipped.
     pub done: u64,
     /// The index of the cell that has just run.
     pub cell: usize,
 }
 
-/// Runs the trials that a laid-out `report` lacks, and calls `observe` between them.
+/// Runs the trials that `report` lacks, and calls `observe` between them. Call `Report::lay_out` first.
 pub fn run(
     report: &mut Report,
     runner: &mut CellRunner,
@@ -60,7 +63,7 @@ fn visiting_order(seed: Seed, repetition: u32, cells: &[Cell]) -> Vec<usize> {
     cases.concat()
 }
 
-/// Visits the cells of one plan, first to check each and then once for each repetition.
+/// A `Schedule` visits the cells of one plan, first to check each and then once for each repetition.
 struct Schedule<'a, 'b> {
     plan: &'a Plan,
     runner: &'a mut CellRunner<'b>,
@@ -85,7 +88,7 @@ impl Schedule<'_, '_> {
                     other => other?,
                 },
             }
-            // One fault fails many cells, and is told once.
+            // One fault can fail many cells, so each reason is reported only once.
             if !reported_reasons.contains(&cell.reason) {
                 reported_reasons.push(cell.reason.clone());
                 (self.observe)(report, Progress { done: 0, cell: index });
@@ -110,7 +113,7 @@ impl Schedule<'_, '_> {
         Ok(())
     }
 
-    /// Succeeds if the sweep can go on.
+    /// Marks the cell as failed if its queue is to blame. Returns an error if the sweep cannot go on.
     fn record_failure(&self, cell: &mut Cell, failure: JobError) -> Result<(), SweepEnd> {
         match failure {
             JobError::Queue { status, reason, abandoned } => {

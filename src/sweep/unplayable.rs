@@ -1,4 +1,4 @@
-//! Which strategies cannot play which cases.
+//! Finds the cases that each strategy cannot play.
 
 use super::{CellRunner, cell_spec};
 use crate::{
@@ -6,8 +6,8 @@ use crate::{
     worker::JobError,
 };
 
-/// Over all the shards, so that each says the same. A queue that fails here can play as far as this
-/// goes, and fails again in its own cell.
+/// Tries every case of every shard, so that all the shards' reports agree. A queue that hangs or crashes here
+/// is not listed, because it fails again in its own cell and is reported there.
 pub fn find_unplayable(plan: &Plan, runner: &mut CellRunner) -> Result<Vec<Unplayable>, JobError> {
     let cases = plan.every_case();
     let mut unplayable: Vec<Unplayable> = Vec::new();

@@ -1,4 +1,4 @@
-//! Untimed trials that find how many games a cell's trials play, and how densely they are sampled.
+//! Runs untimed trials to find how many games a cell's trials should play, and how densely to sample them.
 
 use std::time::Duration;
 
@@ -9,39 +9,42 @@ use crate::{
     workload::Case,
 };
 
-/// A trial plays enough games to last this long, unless told how many.
+/// A trial plays enough games to last this long, unless `--games` says how many.
 pub const TRIAL_LENGTH: Duration = Duration::from_millis(20);
 /// A warm-up that outlasts this is cut short: the games so far are then enough.
 pub const LONGEST_WARM_UP: Duration = TRIAL_LENGTH.saturating_mul(10);
 /// A p99 needs 1,000 samples, and chance must not leave a trial short of them.
 const SAMPLES_WANTED: f64 = 1_300.0;
 const SPARSEST: u64 = 1_024;
-/// How much longer than `TRIAL_LENGTH` a trial may be made to get them.
+/// A trial may be made this many times longer than `TRIAL_LENGTH` to get `SAMPLES_WANTED`.
 const MOST_STRETCH: f64 = 5.0;
-/// So that one fast, short run cannot set off a very long one.
+/// The number of games grows by at most this factor at a time, so that one fast, short run cannot set off a
+/// very long one.
 const MOST_GROWTH: u64 = 10;
 /// A cell's trials are made longer once they fall short of `TRIAL_LENGTH` by this factor.
 const TOO_SHORT: f64 = 1.5;
 pub const DEFAULT_SAMPLE: u64 = 64;
 
+/// A `TrialSize` says how many games each trial of a cell plays, and how many events there are to sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TrialSize {
     pub games: u64,
-    /// How many samples of its tail one game offers, if that is known.
+    /// How many events of one game could be sampled for the p99, if that is known.
     pub events_per_game: Option<f64>,
 }
 
 impl TrialSize {
-    /// One move in this many is timed. Only the default gives way: so far that a slow cell has a p99,
-    /// and so that a fast one is not slowed by samples that it does not need.
+    /// Returns K, where one move in K is timed. A K that the user chose is kept. The default is lowered so
+    /// that a slow cell has a p99, and raised so that a fast cell is not slowed by samples that it does not
+    /// need.
     pub fn sample(self, asked: u64) -> u64 {
         let Some(events) = self.events_per_game.filter(|_| asked == DEFAULT_SAMPLE) else { return asked };
         ((events * self.games as f64 / SAMPLES_WANTED) as u64).clamp(1, SPARSEST)
     }
 }
 
-/// Goes by the faster of two full runs, or one slow spell would shorten every trial of the cell.
-/// With the games `given`, one game is enough to find the density.
+/// Finds the size from the faster of two full-length runs, since otherwise one slow spell would shorten every
+/// trial of the cell. If the number of games is `given`, one game is enough to count the events.
 pub fn find_size(
     case: &Case,
     given: Option<u64>,
@@ -75,8 +78,8 @@ pub fn find_size(
     Ok(size)
 }
 
-/// A quicker pace, if a cell's trials so far show that its warm-up fell in a slow spell. Short trials
-/// read slow, since starting and sampling cost the same in each, and that would bias the cell's ratio.
+/// Returns a larger size if a cell's trials so far show that its warm-up fell in a slow spell. Short trials
+/// seem slow, since starting and sampling cost the same in each, and that would bias the cell's ratio.
 pub fn corrected_size(case: &Case, trials: &[Trial]) -> Option<TrialSize> {
     let longest = trials.iter().max_by_key(|trial| trial.games)?;
     let filling = median(trials.iter().map(games_that_fill).collect())?;

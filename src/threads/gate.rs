@@ -1,3 +1,5 @@
+//! Holds a trial's threads at the start until all of them are ready.
+
 use std::sync::{
     OnceLock,
     atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
@@ -8,20 +10,18 @@ use crate::{
     strategy::Closed,
 };
 
-/// The start signal. Unlike a `Barrier` it can be closed, so that threads are released when
-/// another never arrives.
-///
-/// Its atomics are Relaxed: they time the start and carry no data.
+/// A `Gate` is a barrier that also records when it opened. Unlike `std::sync::Barrier` it can be closed,
+/// which releases the waiting threads if another never arrives.
 pub struct Gate {
     threads: usize,
-    /// Every thread can have a core, so none need sleep.
+    /// This is set when every thread can have a core, so that none needs to sleep.
     yields_instead_of_sleeping: bool,
     arrived: AtomicUsize,
-    /// Not a condition variable, whose sleepers would each wait for the lock behind every thread
-    /// that is already awake.
+    /// This is set when the last thread arrives. It is not a condition variable, whose sleepers would each
+    /// wait for the lock behind every thread that is already awake.
     signal: OnceLock<()>,
     awake: AtomicUsize,
-    /// Thousands of threads can take seconds to get through, with the dealer last.
+    /// This counts as progress, because thousands of threads can take seconds to get through.
     passed: AtomicUsize,
     pub clock: Clock,
     opened_ns: OnceLock<u64>,
@@ -67,7 +67,7 @@ impl Gate {
         Err(Closed)
     }
 
-    /// Begins the timed span, unless it has begun. Gives when it did.
+    /// Begins the timed span, unless it has begun already. Returns when it began.
     pub fn open_now(&self) -> u64 {
         *self.opened_ns.get_or_init(|| self.clock.now())
     }
@@ -85,7 +85,7 @@ impl Gate {
         self.opened_ns.get().is_some()
     }
 
-    /// Rises while threads are gathering.
+    /// Returns a count that rises while threads are arriving, waking and passing.
     pub fn progress(&self) -> u64 {
         (self.arrived.load(Relaxed) + self.awake.load(Relaxed) + self.passed.load(Relaxed)) as u64
     }

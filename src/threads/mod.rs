@@ -1,4 +1,4 @@
-//! Starting threads together, watching them, and bringing them all home whatever goes wrong.
+//! Starts a trial's threads together, watches them, and makes sure that they end whatever goes wrong.
 
 mod gate;
 mod supervisor;
@@ -12,7 +12,7 @@ pub use watchdog::Watchdog;
 
 use crate::strategy::Closed;
 
-/// Why a thread left its table.
+/// A `ThreadError` says why a thread left its table early.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ThreadError {
     /// The table closed: the games are over, or another thread stopped them.

@@ -16,30 +16,30 @@ use crate::{measure::LOOK_GAP, sync::unpoisoned};
 
 /// A job that makes no progress for this long has stalled.
 pub const STALL: Duration = Duration::from_secs(5);
-/// How long threads get to leave a closed table.
+/// How long threads may go without progress while they leave a closed table.
 const GRACE: Duration = Duration::from_secs(2);
 const GRACE_ON_INTERRUPT: Duration = Duration::from_millis(300);
 
-/// What the supervisor can see of a job, and the limits that it holds the job to.
+/// A `Supervisor` holds the callbacks through which it sees a job, and the limits that it holds the job to.
 pub struct Supervisor<'a> {
-    /// Any count that rises while the job is alive.
+    /// Returns any count that rises while the job is alive.
     pub progress: &'a dyn Fn() -> u64,
-    /// Any count that rises while the job's threads are leaving.
+    /// Returns any count that rises while the job's threads are leaving.
     pub leaving: &'a dyn Fn() -> u64,
     /// Tells the job's threads to leave.
     pub close: &'a dyn Fn(),
-    /// Only while this holds does time count towards `timeout`.
+    /// Time counts towards `timeout` only while this returns true.
     pub is_playing: &'a dyn Fn() -> bool,
-    /// The time between two looks at the job.
+    /// The time between two checks on the job.
     pub gap: Duration,
     pub timeout: Duration,
-    /// The longest that the job may rightly stand still, asleep or waiting for its schedule.
+    /// The longest that a healthy job may go without progress, because it sleeps or waits for its schedule.
     pub lull: Duration,
-    /// Relaxed: it carries no data.
+    /// This is set by Ctrl-C. Relaxed: it carries no data.
     pub interrupt: &'a AtomicBool,
 }
 
-/// Why the supervisor closed a job.
+/// A `StopReason` says why the supervisor stopped a job.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum StopReason {
     TimedOut,
@@ -47,7 +47,7 @@ pub enum StopReason {
     Interrupted,
 }
 
-/// How a watched job ended.
+/// A `Supervised` holds a job's result, and what the supervisor saw while it ran.
 pub struct Supervised<T> {
     pub result: Result<T, ThreadError>,
     /// The job's threads could not be stopped.
@@ -58,7 +58,7 @@ pub struct Supervised<T> {
 }
 
 impl Supervisor<'_> {
-    /// For a job that shows no progress, and so must be over before it would count as stalled.
+    /// Makes a supervisor for a job that reports no progress, and so must end within `STALL`.
     pub fn for_short_job(interrupt: &AtomicBool) -> Supervisor<'_> {
         Supervisor {
             progress: &|| 0,
@@ -93,7 +93,7 @@ impl Supervisor<'_> {
         }
     }
 
-    /// The body of `run`, compiled once whatever the job.
+    /// This is the body of `run`. It is not generic, so that it is compiled only once.
     fn run_erased(&self, mut job: Box<dyn FnMut() -> Result<(), ThreadError> + Send>) -> Supervised<()> {
         let unstarted = |error, stop_reason| Supervised {
             result: Err(error),
@@ -154,7 +154,8 @@ impl Supervisor<'_> {
         }
     }
 
-    /// `None` if the threads of a closed job do not leave. Thousands are slow to, and that is no hang.
+    /// Waits for the threads of a closed job, and returns `None` if they do not leave. Thousands of threads
+    /// are slow to leave, so only a lack of progress counts as a hang.
     fn await_leaving(&self, results: &ResultReceiver) -> Option<Result<(), ThreadError>> {
         let mut watchdog = Watchdog::start();
         loop {
@@ -181,5 +182,5 @@ impl Supervisor<'_> {
     }
 }
 
-/// The channel on which a job's thread says how it ended.
+/// A `ResultReceiver` is the channel on which a job's thread says how it ended.
 type ResultReceiver = Receiver<Result<(), ThreadError>>;

@@ -1,4 +1,4 @@
-//! A table's threads, and the panics that they may end in.
+//! Runs the threads of one table, and turns their panics into errors.
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -9,11 +9,12 @@ use std::{
 use super::ThreadError;
 use crate::strategy::blame::queue_panicked;
 
-/// A thousand of the default 2 MiB would strain a limit on address space.
+/// The stack size of a trial's threads. A thousand stacks of the default 2 MiB would strain a limit on
+/// address space.
 pub const STACK_BYTES: usize = 512 << 10;
 
-/// Runs `part(0)` on this thread, and the other parts on a thread each. When anyone fails, `close`
-/// tells the others. Fails with the first failure.
+/// Runs `part(0)` on this thread, and each other part on a thread of its own. When a part fails, `close` is
+/// called to stop the others. Returns the first failure.
 pub fn run_table(
     threads: usize,
     part: &(dyn Fn(usize) -> Result<(), ThreadError> + Sync),
@@ -42,8 +43,8 @@ pub fn run_table(
     failure.into_inner().map_or(Ok(()), Err)
 }
 
-/// A thread that starts and then cannot allocate aborts the process, so first make sure that
-/// every thread so far can. The memory is never touched.
+/// Checks that `threads` threads could each allocate, because a thread that starts and then cannot allocate
+/// aborts the process. The memory is never touched.
 fn check_free_memory(threads: usize) -> std::io::Result<()> {
     let mut probe = Vec::<u8>::new();
     probe.try_reserve_exact((32 << 20) + threads * (256 << 10))?;
@@ -51,13 +52,15 @@ fn check_free_memory(threads: usize) -> std::io::Result<()> {
     Ok(())
 }
 
+/// Makes the error for a thread that the system would not start.
 pub fn refused(what: &str, error: impl std::fmt::Display) -> ThreadError {
     ThreadError::Refused(format!(
         "the system refused {what}: {error}; use fewer threads, or raise the limits on threads and memory (ulimit -u, ulimit -v)"
     ))
 }
 
-/// Turns a queue's panic into a fault, and owns up to any other.
+/// Runs `call`. A panic inside a queue becomes a `Fault`, and any other is reported as croupier's own
+/// failure.
 pub fn catch_panic<T>(call: &mut dyn FnMut() -> Result<T, ThreadError>) -> Result<T, ThreadError> {
     catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| {
         let literal = payload.downcast_ref::<&str>().copied();

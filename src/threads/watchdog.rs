@@ -1,18 +1,18 @@
-//! The one clock by which anything is called slow or stuck. It leaves out time for which the whole
-//! process was suspended, as by Ctrl-Z or a paused container, since that is no queue's fault.
+//! Keeps the clock behind every timeout and stall. It leaves out time for which the whole process was
+//! suspended, as by Ctrl-Z or a paused container, since that is no queue's fault.
 
 use std::time::{Duration, Instant};
 
 use crate::measure::{cores, os};
 
-/// A gap between two ticks counts in full up to this length. Beyond it, only as far as the process
-/// can be shown to have run.
+/// A gap between two ticks counts in full up to this length. A longer one counts only as far as the process's
+/// CPU time shows that it was running.
 const TRUSTED_GAP: Duration = Duration::from_millis(100);
-/// A gap of which more than this does not count was a suspension.
+/// If more than this much of a gap goes uncounted, the process was suspended.
 const SHORTEST_SUSPENSION: Duration = Duration::from_millis(900);
 
-/// Tells how long a job has run, and how long it has gone without progress. Its owner waits for the
-/// job a few milliseconds at a time, and calls [`Watchdog::tick`] after each wait.
+/// A `Watchdog` tells how long a job has run, and how long it has gone without progress. Its owner waits for
+/// the job a few milliseconds at a time, and calls [`Watchdog::tick`] after each wait.
 pub struct Watchdog {
     last_tick: Instant,
     /// The CPU time of the process, and when that was read. Reading it at every tick would disturb a trial.

@@ -1,4 +1,4 @@
-//! The jobs that a worker runs to time a cell. Their JSON is part of the workers' protocol.
+//! Defines the jobs that a worker runs to time a cell. Their JSON is part of the workers' protocol.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -13,7 +13,7 @@ use crate::{
     worker::{Context, Job, JobError, TIME_LIMIT},
 };
 
-/// Asks why a strategy cannot play a case, if it cannot.
+/// An `ObstacleJob` asks whether a strategy can play a case. The reply is the reason if it cannot.
 #[derive(Serialize, Deserialize)]
 pub struct ObstacleJob(pub CellSpec);
 
@@ -34,7 +34,7 @@ impl Job for ObstacleJob {
     }
 }
 
-/// Plays one timed trial.
+/// A `TrialJob` plays one timed trial.
 #[derive(Serialize, Deserialize)]
 pub struct TrialJob(pub CellSpec, pub TrialPlan);
 
@@ -60,10 +60,10 @@ impl Job for TrialJob {
     }
 }
 
-/// How a strategy plays a case, or why it cannot.
+/// A `FitOrObstacle` says how a strategy plays a case, or why it cannot.
 type FitOrObstacle = Result<Fit, String>;
 
-/// All that a fit depends on.
+/// A `FitKey` holds all that a `Fit` depends on, so that cases which agree on it share one cached fit.
 #[derive(PartialEq, Eq, Hash)]
 struct FitKey {
     strategy: String,
@@ -72,7 +72,7 @@ struct FitKey {
     layouts: Vec<Layout>,
 }
 
-/// How the strategy plays the case. It is an error if it cannot.
+/// Finds how the strategy plays the case. Fails if it cannot play it.
 pub fn fit(context: &mut Context, spec: &CellSpec) -> Result<Fit, JobError> {
     let cannot = |why| JobError::Refused(format!("{} cannot play {}: {why}", spec.strategy, spec.case));
     try_to_fit(context, spec)?.map_err(cannot)

@@ -1,4 +1,4 @@
-//! One timed trial: its threads are started, watched and checked, and what they measured is added up.
+//! Runs one timed trial: it starts the threads, watches and checks them, and adds up what they measured.
 
 mod busy;
 mod jobs;
@@ -16,11 +16,12 @@ pub use supervise::{Measurements, TrialPlan};
 
 use crate::{strategy::name::queue_of, workload::Case};
 
-/// One strategy in one case.
+/// A `CellSpec` tells a worker which cell to play: one strategy in one case.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct CellSpec {
     pub strategy: String,
     pub case: Case,
+    /// The queue was named in `--allow-reorder`, so it is not held to FIFO order.
     pub may_reorder: bool,
 }
 

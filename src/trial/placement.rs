@@ -1,4 +1,4 @@
-//! Which CPUs each thread may use.
+//! Decides which CPUs each thread of a trial may use under `--pin`.
 
 use std::collections::HashSet;
 
@@ -8,14 +8,14 @@ use crate::{
     workload::{Case, Roles},
 };
 
-/// The part of `allowed` for one thread of one table, or `None` to leave it alone. `allowed` lists
-/// physical cores before their SMT siblings.
+/// Returns the part of `allowed` for one thread of one table, or `None` if it is not to be pinned. `allowed`
+/// lists physical cores before their SMT siblings.
 pub fn cpus(case: &Case, allowed: &[usize], table: usize, thread: usize) -> Option<Vec<usize>> {
     let Roles { threads, feeders, .. } = case.roles();
     match case.pin {
         Pin::Spread => Some(vec![allowed[(table * threads + thread) % allowed.len()]]),
         Pin::Dealer if allowed.len() > 1 => {
-            // Several senders at a table take no more than their share of a machine that is too small.
+            // On a machine with too few CPUs, a table's senders get only their proportional share of them.
             let share = (allowed.len() * feeders).div_ceil(threads).max(case.tables);
             let (dealers, players) = divide(allowed, share.min(feeders * case.tables), os::core_of);
             Some(if thread < feeders {
@@ -28,7 +28,8 @@ pub fn cpus(case: &Case, allowed: &[usize], table: usize, thread: usize) -> Opti
     }
 }
 
-/// The dealers' CPUs and the players', on different physical cores if each dealer then has a CPU.
+/// Splits `allowed` into the dealers' CPUs and the players'. They lie on different physical cores if that
+/// still gives each dealer a CPU.
 fn divide(allowed: &[usize], tables: usize, core_of: fn(usize) -> usize) -> (Vec<usize>, Vec<usize>) {
     let mut cores: Vec<_> = allowed.iter().map(|&cpu| core_of(cpu)).collect();
     let count = cores.iter().collect::<HashSet<_>>().len();

@@ -1,4 +1,4 @@
-//! One trial, from its threads' side: they are started, gathered at a gate, and add up what they measured.
+//! Holds the state of a running trial, into which each thread adds its measurements as it ends.
 
 use std::sync::{
     Arc, Mutex, OnceLock,
@@ -17,23 +17,27 @@ use crate::{
     workload::{Case, Lanes, Seeds, Table},
 };
 
-/// What a trial's threads and its supervisor share.
+/// A `TrialState` is shared by a trial's threads and its supervisor.
 pub struct TrialState {
     pub case: Case,
     plan: TrialPlan,
     pub tables: Vec<TableState>,
     pub gate: Gate,
-    /// Rises as threads finish, and again as they leave. Relaxed: it carries no data.
+    /// This count rises when a thread finishes its part, and again when it has added its measurements, so the
+    /// supervisor can tell slow threads from stuck ones. Relaxed: it carries no data.
     departures: AtomicU64,
-    /// Here only to be closed. The trial's own thread empties it, so no other drops a queue.
+    /// Each table's queues are kept here so that `close` can reach them. The trial's own thread empties the
+    /// list, so that no other thread drops a queue.
     lanes: Mutex<Vec<Arc<Lanes>>>,
+    /// The first failure of any thread, with the seed of the game that its table was playing.
     pub failure: OnceLock<(ThreadError, Seed)>,
     measurements: Mutex<Measurements>,
 }
 
+/// A `TableState` holds one table's workload, and when its timed span ended.
 pub struct TableState {
     pub table: Box<dyn Table>,
-    /// How many leaders have finished, and when the latest did.
+    /// How many of the table's leading threads (see `Roles::leaders`) have finished, and when the latest did.
     finishing: Mutex<(usize, u64)>,
     pub ended_ns: OnceLock<u64>,
 }
@@ -67,6 +71,7 @@ impl TrialState {
         }
     }
 
+    /// Tells every thread to leave, whether it is at the gate or waiting on a queue.
     pub fn close(&self) {
         self.gate.close();
         unpoisoned(self.lanes.lock()).iter().for_each(|lanes| lanes.close());
@@ -93,11 +98,12 @@ impl TrialState {
         self.departures.load(Relaxed)
     }
 
+    /// Returns the first table that is still playing.
     pub fn unfinished(&self) -> Option<&TableState> {
         self.tables.iter().find(|table| table.ended_ns.get().is_none())
     }
 
-    /// Looks for waits at every table, and gives the moves so far.
+    /// Feeds each table's move counts to its `WaitTracker`. Returns the moves so far, over all tables.
     pub fn track_waits(&self, wait_trackers: &mut [WaitTracker]) -> u64 {
         if !self.gate.is_open() {
             return 0;
@@ -119,6 +125,7 @@ impl TrialState {
         std::mem::take(&mut *unpoisoned(self.measurements.lock()))
     }
 
+    /// Records that table `index` failed, unless another failed first, and calls the trial off.
     pub fn fail(&self, index: usize, error: &ThreadError) {
         self.failure.get_or_init(|| (error.clone(), self.tables[index].table.playing()));
         self.close();
@@ -133,10 +140,11 @@ impl TrialState {
         )
     }
 
+    /// Records that a thread finished its part. The last of a table's leading threads ends its timed span.
     pub fn finish(&self, index: usize, thread: usize, at_ns: u64) {
         let TableState { finishing, ended_ns, .. } = &self.tables[index];
         let leaders = self.case.roles().leaders;
-        // A table that was called off never ends, so that it can be named.
+        // A table that was called off is left unfinished, so that the error can name the game it was playing.
         if thread < leaders && !self.gate.is_closed() {
             let (finished, latest_ns) = &mut *unpoisoned(finishing.lock());
             *finished += 1;
@@ -148,6 +156,7 @@ impl TrialState {
         self.departures.fetch_add(1, Relaxed);
     }
 
+    /// Adds one thread's measurements to the trial's.
     pub fn add_up(&self, index: usize, mut meter: Meter) {
         let ended_ns =
             self.tables[index].ended_ns.get().map_or(meter.ended_ns, |&ended| ended.min(meter.ended_ns));
@@ -171,7 +180,7 @@ impl TrialState {
         add(&mut unpoisoned(self.measurements.lock()).trial.cpu_ns, cpu_ns);
     }
 
-    /// `before` is this thread's count when it began.
+    /// Adds the calling thread's context switches. `before` is its count when it began.
     pub fn add_switches(&self, before: Option<u64>) {
         let switches = os::thread_switches().zip(before).map(|(after, before)| after - before);
         add(&mut unpoisoned(self.measurements.lock()).trial.context_switches, switches);

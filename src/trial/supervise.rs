@@ -1,4 +1,5 @@
-//! One trial, from the supervisor's side: it is watched, played again if it was suspended, and judged.
+//! Supervises one trial: it watches the threads, plays the trial again if the process was suspended, and
+//! turns the way it ended into measurements or an error.
 
 use std::{
     cell::RefCell,
@@ -19,16 +20,19 @@ use crate::{
     worker::{JobError, Status},
 };
 
+/// A `TrialPlan` says which games a trial plays, how it samples them, and how long it may take.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct TrialPlan {
-    /// Its children are the games' seeds.
+    /// The seed from which each game's seed is derived.
     pub sequence: Seed,
-    /// Rounded up so that every table plays as many.
+    /// The games over all tables. It is rounded up so that every table plays as many.
     pub games: u64,
+    /// About one move in this many is timed.
     pub sample: u64,
     pub timeout: Duration,
 }
 
+/// `Measurements` holds what one trial measured: its totals, and its histograms by metric name.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Measurements {
     pub trial: Trial,
@@ -41,7 +45,7 @@ pub fn run(
     plan: &TrialPlan,
     interrupt: &AtomicBool,
 ) -> Result<Measurements, JobError> {
-    // Only once more, so that a machine which is always that slow still gets its figure.
+    // A suspended trial is replayed only once, so that a machine which always pauses still gets a figure.
     match attempt(spec, fit, plan, interrupt) {
         (Ok(_) | Err(JobError::Queue { status: Status::TimedOut, .. }), true) => {
             let mut measured = attempt(spec, fit, plan, interrupt).0?;
@@ -52,7 +56,7 @@ pub fn run(
     }
 }
 
-/// The outcome, and whether the process was suspended meanwhile.
+/// Plays the trial once. Returns its result, and whether the process was suspended meanwhile.
 fn attempt(
     spec: &CellSpec,
     fit: &Fit,
@@ -105,7 +109,7 @@ fn attempt(
         (_, Some(StopReason::TimedOut)) => failed(Status::TimedOut, too_long(), game_seed),
         _ => match sum_up(&state, &mut wait_trackers.borrow_mut()) {
             Err((cause, seed)) => failed(Status::FailedAudit, cause, seed),
-            // The supervisor looks only now and then.
+            // A trial can pass its timeout and end between two of the supervisor's checks.
             Ok(measured) if Duration::from_nanos(measured.trial.wall_ns) > plan.timeout => {
                 failed(Status::TimedOut, too_long(), game_seed)
             }
@@ -117,7 +121,7 @@ fn attempt(
     (result, was_suspended)
 }
 
-/// Fails, with the game's seed, if a table's books are out.
+/// Totals the tables' results. Fails, with the game's seed, if a table's ledger does not balance.
 fn sum_up(state: &TrialState, wait_trackers: &mut [WaitTracker]) -> Result<Measurements, (String, Seed)> {
     let Measurements { mut trial, latency } = state.take_measurements();
     for table in state.tables.iter().map(|table| &table.table) {

@@ -1,4 +1,4 @@
-//! A trial whose parts are tasks, on a runtime of its own with a worker for each core.
+//! Plays a trial on async tasks, in a tokio runtime of its own that has a worker thread for each core.
 
 use std::{
     cell::Cell,
@@ -23,10 +23,10 @@ use crate::{
     },
 };
 
-/// How soon a trial that was called off has its tasks cancelled.
+/// A trial that was called off has its tasks cancelled within this time.
 const CANCEL_CHECK_GAP: Duration = Duration::from_millis(100);
 
-// A worker's CPU time and context switches when it started.
+// The CPU time and context switches of a tokio worker thread when it started.
 thread_local!(static AT_START: Cell<(Option<u64>, Option<u64>)> = const { Cell::new((None, None)) });
 
 pub fn play(state: &Arc<TrialState>, case: Case, tables: &[Arc<dyn TaskLanes>]) -> Result<(), ThreadError> {
@@ -59,7 +59,7 @@ pub fn play(state: &Arc<TrialState>, case: Case, tables: &[Arc<dyn TaskLanes>]) 
             tasks.push(runtime.spawn(async move {
                 let load = match state.tables[index].table.part(task, &mut meter) {
                     Part::Load(load) => load,
-                    // A fit keeps tasks from the games.
+                    // This cannot happen, since no asynchronous strategy fits a game.
                     Part::Game(_) => return None,
                 };
                 start.wait().await;
@@ -79,14 +79,14 @@ pub fn play(state: &Arc<TrialState>, case: Case, tables: &[Arc<dyn TaskLanes>]) 
             return Ok(());
         }
     }
-    // Here, so that adding up the histograms is no worker's CPU time.
+    // The histograms are added up on this thread, so that the work does not count as the runtime's CPU time.
     for (index, meter) in tasks.into_iter().filter_map(|task| runtime.block_on(task).ok()?) {
         state.add_up(index, *meter);
     }
     Ok(())
 }
 
-/// Catches a panic on the thread where it happened, which alone knows whose it was.
+/// Catches a panic on the thread where it happened, since only that thread knows whether the queue caused it.
 async fn catch_task_panic(mut task: Task<'_>) -> Result<(), ThreadError> {
     poll_fn(|context| {
         catch_panic(&mut || Ok(task.as_mut().poll(context))).unwrap_or_else(|error| Poll::Ready(Err(error)))

@@ -1,4 +1,5 @@
-//! A worker process, from the supervisor's side.
+//! Starts a worker process and exchanges messages with it. This is the parent's side; `serve.rs` is the
+//! child's.
 
 use std::{
     io::{BufRead, BufReader, ErrorKind, Write},
@@ -26,11 +27,11 @@ const TICK: Duration = Duration::from_millis(20);
 const STARTUP_LIMIT: Duration = Duration::from_secs(10);
 /// The share of the machine's memory that a worker may take. No plan that passes its forecast needs as much.
 const MOST_MEMORY: f64 = 0.6;
-/// So that a program which is no worker cannot fill memory.
+/// Lines are limited to this many bytes, so that a program which is not a worker cannot fill our memory.
 const LONGEST_LINE: usize = 64 << 20;
 const NOT_THE_PROTOCOL: &str = "said something that is not in the workers' protocol";
 
-/// A running worker process, which is killed when this is dropped.
+/// A `Child` is a running worker process, which is killed when this is dropped.
 pub struct Child {
     process: process::Child,
     socket: BufReader<UnixStream>,
@@ -55,7 +56,8 @@ impl Child {
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_read_timeout(Some(TICK))?;
         let mut command = Command::new(program);
-        // What its `main` prints has been printed once already, and is no part of our output.
+        // The child runs the user's `main` again. Anything that prints has been printed once already, so it
+        // is discarded.
         command.arg(ARGUMENT).env(VARIABLE, "1").stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
         let most_bytes = os::memory_bytes().map_or(u64::MAX, |bytes| (bytes as f64 * MOST_MEMORY) as u64);
         Ok(Child { process: command.spawn()?, socket: BufReader::new(ours), most_bytes })
@@ -126,7 +128,7 @@ impl Child {
     }
 
     fn cause_of_death(&mut self) -> String {
-        // Its socket closes a moment before it can be waited for.
+        // A dying process's socket closes a moment before its exit status is available.
         let status = (0..250).find_map(|_| {
             self.process.try_wait().ok().flatten().or_else(|| {
                 thread::sleep(TICK);

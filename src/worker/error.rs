@@ -1,10 +1,10 @@
-//! The ways in which a job can fail.
+//! Defines the ways in which a job can fail.
 
 use serde::{Deserialize, Serialize};
 
 use crate::threads::{StopReason, Supervised, ThreadError};
 
-/// Why a job has no result. Its JSON is part of the workers' protocol.
+/// A `JobError` says why a job has no result. Its JSON is part of the workers' protocol.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum JobError {
     /// The queue is to blame.
@@ -38,7 +38,7 @@ impl Status {
     }
 }
 
-/// Why a worker process said nothing.
+/// A `NoReply` says why a worker process did not answer.
 #[cfg_attr(not(unix), allow(dead_code))]
 pub enum NoReply {
     Interrupted,
@@ -62,7 +62,8 @@ impl JobError {
         JobError::Queue { status: Status::FailedAudit, reason, abandoned }
     }
 
-    /// The result of a watched job that is not timed. `stuck` names what it was doing, if it never finished.
+    /// Converts the end of a supervised job that is not timed. If the job never finished, `stuck` says what
+    /// it was doing.
     pub fn unless_done<T>(supervised: Supervised<T>, stuck: impl FnOnce() -> String) -> Result<T, JobError> {
         let abandoned = supervised.abandoned;
         match supervised.result {

@@ -1,4 +1,4 @@
-//! What a worker needs to know of a job, which is nothing of what the job does.
+//! Defines the interface of a job, so that a worker can run one without knowing what it does.
 
 use std::{
     any::{Any, TypeId},
@@ -12,11 +12,11 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::JobError;
 use crate::catalog::Catalog;
 
-/// A job watches itself, so this limit is only for a worker that is stuck as a whole.
+/// A job supervises its own threads, so this limit is only for a worker process that is stuck as a whole.
 pub const TIME_LIMIT: Duration = Duration::from_secs(120);
 
-/// Work that calls a queue, and so may hang or crash. To add one, implement this and name it in
-/// `cli/workers.rs`.
+/// A `Job` is work that calls a queue, and so may hang or crash. To add one, implement this trait and list it
+/// in `cli/workers.rs`.
 pub trait Job: Serialize + DeserializeOwned {
     /// Its name in the workers' protocol.
     const NAME: &'static str;
@@ -25,7 +25,7 @@ pub trait Job: Serialize + DeserializeOwned {
     /// The queue that it calls, which decides the process that it runs in.
     fn queue(&self) -> &str;
 
-    /// When it runs, to follow "its worker died": ` during a trial`.
+    /// Returns the words that complete "its worker died" in an error, such as ` during a trial`.
     fn occasion(&self) -> String;
 
     /// How long a worker process may take to reply.
@@ -36,10 +36,10 @@ pub trait Job: Serialize + DeserializeOwned {
     fn run(&self, context: &mut Context) -> Result<Self::Reply, JobError>;
 }
 
-/// What the jobs of one worker share.
+/// A `Context` holds what the jobs of one worker share: the catalog, the interrupt flag and their caches.
 pub struct Context<'a> {
     pub catalog: &'a Catalog,
-    /// Relaxed: it carries no data.
+    /// This is set by Ctrl-C. Relaxed: it carries no data.
     pub interrupt: &'a AtomicBool,
     caches: HashMap<TypeId, Box<dyn Any>>,
 }
@@ -49,18 +49,18 @@ impl<'a> Context<'a> {
         Context { catalog, interrupt, caches: HashMap::new() }
     }
 
-    /// This worker's one value of type `C`, in which a kind of job keeps what it has learnt.
+    /// Returns this worker's one value of type `C`, in which a kind of job keeps results for later jobs.
     pub fn cache<C: Default + 'static>(&mut self) -> &mut C {
         let cache = self.caches.entry(TypeId::of::<C>()).or_insert_with(|| Box::new(C::default()));
         cache.downcast_mut().expect("each cache is filed under its own type")
     }
 }
 
-/// Lets a worker process answer one kind of job.
+/// A `Handler` lets a worker process answer one kind of job.
 #[cfg_attr(not(unix), allow(dead_code))]
 pub struct Handler {
     pub(super) name: &'static str,
-    /// From a job to its reply, both as JSON.
+    /// Runs a job and returns its reply, both as JSON.
     pub(super) answer: fn(&str, &mut Context) -> serde_json::Result<String>,
 }
 

@@ -12,13 +12,9 @@ mod protocol;
 mod serve;
 
 #[cfg(not(unix))]
-pub use child::serve;
-#[cfg(not(unix))]
-pub use child::worker_socket;
+pub use child::{serve, worker_socket};
 pub use error::{JobError, NoReply, Status};
 pub use job::{Context, Handler, Job, TIME_LIMIT};
 pub use pool::Workers;
 #[cfg(unix)]
-pub use serve::serve;
-#[cfg(unix)]
-pub use serve::worker_socket;
+pub use serve::{serve, worker_socket};

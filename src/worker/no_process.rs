@@ -5,7 +5,7 @@ use std::{convert::Infallible, ffi::OsString, path::Path, sync::atomic::AtomicBo
 use super::{Handler, NoReply, protocol::Introduction};
 use crate::catalog::Catalog;
 
-/// A worker process, of which there can be none.
+/// A `Child` would be a worker process, but this system can have none.
 pub enum Child {}
 
 impl Child {

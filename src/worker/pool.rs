@@ -1,5 +1,5 @@
-//! The workers of one program. Each plug-in has a process to itself, and the built-in queues share one,
-//! so a queue that hangs or crashes takes no other with it and is never blamed for another's damage.
+//! Sends each job to the right worker. Each plug-in has a process to itself, and the built-in queues share
+//! one, so a queue that hangs or crashes takes no other with it and is never blamed for another's damage.
 
 use std::{
     collections::HashMap,
@@ -18,23 +18,23 @@ use crate::{
     measure::Host,
 };
 
-/// Where a command's jobs run.
+/// `Workers` runs a command's jobs, either in this process or in child processes.
 pub enum Workers<'a> {
     InProcess(Context<'a>),
     InChildren(ProcessPool<'a>),
 }
 
-/// The child processes of one program, which are started as they are needed.
+/// A `ProcessPool` holds the child processes of one program, and starts them as they are needed.
 pub struct ProcessPool<'a> {
-    /// `None` is this very program.
+    /// The executable to start, or `None` for the one that is running.
     program: Option<PathBuf>,
     outline: Outline,
     interrupt: &'a AtomicBool,
-    /// By the plug-in that each serves, or `None` for the built-in queues.
+    /// The running processes, keyed by the plug-in that each serves, or by `None` for the built-in queues.
     children: HashMap<Option<String>, Child>,
-    /// The first, until it is given a job.
+    /// The process that was started first, until it is given a job.
     unused: Option<Child>,
-    /// The time spent starting processes since they were last dismissed.
+    /// The time spent starting processes since the last call to `end_processes`.
     starting: Duration,
 }
 
@@ -43,7 +43,8 @@ impl<'a> Workers<'a> {
         Workers::InProcess(Context::new(catalog, interrupt))
     }
 
-    /// Starts `program`, or with `None` this one again, and says where it runs and what it can play.
+    /// Starts `program` as a worker, or with `None` this executable again. Also returns its host and its list
+    /// of strategies.
     pub fn start(
         program: Option<PathBuf>,
         interrupt: &'a AtomicBool,

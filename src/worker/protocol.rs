@@ -1,5 +1,5 @@
-//! What a supervisor and its worker say to each other: a line of JSON at a time, over a socket that is
-//! the worker's standard input. The worker speaks first, with a greeting and an introduction. It then
+//! Defines the messages between a parent and its worker process. Each is a line of JSON, sent over a socket
+//! that is the worker's standard input. The worker speaks first, with a greeting and an introduction. It then
 //! answers each `{"NAME": job}` with `{"Ok": reply}` or `{"Err": error}`.
 //!
 //! `duel` sets builds of different releases against each other, so a change to these messages, or to
@@ -14,21 +14,21 @@ use super::{Context, Handler, Job, JobError};
 use crate::{catalog::Outline, measure::Host};
 
 pub const VERSION: u32 = 1;
-/// Either one makes a program a worker, since a script may pass on only one of them.
+/// Either this argument or `VARIABLE` makes a program a worker, since a wrapper script may pass on only one.
 pub const ARGUMENT: &str = "--serve-as-worker";
 pub const VARIABLE: &str = "CROUPIER_WORKER";
 
-/// The worker's first line, which is the same in every version.
+/// A `Greeting` is the worker's first line. Its form is the same in every version of the protocol.
 #[derive(Serialize, Deserialize)]
 pub struct Greeting {
     pub croupier_protocol: u32,
 }
 
-/// The worker's second line, which says where it runs and what it can play.
+/// An `Introduction` is the worker's second line, which says where it runs and what it can play.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Introduction {
     pub host: Host,
-    /// Or why its queues could not be added.
+    /// The worker's strategies, or why its queues could not be added.
     pub outline: Result<Outline, String>,
 }
 

@@ -1,4 +1,4 @@
-//! A worker process, from its own side.
+//! Runs this process as a worker, which answers its parent's requests. `child.rs` is the parent's side.
 
 use std::{
     ffi::OsString,
@@ -26,7 +26,7 @@ use crate::{
     measure::{Host, os},
 };
 
-/// The socket to the supervisor, if one started this process.
+/// Returns the socket to the parent, if this process was started as a worker.
 pub fn worker_socket(args: &[OsString]) -> Option<UnixStream> {
     if args != [ARGUMENT] && std::env::var_os(VARIABLE).is_none() {
         return None;
@@ -35,10 +35,10 @@ pub fn worker_socket(args: &[OsString]) -> Option<UnixStream> {
     input.metadata().ok()?.file_type().is_socket().then(|| OwnedFd::from(input).into())
 }
 
-/// Answers jobs until the supervisor has gone, and then ends the process, whatever its threads are doing.
+/// Answers jobs until the parent has gone, and then ends the process, whatever its threads are doing.
 pub fn serve(socket: UnixStream, catalog: Result<Catalog, String>, handlers: &[Handler]) -> ! {
     os::be_expendable();
-    // Ctrl-C reaches the whole process group, and the supervisor decides what it means.
+    // Ctrl-C reaches the whole process group. The worker ignores it, and the parent decides what it means.
     for signal in [SIGINT, SIGTERM] {
         let _ = signal_hook::flag::register(signal, Arc::default());
     }

@@ -18,7 +18,8 @@ use crate::{
     text::listed,
 };
 
-/// `None` after an interrupt.
+/// Makes a duel that has its cells but no trials yet. Each array holds the old build's value and then the new
+/// one's. Returns `None` after an interrupt.
 pub(super) fn lay_out(
     args: &Args,
     mut options: PlanOptions,

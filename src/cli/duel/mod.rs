@@ -1,3 +1,5 @@
+//! `croupier duel` plays two builds against each other, and says whether the newer is slower.
+
 mod cells;
 
 use std::{
@@ -28,9 +30,10 @@ use crate::{
     worker::{JobError, NoReply, Workers},
 };
 
-/// About the fewest pairs that can settle a gate on a few cells.
+/// The default for `--trials` under `--fail-if-slower`. Fewer pairs can seldom give a few cells a verdict.
 const GATE_PAIRS: u32 = 10;
 
+/// These are the arguments of `croupier duel`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -64,6 +67,7 @@ pub struct Args {
     options: Vec<OsString>,
 }
 
+/// These options choose the cases and strategies of a duel, as they do for `sweep`.
 #[derive(clap::Parser)]
 #[command(name = "croupier duel OLD NEW --", no_binary_name = true, allow_negative_numbers = true)]
 struct SweepOptions {
@@ -137,12 +141,12 @@ pub fn run(args: Args) -> Result<Exit> {
     }
 }
 
-/// A bare name means the file here if there is one, as it does for any other argument.
+/// Makes a bare name mean the file in the current folder if there is one, rather than a program on the PATH.
 fn prefer_local_file(program: &Path) -> PathBuf {
     if program.is_file() { Path::new(".").join(program) } else { program.into() }
 }
 
-/// Each file to write, with its format unless it is the JSON.
+/// Locks each file that `-o` asks for. Each comes with its format, or with `None` for the JSON.
 fn claim(args: &Args) -> Result<Vec<(OutputFile, Option<Format>)>> {
     let Some(path) = args.output.as_deref().filter(|path| *path != Path::new("-")) else {
         return Ok(Vec::new());
@@ -154,7 +158,7 @@ fn claim(args: &Args) -> Result<Vec<(OutputFile, Option<Format>)>> {
     files.map(|(path, format)| Ok((OutputFile::claim(&path, args.force)?, format))).collect()
 }
 
-/// The result is still printed if a file cannot be written.
+/// Prints the result and saves the files. It prints first, so that a failed write does not lose the result.
 fn deliver(duel: &Duel, args: &Args, files: &[(OutputFile, Option<Format>)]) -> Result<()> {
     let result = render::duel::export(duel, args.format)?;
     if args.output.as_deref() == Some(Path::new("-")) {

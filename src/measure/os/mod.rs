@@ -10,7 +10,7 @@ pub use linux::*;
 #[cfg(not(target_os = "linux"))]
 pub use other::*;
 
-/// Fences that the kernel runs on every thread.
+/// This module asks the kernel to run a memory fence on every thread of the process, with `membarrier`.
 #[cfg(target_os = "linux")]
 pub mod kernel {
     use std::sync::LazyLock;

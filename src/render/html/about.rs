@@ -1,11 +1,11 @@
-//! The workload and the strategies, for a reader who knows neither.
+//! Describes the workload and the strategies, for a reader who knows neither.
 
 use maud::{Markup, html};
 
 use super::Page;
 use crate::workload::Words;
 
-/// Beyond this many, the list starts folded.
+/// With more strategies than this, their list starts folded.
 const MOST_UNFOLDED: usize = 8;
 
 pub fn section(page: &Page) -> Markup {

@@ -1,16 +1,17 @@
-//! The two kinds of drawing: a plot with a series for each strategy, and a row for each.
+//! Draws the two kinds of SVG chart: a plot with a line for each strategy, and a chart with a row for each.
 
 use maud::{Markup, html};
 
 use super::{palette::marker, scale::Scale};
 
-/// Narrow enough that its text is still legible on a phone.
+/// A chart is this wide, which is narrow enough that its text is still legible on a phone.
 const WIDTH: f64 = 360.0;
 const RIGHT: f64 = WIDTH - 28.0;
 const LETTER: f64 = 7.5;
 /// Beyond this many points, markers would hide their line.
 const MOST_MARKERS: usize = 24;
 
+/// A `Point` is one value on a plot, with an optional interval around its `y`.
 pub struct Point {
     pub x: f64,
     pub y: f64,
@@ -19,6 +20,7 @@ pub struct Point {
     pub tip: Option<String>,
 }
 
+/// A `Series` is one strategy's line on a plot.
 pub struct Series {
     /// The strategy's place in the palette.
     pub index: usize,
@@ -99,6 +101,7 @@ pub fn plot(caption: &str, x: &Scale, y: &Scale, series: &[Series]) -> Option<Ma
     Some(figure(caption, &format!("{} against {}", y.title, x.title), BOTTOM + 46.0, drawing))
 }
 
+/// A `ChartRow` is one strategy's row in a chart of rows.
 pub struct ChartRow<'a> {
     pub index: usize,
     pub name: &'a str,
@@ -106,6 +109,7 @@ pub struct ChartRow<'a> {
     pub tip: String,
 }
 
+/// A `RowMark` is what a row shows: a value with its interval, or a bar in segments.
 pub enum RowMark {
     Estimate(f64, Option<(f64, f64)>),
     /// The edges of a bar's segments, from first to last.

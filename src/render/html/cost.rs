@@ -1,4 +1,4 @@
-//! What speed costs: CPU time, and fairness between the players.
+//! Draws what speed costs: CPU time, and fairness between the players.
 
 use maud::{Markup, html};
 

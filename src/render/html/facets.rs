@@ -1,4 +1,4 @@
-//! Splitting a sweep's cases into small charts.
+//! Splits a sweep's cases among several small charts.
 
 use std::collections::{BTreeMap, HashSet};
 

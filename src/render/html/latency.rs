@@ -1,4 +1,4 @@
-//! Latency by percentile, and against the offered rate.
+//! Draws latency by percentile, and against the offered rate.
 
 use maud::{Markup, html};
 
@@ -40,7 +40,7 @@ pub fn by_percentile(page: &Page) -> Markup {
     }
 }
 
-/// The percentile that one sample in `one_in` lies beyond.
+/// Formats the percentile that one sample in `one_in` lies beyond, without the percent sign.
 fn percentile(one_in: u64) -> String {
     let decimals = (one_in as f64).log10().ceil() as usize;
     format!("{:.*}", decimals.saturating_sub(2), 100.0 - 100.0 / one_in as f64)

@@ -1,4 +1,4 @@
-//! One page that works offline: inline SVG and CSS, and no script.
+//! Draws a report as one HTML page that works offline, with inline SVG and CSS and no script.
 
 mod about;
 mod chart;
@@ -28,7 +28,7 @@ use crate::{
 
 const TITLE: &str = "croupier sweep";
 
-/// A report arranged for drawing.
+/// A `Page` is a report with its cells indexed and its colours chosen, ready for drawing.
 struct Page<'a> {
     report: &'a Report,
     cases: Vec<Case>,
@@ -46,7 +46,7 @@ impl<'a> Page<'a> {
         Page { report, cases: report.cases(), cells, palette, judges_costs: report.judges_costs() }
     }
 
-    /// Whether tail and CPU come first.
+    /// Whether some case has a rate, so that the page leads with tail latency and CPU time.
     fn is_paced(&self) -> bool {
         self.judges_costs && self.cases.iter().any(|case| case.rate.is_some())
     }
@@ -106,7 +106,7 @@ pub fn document(title: &str, css: &str, body: Markup) -> String {
             }
         }
     };
-    // Over the whole page, so that no chart or table can forget it.
+    // Control characters are escaped here, over the whole page, so that no chart or table can forget to.
     markup.into_string().lines().map(|line| printable(line) + "\n").collect()
 }
 

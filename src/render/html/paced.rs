@@ -1,4 +1,4 @@
-//! Tail and CPU, which decide under a rate.
+//! Draws tail latency and CPU time, which tell strategies apart when all of them keep up with a rate.
 
 use maud::{Markup, html};
 
@@ -17,7 +17,7 @@ use crate::{
     workload::Case,
 };
 
-/// A log scale has no 0.
+/// Less CPU use than this is drawn as this, because a log scale has no 0.
 const FEWEST_CORES: f64 = 0.001;
 
 pub fn section(page: &Page) -> Markup {

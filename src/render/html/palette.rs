@@ -1,4 +1,4 @@
-//! Each strategy's one colour and marker, and the legend that picks strategies out.
+//! Gives each strategy one colour and marker, and draws the legend that highlights strategies.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use crate::report::Report;
 
-/// As many as stay distinct for colour-blind readers. Beyond them, markers and dashes differ.
+/// This many colours stay distinct for colour-blind readers. Further strategies differ in marker and dash.
 const COLOURS: usize = 8;
 const MARKERS: [&str; 6] = [
     "m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0-7 0",
@@ -18,7 +18,8 @@ const MARKERS: [&str; 6] = [
 ];
 const DASHES: [&str; 6] = ["none", "6 3", "2 2", "8 2 2 2", "3 5", "10 4"];
 
-/// The baseline first, and then the others from fastest to slowest.
+/// A `Palette` numbers the strategies, and the number picks the colour. The baseline comes first, and then
+/// the others from fastest to slowest.
 pub struct Palette<'a> {
     names: Vec<&'a str>,
     indices: HashMap<&'a str, usize>,

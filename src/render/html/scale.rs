@@ -1,7 +1,8 @@
-//! From values to places along an axis.
+//! Maps values to positions along a chart's axis.
 
+/// A `Scale` is one axis of a chart, linear or logarithmic, with its title and ticks.
 pub struct Scale {
-    /// With its unit.
+    /// The axis's title, with its unit.
     pub title: String,
     pub ticks: Vec<(f64, String)>,
     is_log: bool,
@@ -9,7 +10,7 @@ pub struct Scale {
 }
 
 impl Scale {
-    /// Ticks are given by the caller, in rising order, and are also the ends.
+    /// Makes a scale from ticks in rising order. The first and the last are its ends.
     pub fn ticked(title: impl Into<String>, is_log: bool, ticks: Vec<(f64, String)>) -> Scale {
         let end = |tick: Option<&(f64, String)>| tick.map_or(1.0, |tick| tick.0);
         Scale { title: title.into(), is_log, ends: (end(ticks.first()), end(ticks.last())), ticks }
@@ -38,7 +39,7 @@ impl Scale {
         )
     }
 
-    /// From 0 at one end to 1 at the other.
+    /// Returns where `value` lies, from 0 at one end of the axis to 1 at the other.
     pub fn place(&self, value: f64) -> f64 {
         let [low, high, value] =
             [self.ends.0, self.ends.1, value].map(|value| if self.is_log { value.ln() } else { value });
@@ -58,7 +59,7 @@ impl Scale {
     }
 }
 
-/// `1.00M` as `1M`.
+/// Shortens `1.00M` to `1M`.
 fn without_zeros(label: String) -> String {
     let (digits, unit) = label.split_at(label.find(char::is_alphabetic).unwrap_or(label.len()));
     if digits.contains('.') {

@@ -1,4 +1,4 @@
-//! Speed against each swept axis.
+//! Draws speed against each axis that the sweep varies.
 
 use maud::{Markup, html};
 
@@ -32,7 +32,7 @@ pub fn scale(page: &Page, speeds: impl Iterator<Item = f64>) -> Scale {
     Scale::log(format!("speed ({})", speed_unit(page.report)), speeds, amount)
 }
 
-/// Every speed and interval in the report, so that its charts can share one scale.
+/// Makes a scale that covers every speed and interval in the report, so that its charts can share it.
 fn extent(page: &Page) -> Scale {
     let intervals = page.report.cells.iter().filter_map(|cell| cell.moves_per_second);
     scale(page, intervals.flat_map(|speed| [Some(speed.estimate), speed.low, speed.high]).flatten())

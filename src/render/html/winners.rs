@@ -1,4 +1,4 @@
-//! The map of who wins, over N and one more axis.
+//! Draws a grid of which strategy wins each case, over N and one more axis.
 
 use maud::{Markup, html};
 
@@ -44,7 +44,7 @@ pub fn section(page: &Page) -> Markup {
     }
 }
 
-/// What takes the shine off these leaders.
+/// Marks the leaders that were unfair, or that met no contention.
 fn doubts(cells: &[&Cell], leaders: &[&str]) -> Markup {
     let doubt = |word: &str, test: fn(&Cell) -> bool| {
         let doubted = cells.iter().filter(|cell| leaders.contains(&cell.strategy.as_str()) && test(cell));

@@ -15,7 +15,7 @@ use crate::{
     workload::Case,
 };
 
-/// This says how much width a format has. A wide one shows every verdict and interval.
+/// A `Width` says how much room a format has. A wide one shows every verdict and interval.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Width {
     Terminal,

@@ -8,13 +8,13 @@ use crate::text::{WIDTH, paragraph, printable};
 const ROW_INDENT: &str = "  ";
 const NOTE_INDENT: &str = "    ";
 
-/// A line of output is either values to align, or wrapped text that ignores the columns.
+/// An `OutputLine` is either values to align, or wrapped text that ignores the columns.
 enum OutputLine {
     Aligned(Vec<String>),
     Wrapped(String),
 }
 
-/// A layout gives each column its width, and says how many spaces lie between two columns.
+/// `ColumnWidths` gives each column its width, and says how many spaces lie between two columns.
 struct ColumnWidths<'a> {
     columns: &'a [Column],
     widths: Vec<usize>,

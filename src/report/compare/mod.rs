@@ -1,4 +1,4 @@
-//! Two runs side by side, and whether the newer may pass a gate.
+//! Compares two reports cell by cell, and decides whether the newer has regressed.
 
 mod warnings;
 
@@ -17,6 +17,7 @@ use crate::{
     workload::Case,
 };
 
+/// `CompareOptions` says which cells to compare, and how much slowdown to allow.
 pub struct CompareOptions {
     /// Compare raw speeds, not each run's ratios to its own baseline.
     pub absolute: bool,
@@ -26,34 +27,36 @@ pub struct CompareOptions {
     pub tolerance: Option<f64>,
 }
 
+/// A `Comparison` is the result of comparing two reports: a row for each cell, and any warnings.
 pub struct Comparison<'a> {
     pub rows: Vec<CellChange<'a>>,
-    /// How many cells share the chance of a false alarm.
+    /// How many cells are judged. The 5% chance of a false alarm is divided among them.
     pub judged: usize,
     pub warnings: Vec<String>,
-    /// How the runs' loads differ, if by so much that no speed is judged.
+    /// How the runs' background loads differ, if they differ so much that no speed is judged.
     pub unlike_load: Option<String>,
 }
 
+/// A `CellChange` says how one cell changed from the old report to the new.
 pub struct CellChange<'a> {
     pub old: &'a Cell,
     pub new: Option<&'a Cell>,
-    /// New over old.
+    /// The ratio of the new speed to the old.
     pub speed: Option<Interval>,
     pub p99: Option<Interval>,
     pub outcome: ChangeOutcome,
-    /// What its speeds were taken against, unless they are raw.
+    /// The strategy that each run's speeds are relative to, or `None` under `--absolute`.
     pub baseline: Option<&'a str>,
     trials: TrialSelection,
 }
 
-/// Which trials a row's change rests on.
+/// A `TrialSelection` says which trials a change was worked out from.
 #[derive(Clone, Copy, PartialEq)]
 enum TrialSelection {
     All,
-    /// Those that ran with the cores at one distance.
+    /// Only the trials with similar crossing times were used, because the cores moved during a run.
     Matched,
-    /// All, though the runs' typical crossing times, old and new, are unlike.
+    /// All the trials were used, although the runs' median crossing times, old and new, differ.
     Unlike(u64, u64),
 }
 
@@ -66,15 +69,18 @@ impl TrialSelection {
     }
 }
 
+/// A `ChangeOutcome` is the verdict on one cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ChangeOutcome {
+    /// The change has an interval, which shows no regression.
     Judged,
     Regressed,
     Missing,
+    /// The cell was ok in the old report, and is not in the new.
     Broke,
-    /// Too few trials, or none paired with the baseline.
+    /// There are too few trials, or none is paired with the baseline.
     NoEvidence,
-    /// The change may be that of the machine's load.
+    /// The runs had different background load, which may explain the change.
     UnlikeLoad,
     Baseline,
     FailedBefore,
@@ -86,9 +92,10 @@ impl ChangeOutcome {
     }
 }
 
+/// An `IndexedReport` finds a report's cells by case and strategy.
 struct IndexedReport<'a> {
     cells: HashMap<(Case, &'a str), &'a Cell>,
-    /// What says which baseline speeds are taken against, unless they are raw.
+    /// The report, which knows each case's baseline. It is `None` under `--absolute`.
     relative: Option<&'a Report>,
 }
 
@@ -116,7 +123,7 @@ impl<'a> IndexedReport<'a> {
     }
 }
 
-/// Fails, with the remedy, when the two runs have nothing that could be judged.
+/// Compares the reports. Fails, with the remedy, if they have nothing that could be judged.
 pub fn compare<'a>(
     old: &'a Report,
     new: &'a Report,
@@ -225,7 +232,8 @@ fn change(old_logs: &[f64], new_logs: &[f64], alpha: f64) -> Option<Interval> {
     Some(change.into())
 }
 
-/// From each trial's p99, or with no interval from the pooled one if trials have too few samples.
+/// Works out the change from each trial's p99. If the trials have too few samples, it uses the cell's pooled
+/// p99 and gives no interval.
 fn p99_change(old: &Cell, new: &Cell, alpha: f64) -> Option<Interval> {
     let metric = old.case.tail_metric();
     let logs = |cell: &Cell| {

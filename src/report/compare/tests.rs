@@ -1,3 +1,5 @@
+//! Tests comparisons of reports with made-up figures.
+
 use super::*;
 use crate::report::made_up::{case, cell, load, loaded, report, with_stand_in};
 

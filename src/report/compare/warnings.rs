@@ -12,8 +12,9 @@ use crate::{
     worker::Status,
 };
 
-/// Over the cases that have a speed to judge, together and one by one. It takes only cells that are
-/// ok in both runs, since what others can take depends on the strategy.
+/// Describes how the runs' background loads differ, if they do, over all the judged cases or in any one. It
+/// uses only cells that are ok in both runs, since the CPU time left for other programs depends on the
+/// strategy.
 pub(super) fn unlike_load(old: &Report, after: &IndexedReport, rows: &[CellChange]) -> Option<String> {
     let cases: HashSet<_> = rows.iter().filter(|row| row.speed.is_some()).map(|row| row.old.case).collect();
     let mut pairs: Vec<_> = old

@@ -1,4 +1,4 @@
-//! What to use, in the reader's terms.
+//! Recommends what to use, and names the crate, the constructor and the calls.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
@@ -18,22 +18,24 @@ use crate::{
 
 const MOST_CHOICES: usize = 3;
 
+/// A `Criterion` is what a recommendation is made for. Recommendations are printed in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Criterion {
-    /// Under a rate, where one strategy leads on both.
+    /// This applies under a rate, when one strategy leads on both tail latency and CPU time.
     TailAndCpu,
     Tail,
     Cpu,
+    /// This applies under a rate, when only one strategy keeps up.
     KeepingUp,
     Speed,
 }
 
-/// One case, judged with one aim.
+/// A `Ranking` holds the best cells of one case by one criterion.
 struct Ranking<'a> {
     criterion: Criterion,
-    /// Best first, as are the options.
+    /// The best cell and those that tie with it, best first.
     leaders: Vec<&'a Cell>,
-    /// The best that the reader can have. They are equally good, as far as is resolved.
+    /// The best cells that a reader can use outside this harness, best first. They tie with each other.
     options: Vec<&'a Cell>,
 }
 
@@ -80,7 +82,8 @@ fn rankings<'a>(report: &Report, case: &Case, cells: &[&'a Cell]) -> Vec<Ranking
     }
 }
 
-/// As few choices as serve the cases, since a tie may be settled either way.
+/// Writes the recommendations. Where strategies tie, it picks those that cover the cases with the fewest
+/// choices.
 pub fn all(report: &Report, groups: &CellsByCase) -> Vec<String> {
     if report.strategies.is_empty() {
         return Vec::new();
@@ -122,7 +125,7 @@ pub fn all(report: &Report, groups: &CellsByCase) -> Vec<String> {
     sentences
 }
 
-/// The option of the most contests, and among those the best placed.
+/// Picks the strategy that is an option in the most rankings, and among those the best placed.
 fn most_useful<'a>(rankings: &[Ranking<'a>]) -> Option<(Criterion, &'a str)> {
     let mut tallies: BTreeMap<_, (usize, usize)> = BTreeMap::new();
     for ranking in rankings {
@@ -145,7 +148,7 @@ fn names<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> String {
     crate::report::cautions::names(&Vec::from_iter(cells))
 }
 
-/// `served` has the chosen strategy's cell in each contest that it settles.
+/// Words one recommendation. `served` has each ranking that it covers, with the chosen strategy's cell.
 fn choice(about: &Description, served: &[(&Cell, Ranking)], cases: &[Case]) -> String {
     let name = &served[0].0.strategy;
     let criterion = served[0].1.criterion;
@@ -198,7 +201,7 @@ fn choice(about: &Description, served: &[(&Cell, Ranking)], cases: &[Case]) -> S
     text
 }
 
-/// How far the first of each pair is behind the second, as a geometric mean.
+/// Says how far the first cell of each pair is behind the second, as a geometric mean.
 fn gap(criterion: Criterion, pairs: &[(&Cell, &Cell)]) -> String {
     let tail = (pairs[0].0.tail(), "p99");
     let cpu = (Figure::Cpu, "CPU time");
@@ -216,7 +219,7 @@ fn gap(criterion: Criterion, pairs: &[(&Cell, &Cell)]) -> String {
     }
 }
 
-/// The crate, the constructor and the calls.
+/// Says how to use a strategy: its crate, its constructor and its calls.
 fn recipe(name: &str, about: &Description, cases: &[Case]) -> String {
     let Some(recipe) = &about.recipe else {
         return format!(

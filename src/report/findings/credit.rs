@@ -1,4 +1,4 @@
-//! How much of a speed the queue earned, and how much its wait.
+//! Works out how much of a strategy's speed comes from its queue, and how much from its wait.
 
 use super::{CellsByCase, TAKING_TURNS, fairness_of, lead::FAIR};
 use crate::{
@@ -10,8 +10,8 @@ use crate::{
     workload::Case,
 };
 
-/// Splits the best other queue's ratio to the baseline in two, through the baseline's queue under
-/// the same wait, so that a queue is never credited with what its wait earned.
+/// Splits the best other queue's ratio to the baseline into two factors, one for the wait and one for the
+/// queue. The step between them, called the bridge, is the baseline's queue with the other's wait.
 pub fn queue_or_wait(groups: &CellsByCase, baseline: &str) -> Option<String> {
     let mut rivals: Vec<_> =
         groups.iter().flat_map(|(_, cells)| cells).map(|cell| cell.strategy.as_str()).collect();
@@ -73,7 +73,7 @@ pub fn queue_or_wait(groups: &CellsByCase, baseline: &str) -> Option<String> {
     })
 }
 
-/// One strategy against another, over the cases that have both.
+/// An `OverallRatio` compares one strategy's speed with another's, over all the cases that have both.
 struct OverallRatio {
     /// The geometric mean of the ratios.
     times: f64,

@@ -1,4 +1,4 @@
-//! Who leads one case.
+//! Finds which strategies lead one case. A difference is "resolved" if it is larger than the noise.
 
 use crate::{
     catalog::label,
@@ -6,18 +6,19 @@ use crate::{
     stats::centre,
 };
 
-/// Below this fairness, a speed was had by leaving some players out.
+/// Below this fairness, a strategy owes its speed to starving some of the players.
 pub const FAIR: f64 = 0.8;
 
-/// Who leads a case.
+/// A `Lead` says which strategies are the best in one case.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Lead<'a> {
-    /// Resolved as faster than every other.
+    /// This strategy beats every other by more than the noise.
     Winner(&'a str),
-    /// Not resolved from the fastest, while some other is.
+    /// These strategies tie with the best, and at least one other is behind them.
     Shared(Vec<&'a str>),
+    /// All the strategies tie.
     Unresolved,
-    /// All held the offered rate, which then sets their speed.
+    /// All the strategies kept up with the offered rate, so they have the same speed.
     KeptUp,
 }
 
@@ -46,16 +47,18 @@ pub fn is_among(cell: &Cell, cells: &[&Cell]) -> bool {
     cells.iter().any(|other| other.strategy == cell.strategy)
 }
 
+/// Returns the cells that have a speed.
 pub fn sound<'a>(cells: &[&'a Cell]) -> Vec<&'a Cell> {
     cells.iter().copied().filter(|cell| cell.speed().is_some()).collect()
 }
 
-/// Those that could be recommended: with a speed, and not saturated.
+/// Returns the cells that could be recommended: those that have a speed and keep up with any rate.
 pub fn contenders<'a>(cells: &[&'a Cell]) -> Vec<&'a Cell> {
     sound(cells).into_iter().filter(|cell| !cell.has_label(label::SATURATED)).collect()
 }
 
-/// The best cell and those that are not resolved from it, best first. One that lacks the figure is last.
+/// Returns the best cell on `figure` and those that tie with it, best first. A cell that lacks the figure
+/// ranks last.
 pub fn front<'a>(cells: &[&'a Cell], figure: Figure) -> Vec<&'a Cell> {
     let cost = |cell: &Cell| match figure {
         Figure::Speed => Some(-cell.speed()?),
@@ -66,7 +69,7 @@ pub fn front<'a>(cells: &[&'a Cell], figure: Figure) -> Vec<&'a Cell> {
     ranked.iter().map(|&(cell, _)| cell).filter(|cell| !figure.beats(ranked[0].0, cell)).collect()
 }
 
-/// On speed. `None` when fewer than two of the cells have one.
+/// Finds the leaders on speed. Returns `None` if fewer than two of the cells have a speed.
 pub fn lead<'a>(cells: &[&'a Cell]) -> Option<Lead<'a>> {
     let sound = Some(sound(cells)).filter(|sound| sound.len() > 1)?;
     if sound[0].case.rate.is_some() && contenders(cells).len() == sound.len() {
@@ -75,7 +78,8 @@ pub fn lead<'a>(cells: &[&'a Cell]) -> Option<Lead<'a>> {
     Some(Lead::of(&front(&sound, Figure::Speed), &sound))
 }
 
-/// Who leads under a rate, among those that keep up.
+/// A `CostLead` says which strategies have the lowest tail and CPU time, among those that keep up with a
+/// rate.
 #[derive(PartialEq)]
 pub enum CostLead<'a> {
     OnlyOneKeepsUp(&'a str),

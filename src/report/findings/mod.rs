@@ -1,4 +1,5 @@
-//! The sentences under the table: what to use, who won where, and what earned it.
+//! Writes the findings under a sweep's table: what to use, who won where, and whether the queue or the wait
+//! earned it.
 
 mod advice;
 mod credit;
@@ -38,6 +39,7 @@ pub fn all(report: &Report) -> Vec<String> {
     sentences
 }
 
+/// `CellsByCase` lists each case with its cells, as `Report::by_case` gives them.
 type CellsByCase<'a> = [(Case, Vec<&'a Cell>)];
 
 fn failures(report: &Report) -> Vec<String> {
@@ -50,7 +52,8 @@ fn failures(report: &Report) -> Vec<String> {
     [Status::FailedAudit, Status::Stalled, Status::TimedOut].into_iter().filter_map(sentence).collect()
 }
 
-/// Strategies that fall behind in the same cases share a sentence.
+/// Says which strategies cannot keep up with the rate. Those that fall behind in the same cases share a
+/// sentence.
 fn saturation(report: &Report) -> Vec<String> {
     let mut cases_of: BTreeMap<&str, Vec<Case>> = BTreeMap::new();
     for cell in report.cells.iter().filter(|cell| cell.has_label(label::SATURATED)) {
@@ -67,7 +70,7 @@ fn saturation(report: &Report) -> Vec<String> {
     alike.into_iter().take(MOST_REGIMES).map(sentence).collect()
 }
 
-/// The median over the cases that `chosen` accepts.
+/// Returns the median fairness of the strategies in `names`, over the cases that `chosen` accepts.
 fn fairness_of(groups: &CellsByCase, names: &[&str], chosen: impl Fn(&Case) -> bool) -> f64 {
     let cells = groups.iter().filter(|(case, _)| chosen(case)).flat_map(|(_, cells)| cells);
     let named = cells.filter(|cell| names.contains(&cell.strategy.as_str()));

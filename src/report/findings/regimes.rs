@@ -1,4 +1,4 @@
-//! Who won where: cases with the same outcome share a sentence.
+//! Says which strategies won in which cases. Cases with the same finding share a sentence.
 
 use super::{
     CellsByCase, MOST_REGIMES, TAKING_TURNS, fairness_of,
@@ -10,7 +10,8 @@ use crate::{
     workload::Case,
 };
 
-/// The leaders of a case that left players out, and the fastest strategy that did not.
+/// An `UnfairLead` names the leaders of a case that starved some players, and the fastest strategy that did
+/// not.
 #[derive(PartialEq)]
 struct UnfairLead<'a> {
     leaders: Vec<&'a str>,
@@ -43,6 +44,7 @@ impl<'a> UnfairLead<'a> {
     }
 }
 
+/// A `CaseFinding` is what there is to say of one case: who leads on speed or, under a rate, on cost.
 #[derive(PartialEq)]
 enum CaseFinding<'a> {
     Speed { lead: Lead<'a>, unfair: Option<UnfairLead<'a>>, taking_turns: Vec<&'a str> },

@@ -1,3 +1,5 @@
+//! Tests the findings on reports with made-up figures.
+
 use super::*;
 use crate::{
     report::made_up::{case, cell, described, paced, report, stream},
