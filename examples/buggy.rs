@@ -19,22 +19,29 @@ fn has(bug: &str) -> bool {
     *BUG == bug
 }
 
+/// The bugs that wear a channel out strike at this send, which no short scenario reaches.
+const WORN_OUT_AT: usize = 10_000;
+
+/// The state is what the ends of one channel share, under its lock.
 struct State<T> {
     /// Each with its sender's number.
     items: VecDeque<(usize, T)>,
     room: usize,
     /// How many senders and receivers are left.
     ends: [usize; 2],
-    calls: usize,
+    sends: usize,
+    try_recvs: usize,
     wakers: Vec<Waker>,
 }
 
+/// An end is a sender if its side is 0, and a receiver if it is 1.
 struct End<T> {
     shared: Arc<(Mutex<State<T>>, Condvar)>,
     side: usize,
     number: usize,
 }
 
+/// A refusal says why an attempt failed, and hands back what was offered.
 enum Refusal<T> {
     Later(T),
     Closed(T),
@@ -57,7 +64,8 @@ impl<T> End<T> {
         limit: Duration,
         attempt: impl Fn(&mut State<T>, A) -> Result<R, Refusal<A>>,
     ) -> Result<R, Refusal<A>> {
-        let (mut state, began) = (self.lock(), Instant::now());
+        let mut state = self.lock();
+        let began = Instant::now();
         loop {
             match attempt(&mut state, held) {
                 Err(Refusal::Later(back))
@@ -77,7 +85,8 @@ impl<T> End<T> {
         held: A,
         attempt: impl Fn(&mut State<T>, A) -> Result<R, Refusal<A>>,
     ) -> Option<R> {
-        let (mut held, mut first_waker) = (Some(held), None);
+        let mut held = Some(held);
+        let mut first_waker = None;
         poll_fn(|context| {
             let mut state = self.lock();
             match attempt(&mut state, held.take().expect("it is not polled once it is ready")) {
@@ -100,7 +109,11 @@ impl<T: Item> End<T> {
             return Err(if state.ends[1] == 0 { Refusal::Closed(item) } else { Refusal::Later(item) });
         }
         let is_second = state.items.len() == 1;
+        state.sends += 1;
+        let is_worn_out = state.sends == WORN_OUT_AT;
         match () {
+            () if is_worn_out && has("wears-out") => state.items.extend([(0, item.clone()), (0, item)]),
+            () if is_worn_out && has("mpsc-wears-out") => {}
             () if is_second && has("loses") => {}
             () if is_second && has("doubles") => state.items.extend([(0, item.clone()), (0, item)]),
             () if is_second && has("blanks") => state.items.push_back((0, T::default())),
@@ -149,13 +162,17 @@ impl<T: Item> Channel<T> for Buggy {
     type Receiver = End<T>;
 
     fn open(shape: &Shape) -> Option<(Vec<End<T>>, Vec<End<T>>)> {
+        if has("mpsc-wears-out") && shape.receivers > 1 {
+            return None;
+        }
         let asked = shape.capacity.filter(|&capacity| capacity > 0)?;
         let room = asked + usize::from(has("roomy")) - usize::from(has("cramped"));
         let state = State {
             items: VecDeque::new(),
             room,
             ends: [shape.senders, shape.receivers],
-            calls: 0,
+            sends: 0,
+            try_recvs: 0,
             wakers: Vec::new(),
         };
         let shared = Arc::new((Mutex::new(state), Condvar::new()));
@@ -174,8 +191,8 @@ impl<T: Item> Channel<T> for Buggy {
 
     fn try_recv(rx: &mut End<T>) -> Result<T, TryRecvError> {
         let mut state = rx.lock();
-        state.calls += 1;
-        if has("coy") && state.calls % 2 == 1 {
+        state.try_recvs += 1;
+        if has("coy") && state.try_recvs % 2 == 1 {
             return Err(TryRecvError::Empty);
         }
         rx.pop(&mut state, ()).map_err(|refusal| {
@@ -215,10 +232,10 @@ impl<T: Item> Timed<T> for Buggy {
     }
 }
 
-/// Takes an item with it unless it is forgotten.
-struct Spiteful<'a, T: Item>(&'a End<T>);
+/// A `CancelGuard` is dropped only with a cancelled receive, and may take an item with it.
+struct CancelGuard<'a, T: Item>(&'a End<T>);
 
-impl<T: Item> Drop for Spiteful<'_, T> {
+impl<T: Item> Drop for CancelGuard<'_, T> {
     fn drop(&mut self) {
         if has("cancel-loses") {
             drop(self.0.pop(&mut self.0.lock(), ()));
@@ -233,7 +250,8 @@ impl<T: Item> Async<T> for Buggy {
     }
 
     async fn recv_async(rx: &mut End<T>) -> Option<T> {
-        let (rx, if_cancelled) = (&*rx, Spiteful(&*rx));
+        let rx = &*rx;
+        let if_cancelled = CancelGuard(rx);
         let item = rx.awaited((), |state, ()| rx.pop(state, ())).await;
         std::mem::forget(if_cancelled);
         item

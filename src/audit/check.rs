@@ -9,10 +9,10 @@ use std::{
 use super::{
     finding::{FaultKind, Order},
     output::Story,
-    play::{Limits, PlayError, PlaySummary, Repeat, play},
+    play::{PlayError, PlayLimits, PlaySummary, Repeat, play},
     scenario::{
         Scenario,
-        generate::{self, Repertoire},
+        generate::{self, AllowedCalls},
         long,
     },
 };
@@ -41,7 +41,7 @@ const LONG_ITEMS_IF_BUILT_IN: usize = if cfg!(debug_assertions) { 5_000 } else {
 /// A check gives labels for the cell, or `None` if the queue has no such shape.
 type CheckResult = Result<Option<Vec<&'static str>>, JobError>;
 
-/// Two checks with the same key would end alike.
+/// A `CheckKey` holds all that decides the result of a check.
 #[derive(PartialEq, Eq, Hash)]
 struct CheckKey {
     queue: String,
@@ -52,7 +52,7 @@ struct CheckKey {
     order: Order,
 }
 
-/// This remembers a worker's checks, since many cells need the same one.
+/// A `CheckCache` remembers a worker's checks, since many cells need the same one.
 #[derive(Default)]
 pub struct CheckCache(HashMap<CheckKey, CheckResult>);
 
@@ -127,7 +127,7 @@ impl Checker<'_> {
         let limits = self.limits(Repeat::For(TIME_FOR_A_SHORT_SCENARIO), 4 * STALL);
         for seed in (0..).map(Seed).take_while(|_| began.elapsed() < TIME_FOR_A_SHAPE) {
             let scenario =
-                generate::scenario(layout.shape(), self.queue.abilities(), Repertoire::AsInASweep, seed);
+                generate::scenario(layout.shape(), self.queue.abilities(), AllowedCalls::AsInASweep, seed);
             let summary = play(self.queue, &scenario, &limits, self.interrupt)?;
             self.fail_on_fault(&scenario, &summary)?;
             if summary.abandoned {
@@ -157,8 +157,8 @@ impl Checker<'_> {
         Ok(Some(labels))
     }
 
-    fn limits(&self, repeat: Repeat, timeout: Duration) -> Limits {
-        Limits { repeat, patience: STALL, timeout, order: self.order, known_faults: Vec::new() }
+    fn limits(&self, repeat: Repeat, timeout: Duration) -> PlayLimits {
+        PlayLimits { repeat, patience: STALL, timeout, order: self.order, known_faults: Vec::new() }
     }
 
     fn fail_on_fault(&self, scenario: &Scenario, summary: &PlaySummary) -> Result<(), JobError> {

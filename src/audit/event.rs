@@ -9,8 +9,8 @@ use super::scenario::Call;
 ///
 /// The fields are narrow because a long scenario records a million events.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Event {
-    pub party: u16,
+pub struct CallEvent {
+    pub client: u16,
     pub call: Call,
     /// The id of the item that was offered or received.
     pub item: Option<u32>,
@@ -18,10 +18,10 @@ pub struct Event {
     pub began: u32,
     /// `u32::MAX` while the call is open.
     pub ended: u32,
-    pub cost: Cost,
+    pub cost: CallCost,
 }
 
-/// This is what a call returned.
+/// A `CallResult` says what a call returned.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum CallResult {
@@ -42,15 +42,15 @@ pub enum CallResult {
     },
 }
 
-/// This is the time that a call took. It is zero unless a rule of the judge needs it.
+/// A `CallCost` is the wall time and the CPU time that a call took. It is zero unless the judge needs it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Cost {
+pub struct CallCost {
     pub wall_us: u32,
     pub cpu_us: u32,
 }
 
-impl Event {
-    pub fn party(&self) -> usize {
-        self.party.into()
+impl CallEvent {
+    pub fn client(&self) -> usize {
+        self.client.into()
     }
 }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::event::Event;
+use super::event::CallEvent;
 use crate::strategy::erased::Abilities;
 
 /// Declares an enum with the list of its variants and a description of each, so that a new kind is one
@@ -95,8 +95,8 @@ pub struct Fault {
     pub happened: String,
     /// What a sound queue would have done, in whole sentences.
     pub expected: String,
-    /// Every call, party by party. It is empty if the calls were lost with their process.
-    pub events: Vec<Event>,
+    /// Every call, client by client. It is empty if the calls were lost with their process.
+    pub events: Vec<CallEvent>,
     /// The indices in `events` of the calls that show the fault.
     pub culprits: Vec<usize>,
     /// The evidence is that nothing moved for a while, so it is only as good as that wait was long.
@@ -119,7 +119,7 @@ impl Fault {
     }
 }
 
-/// This is the order that a queue must keep among its items.
+/// An `Order` says which of its items a queue must keep in the order they were sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Order {
     Total,

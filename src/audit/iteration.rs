@@ -1,5 +1,5 @@
-//! An iteration is one pass through a scenario: a queue is opened, the parties make their calls, and they
-//! drop their ends. This module holds what those parties share.
+//! An iteration is one pass through a scenario: a queue is opened, the clients make their calls, and they
+//! drop their ends. This module holds what those clients share.
 
 use std::{
     ops::Range,
@@ -12,7 +12,7 @@ use std::{
 use crossbeam_utils::CachePadded;
 
 use super::{
-    event::Event,
+    event::CallEvent,
     scenario::{Scenario, Side},
 };
 use crate::{
@@ -29,13 +29,13 @@ const SENT: u8 = 1;
 const PERHAPS_SENT: u8 = 2;
 const RECEIVED: u8 = 4;
 
-/// A party of a long scenario claims this many ids at once, so that the parties contend for the queue and
+/// A client of a long scenario claims this many ids at once, so that the clients contend for the queue and
 /// not for the counter of ids or a cache line of states.
 const IDS_A_CLAIM: usize = 128;
 
-/// This is the shared state of the iteration in progress. It is reset and used again for the next.
+/// An `Iteration` holds the state that the clients share. It is reset and used again for the next pass.
 ///
-/// Every atomic is SeqCst, as the clock is, so that all parties and the judge see one order of changes.
+/// Every atomic is SeqCst, as the clock is, so that all clients and the judge see one order of changes.
 pub struct Iteration {
     pub scenario: Scenario,
     pub abilities: Abilities,
@@ -43,9 +43,9 @@ pub struct Iteration {
     pub tracker: Tracker,
     /// Whether items count their drops. A `Queue`'s and a long scenario's are bare tokens, which do not.
     pub counts_drops: bool,
-    /// Every party should leave as soon as it can, and the iteration will not be judged.
+    /// Every client should leave as soon as it can, and the iteration will not be judged.
     pub is_called_off: AtomicBool,
-    /// A party has seen what the judge will call a fault, so a long scenario need not go on.
+    /// A client has seen what the judge will call a fault, so a long scenario need not go on.
     pub has_failed: AtomicBool,
     /// A long scenario stopped before its last item because its time was up.
     pub ran_out_of_time: AtomicBool,
@@ -53,14 +53,14 @@ pub struct Iteration {
     pub receivers: SideCounts,
     /// The tokens in a `Queue` or on their way in, which must stay within its capacity.
     pub reserved: AtomicUsize,
-    /// One for each party.
-    pub logs: Box<[CachePadded<Log>]>,
+    /// One for each client.
+    pub logs: Box<[CachePadded<CallLog>]>,
     ids_claimed: AtomicUsize,
     /// By item id.
     states: Box<[AtomicU8]>,
 }
 
-/// These count the parties of one side. A party with both ends counts on both sides.
+/// `SideCounts` counts the clients of one side. A client with both ends counts on both sides.
 #[derive(Default)]
 pub struct SideCounts {
     /// Those that still have steps to take.
@@ -71,18 +71,18 @@ pub struct SideCounts {
     pub waiting: AtomicUsize,
 }
 
-/// A log holds one party's calls. It is locked because the monitor reads it when the party hangs.
+/// A log holds one client's calls. It is locked because the monitor reads it when the client hangs.
 #[derive(Default)]
-pub struct Log {
-    pub events: Mutex<Vec<Event>>,
-    /// Changes while the party retries, which tells that from one call that never returns.
+pub struct CallLog {
+    pub events: Mutex<Vec<CallEvent>>,
+    /// Changes while the client retries, which tells that from one call that never returns.
     pub attempts: AtomicU64,
 }
 
 impl Iteration {
     pub fn new(scenario: Scenario, abilities: Abilities, tracker: Tracker) -> Iteration {
         let ids = match &scenario.long {
-            Some(long) => long.items + long.finale.len() + scenario.parties.len() * IDS_A_CLAIM,
+            Some(long) => long.items + long.finale.len() + scenario.clients.len() * IDS_A_CLAIM,
             None => MOST_ITEMS,
         };
         Iteration {
@@ -95,23 +95,23 @@ impl Iteration {
             senders: SideCounts::default(),
             receivers: SideCounts::default(),
             reserved: 0.into(),
-            logs: scenario.parties.iter().map(|_| Default::default()).collect(),
+            logs: scenario.clients.iter().map(|_| Default::default()).collect(),
             ids_claimed: 0.into(),
             states: (0..ids).map(|_| AtomicU8::new(0)).collect(),
             scenario,
         }
     }
 
-    /// Begins the next iteration. No party may be playing.
+    /// Begins the next iteration. No client may be playing.
     pub fn reset(&self) {
         self.tracker.begin_iteration();
         self.states[..self.ids()].iter().for_each(|state| state.store(0, SeqCst));
         self.ids_claimed.store(0, SeqCst);
         self.reserved.store(0, SeqCst);
         for side in Side::BOTH {
-            let parties = self.scenario.parties_on(side).count();
-            self.counts(side).at_work.store(parties, SeqCst);
-            self.counts(side).holding.store(parties, SeqCst);
+            let clients = self.scenario.clients_on(side).count();
+            self.counts(side).at_work.store(clients, SeqCst);
+            self.counts(side).holding.store(clients, SeqCst);
         }
     }
 
@@ -127,7 +127,7 @@ impl Iteration {
         self.ids_claimed.load(SeqCst).min(self.states.len())
     }
 
-    /// Gives ids for one party's next items, or none once the iteration has had all that it can.
+    /// Gives ids for one client's next items, or none once the iteration has had all that it can.
     pub fn claim_ids(&self) -> Range<u32> {
         let count = if self.scenario.long.is_some() { IDS_A_CLAIM } else { 1 };
         let first = self.ids_claimed.fetch_add(count, SeqCst);
@@ -176,8 +176,8 @@ impl Iteration {
         capacity.is_some_and(|capacity| self.unreceived(SENT | PERHAPS_SENT).count() >= capacity)
     }
 
-    /// Copies the calls so far, party by party.
-    pub fn copy_events(&self) -> Vec<Event> {
+    /// Copies the calls so far, client by client.
+    pub fn copy_events(&self) -> Vec<CallEvent> {
         let mut events = Vec::new();
         for log in &self.logs {
             events.extend_from_slice(&unpoisoned(log.events.lock()));
@@ -185,8 +185,8 @@ impl Iteration {
         events
     }
 
-    /// Empties the logs into one list, party by party.
-    pub fn take_events(&self) -> Vec<Event> {
+    /// Empties the logs into one list, client by client.
+    pub fn take_events(&self) -> Vec<CallEvent> {
         let mut events = Vec::new();
         for log in &self.logs {
             let mut own = unpoisoned(log.events.lock());

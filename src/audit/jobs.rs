@@ -6,20 +6,18 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     check::CheckCache,
-    play::{Limits, PlaySummary, play},
-    scenario::{Scenario, Support},
+    play::{PlayLimits, PlaySummary, play},
+    scenario::{FlavourSupport, Scenario},
 };
 use crate::{
     strategy::erased::ErasedQueue,
     threads::{STALL, Supervisor},
-    trial::{
-        CellSpec, {self},
-    },
+    trial::{self, CellSpec},
     worker::{Context, Job, JobError},
 };
 
-/// This job checks the calls that a cell will time, and gives the labels for that cell. Its JSON is part of
-/// the workers' protocol, which `duel` speaks with other releases.
+/// A `CheckJob` checks the calls that a cell will time, and gives the labels for that cell. Its JSON is part
+/// of the workers' protocol, which `duel` speaks with other releases.
 #[derive(Serialize, Deserialize)]
 pub struct CheckJob(pub CellSpec);
 
@@ -43,7 +41,7 @@ impl Job for CheckJob {
     }
 }
 
-/// This job finds the calls and the shapes of each of a queue's flavours.
+/// A `FlavoursJob` finds the calls and the shapes of each of a queue's flavours.
 #[derive(Serialize, Deserialize)]
 pub struct FlavoursJob {
     pub queue: String,
@@ -51,7 +49,7 @@ pub struct FlavoursJob {
 
 impl Job for FlavoursJob {
     const NAME: &'static str = "Flavours";
-    type Reply = Vec<Support>;
+    type Reply = Vec<FlavourSupport>;
 
     fn queue(&self) -> &str {
         &self.queue
@@ -61,21 +59,21 @@ impl Job for FlavoursJob {
         " while the queue was opened, filled and dropped".into()
     }
 
-    fn run(&self, context: &mut Context) -> Result<Vec<Support>, JobError> {
+    fn run(&self, context: &mut Context) -> Result<Vec<FlavourSupport>, JobError> {
         let flavours = flavours_of(context, &self.queue).to_vec();
         let watched = Supervisor::for_short_job(context.interrupt)
-            .run(move || flavours.iter().map(Support::of).collect());
+            .run(move || flavours.iter().map(FlavourSupport::of).collect());
         JobError::unless_done(watched, || "opening or dropping the queue".into())
     }
 }
 
-/// This job plays one scenario over and over on one of a queue's flavours.
+/// A `ScenarioJob` plays one scenario over and over on one of a queue's flavours.
 #[derive(Serialize, Deserialize)]
 pub struct ScenarioJob {
     pub queue: String,
     pub flavour: usize,
     pub scenario: Scenario,
-    pub limits: Limits,
+    pub limits: PlayLimits,
 }
 
 impl Job for ScenarioJob {

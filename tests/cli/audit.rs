@@ -1,103 +1,146 @@
-//! `audit`, on a small channel of our own that can have each kind of bug.
+//! `audit` is run here on `examples/buggy.rs`, a small channel that can have each kind of bug.
+//!
+//! Each search has one fixed seed and is bounded by a count of scenarios, not by time. So a loaded machine
+//! plays the same scenarios as an idle one, and a weaker search fails these tests.
 
-use std::process::Command;
+use std::{process::Command, thread};
 
 use serde_json::Value;
 
 use crate::sandbox::{Ran, example, items, run};
 
+const SEED: u64 = 1;
+/// The search ends at the fault that it is after. With `--scenarios`, `--for` sets only the time for
+/// shrinking, and the wait for a hang, which is at least a second.
+const FAULT_SEARCH: &str = "--scenarios 100 --for 1ms";
+/// No note ends a search, so all of these scenarios are played.
+const NOTE_SEARCH: &str = "--scenarios 30 --for 1ms";
+
 fn audit(bug: &str, options: &str) -> Ran {
     let mut command = Command::new(example("buggy"));
-    command.env("BUG", bug).arg("audit").args(options.split_whitespace()).output().unwrap().into()
+    command.env("BUG", bug).args(["audit", "--seed", &SEED.to_string()]).args(options.split_whitespace());
+    command.output().unwrap().into()
 }
 
-fn kinds(result: &Value, list: &str) -> Vec<String> {
-    items(&result["queues"][0][list]).iter().map(|found| found["kind"].as_str().unwrap().into()).collect()
-}
-
-/// A busy machine plays few scenarios in a short audit, so it is run with more seeds until one shows it.
+/// Gives the entry of this kind in the result's `faults` or `notes`.
 #[track_caller]
-fn finds(bug: &str, list: &str, kind: &str, options: &str) -> Value {
-    let results = (0..40).map(|seed| audit(bug, &format!("--json --for 300ms --seed {seed} {options}")));
-    let ran = results.into_iter().find(|ran| kinds(&ran.json(), list).iter().any(|found| found == kind));
-    let ran = ran.unwrap_or_else(|| panic!("{bug} never showed as {kind}"));
-    assert_eq!(ran.code, Some(i32::from(list == "faults")), "{bug}: {}", ran.out);
-    ran.json()
+fn entry(ran: &Ran, bug: &str, list: &str, kind: &str) -> Value {
+    let result = ran.json();
+    let found = items(&result["queues"][0][list]).iter().find(|entry| entry["kind"] == kind);
+    found.unwrap_or_else(|| panic!("{bug} did not show as {kind}: {}", ran.out)).clone()
+}
+
+#[track_caller]
+fn finds_fault(bug: &str, kind: &str, search: &str) -> Value {
+    let ran = audit(bug, &format!("--json --until {kind} {search}"));
+    let fault = entry(&ran, bug, "faults", kind);
+    ran.exits(1);
+    fault
+}
+
+/// Audits each bug at the same time, since waiting out a hang takes a second.
+fn finds_each_fault(bugs_and_kinds: &[(&str, &str)]) {
+    thread::scope(|scope| {
+        for (bug, kind) in bugs_and_kinds {
+            scope.spawn(move || finds_fault(bug, kind, FAULT_SEARCH));
+        }
+    });
+}
+
+#[track_caller]
+fn finds_note(bug: &str, kind: &str, options: &str) {
+    let ran = audit(bug, &format!("--json {NOTE_SEARCH} {options}"));
+    entry(&ran, bug, "notes", kind);
+    ran.exits(0);
 }
 
 #[test]
 fn each_fault_of_items_is_named() {
-    for (bug, kind) in [
+    finds_each_fault(&[
         ("loses", "lost"),
         ("doubles", "doubled"),
         ("blanks", "invented"),
         ("stack", "reordered"),
+        ("unfair", "reordered"),
         ("leaks", "leaked"),
-    ] {
-        finds(bug, "faults", kind, "");
-    }
+    ]);
 }
 
 #[test]
-fn each_fault_of_waking_is_named() {
-    for (bug, kind) in [
+fn each_fault_that_shows_as_a_hang_is_named() {
+    finds_each_fault(&[
         ("never-wakes-senders", "never-woken"),
         ("keeps-first-waker", "never-woken"),
         ("tries-until-closed", "never-returns"),
-    ] {
-        finds(bug, "faults", kind, "");
-    }
-}
-
-#[test]
-fn each_fault_of_closing_is_named() {
-    for (bug, kind) in [
-        ("closes-with-items", "closed-early"),
         ("closes-silently", "hangs-after-close"),
-        ("sends-to-nobody", "sent-after-close"),
-    ] {
-        finds(bug, "faults", kind, "");
-    }
+        ("cramped", "too-little-room"),
+    ]);
 }
 
 #[test]
 fn each_other_fault_is_named() {
-    for (bug, kind) in [
+    finds_each_fault(&[
+        ("closes-with-items", "closed-early"),
+        ("sends-to-nobody", "sent-after-close"),
         ("long", "impossible-len"),
-        ("cramped", "too-little-room"),
         ("impatient", "early-timeout"),
         ("panics", "panic"),
-    ] {
-        finds(bug, "faults", kind, "");
-    }
-    if cfg!(unix) {
-        assert!(finds("exits", "faults", "crash", "").to_string().contains("exited with code 7"));
+    ]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_crash_is_a_fault_with_its_exit_code() {
+    let fault = finds_fault("exits", "crash", FAULT_SEARCH);
+    assert!(fault["happened"].as_str().unwrap().contains("exited with code 7"), "{fault}");
+}
+
+#[test]
+fn a_fault_after_many_items_is_found_in_a_long_run() {
+    // The first shows in the long scenario. The second cannot play that, and shows in a stream.
+    for (bug, words) in [("wears-out", "was received twice"), ("mpsc-wears-out", "149999 received")] {
+        let fault = finds_fault(bug, "in-a-long-run", "--scenarios 2 --for 20min");
+        assert!(fault["happened"].as_str().unwrap().contains(words), "{fault}");
     }
 }
 
 #[test]
 fn a_choice_is_a_note() {
-    for (bug, kind) in
-        [("roomy", "more-room"), ("coy", "falsely-empty"), ("cancel-loses", "cancel-loses-item")]
-    {
-        finds(bug, "notes", kind, "");
-    }
-    finds("unfair", "faults", "reordered", "");
-    finds("unfair", "notes", "order-by-sender", "--allow-reorder");
+    finds_note("roomy", "more-room", "");
+    finds_note("coy", "falsely-empty", "");
+    finds_note("cancel-loses", "cancel-loses-item", "");
+    finds_note("unfair", "order-by-sender", "--allow-reorder");
 }
 
 #[test]
 fn a_fault_is_shrunk_to_a_story() {
-    let is_least =
-        |ran: &Ran| ran.out.contains("1 sender and 1 receiver") && ran.out.matches("(item").count() == 1;
-    let ran = (0..20).map(|seed| audit("leaks", &format!("--for 1s --seed {seed}"))).find(is_least).unwrap();
-    let ran = ran.exits(1).says("FAULT: an item is leaked").says("sender 1 [").says("drops its end -> ok");
-    ran.says("expected: Each item is dropped exactly once").says("audit buggy --seed");
+    // Shrinking ends when no cut is left, long before its time is up.
+    let ran = audit("leaks", "--scenarios 100 --until leaked --for 20min");
+    assert_eq!(ran.out.matches("(item").count(), 1, "{}", ran.out);
+    let ran = ran.exits(1).says("FAULT: an item is leaked").says("1 sender and 1 receiver");
+    let ran = ran.says("sender 1 [").says("drops its end -> ok");
+    ran.says("expected: Each item is dropped exactly once").says("audit buggy --seed 1");
+}
+
+#[test]
+fn the_json_keeps_the_fields_of_the_first_release() {
+    let has = |object: &Value, fields: &str| {
+        assert!(fields.split(' ').all(|field| object.get(field).is_some()), "{fields}: {object}");
+    };
+    let result = audit("doubles", &format!("--json --until doubled {FAULT_SEARCH}")).json();
+    let queue = &result["queues"][0];
+    let fault = &queue["faults"][0];
+    has(&result, "format version complete seed queues");
+    has(queue, "name passed tried faults notes");
+    has(&queue["tried"], "kinds_of_call shapes scenarios lives calls long_runs");
+    has(fault, "kind title found_after_ns flavour shape threads happened expected command");
+    has(&fault["shape"], "senders receivers capacity schedule");
+    has(&fault["threads"][0], "name calls");
 }
 
 #[test]
 fn a_sound_channel_is_not_accused() {
-    audit("none", "--for 2s")
+    audit("none", "--for 1s")
         .exits(0)
         .says("buggy: no fault found")
         .says("try, blocking, timed and async")

@@ -1,15 +1,15 @@
-//! These rules say that a channel closes once a whole side has gone, and no sooner.
+//! The rules of closing say that a channel closes once a whole side has gone, and no sooner.
 
 use std::collections::BTreeSet;
 
-use super::{History, ItemCalls, Verdict, fault};
+use super::{History, ItemCalls, RuleResult, fault};
 use crate::audit::{
     event::CallResult,
     finding::{FaultKind, Note},
     scenario::{Call, Mode},
 };
 
-pub fn check(history: &History, notes: &mut BTreeSet<Note>) -> Verdict {
+pub fn check(history: &History, notes: &mut BTreeSet<Note>) -> RuleResult {
     // A channel with only `try_` calls may be a bare queue, which need not close.
     let must_close = history.iteration.abilities.waits();
     for (index, event) in history.events.iter().enumerate() {
@@ -37,7 +37,7 @@ pub fn check(history: &History, notes: &mut BTreeSet<Note>) -> Verdict {
 }
 
 /// A receive says closed only when the senders have gone and no item is left.
-fn check_closed_receive(history: &History, index: usize) -> Verdict {
+fn check_closed_receive(history: &History, index: usize) -> RuleResult {
     let event = &history.events[index];
     if event.ended <= history.last_sender_drop.began {
         let happened = "A receive said closed while a sender still held its end.";

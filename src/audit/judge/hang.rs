@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use crate::audit::{
-    event::{CallResult, Event},
+    event::{CallEvent, CallResult},
     finding::{Fault, FaultKind},
     iteration::Iteration,
     scenario::{Call, Mode, Side},
 };
 
-/// These are the reasons why an open call should have returned, from the most telling to the least. A
-/// call may be waiting, rightly, for another that is stuck, so the first reason found in any call stands.
+/// A `HangReason` says why an open call should have returned. The most telling reasons come first: a call may
+/// be waiting, rightly, for another that is stuck, so the first reason found in any call stands.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reason {
+enum HangReason {
     NeverWaits,
     TimeIsUp,
     SendersHaveGone,
@@ -24,60 +24,62 @@ enum Reason {
     BothSidesWait,
 }
 
-impl Reason {
+impl HangReason {
     /// The kind of fault, and what was expected of the call.
     fn verdict(self) -> (FaultKind, &'static str) {
         use FaultKind::*;
         match self {
-            Reason::NeverWaits => (NeverReturns, "It returns at once."),
-            Reason::TimeIsUp => (NeverReturns, "It returns when its time is up."),
-            Reason::SendersHaveGone => {
+            HangReason::NeverWaits => (NeverReturns, "It returns at once."),
+            HangReason::TimeIsUp => (NeverReturns, "It returns when its time is up."),
+            HangReason::SendersHaveGone => {
                 (HangsAfterClose, "What is left, and then closed, since every sender has been dropped.")
             }
-            Reason::ReceiversHaveGone => {
+            HangReason::ReceiversHaveGone => {
                 (HangsAfterClose, "It fails, since every receiver has been dropped.")
             }
-            Reason::ItemAwaitsReceiver => {
+            HangReason::ItemAwaitsReceiver => {
                 (NeverWoken, "It is woken, since an item has been sent and not received.")
             }
-            Reason::RoomAwaitsSender => (NeverWoken, "It is woken, since the channel has room."),
-            Reason::RetriesFindNoItem => (Lost, "The item that was sent and not yet received."),
-            Reason::RetriesFindNoRoom => {
+            HangReason::RoomAwaitsSender => (NeverWoken, "It is woken, since the channel has room."),
+            HangReason::RetriesFindNoItem => (Lost, "The item that was sent and not yet received."),
+            HangReason::RetriesFindNoRoom => {
                 (TooLittleRoom, "It succeeds, since the channel holds less than its capacity.")
             }
-            Reason::BothSidesWait => (NeverWoken, "A sender and a receiver that both wait meet."),
+            HangReason::BothSidesWait => (NeverWoken, "A sender and a receiver that both wait meet."),
         }
     }
 }
 
 /// Names the fault in an iteration that has stood still for `patience`. `is_retrying` says whether a
-/// party's tries are returning.
+/// client's tries are returning.
 pub fn diagnose_hang(
     iteration: &Iteration,
-    events: &[Event],
+    events: &[CallEvent],
     is_retrying: &dyn Fn(usize) -> bool,
     patience: Duration,
 ) -> Fault {
-    let has_dropped = |party| {
-        let is_drop = |event: &Event| event.call == Call::Drop && event.result == CallResult::Done;
-        events.iter().any(|event| event.party() == party && is_drop(event))
+    let has_dropped = |client| {
+        let is_drop = |event: &CallEvent| event.call == Call::Drop && event.result == CallResult::Done;
+        events.iter().any(|event| event.client() == client && is_drop(event))
     };
-    let has_gone = |side| iteration.scenario.parties_on(side).all(has_dropped);
+    let has_gone = |side| iteration.scenario.clients_on(side).all(has_dropped);
     let owed_item = iteration.owed_item();
     let has_room = !iteration.is_perhaps_full();
-    let reason = |event: &Event| match event.call {
-        Call::Send(Mode::Retry) | Call::Recv(Mode::Retry) | Call::PollLen if !is_retrying(event.party()) => {
-            Some(Reason::NeverWaits)
+    let reason = |event: &CallEvent| match event.call {
+        Call::Send(Mode::Retry) | Call::Recv(Mode::Retry) | Call::PollLen if !is_retrying(event.client()) => {
+            Some(HangReason::NeverWaits)
         }
-        Call::Send(Mode::Try) | Call::Recv(Mode::Try) | Call::Len | Call::Drop => Some(Reason::NeverWaits),
-        Call::Send(Mode::Timed { .. }) | Call::Recv(Mode::Timed { .. }) => Some(Reason::TimeIsUp),
-        Call::Recv(Mode::Retry) => owed_item.map(|_| Reason::RetriesFindNoItem),
-        Call::Send(Mode::Retry) => has_room.then_some(Reason::RetriesFindNoRoom),
-        Call::Recv(_) if has_gone(Side::Sending) => Some(Reason::SendersHaveGone),
-        Call::Send(_) if has_gone(Side::Receiving) => Some(Reason::ReceiversHaveGone),
-        Call::Recv(_) if owed_item.is_some() => Some(Reason::ItemAwaitsReceiver),
-        Call::Send(_) if has_room => Some(Reason::RoomAwaitsSender),
-        Call::Send(_) | Call::Recv(_) => Some(Reason::BothSidesWait),
+        Call::Send(Mode::Try) | Call::Recv(Mode::Try) | Call::Len | Call::Drop => {
+            Some(HangReason::NeverWaits)
+        }
+        Call::Send(Mode::Timed { .. }) | Call::Recv(Mode::Timed { .. }) => Some(HangReason::TimeIsUp),
+        Call::Recv(Mode::Retry) => owed_item.map(|_| HangReason::RetriesFindNoItem),
+        Call::Send(Mode::Retry) => has_room.then_some(HangReason::RetriesFindNoRoom),
+        Call::Recv(_) if has_gone(Side::Sending) => Some(HangReason::SendersHaveGone),
+        Call::Send(_) if has_gone(Side::Receiving) => Some(HangReason::ReceiversHaveGone),
+        Call::Recv(_) if owed_item.is_some() => Some(HangReason::ItemAwaitsReceiver),
+        Call::Send(_) if has_room => Some(HangReason::RoomAwaitsSender),
+        Call::Send(_) | Call::Recv(_) => Some(HangReason::BothSidesWait),
         Call::PollLen | Call::Sleep => None,
     };
     let open_calls = (0..events.len()).filter(|&index| events[index].result == CallResult::Open);
@@ -87,12 +89,12 @@ pub fn diagnose_hang(
         return Fault { is_hang: true, ..Fault::new(FaultKind::NeverReturns, &happened, "It returns.", &[]) };
     };
     let (kind, expected) = reason.verdict();
-    let party = iteration.scenario.name_of(events[stuck].party());
+    let client = iteration.scenario.name_of(events[stuck].client());
     let happened = format!(
-        "The last call of {party} was still at it after {patience:?}, in which nothing else happened."
+        "The last call of {client} was still at it after {patience:?}, in which nothing else happened."
     );
     let mut fault = Fault { is_hang: true, ..Fault::new(kind, &happened, expected, &[stuck]) };
-    if let (Reason::RetriesFindNoItem, Some(id)) = (reason, owed_item) {
+    if let (HangReason::RetriesFindNoItem, Some(id)) = (reason, owed_item) {
         fault.happened += &format!(" Item {id} was sent and never received.");
         fault.culprits.extend(events.iter().position(|event| event.item == Some(id)));
     }

@@ -1,8 +1,8 @@
-//! These rules say that each item arrives once, only if it was sent, and is dropped once.
+//! The rules of items say that each item arrives once, only if it was sent, and is dropped once.
 
 use std::collections::BTreeSet;
 
-use super::{History, Verdict, fault};
+use super::{History, RuleResult, fault};
 use crate::audit::{
     event::CallResult,
     finding::{Fault, FaultKind, Note},
@@ -19,7 +19,7 @@ pub fn doubled(id: u32, receipts: [usize; 2]) -> Fault {
 }
 
 /// An item is received only after a send that may have succeeded.
-pub fn check_receipts(history: &History) -> Verdict {
+pub fn check_receipts(history: &History) -> RuleResult {
     for item in &history.items {
         let Some(receipt) = item.receipt else { continue };
         let send = &history.events[item.send];
@@ -37,7 +37,7 @@ pub fn check_receipts(history: &History) -> Verdict {
 }
 
 /// Once every end has gone, each item has been dropped exactly once.
-pub fn check_drops(history: &History) -> Verdict {
+pub fn check_drops(history: &History) -> RuleResult {
     const EXPECTED: &str = "Each item is dropped exactly once, by whoever holds it last.";
     if !history.iteration.counts_drops {
         return Ok(());
@@ -62,7 +62,7 @@ pub fn check_drops(history: &History) -> Verdict {
 }
 
 /// A channel drops no item that a receiver could still have had, but for one with each cancelled receive.
-pub fn check_losses(history: &History, notes: &mut BTreeSet<Note>) -> Verdict {
+pub fn check_losses(history: &History, notes: &mut BTreeSet<Note>) -> RuleResult {
     let lost: Vec<_> =
         history.items.iter().filter(|item| history.was_destroyed(item) && history.was_sent(item)).collect();
     if let Some(item) = lost.get(history.cancelled_receives) {

@@ -1,18 +1,18 @@
-//! These rules compare what a queue says of its length, and of being full or empty, with the least and
-//! the most that it can have held at the time.
+//! The rules of length compare what a queue says of its length, and of being full or empty, with the least
+//! and the most that it can have held at the time.
 
 use std::collections::BTreeSet;
 
-use super::{History, Verdict, fault};
+use super::{History, RuleResult, fault};
 use crate::audit::{
-    event::{CallResult, Event},
+    event::{CallEvent, CallResult},
     finding::{FaultKind, Note},
     scenario::{Call, Mode},
 };
 
-/// These count the calls that can, and that must, have had their effect by one tick.
+/// `CallCounts` count the calls that can, and that must, have had their effect by one tick.
 #[derive(Clone, Copy, Default)]
-struct Totals {
+struct CallCounts {
     /// Sends that have begun, whatever came of them.
     offered: i32,
     perhaps_in: i32,
@@ -21,7 +21,7 @@ struct Totals {
     surely_out: i32,
 }
 
-pub fn check(history: &History, notes: &mut BTreeSet<Note>) -> Verdict {
+pub fn check(history: &History, notes: &mut BTreeSet<Note>) -> RuleResult {
     let totals = totals_by_tick(history.events);
     let capacity = history.iteration.scenario.capacity.map_or(i64::MAX, |capacity| capacity as i64);
     for (index, event) in history.events.iter().enumerate() {
@@ -54,15 +54,12 @@ pub fn check(history: &History, notes: &mut BTreeSet<Note>) -> Verdict {
     Ok(())
 }
 
-fn totals_by_tick(events: &[Event]) -> Vec<Totals> {
+fn totals_by_tick(events: &[CallEvent]) -> Vec<CallCounts> {
     // Each call advanced the clock once.
-    let mut totals = vec![Totals::default(); events.len() + 1];
+    let mut totals = vec![CallCounts::default(); events.len() + 1];
     for event in events {
-        let (perhaps, surely) = match event.result {
-            CallResult::Done => (1, 1),
-            CallResult::Cancelled => (1, 0),
-            _ => (0, 0),
-        };
+        let perhaps = i32::from(matches!(event.result, CallResult::Done | CallResult::Cancelled));
+        let surely = i32::from(event.result == CallResult::Done);
         let earliest = event.began as usize + 1;
         let latest = event.ended as usize;
         match event.call {
@@ -78,7 +75,7 @@ fn totals_by_tick(events: &[Event]) -> Vec<Totals> {
             _ => {}
         }
     }
-    let mut sum = Totals::default();
+    let mut sum = CallCounts::default();
     for total in &mut totals {
         sum.offered += total.offered;
         sum.perhaps_in += total.perhaps_in;
@@ -97,7 +94,13 @@ fn overlaps_a_waiting_send(history: &History, index: usize) -> bool {
 }
 
 /// `queued` is the true length, if it was the same throughout the call.
-fn check_len(history: &History, index: usize, len: usize, offered: usize, queued: Option<usize>) -> Verdict {
+fn check_len(
+    history: &History,
+    index: usize,
+    len: usize,
+    offered: usize,
+    queued: Option<usize>,
+) -> RuleResult {
     // A `Queue`'s length may be too high by any amount while a call runs.
     if len > offered && !history.iteration.abilities.is_queue {
         let happened = format!("len was {len} when {offered} items had ever been sent.");

@@ -14,17 +14,22 @@ use std::collections::BTreeSet;
 pub use hang::diagnose_hang;
 
 use super::{
-    event::{CallResult, Event},
+    event::{CallEvent, CallResult},
     finding::{Fault, FaultKind, Note, Order},
     iteration::Iteration,
     scenario::{Call, Side},
 };
 
 /// A rule gives the first fault that it finds.
-type Verdict = Result<(), Fault>;
+type RuleResult = Result<(), Fault>;
 
 /// Judges an iteration that has ended. The rules that find the gravest faults come first.
-pub fn judge(iteration: &Iteration, events: &[Event], order: Order, notes: &mut BTreeSet<Note>) -> Verdict {
+pub fn judge(
+    iteration: &Iteration,
+    events: &[CallEvent],
+    order: Order,
+    notes: &mut BTreeSet<Note>,
+) -> RuleResult {
     let history = History::of(iteration, events)?;
     items::check_receipts(&history)?;
     items::check_drops(&history)?;
@@ -35,14 +40,14 @@ pub fn judge(iteration: &Iteration, events: &[Event], order: Order, notes: &mut 
     lengths::check(&history, notes)
 }
 
-fn fault(kind: FaultKind, happened: &str, expected: &str, culprits: &[usize]) -> Verdict {
+fn fault(kind: FaultKind, happened: &str, expected: &str, culprits: &[usize]) -> RuleResult {
     Err(Fault::new(kind, happened, expected, culprits))
 }
 
 /// A history is an iteration's calls, indexed for the rules.
 struct History<'a> {
     iteration: &'a Iteration,
-    events: &'a [Event],
+    events: &'a [CallEvent],
     /// Every item that was offered to the queue, in the order of their ids.
     items: Vec<ItemCalls>,
     last_sender_drop: Span,
@@ -51,7 +56,7 @@ struct History<'a> {
     cancelled_receives: usize,
 }
 
-/// These are the calls that handled one item, as indices into the events.
+/// `ItemCalls` are the calls that handled one item, as indices into the events.
 #[derive(Clone, Copy)]
 struct ItemCalls {
     id: u32,
@@ -68,7 +73,7 @@ struct Span {
 
 impl<'a> History<'a> {
     /// Matches each item's send with its receipt. Fails if an item is garbled, doubled or was never offered.
-    fn of(iteration: &'a Iteration, events: &'a [Event]) -> Result<History<'a>, Fault> {
+    fn of(iteration: &'a Iteration, events: &'a [CallEvent]) -> Result<History<'a>, Fault> {
         let mut history = History {
             iteration,
             events,
@@ -106,8 +111,8 @@ impl<'a> History<'a> {
         Ok(history)
     }
 
-    fn add_drop(&mut self, event: &Event) {
-        let role = self.iteration.scenario.parties[event.party()].role;
+    fn add_drop(&mut self, event: &CallEvent) {
+        let role = self.iteration.scenario.clients[event.client()].role;
         let sides =
             [(Side::Sending, &mut self.last_sender_drop), (Side::Receiving, &mut self.last_receiver_drop)];
         for (side, last) in sides {
@@ -130,12 +135,12 @@ impl<'a> History<'a> {
     }
 
     /// Whether the call ended while some receiver had yet to begin dropping its end.
-    fn had_a_receiver(&self, event: &Event) -> bool {
+    fn had_a_receiver(&self, event: &CallEvent) -> bool {
         event.ended <= self.last_receiver_drop.began
     }
 
     /// The other calls that were running at some time during this one.
-    fn overlapping(&self, index: usize) -> impl Iterator<Item = &Event> {
+    fn overlapping(&self, index: usize) -> impl Iterator<Item = &CallEvent> {
         let event = &self.events[index];
         self.events.iter().filter(move |&other| {
             !std::ptr::eq(other, event) && other.began < event.ended && event.began < other.ended

@@ -1,30 +1,30 @@
-//! This rule says that no item overtakes another: if one was wholly sent before another's send began, the
-//! other is not wholly received before the first one's receive begins.
+//! The rule of order says that no item overtakes another: if one was wholly sent before another's send began,
+//! the other is not wholly received before the first one's receive begins.
 
 use std::collections::BTreeSet;
 
-use super::{History, Span, Verdict};
+use super::{History, RuleResult, Span};
 use crate::audit::finding::{Fault, FaultKind, Note, Order};
 
-/// A passage is when one item went into the queue and when it came out.
+/// `ItemSpans` say when one item went into the queue and when it came out.
 #[derive(Clone, Copy)]
-struct Passage {
+struct ItemSpans {
     /// The item's index in the history.
     item: u32,
     sent: Span,
     received: Span,
 }
 
-pub fn check(history: &History, order: Order, notes: &mut BTreeSet<Note>) -> Verdict {
+pub fn check(history: &History, order: Order, notes: &mut BTreeSet<Note>) -> RuleResult {
     // A cancelled receive may put its item back behind later ones.
     if order == Order::Any || history.cancelled_receives > 0 {
         return Ok(());
     }
-    let mut passages = passages(history);
-    let Some(across_senders) = overtaking(&passages) else { return Ok(()) };
-    let sender = |passage: &Passage| history.events[history.items[passage.item as usize].send].party;
-    passages.sort_by_key(sender);
-    if let Some(from_one_sender) = passages.chunk_by(|a, b| sender(a) == sender(b)).find_map(overtaking) {
+    let mut item_spans = item_spans(history);
+    let Some(across_senders) = overtaking(&item_spans) else { return Ok(()) };
+    let sender = |spans: &ItemSpans| history.events[history.items[spans.item as usize].send].client;
+    item_spans.sort_by_key(sender);
+    if let Some(from_one_sender) = item_spans.chunk_by(|a, b| sender(a) == sender(b)).find_map(overtaking) {
         return Err(reordered(history, from_one_sender));
     }
     if order == Order::Total {
@@ -34,42 +34,43 @@ pub fn check(history: &History, order: Order, notes: &mut BTreeSet<Note>) -> Ver
     Ok(())
 }
 
-fn passages(history: &History) -> Vec<Passage> {
+fn item_spans(history: &History) -> Vec<ItemSpans> {
     let span = |call: usize| Span { began: history.events[call].began, ended: history.events[call].ended };
-    let mut passages = Vec::with_capacity(history.items.len());
+    let mut item_spans = Vec::with_capacity(history.items.len());
     for (index, item) in history.items.iter().enumerate() {
         if let Some(receipt) = item.receipt {
-            passages.push(Passage { item: index as u32, sent: span(item.send), received: span(receipt) });
+            item_spans.push(ItemSpans { item: index as u32, sent: span(item.send), received: span(receipt) });
         }
     }
-    passages
+    item_spans
 }
 
 /// Finds an item that was overtaken, and the one that overtook it. Ticks are dense, so they index an
 /// array and nothing needs sorting.
-fn overtaking(passages: &[Passage]) -> Option<[Passage; 2]> {
-    let last_tick = passages.iter().map(|passage| passage.sent.ended).max()?;
+fn overtaking(item_spans: &[ItemSpans]) -> Option<[ItemSpans; 2]> {
+    let last_tick = item_spans.iter().map(|spans| spans.sent.ended).max()?;
     // For each tick: of the items that were wholly sent by then, the latest start of a receive.
     let mut latest_receive = vec![0; last_tick as usize + 1];
-    for passage in passages {
-        let latest = &mut latest_receive[passage.sent.ended as usize];
-        *latest = passage.received.began.max(*latest);
+    for spans in item_spans {
+        let latest = &mut latest_receive[spans.sent.ended as usize];
+        *latest = spans.received.began.max(*latest);
     }
     let mut latest_so_far = 0;
     for latest in &mut latest_receive {
         latest_so_far = latest_so_far.max(*latest);
         *latest = latest_so_far;
     }
-    let second =
-        passages.iter().find(|second| second.received.ended <= latest_receive[second.sent.began as usize])?;
-    let first = passages.iter().find(|first| {
+    let second = item_spans
+        .iter()
+        .find(|second| second.received.ended <= latest_receive[second.sent.began as usize])?;
+    let first = item_spans.iter().find(|first| {
         first.sent.ended <= second.sent.began && second.received.ended <= first.received.began
     })?;
     Some([*first, *second])
 }
 
-fn reordered(history: &History, pair: [Passage; 2]) -> Fault {
-    let [first, second] = pair.map(|passage| history.items[passage.item as usize]);
+fn reordered(history: &History, pair: [ItemSpans; 2]) -> Fault {
+    let [first, second] = pair.map(|spans| history.items[spans.item as usize]);
     let happened = format!("Item {} was sent before item {}, and received after it.", first.id, second.id);
     let mut calls = vec![first.send, second.send];
     calls.extend(first.receipt.into_iter().chain(second.receipt));
@@ -86,13 +87,17 @@ mod tests {
         #![proptest_config(crate::seeded_cases(3_000))]
 
         #[test]
-        fn the_order_check_agrees_with_trying_every_pair(spans in prop::collection::vec((0..12u32, 1..6u32, 12..24u32, 1..9u32), 0..6)) {
+        fn the_order_check_agrees_with_trying_every_pair(
+            ticks in prop::collection::vec((0..12u32, 1..6u32, 12..24u32, 1..9u32), 0..6)
+        ) {
             let span = |began, length| Span { began, ended: began + length };
-            let passages: Vec<_> =
-                spans.into_iter().map(|(a, b, c, d)| Passage { item: 0, sent: span(a, b), received: span(c, d) }).collect();
-            let is_overtaken = |a: &Passage, b: &Passage| a.sent.ended <= b.sent.began && b.received.ended <= a.received.began;
-            let any = passages.iter().any(|a| passages.iter().any(|b| is_overtaken(a, b)));
-            prop_assert_eq!(overtaking(&passages).map(|[a, b]| is_overtaken(&a, &b)), any.then_some(true));
+            let spans_of = |(a, b, c, d)| ItemSpans { item: 0, sent: span(a, b), received: span(c, d) };
+            let item_spans: Vec<_> = ticks.into_iter().map(spans_of).collect();
+            let is_overtaken = |a: &ItemSpans, b: &ItemSpans| {
+                a.sent.ended <= b.sent.began && b.received.ended <= a.received.began
+            };
+            let any = item_spans.iter().any(|a| item_spans.iter().any(|b| is_overtaken(a, b)));
+            prop_assert_eq!(overtaking(&item_spans).map(|[a, b]| is_overtaken(&a, &b)), any.then_some(true));
         }
     }
 }

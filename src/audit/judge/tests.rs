@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::*;
 use crate::{
     audit::{
-        event::Cost,
+        event::CallCost,
         scenario::{Mode, long},
     },
     strategy::{erased::Abilities, tracked::Tracker},
@@ -20,14 +20,14 @@ fn happened(calls: &[(Call, u32)]) -> String {
     let abilities = Abilities { is_queue: true, ..Abilities::default() };
     let iteration = Iteration::new(scenario, abilities, Tracker::take().unwrap());
     iteration.claim_ids();
-    let event = |(&(call, id), began): (&(Call, u32), u32)| Event {
-        party: 0,
+    let event = |(&(call, id), began): (&(Call, u32), u32)| CallEvent {
+        client: 0,
         call,
         item: Some(id),
         result: CallResult::Done,
         began,
         ended: began + 1,
-        cost: Cost::default(),
+        cost: CallCost::default(),
     };
     let events: Vec<_> = calls.iter().zip(0..).map(event).collect();
     let verdict = judge(&iteration, &events, Order::Total, &mut BTreeSet::new());

@@ -1,10 +1,10 @@
-//! These rules say that a call which waits does so for its whole limit, and cheaply.
+//! The rules of waiting say that a call which waits does so for its whole limit, and cheaply.
 
 use std::collections::BTreeSet;
 
-use super::{History, Verdict, fault};
+use super::{History, RuleResult, fault};
 use crate::audit::{
-    event::{CallResult, Cost},
+    event::{CallCost, CallResult},
     finding::{FaultKind, Note},
     scenario::{Call, Mode},
 };
@@ -14,9 +14,9 @@ const SHORTEST_JUDGED_LIMIT_US: u16 = 50;
 /// A shorter wait may rightly be spent spinning.
 const SHORTEST_IDLE_WAIT_US: u32 = 10_000;
 
-pub fn check(history: &History, notes: &mut BTreeSet<Note>) -> Verdict {
+pub fn check(history: &History, notes: &mut BTreeSet<Note>) -> RuleResult {
     for (index, event) in history.events.iter().enumerate() {
-        let Cost { wall_us, cpu_us } = event.cost;
+        let CallCost { wall_us, cpu_us } = event.cost;
         match (event.call, event.result) {
             (
                 Call::Send(mode @ Mode::Timed { micros }) | Call::Recv(mode @ Mode::Timed { micros }),

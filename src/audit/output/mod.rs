@@ -24,7 +24,7 @@ pub fn text(result: &AuditResult, again: &str) -> String {
         out += &finding_text(result, finding, again);
     }
     let tried = format!(
-        "{} calls in {} lives of {} scenarios, drawn from {}, and {}; {} calls",
+        "{} calls in {} iterations of {} scenarios, drawn from {}, and {}; {} calls",
         grouped(result.calls),
         grouped(result.iterations),
         grouped(result.scenarios),
@@ -50,13 +50,13 @@ fn finding_text(result: &AuditResult, finding: &Finding, again: &str) -> String 
     let mut out = format!("  FAULT: {} (found after {found_after})\n", fault.kind.description());
     if let Some(story) = story_of(result, finding) {
         let mut setting = story.setting();
-        if let Some(scene) = finding.scene.as_ref().filter(|_| result.flavours.len() > 1) {
-            setting += &format!(", in flavour {}", scene.flavour + 1);
+        if let Some(test_case) = finding.test_case.as_ref().filter(|_| result.flavours.len() > 1) {
+            setting += &format!(", in flavour {}", test_case.flavour + 1);
         }
         out += &paragraph("    shape:    ", &setting);
-        for part in story.parts() {
-            out += &format!("    {}\n", part.name);
-            out.extend(part.calls.iter().map(|call| format!("      {call}\n")));
+        for client in story.calls_by_client() {
+            out += &format!("    {}\n", client.name);
+            out.extend(client.calls.iter().map(|call| format!("      {call}\n")));
         }
         if !fault.events.is_empty() {
             out += "    [a-b] is a call that began once a calls had ended, and was the b-th to end.\n";
@@ -89,22 +89,22 @@ pub fn json(result: &AuditResult, again: &str) -> Value {
 }
 
 fn finding_json(result: &AuditResult, finding: &Finding, again: &str) -> Value {
-    let Finding { fault, scene, found_after } = finding;
-    let shape = scene.as_ref().map(|scene| {
+    let Finding { fault, test_case, found_after } = finding;
+    let shape = test_case.as_ref().map(|test_case| {
         json!({
-            "senders": scene.scenario.senders,
-            "receivers": scene.scenario.receivers,
-            "capacity": scene.scenario.capacity,
-            "schedule": scene.scenario.schedule,
+            "senders": test_case.scenario.senders,
+            "receivers": test_case.scenario.receivers,
+            "capacity": test_case.scenario.capacity,
+            "schedule": test_case.scenario.schedule,
         })
     });
     json!({
         "kind": fault.kind,
         "title": fault.kind.description(),
         "found_after_ns": found_after.as_nanos() as u64,
-        "flavour": scene.as_ref().map(|scene| scene.flavour + 1),
+        "flavour": test_case.as_ref().map(|test_case| test_case.flavour + 1),
         "shape": shape,
-        "threads": story_of(result, finding).map(|story| story.parts()),
+        "threads": story_of(result, finding).map(|story| story.calls_by_client()),
         "happened": fault.happened,
         "expected": expectation(fault),
         "command": again,
@@ -112,9 +112,9 @@ fn finding_json(result: &AuditResult, finding: &Finding, again: &str) -> Value {
 }
 
 fn story_of<'a>(result: &AuditResult, finding: &'a Finding) -> Option<Story<'a>> {
-    let scene = finding.scene.as_ref()?;
-    let is_queue = result.flavours[scene.flavour].abilities.is_queue;
-    Some(Story { scenario: &scene.scenario, fault: &finding.fault, is_queue })
+    let test_case = finding.test_case.as_ref()?;
+    let is_queue = result.flavours[test_case.flavour].abilities.is_queue;
+    Some(Story { scenario: &test_case.scenario, fault: &finding.fault, is_queue })
 }
 
 /// What was expected, with the flag that would allow what happened, if one would.

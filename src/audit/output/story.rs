@@ -1,13 +1,13 @@
-//! A story tells a fault in words that a maintainer can follow: the queue's shape, and each party's calls.
+//! A story tells a fault in words that a maintainer can follow: the queue's shape, and each client's calls.
 
 use serde::Serialize;
 
 use crate::{
     audit::{
-        event::{CallResult, Event},
+        event::{CallEvent, CallResult},
         finding::Fault,
         iteration::token_of,
-        scenario::{Call, Mode, Party, Scenario, Schedule, Step},
+        scenario::{Call, Client, ClientStep, Mode, Scenario, Threading},
     },
     text::counted,
 };
@@ -23,9 +23,9 @@ pub struct Story<'a> {
     pub is_queue: bool,
 }
 
-/// A part is what one party did, a line for each call.
+/// `ClientCalls` lists what one client did, a line for each call.
 #[derive(Serialize)]
-pub struct Part {
+pub struct ClientCalls {
     pub name: String,
     pub calls: Vec<String>,
 }
@@ -36,8 +36,8 @@ impl Story<'_> {
         let Fault { kind, happened, expected, .. } = self.fault;
         let mut out =
             format!("{}. {happened} Expected: {expected} With {}", kind.description(), self.setting());
-        for part in self.parts() {
-            out += &format!(". {}: {}", part.name, part.calls.join("; "));
+        for listing in self.calls_by_client() {
+            out += &format!(". {}: {}", listing.name, listing.calls.join("; "));
         }
         out
     }
@@ -52,33 +52,34 @@ impl Story<'_> {
         };
         let room = scenario.capacity.map_or("unbounded".into(), |capacity| format!("capacity {capacity}"));
         let schedule = match scenario.schedule {
-            Schedule::OneThread => "taking turns on one thread",
-            Schedule::Threads => "each on its own thread",
-            Schedule::Preempted => "each on its own thread, beside two that keep waking",
+            Threading::OneThread => "taking turns on one thread",
+            Threading::Threads => "each on its own thread",
+            Threading::Preempted => "each on its own thread, beside two that keep waking",
         };
         format!("{ends}, {room}, {schedule}")
     }
 
-    /// Each party's calls. A long scenario's story has only the parties that made a culprit call.
-    pub fn parts(&self) -> Vec<Part> {
+    /// Each client's calls. A long scenario's story has only the clients that made a culprit call.
+    pub fn calls_by_client(&self) -> Vec<ClientCalls> {
         let Fault { events, culprits, .. } = self.fault;
-        let mut parts = Vec::new();
-        for (index, party) in self.scenario.parties.iter().enumerate() {
-            if self.scenario.long.is_some() && culprits.iter().all(|&call| events[call].party() != index) {
+        let mut listings = Vec::new();
+        for (index, client) in self.scenario.clients.iter().enumerate() {
+            if self.scenario.long.is_some() && culprits.iter().all(|&call| events[call].client() != index) {
                 continue;
             }
-            let calls = if events.is_empty() { self.script(party) } else { self.calls_of(index) };
-            parts.push(Part { name: self.scenario.name_of(index), calls });
+            let calls = if events.is_empty() { self.script(client) } else { self.calls_of(index) };
+            listings.push(ClientCalls { name: self.scenario.name_of(index), calls });
         }
-        parts
+        listings
     }
 
-    /// A party's calls, with the stretches that do not matter left out.
-    fn calls_of(&self, party: usize) -> Vec<String> {
+    /// A client's calls, with the stretches that do not matter left out.
+    fn calls_of(&self, client: usize) -> Vec<String> {
         let Fault { events, culprits, .. } = self.fault;
-        let first = events.partition_point(|event| event.party() < party);
-        let own: Vec<_> = (first..events.partition_point(|event| event.party() <= party)).collect();
-        let mut landmarks: Vec<_> = culprits.iter().filter(|&&call| events[call].party() == party).collect();
+        let first = events.partition_point(|event| event.client() < client);
+        let own: Vec<_> = (first..events.partition_point(|event| event.client() <= client)).collect();
+        let mut landmarks: Vec<_> =
+            culprits.iter().filter(|&&call| events[call].client() == client).collect();
         let mut context = 0;
         if self.scenario.long.is_none() {
             landmarks.extend(own.first().into_iter().chain(own.last()));
@@ -98,28 +99,28 @@ impl Story<'_> {
         lines
     }
 
-    /// What a party was to do. This stands in for its calls when they were lost with their process.
-    fn script(&self, party: &Party) -> Vec<String> {
+    /// What a client was to do. This stands in for its calls when they were lost with their process.
+    fn script(&self, client: &Client) -> Vec<String> {
         let mut lines = Vec::new();
-        for step in &party.steps {
+        for step in &client.steps {
             let call = self.spelled(step.call, "item");
             lines.push(match step.times {
                 1 => call,
-                Step::UNTIL_THE_END => call + ", until there is no more",
+                ClientStep::UNTIL_THE_END => call + ", until there is no more",
                 times => format!("{call}, {times} times"),
             });
         }
-        if party.laps > 1 {
-            lines.push(format!("all that {} times", party.laps));
+        if client.laps > 1 {
+            lines.push(format!("all that {} times", client.laps));
         }
         lines.push(
-            if party.lingers { "drops its end when the others have done" } else { "drops its end" }.into(),
+            if client.lingers { "drops its end when the others have done" } else { "drops its end" }.into(),
         );
         lines
     }
 
     /// One call with its ticks and its result.
-    fn line(&self, event: &Event) -> String {
+    fn line(&self, event: &CallEvent) -> String {
         let item = match event.item {
             Some(id) if self.is_queue => format!("item {id} = {}", token_of(id)),
             Some(id) => format!("item {id}"),

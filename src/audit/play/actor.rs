@@ -1,4 +1,4 @@
-//! An actor takes one party's steps. Its work is a future that is pending wherever the party lets others
+//! An actor takes one client's steps. Its work is a future that is pending wherever the client lets others
 //! go on, so the same code runs on a thread of its own or in turns with the others.
 //!
 //! The shared counts are read and written with SeqCst, as `Iteration` explains.
@@ -15,9 +15,9 @@ use std::{
 
 use crate::{
     audit::{
-        event::{CallResult, Cost, Event},
+        event::{CallCost, CallEvent, CallResult},
         iteration::Iteration,
-        scenario::{Call, LongRun, Party, Role, Schedule, Side, Step},
+        scenario::{Call, Client, ClientStep, LongRun, Role, Side, Threading},
     },
     spec::{Dice, Seed},
     strategy::{
@@ -27,54 +27,54 @@ use crate::{
     sync::unpoisoned,
 };
 
-/// An actor plays one party for one iteration. Its calls to the queue are in `calls.rs`.
+/// An actor plays one client for one iteration. Its calls to the queue are in `calls.rs`.
 pub struct Actor<'a> {
     pub iteration: &'a Iteration,
     pub queue: &'a ErasedQueue,
-    pub party: usize,
+    pub client: usize,
     pub dice: Dice,
     /// The ids that it has claimed and not yet given to an item.
     pub unused_ids: Range<u32>,
 }
 
-/// Lets the other parties go on: the future is pending once.
+/// Lets the other clients go on: the future is pending once.
 pub async fn pause() {
     let mut has_paused = false;
     poll_fn(|_| if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending }).await;
 }
 
 impl<'a> Actor<'a> {
-    pub fn new(iteration: &'a Iteration, queue: &'a ErasedQueue, party: usize, seed: Seed) -> Actor<'a> {
-        Actor { iteration, queue, party, dice: Dice::new(seed), unused_ids: 0..0 }
+    pub fn new(iteration: &'a Iteration, queue: &'a ErasedQueue, client: usize, seed: Seed) -> Actor<'a> {
+        Actor { iteration, queue, client, dice: Dice::new(seed), unused_ids: 0..0 }
     }
 
-    /// Takes the party's steps on the end in `seat`, and then drops that end.
-    pub async fn play(mut self, seat: &mut Option<Box<End>>) {
-        let Some(end) = seat.as_deref_mut() else { return };
+    /// Takes the client's steps on the end in `slot`, and then drops that end.
+    pub async fn play(mut self, slot: &mut Option<Box<End>>) {
+        let Some(end) = slot.as_deref_mut() else { return };
         let iteration = self.iteration;
-        let party = &iteration.scenario.parties[self.party];
-        let own_sides = || Side::BOTH.into_iter().filter(|&side| party.role.is_on(side));
+        let client = &iteration.scenario.clients[self.client];
+        let own_sides = || Side::BOTH.into_iter().filter(|&side| client.role.is_on(side));
         match &iteration.scenario.long {
-            Some(long) => self.play_long(end, party, long).await,
-            None => self.play_short(end, party).await,
+            Some(long) => self.play_long(end, client, long).await,
+            None => self.play_short(end, client).await,
         }
         for side in own_sides() {
             iteration.counts(side).at_work.fetch_sub(1, SeqCst);
         }
-        while party.lingers && !self.may_leave(party.role) && !self.is_called_off() {
+        while client.lingers && !self.may_leave(client.role) && !self.is_called_off() {
             pause().await;
         }
         self.delay(true).await;
         self.begin_call(Call::Drop, None);
-        in_queue!(drop(seat.take()));
-        self.end_call(CallResult::Done, None, Cost::default());
+        in_queue!(drop(slot.take()));
+        self.end_call(CallResult::Done, None, CallCost::default());
         for side in own_sides() {
             iteration.counts(side).holding.fetch_sub(1, SeqCst);
         }
     }
 
-    async fn play_short(&mut self, end: &mut End, party: &Party) {
-        for step in (0..party.laps).flat_map(|_| &party.steps) {
+    async fn play_short(&mut self, end: &mut End, client: &Client) {
+        for step in (0..client.laps).flat_map(|_| &client.steps) {
             for _ in 0..step.times {
                 self.delay(false).await;
                 if self.is_called_off() || !self.call(end, step.call).await {
@@ -84,12 +84,13 @@ impl<'a> Actor<'a> {
         }
     }
 
-    async fn play_long(&mut self, end: &mut End, party: &Party, long: &LongRun) {
+    async fn play_long(&mut self, end: &mut End, client: &Client, long: &LongRun) {
         let iteration = self.iteration;
-        let calls = party.steps.iter().map(|step| usize::from(step.times)).sum::<usize>() + long.finale.len();
-        unpoisoned(iteration.logs[self.party].events.lock()).reserve_exact(calls + 1);
+        let calls =
+            client.steps.iter().map(|step| usize::from(step.times)).sum::<usize>() + long.finale.len();
+        unpoisoned(iteration.logs[self.client].events.lock()).reserve_exact(calls + 1);
         let began = Instant::now();
-        for burst in party.steps.chunks(2) {
+        for burst in client.steps.chunks(2) {
             if began.elapsed() >= long.time {
                 iteration.ran_out_of_time.store(true, SeqCst);
                 break;
@@ -98,7 +99,7 @@ impl<'a> Actor<'a> {
                 return;
             }
         }
-        if self.party == 0 {
+        if self.client == 0 {
             while iteration.senders.holding.load(SeqCst) > 1 && !self.is_called_off() {
                 thread::sleep(Duration::from_millis(1));
             }
@@ -108,7 +109,7 @@ impl<'a> Actor<'a> {
 
     /// Returns false if the long scenario has failed. After one failed call the bursts no longer balance,
     /// so everyone must stop.
-    async fn take_every_step(&mut self, end: &mut End, steps: &[Step]) -> bool {
+    async fn take_every_step(&mut self, end: &mut End, steps: &[ClientStep]) -> bool {
         for step in steps {
             if self.must_stop_long_run() {
                 return false;
@@ -131,9 +132,9 @@ impl<'a> Actor<'a> {
         self.iteration.is_called_off.load(SeqCst)
     }
 
-    /// Whether all the parties take turns on this thread.
+    /// Whether all the clients take turns on this thread.
     pub fn shares_its_thread(&self) -> bool {
-        self.iteration.scenario.schedule == Schedule::OneThread
+        self.iteration.scenario.schedule == Threading::OneThread
     }
 
     /// Whether the other side has finished, or can rightly be waiting for ever. Leaving sooner would
@@ -151,7 +152,7 @@ impl<'a> Actor<'a> {
         }
     }
 
-    /// Waits for a random moment, or not at all, to vary how the parties' calls interleave.
+    /// Waits for a random moment, or not at all, to vary how the clients' calls interleave.
     async fn delay(&mut self, may_yield: bool) {
         match self.dice.below(4) {
             0 => {}
@@ -164,22 +165,22 @@ impl<'a> Actor<'a> {
 
     /// Logs a call as open. `offered` is the item of a send.
     pub fn begin_call(&self, call: Call, offered: Option<u32>) {
-        let event = Event {
-            party: self.party as u16,
+        let event = CallEvent {
+            client: self.client as u16,
             call,
             item: offered,
             result: CallResult::Open,
             began: self.iteration.tracker.now(),
             ended: u32::MAX,
-            cost: Cost { wall_us: 0, cpu_us: 0 },
+            cost: CallCost { wall_us: 0, cpu_us: 0 },
         };
-        unpoisoned(self.iteration.logs[self.party].events.lock()).push(event);
+        unpoisoned(self.iteration.logs[self.client].events.lock()).push(event);
     }
 
     /// Logs the end of the open call, with the item that it offered or received.
-    pub fn end_call(&self, result: CallResult, item: Option<u32>, cost: Cost) {
+    pub fn end_call(&self, result: CallResult, item: Option<u32>, cost: CallCost) {
         let ended = self.iteration.tracker.tick();
-        if let Some(event) = unpoisoned(self.iteration.logs[self.party].events.lock()).last_mut() {
+        if let Some(event) = unpoisoned(self.iteration.logs[self.client].events.lock()).last_mut() {
             event.result = result;
             event.item = item;
             event.ended = ended;

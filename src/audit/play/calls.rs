@@ -19,7 +19,7 @@ use std::{
 use super::actor::{Actor, pause};
 use crate::{
     audit::{
-        event::{CallResult, Cost},
+        event::{CallCost, CallResult},
         scenario::{Call, Mode},
     },
     measure::os,
@@ -38,7 +38,8 @@ const HOPELESS_TRIES: u64 = 20_000;
 const MOST_LEN_POLLS: u64 = 20_000;
 const HAS_CALLS: &str = "a scenario makes only the calls that its queue has";
 
-/// This waker sets a flag, which the actor looks at. SeqCst, so that the next poll sees what it was woken for.
+/// A `WakeFlag` is a waker that sets a flag, which the actor looks at. SeqCst, so that the next poll sees
+/// what it was woken for.
 #[derive(Default)]
 struct WakeFlag(AtomicBool);
 
@@ -91,7 +92,7 @@ impl Actor<'_> {
         };
         let queue = self.queue;
         let mut item = self.iteration.new_item(id);
-        let mut cost = Cost::default();
+        let mut cost = CallCost::default();
         let done_or = |is_sent, otherwise| if is_sent { CallResult::Done } else { otherwise };
         self.begin_call(Call::Send(mode), Some(id));
         let result = match mode {
@@ -136,7 +137,7 @@ impl Actor<'_> {
 
     async fn recv(&mut self, end: &mut End, mode: Mode) -> bool {
         let queue = self.queue;
-        let mut cost = Cost::default();
+        let mut cost = CallCost::default();
         self.begin_call(Call::Recv(mode), None);
         let received = match mode {
             Mode::Try | Mode::Retry => {
@@ -185,9 +186,9 @@ impl Actor<'_> {
     }
 
     /// Measures the call's cost only if the sender sleeps first, since the system call would hide races.
-    fn recv_blocking(&self, end: &mut End, cost: &mut Cost) -> Option<Tracked> {
+    fn recv_blocking(&self, end: &mut End, cost: &mut CallCost) -> Option<Tracked> {
         let recv = self.queue.blocking.expect(HAS_CALLS).recv;
-        let first_step = self.iteration.scenario.parties[0].steps.first();
+        let first_step = self.iteration.scenario.clients[0].steps.first();
         if first_step.is_none_or(|step| step.call != Call::Sleep) {
             return in_queue!(recv(end));
         }
@@ -225,7 +226,7 @@ impl Actor<'_> {
     }
 
     fn end_len_call(&self, len: Option<usize>) {
-        self.end_call(len.map_or(CallResult::Done, CallResult::Length), None, Cost::default());
+        self.end_call(len.map_or(CallResult::Done, CallResult::Length), None, CallCost::default());
     }
 
     fn garbled(&self, item: &Tracked) -> CallResult {
@@ -234,7 +235,7 @@ impl Actor<'_> {
 
     fn count_attempt(&self, tries: u64) {
         // Relaxed: the monitor asks only whether the count has changed, milliseconds later.
-        self.iteration.logs[self.party].attempts.store(tries, Relaxed);
+        self.iteration.logs[self.client].attempts.store(tries, Relaxed);
     }
 
     /// Follows a try that failed. Returns true if it let others go on, and so it is time to ask whether

@@ -1,4 +1,4 @@
-//! Playing a scenario means running its parties on a queue, over and over, and judging each iteration.
+//! Playing a scenario means running its clients on a queue, over and over, and judging each iteration.
 //! The calling thread never touches the queue, so it can always report a hang.
 
 mod actor;
@@ -27,9 +27,9 @@ use crate::{
     worker::JobError,
 };
 
-/// These say how long a scenario is played, and what it is held to.
+/// `PlayLimits` say how long a scenario is played, and what it is held to.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Limits {
+pub struct PlayLimits {
     pub repeat: Repeat,
     /// An iteration that stands still for this long has hung.
     pub patience: Duration,
@@ -40,7 +40,7 @@ pub struct Limits {
     pub known_faults: Vec<FaultKind>,
 }
 
-/// This says how many iterations are played, unless one has a fault.
+/// `Repeat` says how many iterations are played, unless one has a fault.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Repeat {
     /// No iteration but the first begins after this long.
@@ -48,7 +48,7 @@ pub enum Repeat {
     Times(u64),
 }
 
-/// This is what came of playing one scenario.
+/// A `PlaySummary` holds the counts, the notes and any fault from playing one scenario.
 #[derive(Default, Serialize, Deserialize)]
 pub struct PlaySummary {
     /// The iterations that ended and were judged.
@@ -64,7 +64,7 @@ pub struct PlaySummary {
     pub ran_out_of_time: bool,
 }
 
-/// This is why a scenario could not be played. It is never a fault of the queue.
+/// A `PlayError` says why a scenario could not be played. It is never a fault of the queue.
 pub enum PlayError {
     Unopened(OpenError),
     Harness(ThreadError),
@@ -84,7 +84,7 @@ impl From<PlayError> for JobError {
 pub fn play(
     queue: &ErasedQueue,
     scenario: &Scenario,
-    limits: &Limits,
+    limits: &PlayLimits,
     interrupt: &AtomicBool,
 ) -> Result<PlaySummary, PlayError> {
     let Some(tracker) = Tracker::take() else {

@@ -14,13 +14,13 @@ use std::{
 
 use super::runner::Runner;
 use crate::{
-    audit::{event::Event, finding::Fault, judge::diagnose_hang},
+    audit::{event::CallEvent, finding::Fault, judge::diagnose_hang},
     measure::os::{self, SchedulerStats},
     sync::unpoisoned,
     threads::{STALL, Watchdog},
 };
 
-const LOOK_GAP: Duration = Duration::from_millis(10);
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// A standstill is looked into once it has lasted this long. As long again tells what kind of hang it
 /// would be.
 const SUSPICIOUS: Duration = Duration::from_millis(30);
@@ -38,7 +38,7 @@ pub fn is_interrupted(interrupt: &AtomicBool) -> bool {
 pub fn watch(runner: &Runner, all_gone: &Receiver<()>, interrupt: &AtomicBool) -> bool {
     let mut watchdog = Watchdog::start();
     let mut snapshot: Option<Snapshot> = None;
-    while all_gone.recv_timeout(LOOK_GAP) == Err(RecvTimeoutError::Timeout) {
+    while all_gone.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
         let is_judging = runner.is_judging.load(SeqCst) && !is_interrupted(interrupt);
         // Judging counts as progress, and the elapsed time serves as a number that keeps changing.
         let progress = if is_judging { watchdog.elapsed().as_nanos() as u64 } else { runner.progress() };
@@ -75,7 +75,7 @@ fn look_for_hang(runner: &Runner, snapshot: &mut Snapshot, idle: Duration) {
         let events = runner.iteration.copy_events();
         let fault = snapshot.diagnose(runner, &events);
         if runner.progress() == snapshot.progress {
-            runner.accuse(fault, events);
+            runner.report_fault(fault, events);
         }
     } else if observed >= SUSPICIOUS && !snapshot.was_compared_with_known && !known_faults.is_empty() {
         snapshot.was_compared_with_known = true;
@@ -93,7 +93,7 @@ struct Snapshot {
     idle: Duration,
     /// Each thread's id and scheduling counts, where the system gives them.
     threads: Vec<(u32, SchedulerStats)>,
-    /// Each party's count of retries.
+    /// Each client's count of retries.
     attempts: Vec<u64>,
     was_compared_with_known: bool,
 }
@@ -121,9 +121,9 @@ impl Snapshot {
         })
     }
 
-    fn diagnose(&self, runner: &Runner, events: &[Event]) -> Fault {
+    fn diagnose(&self, runner: &Runner, events: &[CallEvent]) -> Fault {
         let logs = &runner.iteration.logs;
-        let is_retrying = |party: usize| logs[party].attempts.load(SeqCst) != self.attempts[party];
+        let is_retrying = |client: usize| logs[client].attempts.load(SeqCst) != self.attempts[client];
         diagnose_hang(&runner.iteration, events, &is_retrying, runner.limits.patience)
     }
 }

@@ -14,14 +14,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Limits, PlayError, PlaySummary, Repeat, actor::Actor};
+use super::{PlayError, PlayLimits, PlaySummary, Repeat, actor::Actor};
 use crate::{
     audit::{
-        event::{CallResult, Event},
+        event::{CallEvent, CallResult},
         finding::{Fault, FaultKind},
         iteration::Iteration,
         judge::judge,
-        scenario::{Call, Schedule},
+        scenario::{Call, Threading},
     },
     measure::os,
     spec::{Dice, Seed},
@@ -42,17 +42,17 @@ const SPINS_BEFORE_YIELDING: u64 = 60;
 /// The value of `Runner::opened` once there will be no more iterations.
 const OVER: u64 = u64::MAX;
 
-/// This is what the threads of one scenario share. Every atomic is SeqCst, since none of this is timed.
+/// A `Runner` holds what one scenario's threads share. Every atomic is SeqCst, since none of this is timed.
 pub struct Runner {
     pub iteration: Iteration,
-    pub limits: Limits,
+    pub limits: PlayLimits,
     /// The system's ids of the threads that have started.
     pub thread_ids: Mutex<Vec<u32>>,
     /// The judge is at work, so no call is, and standing still is no hang.
     pub is_judging: AtomicBool,
     queue: ErasedQueue,
     began: Instant,
-    /// The threads that play parties. They come before the preempters.
+    /// The threads that play clients. They come before the preempters.
     playing_threads: usize,
     /// The queue of the iteration in progress.
     handles: RwLock<Option<Handles<Box<End>>>>,
@@ -67,18 +67,18 @@ pub struct Runner {
     summary: Mutex<Result<PlaySummary, PlayError>>,
 }
 
-/// A seat holds a party's end. It lives outside the party's future so that a panic does not drop the end
+/// A `HeldEnd` keeps a client's end outside the client's future, so that a panic does not drop the end
 /// while unwinding, when a second panic in that drop would abort the process.
-struct Seat {
-    party: usize,
+struct HeldEnd {
+    client: usize,
     end: Option<Box<End>>,
 }
 
 impl Runner {
-    pub fn new(iteration: Iteration, queue: ErasedQueue, limits: Limits) -> Runner {
+    pub fn new(iteration: Iteration, queue: ErasedQueue, limits: PlayLimits) -> Runner {
         let scenario = &iteration.scenario;
         let playing_threads =
-            if scenario.schedule == Schedule::OneThread { 1 } else { scenario.parties.len() };
+            if scenario.schedule == Threading::OneThread { 1 } else { scenario.clients.len() };
         Runner {
             iteration,
             limits,
@@ -97,7 +97,7 @@ impl Runner {
     }
 
     pub fn threads(&self) -> usize {
-        let is_preempted = self.iteration.scenario.schedule == Schedule::Preempted;
+        let is_preempted = self.iteration.scenario.schedule == Threading::Preempted;
         self.playing_threads + if is_preempted { PREEMPTERS } else { 0 }
     }
 
@@ -113,7 +113,7 @@ impl Runner {
     }
 
     /// Ends the play with a fault. The first one stands, since it may have caused the others.
-    pub fn accuse(&self, fault: Fault, events: Vec<Event>) {
+    pub fn report_fault(&self, fault: Fault, events: Vec<CallEvent>) {
         if let Ok(summary) = &mut *unpoisoned(self.summary.lock()) {
             summary.fault.get_or_insert(Fault { events, ..fault });
         }
@@ -135,42 +135,42 @@ impl Runner {
         std::mem::replace(&mut *unpoisoned(self.summary.lock()), Err(PlayError::Interrupted))
     }
 
-    /// This is the whole work of one of the scenario's threads.
+    /// Does the whole work of one of the scenario's threads.
     pub fn run_thread(&self, thread: usize) {
         unpoisoned(self.thread_ids.lock()).extend(os::thread_id());
         if thread >= self.playing_threads {
             return self.preempt(self.iteration.scenario.seed.child(u64::MAX - thread as u64));
         }
-        let mut seats = Vec::new();
+        let mut held_ends = Vec::new();
         let played = catch_panic(&mut || {
-            self.play_iterations(thread, &mut seats);
+            self.play_iterations(thread, &mut held_ends);
             Ok(())
         });
         match played {
             Ok(()) => {}
-            Err(ThreadError::Fault(cause)) => self.accuse_of_panic(&cause, &seats),
+            Err(ThreadError::Fault(cause)) => self.report_panic(&cause, &held_ends),
             Err(error) => self.give_up(PlayError::Harness(error)),
         }
         // Dropping the ends that a panic left releases the other side. Another panic here is no news.
-        for mut seat in seats {
+        for mut held in held_ends {
             let _ = catch_panic(&mut || {
-                in_queue!(drop(seat.end.take()));
+                in_queue!(drop(held.end.take()));
                 Ok(())
             });
         }
     }
 
-    fn accuse_of_panic(&self, cause: &str, seats: &[Seat]) {
+    fn report_panic(&self, cause: &str, held_ends: &[HeldEnd]) {
         let events = self.iteration.copy_events();
-        // Parties that share a thread may each have a call open, and any of those may have panicked.
-        let culprit = match seats {
-            [seat] => events
+        // Clients that share a thread may each have a call open, and any of those may have panicked.
+        let culprit = match held_ends {
+            [held] => events
                 .iter()
-                .position(|event| event.party() == seat.party && event.result == CallResult::Open),
+                .position(|event| event.client() == held.client && event.result == CallResult::Open),
             _ => None,
         };
-        let happened = format!("In a call that is still open, {cause}");
-        self.accuse(Fault::new(FaultKind::Panic, &happened, "No panic.", culprit.as_slice()), events);
+        let happened = format!("In a call that is still open, {}.", cause.trim_end_matches('.'));
+        self.report_fault(Fault::new(FaultKind::Panic, &happened, "No panic.", culprit.as_slice()), events);
     }
 
     fn is_over(&self) -> bool {
@@ -189,7 +189,7 @@ impl Runner {
         }
     }
 
-    /// Takes a core often, and sometimes for long enough that the other parties finish meanwhile.
+    /// Takes a core often, and sometimes for long enough that the other clients finish meanwhile.
     fn preempt(&self, seed: Seed) {
         let mut dice = Dice::new(seed);
         while !self.is_over() {
@@ -202,7 +202,7 @@ impl Runner {
         }
     }
 
-    fn play_iterations(&self, thread: usize, seats: &mut Vec<Seat>) {
+    fn play_iterations(&self, thread: usize, held_ends: &mut Vec<HeldEnd>) {
         if thread == 0 {
             self.open();
         }
@@ -211,10 +211,10 @@ impl Runner {
             if self.is_over() {
                 break;
             }
-            seats.clear();
+            held_ends.clear();
             match self.iteration.scenario.schedule {
-                Schedule::OneThread => self.play_in_turns(number, seats),
-                Schedule::Threads | Schedule::Preempted => self.play_one_party(thread, number, seats),
+                Threading::OneThread => self.play_in_turns(number, held_ends),
+                Threading::Threads | Threading::Preempted => self.play_one_client(thread, number, held_ends),
             }
             let is_last = self.finished.fetch_add(1, SeqCst) + 1 == self.playing_threads * number as usize;
             if is_last {
@@ -232,9 +232,9 @@ impl Runner {
             Ok(handles) => handles,
             Err(error) => return self.give_up(PlayError::Unopened(error)),
         };
-        // A channel cannot close while an end that no party holds is still alive.
-        if !self.queue.is_queue && scenario.parties.len() < layout.threads() {
-            let held: Vec<_> = (0..scenario.parties.len()).map(|party| scenario.thread_of(party)).collect();
+        // A channel cannot close while an end that no client holds is still alive.
+        if !self.queue.is_queue && scenario.clients.len() < layout.threads() {
+            let held: Vec<_> = (0..scenario.clients.len()).map(|client| scenario.thread_of(client)).collect();
             for spare in (0..layout.threads()).filter(|thread| !held.contains(thread)) {
                 in_queue!(drop(handles(spare)));
             }
@@ -244,40 +244,42 @@ impl Runner {
         let _ = self.opened.fetch_update(SeqCst, SeqCst, |opened| opened.checked_add(1));
     }
 
-    fn seat(&self, party: usize) -> Seat {
-        let thread = self.iteration.scenario.thread_of(party);
-        Seat { party, end: unpoisoned(self.handles.read()).as_ref().map(|handles| handles(thread)) }
+    fn take_end(&self, client: usize) -> HeldEnd {
+        let thread = self.iteration.scenario.thread_of(client);
+        HeldEnd { client, end: unpoisoned(self.handles.read()).as_ref().map(|handles| handles(thread)) }
     }
 
-    fn actor(&self, party: usize, seed: Seed) -> Actor<'_> {
-        Actor::new(&self.iteration, &self.queue, party, seed.child(party as u64))
+    fn actor(&self, client: usize, seed: Seed) -> Actor<'_> {
+        Actor::new(&self.iteration, &self.queue, client, seed.child(client as u64))
     }
 
-    /// Plays every party on this thread, in turns that the seed fixes.
-    fn play_in_turns(&self, number: u64, seats: &mut Vec<Seat>) {
+    /// Plays every client on this thread, in turns that the seed fixes.
+    fn play_in_turns(&self, number: u64, held_ends: &mut Vec<HeldEnd>) {
         let scenario = &self.iteration.scenario;
         let seed = scenario.seed.child(number);
         let mut dice = Dice::new(seed);
-        seats.extend((0..scenario.parties.len()).map(|party| self.seat(party)));
-        let mut parties: Vec<_> =
-            seats.iter_mut().map(|seat| Box::pin(self.actor(seat.party, seed).play(&mut seat.end))).collect();
-        while !parties.is_empty() {
-            let turn = dice.below(parties.len());
-            if parties[turn].as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready() {
-                drop(parties.swap_remove(turn));
+        held_ends.extend((0..scenario.clients.len()).map(|client| self.take_end(client)));
+        let mut clients: Vec<_> = held_ends
+            .iter_mut()
+            .map(|held| Box::pin(self.actor(held.client, seed).play(&mut held.end)))
+            .collect();
+        while !clients.is_empty() {
+            let turn = dice.below(clients.len());
+            if clients[turn].as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready() {
+                drop(clients.swap_remove(turn));
             }
         }
     }
 
-    /// Plays the party that falls to this thread. Every thread draws the same shuffle of the parties.
-    fn play_one_party(&self, thread: usize, number: u64, seats: &mut Vec<Seat>) {
+    /// Plays the client that falls to this thread. Every thread draws the same shuffle of the clients.
+    fn play_one_client(&self, thread: usize, number: u64, held_ends: &mut Vec<HeldEnd>) {
         let seed = self.iteration.scenario.seed.child(number);
         let mut shared_dice = Dice::new(seed);
-        let mut parties: Vec<_> = (0..self.playing_threads).collect();
-        shared_dice.shuffle(&mut parties);
+        let mut clients: Vec<_> = (0..self.playing_threads).collect();
+        shared_dice.shuffle(&mut clients);
         let timer_lag_ns = shared_dice.below(MOST_TIMER_LAG_NS) as u64;
-        seats.push(self.seat(parties[thread]));
-        let mut party = pin!(self.actor(parties[thread], seed).play(&mut seats[0].end));
+        held_ends.push(self.take_end(clients[thread]));
+        let mut client = pin!(self.actor(clients[thread], seed).play(&mut held_ends[0].end));
 
         let mut own_dice = Dice::new(seed.child(u64::MAX / 2).child(thread as u64));
         let longest_delay = 1 << own_dice.below(7);
@@ -290,7 +292,7 @@ impl Runner {
             while self.began.elapsed() < aim {}
         }
         (0..delay).for_each(|_| spin_loop());
-        while party.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {
+        while client.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {
             thread::yield_now();
         }
     }
@@ -337,7 +339,7 @@ impl Runner {
             }
         }
         if let Err(fault) = verdict {
-            self.accuse(fault, events);
+            self.report_fault(fault, events);
         }
     }
 }

@@ -1,18 +1,18 @@
 //! Short scenarios are generated from a seed. Most are tiny, since a race at the first send, the last
 //! drop or the edge of full or empty needs many iterations and few items.
 
-use super::{Call, Mode, Party, Role, Scenario, Schedule, Step, support::MOST_A_SIDE};
+use super::{Call, Client, ClientStep, Mode, Role, Scenario, Threading, support::MOST_A_SIDE};
 use crate::{
     spec::{Dice, Seed},
     strategy::{channel::Shape, erased::Abilities},
 };
 
-/// This many sends fill even a queue that has far more room than was asked for.
+/// A flood is enough sends to fill even a queue that has far more room than was asked for.
 const FLOOD: u16 = 1_100;
 
-/// This says which of a queue's calls a scenario may make.
+/// `AllowedCalls` says which of a queue's calls a scenario may make.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Repertoire {
+pub enum AllowedCalls {
     All,
     /// Only the calls that a timed stream would make: the waiting ones, if there are any.
     AsInASweep,
@@ -20,29 +20,29 @@ pub enum Repertoire {
 
 /// A scenario in which a receiver stays blocked for a while, to show whether that burns CPU.
 pub fn idle(shape: Shape, seed: Seed) -> Scenario {
-    let sends = vec![Step::once(Call::Sleep), Step::once(Call::Send(Mode::Blocking))];
-    let receives = vec![Step::once(Call::Recv(Mode::Blocking))];
-    let parties = vec![
-        Party { lingers: true, ..Party::new(Role::Sender, sends) },
-        Party { lingers: true, ..Party::new(Role::Receiver, receives) },
+    let sends = vec![ClientStep::once(Call::Sleep), ClientStep::once(Call::Send(Mode::Blocking))];
+    let receives = vec![ClientStep::once(Call::Recv(Mode::Blocking))];
+    let clients = vec![
+        Client { lingers: true, ..Client::new(Role::Sender, sends) },
+        Client { lingers: true, ..Client::new(Role::Receiver, receives) },
     ];
-    Scenario::new(shape, parties, Schedule::Threads, seed)
+    Scenario::new(shape, clients, Threading::Threads, seed)
 }
 
 /// A scenario of a random pattern.
-pub fn scenario(shape: Shape, abilities: Abilities, repertoire: Repertoire, seed: Seed) -> Scenario {
+pub fn scenario(shape: Shape, abilities: Abilities, allowed_calls: AllowedCalls, seed: Seed) -> Scenario {
     let mut generator = Generator {
         dice: Dice::new(seed),
         shape,
         abilities,
-        may_use_all_calls: repertoire == Repertoire::All,
-        schedule: Schedule::Threads,
+        may_use_all_calls: allowed_calls == AllowedCalls::All,
+        schedule: Threading::Threads,
         favourite_mode: None,
     };
     generator.schedule = generator.choose_schedule();
     generator.favourite_mode = generator.one_in(2).then(|| generator.mode());
-    let parties = generator.parties();
-    Scenario::new(shape, parties, generator.schedule, seed.child(0))
+    let clients = generator.clients();
+    Scenario::new(shape, clients, generator.schedule, seed.child(0))
 }
 
 /// A generator makes the random choices of one scenario.
@@ -51,7 +51,7 @@ struct Generator {
     shape: Shape,
     abilities: Abilities,
     may_use_all_calls: bool,
-    schedule: Schedule,
+    schedule: Threading,
     /// Most calls have this mode, since a race between two given calls needs a scenario full of them.
     favourite_mode: Option<Mode>,
 }
@@ -65,7 +65,7 @@ impl Generator {
         choices[self.dice.below(choices.len())]
     }
 
-    /// The number of sending parties. A sweep's shape may have a thousand ends, of which most stay unused.
+    /// The number of sending clients. A sweep's shape may have a thousand ends, of which most stay unused.
     fn senders(&self) -> usize {
         self.shape.senders.min(MOST_A_SIDE)
     }
@@ -74,8 +74,8 @@ impl Generator {
         self.shape.receivers.min(MOST_A_SIDE)
     }
 
-    fn choose_schedule(&mut self) -> Schedule {
-        use Schedule::*;
+    fn choose_schedule(&mut self) -> Threading {
+        use Threading::*;
         // One thread may not hold several of a `Queue`'s handles.
         if self.abilities.is_queue || !self.may_use_all_calls {
             self.pick(&[Threads, Preempted])
@@ -84,10 +84,10 @@ impl Generator {
         }
     }
 
-    /// Chooses a pattern, and makes its parties.
-    fn parties(&mut self) -> Vec<Party> {
+    /// Chooses a pattern, and makes its clients.
+    fn clients(&mut self) -> Vec<Client> {
         let Shape { senders, receivers, capacity } = self.shape;
-        let has_threads = self.schedule != Schedule::OneThread;
+        let has_threads = self.schedule != Threading::OneThread;
         let may_share = senders == receivers && capacity != Some(0) && self.may_use_all_calls;
         let may_poll_len = receivers > 1 && has_threads && self.may_use_all_calls;
         // Reading `len` is rarer where there are more kinds of call to try.
@@ -96,7 +96,7 @@ impl Generator {
             self.both_ends()
         } else if has_threads && self.one_in(2) {
             // These races are a few instructions wide, and mostly need a thread to be stopped.
-            self.schedule = self.pick(&[self.schedule, Schedule::Preempted]);
+            self.schedule = self.pick(&[self.schedule, Threading::Preempted]);
             self.first_and_last_calls()
         } else if capacity > Some(0) && self.one_in(3) {
             self.backlog()
@@ -115,7 +115,7 @@ impl Generator {
         }
         let Abilities { blocking, timed, futures, .. } = self.abilities;
         let polls = self.may_use_all_calls || !self.abilities.waits();
-        let blocks = blocking && self.schedule != Schedule::OneThread;
+        let blocks = blocking && self.schedule != Threading::OneThread;
         let abuses_futures = futures && self.may_use_all_calls;
         let modes = [
             (polls, Mode::Try),
@@ -133,111 +133,111 @@ impl Generator {
     }
 
     /// A step of up to `most` sends or receives.
-    fn step(&mut self, call: fn(Mode) -> Call, most: u16) -> Step {
+    fn step(&mut self, call: fn(Mode) -> Call, most: u16) -> ClientStep {
         let mode = self.mode();
         // Each timeout is waited out, so many would be slow.
         let most = if matches!(mode, Mode::Timed { .. }) { most.min(3) } else { most };
         let times = if self.one_in(2) { most } else { 1 + self.dice.below(most.into()) as u16 };
-        Step { call: call(mode), times }
+        ClientStep { call: call(mode), times }
     }
 
     /// A step that receives all that is left, or a few items if its mode does not wait.
-    fn drain(&mut self) -> Step {
+    fn drain(&mut self) -> ClientStep {
         let mode = self.mode();
         let waits = matches!(mode, Mode::Retry | Mode::Blocking | Mode::Awaited { .. });
-        Step { call: Call::Recv(mode), times: if waits { Step::UNTIL_THE_END } else { 4 } }
+        ClientStep { call: Call::Recv(mode), times: if waits { ClientStep::UNTIL_THE_END } else { 4 } }
     }
 
-    /// Each party takes a few steps of any kind, and some keep their ends or leave items behind.
-    fn mixed_calls(&mut self) -> Vec<Party> {
+    /// Each client takes a few steps of any kind, and some keep their ends or leave items behind.
+    fn mixed_calls(&mut self) -> Vec<Client> {
         let around_full = self.shape.capacity.map_or(40, |capacity| capacity.min(FLOOD.into()) as u16 + 2);
         let most = self.pick(&[1, 1, 1, 1, 2, 2, 3, 3, around_full, around_full, 70, 300]);
         let senders_linger = self.one_in(3);
         let receivers_linger = self.one_in(3);
         let drains = !self.one_in(3);
-        let mut parties = Vec::new();
+        let mut clients = Vec::new();
         for _ in 0..self.senders() {
             let count = self.pick(&[1, 1, 1, 1, 1, 2, 3, 0]);
             let steps = (0..count).map(|_| self.step(Call::Send, most)).collect();
             let lingers = senders_linger && !self.one_in(6);
-            parties.push(Party { lingers, ..Party::new(Role::Sender, steps) });
+            clients.push(Client { lingers, ..Client::new(Role::Sender, steps) });
         }
         if !self.abilities.is_queue && self.may_use_all_calls && self.one_in(24) {
-            parties[0].steps.insert(0, Step { call: Call::Send(Mode::Try), times: FLOOD });
+            clients[0].steps.insert(0, ClientStep { call: Call::Send(Mode::Try), times: FLOOD });
         }
         for rank in 0..self.receivers() {
             let mut steps = Vec::new();
             for _ in 0..self.pick(&[0, 0, 1, 1, 2, 3]) {
                 let reads_len = self.may_use_all_calls && self.one_in(4);
-                steps.push(if reads_len { Step::once(Call::Len) } else { self.step(Call::Recv, most) });
+                steps.push(if reads_len { ClientStep::once(Call::Len) } else { self.step(Call::Recv, most) });
             }
             if rank > 0 && most > 3 && self.may_use_all_calls && self.one_in(2) {
-                steps = vec![Step::once(Call::PollLen)];
+                steps = vec![ClientStep::once(Call::PollLen)];
             } else if drains {
                 steps.push(self.drain());
             }
             let lingers = receivers_linger && !self.one_in(6);
-            parties.push(Party { lingers, ..Party::new(Role::Receiver, steps) });
+            clients.push(Client { lingers, ..Client::new(Role::Receiver, steps) });
         }
-        parties
+        clients
     }
 
     /// Each sender sends one item, and the receivers either leave at once or take all that there is.
-    fn first_and_last_calls(&mut self) -> Vec<Party> {
+    fn first_and_last_calls(&mut self) -> Vec<Client> {
         let drains = self.one_in(2);
-        let mut parties = Vec::new();
+        let mut clients = Vec::new();
         for _ in 0..self.senders() {
-            parties.push(Party::new(Role::Sender, vec![self.step(Call::Send, 1)]));
+            clients.push(Client::new(Role::Sender, vec![self.step(Call::Send, 1)]));
         }
         for _ in 0..self.receivers() {
-            parties.push(Party::new(Role::Receiver, if drains { vec![self.drain()] } else { Vec::new() }));
+            clients.push(Client::new(Role::Receiver, if drains { vec![self.drain()] } else { Vec::new() }));
         }
-        parties
+        clients
     }
 
     /// The senders press on a full channel. The receivers take some items, and stand by while it fills again.
-    fn backlog(&mut self) -> Vec<Party> {
+    fn backlog(&mut self) -> Vec<Client> {
         let room = self.shape.capacity.unwrap_or(0).min(FLOOD.into()) as u16;
         let taken = self.pick(&[2, 8, 40]);
-        let mut parties = Vec::new();
+        let mut clients = Vec::new();
         for _ in 0..self.senders() {
-            parties.push(Party::new(Role::Sender, vec![self.step(Call::Send, 2 * (room + taken))]));
+            clients.push(Client::new(Role::Sender, vec![self.step(Call::Send, 2 * (room + taken))]));
         }
         for _ in 0..self.receivers() {
             let steps = vec![self.step(Call::Recv, taken)];
-            parties.push(Party { lingers: true, ..Party::new(Role::Receiver, steps) });
+            clients.push(Client { lingers: true, ..Client::new(Role::Receiver, steps) });
         }
-        parties
+        clients
     }
 
     /// Items flow steadily to one receiver, while the other receivers do nothing but read `len`.
-    fn len_readers(&mut self) -> Vec<Party> {
-        let mut parties = Vec::new();
+    fn len_readers(&mut self) -> Vec<Client> {
+        let mut clients = Vec::new();
         for _ in 0..self.senders() {
-            parties.push(Party::new(Role::Sender, vec![self.step(Call::Send, 300)]));
+            clients.push(Client::new(Role::Sender, vec![self.step(Call::Send, 300)]));
         }
-        parties.push(Party::new(Role::Receiver, vec![self.drain()]));
+        clients.push(Client::new(Role::Receiver, vec![self.drain()]));
         for _ in 1..self.receivers() {
-            parties.push(Party::new(Role::Receiver, vec![Step::once(Call::PollLen)]));
+            clients.push(Client::new(Role::Receiver, vec![ClientStep::once(Call::PollLen)]));
         }
-        parties
+        clients
     }
 
-    /// Every party sends and receives in turn, as the players of a game do.
-    fn both_ends(&mut self) -> Vec<Party> {
+    /// Every client sends and receives in turn, as the players of a game do.
+    fn both_ends(&mut self) -> Vec<Client> {
         let laps = self.pick(&[1, 3, 30, 200]);
-        let mut parties = Vec::new();
+        let mut clients = Vec::new();
         for _ in 0..self.shape.senders {
             let times = self.pick(&[1, 1, 2]);
             let mut steps = vec![
-                Step { call: Call::Send(self.pick(&[Mode::Try, Mode::Retry])), times },
-                Step { call: Call::Recv(self.pick(&[Mode::Try, Mode::Retry, Mode::Retry])), times },
+                ClientStep { call: Call::Send(self.pick(&[Mode::Try, Mode::Retry])), times },
+                ClientStep { call: Call::Recv(self.pick(&[Mode::Try, Mode::Retry, Mode::Retry])), times },
             ];
             if self.one_in(3) {
-                steps.push(Step::once(Call::Len));
+                steps.push(ClientStep::once(Call::Len));
             }
-            parties.push(Party { laps, ..Party::new(Role::Both, steps) });
+            clients.push(Client { laps, ..Client::new(Role::Both, steps) });
         }
-        parties
+        clients
     }
 }

@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use super::{Call, LongRun, Mode, Party, Role, Scenario, Schedule, Step};
+use super::{Call, Client, ClientStep, LongRun, Mode, Role, Scenario, Threading};
 use crate::{
     spec::{Dice, Seed},
     strategy::Layout,
@@ -24,29 +24,30 @@ const RECV: Call = Call::Recv(Mode::Retry);
 pub fn scenario(layout: &Layout, items: usize, time: Duration) -> Scenario {
     let threads = layout.threads();
     let longest_burst = (layout.capacity.unwrap_or(usize::MAX) / threads).clamp(1, LONGEST_BURST);
-    let party = |thread| Party::new(Role::Both, bursts(items / threads, longest_burst, Seed(thread as u64)));
-    let parties = (0..threads).map(party).collect();
+    let client =
+        |thread| Client::new(Role::Both, bursts(items / threads, longest_burst, Seed(thread as u64)));
+    let clients = (0..threads).map(client).collect();
     Scenario {
         long: Some(LongRun { items, time, finale: layout.capacity.map_or(Vec::new(), fill_and_drain) }),
-        ..Scenario::new(layout.shape(), parties, Schedule::Threads, Seed(0))
+        ..Scenario::new(layout.shape(), clients, Threading::Threads, Seed(0))
     }
 }
 
-fn bursts(mut items: usize, longest: usize, seed: Seed) -> Vec<Step> {
+fn bursts(mut items: usize, longest: usize, seed: Seed) -> Vec<ClientStep> {
     let mut dice = Dice::new(seed);
     let mut steps = Vec::new();
     while items > 0 {
         let burst = items.min(1 + dice.below(longest));
-        steps.push(Step { call: SEND, times: burst as u16 });
-        steps.push(Step { call: RECV, times: burst as u16 });
+        steps.push(ClientStep { call: SEND, times: burst as u16 });
+        steps.push(ClientStep { call: RECV, times: burst as u16 });
         items -= burst;
     }
     steps
 }
 
-fn fill_and_drain(capacity: usize) -> Vec<Step> {
+fn fill_and_drain(capacity: usize) -> Vec<ClientStep> {
     let mut calls = vec![Call::Recv(Mode::Try), Call::Len];
     calls.extend([SEND, Call::Len].repeat(capacity));
     calls.extend([RECV].repeat(capacity));
-    calls.into_iter().map(Step::once).collect()
+    calls.into_iter().map(ClientStep::once).collect()
 }

@@ -1,5 +1,5 @@
 //! A scenario says how a queue is opened and who calls what on it. Any short scenario is a fair one,
-//! since a party that could rightly wait for ever is released when the other side leaves. So the shrinker
+//! since a client that could rightly wait for ever is released when the other side leaves. So the shrinker
 //! may cut out any part of one.
 
 pub mod generate;
@@ -9,56 +9,56 @@ mod support;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-pub use support::Support;
+pub use support::FlavourSupport;
 
 use crate::{
     spec::Seed,
     strategy::{Layout, channel::Shape},
 };
 
-/// A scenario is a queue's shape and the calls that each party makes on it.
+/// A scenario is a queue's shape and the calls that each client makes on it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scenario {
-    /// The senders come first. A side may have more ends than parties; those are dropped at the start.
-    pub parties: Vec<Party>,
+    /// The senders come first. A side may have more ends than clients; those are dropped at the start.
+    pub clients: Vec<Client>,
     pub senders: usize,
     pub receivers: usize,
     pub capacity: Option<usize>,
-    pub schedule: Schedule,
-    /// Drives the delays, the interleaving, and which thread plays which party.
+    pub schedule: Threading,
+    /// Drives the delays, the interleaving, and which thread plays which client.
     pub seed: Seed,
     pub long: Option<LongRun>,
 }
 
-/// This is what only a long scenario has. Its parties hold both ends, and their steps come in bursts of
-/// two: some sends, and then as many receives.
+/// A `LongRun` holds the settings that only a long scenario has. Its clients hold both ends, and their steps
+/// come in bursts of two: some sends, and then as many receives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LongRun {
     /// The items that all the bursts send together.
     pub items: usize,
     /// No burst begins after this long.
     pub time: Duration,
-    /// The steps that the first party takes once all the others have left.
-    pub finale: Vec<Step>,
+    /// The steps that the first client takes once all the others have left.
+    pub finale: Vec<ClientStep>,
 }
 
-/// A schedule says how the parties are given threads.
+/// `Threading` says how the clients are given threads.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Schedule {
-    /// The parties take turns on one thread, and futures are polled by hand.
+pub enum Threading {
+    /// The clients take turns on one thread, and futures are polled by hand.
     OneThread,
-    /// Each party has a thread.
+    /// Each client has a thread.
     Threads,
-    /// Each has a thread, and more threads wake every few microseconds to stop a party in mid-call.
+    /// Each has a thread, and more threads wake every few microseconds to stop a client in mid-call.
     Preempted,
 }
 
-/// A party is one user of the queue. It takes its steps and then drops its end.
+/// A client is one user of the queue, usually a thread. It takes its steps and then drops its end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Party {
+pub struct Client {
     pub role: Role,
-    pub steps: Vec<Step>,
+    pub steps: Vec<ClientStep>,
     /// How often it goes through its steps.
     pub laps: u16,
     /// It keeps its end until the other side has done all that it can, since dropping an end wakes
@@ -66,17 +66,17 @@ pub struct Party {
     pub lingers: bool,
 }
 
-/// A role says which ends a party holds.
+/// A role says which ends a client holds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
     Sender,
     Receiver,
-    /// If one party holds both ends then all do, and they make only calls that never wait.
+    /// If one client holds both ends then all do, and they make only calls that never wait.
     Both,
 }
 
-/// A queue has these two sides.
+/// A side is either all the senders of a queue, or all its receivers.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
     Sending,
@@ -85,13 +85,13 @@ pub enum Side {
 
 /// A step is one call, made a number of times.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Step {
+pub struct ClientStep {
     pub call: Call,
     /// The step ends early once the channel is closed, or retrying is in vain.
     pub times: u16,
 }
 
-/// A call is one thing that a party does with its end.
+/// A call is one thing that a client does with its end.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Call {
@@ -127,14 +127,14 @@ pub enum Mode {
 }
 
 impl Scenario {
-    pub fn new(shape: Shape, parties: Vec<Party>, schedule: Schedule, seed: Seed) -> Scenario {
+    pub fn new(shape: Shape, clients: Vec<Client>, schedule: Threading, seed: Seed) -> Scenario {
         let Shape { senders, receivers, capacity } = shape;
-        Scenario { parties, senders, receivers, capacity, schedule, seed, long: None }
+        Scenario { clients, senders, receivers, capacity, schedule, seed, long: None }
     }
 
-    /// Whether every party holds both ends.
+    /// Whether every client holds both ends.
     pub fn is_shared(&self) -> bool {
-        self.parties[0].role == Role::Both
+        self.clients[0].role == Role::Both
     }
 
     pub fn shape(&self) -> Shape {
@@ -150,35 +150,35 @@ impl Scenario {
         }
     }
 
-    /// The parties that hold an end of this side.
-    pub fn parties_on(&self, side: Side) -> impl Iterator<Item = usize> {
-        (0..self.parties.len()).filter(move |&party| self.parties[party].role.is_on(side))
+    /// The clients that hold an end of this side.
+    pub fn clients_on(&self, side: Side) -> impl Iterator<Item = usize> {
+        (0..self.clients.len()).filter(move |&client| self.clients[client].role.is_on(side))
     }
 
-    /// A party's number among those of its role.
-    fn rank(&self, party: usize) -> usize {
-        self.parties[..party].iter().filter(|other| other.role == self.parties[party].role).count()
+    /// A client's number among those of its role.
+    fn rank(&self, client: usize) -> usize {
+        self.clients[..client].iter().filter(|other| other.role == self.clients[client].role).count()
     }
 
-    /// The thread of the layout whose ends a party takes.
-    pub fn thread_of(&self, party: usize) -> usize {
-        self.rank(party) + if self.parties[party].role == Role::Receiver { self.senders } else { 0 }
+    /// The thread of the layout whose ends a client takes.
+    pub fn thread_of(&self, client: usize) -> usize {
+        self.rank(client) + if self.clients[client].role == Role::Receiver { self.senders } else { 0 }
     }
 
-    pub fn name_of(&self, party: usize) -> String {
-        let role = match self.parties[party].role {
+    pub fn name_of(&self, client: usize) -> String {
+        let role = match self.clients[client].role {
             Role::Sender => "sender",
             Role::Receiver => "receiver",
             Role::Both => "thread",
         };
-        format!("{role} {}", self.rank(party) + 1)
+        format!("{role} {}", self.rank(client) + 1)
     }
 }
 
-impl Party {
-    /// A party that takes its steps once and leaves.
-    pub fn new(role: Role, steps: Vec<Step>) -> Party {
-        Party { role, steps, laps: 1, lingers: false }
+impl Client {
+    /// A client that takes its steps once and leaves.
+    pub fn new(role: Role, steps: Vec<ClientStep>) -> Client {
+        Client { role, steps, laps: 1, lingers: false }
     }
 }
 
@@ -195,11 +195,11 @@ impl Side {
     pub const BOTH: [Side; 2] = [Side::Sending, Side::Receiving];
 }
 
-impl Step {
+impl ClientStep {
     /// As `times`, this means "until there is no more".
     pub const UNTIL_THE_END: u16 = u16::MAX;
 
-    pub fn once(call: Call) -> Step {
-        Step { call, times: 1 }
+    pub fn once(call: Call) -> ClientStep {
+        ClientStep { call, times: 1 }
     }
 }

@@ -16,20 +16,20 @@ use crate::{
 
 /// The bounds that a queue is asked for. It is also asked to be unbounded.
 const CAPACITIES: [usize; 16] = [0, 1, 2, 3, 4, 5, 7, 8, 16, 32, 33, 64, 100, 128, 256, 1_024];
-/// No short scenario has more parties on one side.
+/// No short scenario has more clients on one side.
 pub const MOST_A_SIDE: usize = 3;
 
-/// This is what one flavour of a queue supports: its kinds of call, and its shapes.
+/// A `FlavourSupport` lists the kinds of call and the shapes that one flavour of a queue supports.
 #[derive(Serialize, Deserialize)]
-pub struct Support {
+pub struct FlavourSupport {
     pub abilities: Abilities,
     /// Senders, receivers and capacity. `Shape` is public, and so is kept free of serde.
     shapes: Vec<(usize, usize, Option<usize>)>,
 }
 
-impl Support {
+impl FlavourSupport {
     /// Opens the queue in every shape. That may hang or crash, so this runs under a supervisor.
-    pub fn of(queue: &ErasedQueue) -> Result<Support, ThreadError> {
+    pub fn of(queue: &ErasedQueue) -> Result<FlavourSupport, ThreadError> {
         let abilities = queue.abilities();
         let mut shapes = Vec::new();
         let capacities = CAPACITIES.map(Some).into_iter().chain([None]);
@@ -48,7 +48,7 @@ impl Support {
                 }
             }
         }
-        Ok(Support { abilities, shapes })
+        Ok(FlavourSupport { abilities, shapes })
     }
 
     pub fn shapes(&self) -> impl ExactSizeIterator<Item = Shape> {

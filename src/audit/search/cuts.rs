@@ -1,56 +1,57 @@
-//! These are the ways in which the shrinker can make a scenario smaller.
+//! A cut is one way in which the shrinker can make a scenario smaller. This module lists them.
 
-use crate::audit::scenario::{Call, Mode, Scenario, Schedule, Side, Step, Support};
+use crate::audit::scenario::{Call, ClientStep, FlavourSupport, Mode, Scenario, Side, Threading};
 
 /// The scenarios that are one cut smaller, and that the queue can play. The largest cuts come first.
-pub fn smaller_scenarios(scenario: &Scenario, support: &Support) -> Vec<Scenario> {
+pub fn smaller_scenarios(scenario: &Scenario, support: &FlavourSupport) -> Vec<Scenario> {
     let mut candidates = Vec::new();
     let mut cut = |change: &dyn Fn(&mut Scenario)| {
         let mut candidate = scenario.clone();
         change(&mut candidate);
-        candidate.senders = candidate.parties_on(Side::Sending).count();
-        candidate.receivers = candidate.parties_on(Side::Receiving).count();
+        candidate.senders = candidate.clients_on(Side::Sending).count();
+        candidate.receivers = candidate.clients_on(Side::Receiving).count();
         let is_new = candidate != *scenario && !candidates.contains(&candidate);
         if is_new && support.shapes().any(|shape| shape == candidate.shape()) {
             candidates.push(candidate);
         }
     };
-    let parties = &scenario.parties;
+    let clients = &scenario.clients;
     let steps = || {
-        (0..parties.len()).flat_map(|party| (0..parties[party].steps.len()).map(move |step| (party, step)))
+        (0..clients.len()).flat_map(|client| (0..clients[client].steps.len()).map(move |step| (client, step)))
     };
-    for party in 0..parties.len() {
-        cut(&|scenario| _ = scenario.parties.remove(party));
+    for client in 0..clients.len() {
+        cut(&|scenario| _ = scenario.clients.remove(client));
     }
-    for (party, step) in steps() {
-        cut(&|scenario| _ = scenario.parties[party].steps.remove(step));
+    for (client, step) in steps() {
+        cut(&|scenario| _ = scenario.clients[client].steps.remove(step));
     }
     // Never to 0: a rendezvous is another kind of channel, on which retrying could rightly never end.
     for capacity in (1..=2).filter(|&smaller| scenario.capacity > Some(smaller)) {
         cut(&|scenario| scenario.capacity = Some(capacity));
     }
-    for (index, party) in parties.iter().enumerate() {
-        for laps in fewer(party.laps) {
-            cut(&|scenario| scenario.parties[index].laps = laps);
+    for (index, client) in clients.iter().enumerate() {
+        for laps in fewer(client.laps) {
+            cut(&|scenario| scenario.clients[index].laps = laps);
         }
-        cut(&|scenario| scenario.parties[index].lingers = false);
+        cut(&|scenario| scenario.clients[index].lingers = false);
     }
-    for (party, step) in steps() {
-        for times in fewer(parties[party].steps[step].times) {
-            cut(&|scenario| scenario.parties[party].steps[step].times = times);
+    for (client, step) in steps() {
+        for times in fewer(clients[client].steps[step].times) {
+            cut(&|scenario| scenario.clients[client].steps[step].times = times);
         }
         cut(&|scenario| {
-            if let Call::Send(mode) | Call::Recv(mode) = &mut scenario.parties[party].steps[step].call {
+            if let Call::Send(mode) | Call::Recv(mode) = &mut scenario.clients[client].steps[step].call {
                 *mode = Mode::Try;
             }
         });
     }
-    if scenario.schedule != Schedule::OneThread {
-        cut(&|scenario| scenario.schedule = Schedule::Threads);
+    if scenario.schedule != Threading::OneThread {
+        cut(&|scenario| scenario.schedule = Threading::Threads);
     }
-    let blocks = |step: &Step| matches!(step.call, Call::Send(Mode::Blocking) | Call::Recv(Mode::Blocking));
-    if !support.abilities.is_queue && !parties.iter().flat_map(|party| &party.steps).any(blocks) {
-        cut(&|scenario| scenario.schedule = Schedule::OneThread);
+    let blocks =
+        |step: &ClientStep| matches!(step.call, Call::Send(Mode::Blocking) | Call::Recv(Mode::Blocking));
+    if !support.abilities.is_queue && !clients.iter().flat_map(|client| &client.steps).any(blocks) {
+        cut(&|scenario| scenario.schedule = Threading::OneThread);
     }
     candidates
 }
@@ -58,7 +59,7 @@ pub fn smaller_scenarios(scenario: &Scenario, support: &Support) -> Vec<Scenario
 /// The counts to try in place of this one.
 fn fewer(count: u16) -> Vec<u16> {
     // "Until there is no more" reads better than any large count.
-    if count == Step::UNTIL_THE_END {
+    if count == ClientStep::UNTIL_THE_END {
         return vec![1, 2, 4];
     }
     [1, count / 8, count / 2, count - count / 8, count - 1].map(|fewer| fewer.max(1)).into()

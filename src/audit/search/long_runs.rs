@@ -34,7 +34,7 @@ impl Search<'_, '_> {
                 Err(JobError::Queue { reason, .. }) => {
                     let happened = format!("At {case}, {reason}.");
                     let expected = "Every item, once, whole and in order.";
-                    self.add_without_scene(Fault::new(FaultKind::InALongRun, &happened, expected, &[]));
+                    self.add_without_test_case(Fault::new(FaultKind::InALongRun, &happened, expected, &[]));
                     break;
                 }
                 Err(other) => return Err(other),

@@ -11,15 +11,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use result::{AuditResult, Finding, Scene};
+pub use result::{AuditResult, Finding, TestCase};
 
 use super::{
     finding::{Fault, FaultKind, Order},
     jobs::{FlavoursJob, ScenarioJob},
-    play::{Limits, PlaySummary, Repeat},
+    play::{PlayLimits, PlaySummary, Repeat},
     scenario::{
-        Schedule,
-        generate::{self, Repertoire},
+        Threading,
+        generate::{self, AllowedCalls},
     },
 };
 use crate::{
@@ -39,7 +39,7 @@ const MOST_FAULTS: usize = 3;
 /// The cause of a crash is looked for among this many of the latest scenarios.
 const SUSPECTS: usize = 16;
 
-/// These say how a queue is searched.
+/// `SearchOptions` say how a queue is searched, and for how long.
 #[derive(Clone, Copy)]
 pub struct SearchOptions {
     pub seed: Seed,
@@ -64,7 +64,7 @@ impl SearchOptions {
     }
 }
 
-/// This is a search in progress.
+/// A `Search` is the audit of one queue while it is in progress.
 pub struct Search<'a, 'b> {
     workers: &'a mut Workers<'b>,
     options: SearchOptions,
@@ -72,7 +72,7 @@ pub struct Search<'a, 'b> {
     began: Instant,
     /// Everything but the long runs should be over by then, shrinking included.
     deadline: Instant,
-    /// This time does not count as searching.
+    /// Time spent shrinking does not count as searching.
     spent_shrinking: Duration,
 }
 
@@ -98,7 +98,7 @@ impl<'a, 'b> Search<'a, 'b> {
                 search.play_short_scenarios()?;
             }
             Err(JobError::Queue { reason, .. }) => {
-                search.add_without_scene(Fault::new(FaultKind::Crash, &reason, "`open` returns.", &[]));
+                search.add_without_test_case(Fault::new(FaultKind::Crash, &reason, "`open` returns.", &[]));
             }
             Err(other) => return Err(other),
         }
@@ -121,31 +121,31 @@ impl<'a, 'b> Search<'a, 'b> {
         let mut dice = Dice::new(self.options.seed);
         let mut recent = VecDeque::new();
         loop {
-            let scene = self.next_scene(&usable, &mut dice);
+            let test_case = self.next_test_case(&usable, &mut dice);
             recent.truncate(SUSPECTS - 1);
-            recent.push_front(scene.clone());
-            let is_race = scene.scenario.schedule != Schedule::OneThread;
+            recent.push_front(test_case.clone());
+            let is_race = test_case.scenario.schedule != Threading::OneThread;
             let time = if is_race { TIME_FOR_A_RACE } else { TIME_FOR_ONE_THREAD };
-            let limits = Limits {
+            let limits = PlayLimits {
                 known_faults: self.result.findings.iter().map(|finding| finding.fault.kind).collect(),
                 ..self.limits(time, self.options.patience(), self.deadline)
             };
-            let summary = self.play(&scene, limits)?;
+            let summary = self.play(&test_case, limits)?;
             self.result.count(&summary);
             // A thread that is stuck in this process stays, and would spoil whatever came next.
-            let is_spoilt = summary.abandoned && !self.workers.run_in_children();
+            let has_stuck_thread = summary.abandoned && !self.workers.run_in_children();
             if let Some(fault) = summary.fault.filter(|fault| !self.result.has_found(fault.kind)) {
-                let shrinking_time = if is_spoilt { Duration::ZERO } else { self.options.time / 2 };
-                self.shrink_and_add(scene, fault, &recent, shrinking_time)?;
+                let shrinking_time = if has_stuck_thread { Duration::ZERO } else { self.options.time / 2 };
+                self.shrink_and_add(test_case, fault, &recent, shrinking_time)?;
             }
-            if is_spoilt || self.has_searched_enough() {
+            if has_stuck_thread || self.has_searched_enough() {
                 return Ok(());
             }
         }
     }
 
     /// The `usable` flavours take turns. Each begins with the idle scenario, if it can block.
-    fn next_scene(&self, usable: &[usize], dice: &mut Dice) -> Scene {
+    fn next_test_case(&self, usable: &[usize], dice: &mut Dice) -> TestCase {
         let number = self.result.scenarios;
         let flavour = usable[number as usize % usable.len()];
         let support = &self.result.flavours[flavour];
@@ -154,9 +154,9 @@ impl<'a, 'b> Search<'a, 'b> {
         let scenario = if number < usable.len() as u64 && support.abilities.blocking {
             generate::idle(shape, seed)
         } else {
-            generate::scenario(shape, support.abilities, Repertoire::All, seed)
+            generate::scenario(shape, support.abilities, AllowedCalls::All, seed)
         };
-        Scene { flavour, scenario }
+        TestCase { flavour, scenario }
     }
 
     fn has_searched_enough(&self) -> bool {
@@ -177,12 +177,12 @@ impl<'a, 'b> Search<'a, 'b> {
     }
 
     /// Adds a fault to the result, after at most `time` spent on making it smaller. `recent` has the latest
-    /// scenes first.
+    /// test cases first.
     fn shrink_and_add(
         &mut self,
-        mut scene: Scene,
+        mut test_case: TestCase,
         mut fault: Fault,
-        recent: &VecDeque<Scene>,
+        recent: &VecDeque<TestCase>,
         mut time: Duration,
     ) -> Result<(), JobError> {
         let found_after = self.spent_searching();
@@ -192,36 +192,38 @@ impl<'a, 'b> Search<'a, 'b> {
         }
         if fault.kind == FaultKind::Crash {
             match self.trace_crash(recent, began + time / 2)? {
-                Some(cause) => scene = cause,
+                Some(cause) => test_case = cause,
                 None => {
-                    fault.happened += " It did not recur at once in a new worker, so an earlier scenario may have done the damage."
+                    fault.happened += " It did not recur at once in a new worker, \
+                                       so an earlier scenario may have done the damage."
                 }
             }
         }
-        let (scene, fault) = self.shrink(scene, fault, began + time)?;
-        self.result.findings.push(Finding { fault, scene: Some(scene), found_after });
+        let (test_case, fault) = self.shrink(test_case, fault, began + time)?;
+        self.result.findings.push(Finding { fault, test_case: Some(test_case), found_after });
         self.spent_shrinking += began.elapsed();
         Ok(())
     }
 
-    fn add_without_scene(&mut self, fault: Fault) {
-        self.result.findings.push(Finding { fault, scene: None, found_after: self.spent_searching() });
+    fn add_without_test_case(&mut self, fault: Fault) {
+        self.result.findings.push(Finding { fault, test_case: None, found_after: self.spent_searching() });
     }
 
     /// The limits for repeating one scenario for `time`. A search by count plays an iteration for each
     /// millisecond of that instead.
-    fn limits(&self, time: Duration, patience: Duration, deadline: Instant) -> Limits {
+    fn limits(&self, time: Duration, patience: Duration, deadline: Instant) -> PlayLimits {
         let time_left = deadline.saturating_duration_since(Instant::now());
-        let (repeat, timeout) = match self.options.scenarios {
-            None => (Repeat::For(time), time_left.max(time + patience * 3 / 2)),
-            Some(_) => (Repeat::Times(time.as_millis().max(1) as u64), TIMEOUT_WHEN_COUNTING),
-        };
-        Limits { repeat, patience, timeout, order: self.options.order, known_faults: Vec::new() }
+        let is_counting = self.options.scenarios.is_some();
+        let repeat =
+            if is_counting { Repeat::Times(time.as_millis().max(1) as u64) } else { Repeat::For(time) };
+        let timeout =
+            if is_counting { TIMEOUT_WHEN_COUNTING } else { time_left.max(time + patience * 3 / 2) };
+        PlayLimits { repeat, patience, timeout, order: self.options.order, known_faults: Vec::new() }
     }
 
-    /// Has a worker play a scene. If the worker dies, that is the fault.
-    fn play(&mut self, scene: &Scene, limits: Limits) -> Result<PlaySummary, JobError> {
-        let Scene { flavour, scenario } = scene.clone();
+    /// Has a worker play a test case. If the worker dies, that is the fault.
+    fn play(&mut self, test_case: &TestCase, limits: PlayLimits) -> Result<PlaySummary, JobError> {
+        let TestCase { flavour, scenario } = test_case.clone();
         match self.workers.run(&ScenarioJob { queue: self.result.queue.clone(), flavour, scenario, limits }) {
             Ok(summary) => {
                 // A fault may have damaged the worker's memory.

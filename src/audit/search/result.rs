@@ -5,14 +5,14 @@ use std::{collections::BTreeSet, time::Duration};
 use crate::audit::{
     finding::{Fault, FaultKind, Note},
     play::PlaySummary,
-    scenario::{Scenario, Support},
+    scenario::{FlavourSupport, Scenario},
 };
 
-/// This is the result of one queue's audit.
+/// An `AuditResult` says what one queue's audit tried, and what it found.
 #[derive(Default)]
 pub struct AuditResult {
     pub queue: String,
-    pub flavours: Vec<Support>,
+    pub flavours: Vec<FlavourSupport>,
     pub scenarios: u64,
     pub iterations: u64,
     pub calls: u64,
@@ -26,13 +26,13 @@ pub struct AuditResult {
 pub struct Finding {
     pub fault: Fault,
     /// `None` if the fault showed in a long run, or before any scenario.
-    pub scene: Option<Scene>,
+    pub test_case: Option<TestCase>,
     pub found_after: Duration,
 }
 
-/// A scene is a scenario on one of the queue's flavours.
+/// A test case is a scenario on one of the queue's flavours.
 #[derive(Clone)]
-pub struct Scene {
+pub struct TestCase {
     pub flavour: usize,
     pub scenario: Scenario,
 }

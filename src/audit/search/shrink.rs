@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Scene, Search, cuts::smaller_scenarios};
+use super::{Search, TestCase, cuts::smaller_scenarios};
 use crate::{
     audit::finding::{Fault, FaultKind},
     worker::JobError,
@@ -23,9 +23,9 @@ impl Search<'_, '_> {
     /// new worker by itself.
     pub(super) fn trace_crash(
         &mut self,
-        suspects: &VecDeque<Scene>,
+        suspects: &VecDeque<TestCase>,
         deadline: Instant,
-    ) -> Result<Option<Scene>, JobError> {
+    ) -> Result<Option<TestCase>, JobError> {
         for time in CRASH_ATTEMPT_TIMES_MS.map(Duration::from_millis) {
             for suspect in suspects.iter().take_while(|_| Instant::now() < deadline) {
                 if self.reproduce(suspect, FaultKind::Crash, time, SHORT_PATIENCE, deadline)?.is_some() {
@@ -36,13 +36,13 @@ impl Search<'_, '_> {
         Ok(None)
     }
 
-    /// Gives the smallest scene found by `deadline` that has the same kind of fault, and that fault.
+    /// Gives the smallest test case found by `deadline` that has the same kind of fault, and that fault.
     pub(super) fn shrink(
         &mut self,
-        found: Scene,
+        found: TestCase,
         fault: Fault,
         deadline: Instant,
-    ) -> Result<(Scene, Fault), JobError> {
+    ) -> Result<(TestCase, Fault), JobError> {
         let mut smallest = found.clone();
         let mut its_fault = None;
         for time in ATTEMPT_TIMES_MS.map(Duration::from_millis) {
@@ -65,7 +65,7 @@ impl Search<'_, '_> {
     /// one kept.
     fn try_each_cut(
         &mut self,
-        scene: &mut Scene,
+        test_case: &mut TestCase,
         kind: FaultKind,
         time: Duration,
         deadline: Instant,
@@ -73,12 +73,12 @@ impl Search<'_, '_> {
         let mut latest_fault = None;
         let mut rejected = 0;
         while Instant::now() < deadline {
-            let cuts = smaller_scenarios(&scene.scenario, &self.result.flavours[scene.flavour]);
+            let cuts = smaller_scenarios(&test_case.scenario, &self.result.flavours[test_case.flavour]);
             let Some(scenario) = cuts.into_iter().nth(rejected) else { break };
-            let candidate = Scene { flavour: scene.flavour, scenario };
+            let candidate = TestCase { flavour: test_case.flavour, scenario };
             match self.reproduce(&candidate, kind, time, SHORT_PATIENCE, deadline)? {
                 Some(fault) => {
-                    *scene = candidate;
+                    *test_case = candidate;
                     latest_fault = Some(fault);
                 }
                 None => rejected += 1,
@@ -87,10 +87,10 @@ impl Search<'_, '_> {
         Ok(latest_fault)
     }
 
-    /// Plays a scene for `time`, and gives its fault if that is of this kind.
+    /// Plays a test case for `time`, and gives its fault if that is of this kind.
     fn reproduce(
         &mut self,
-        scene: &Scene,
+        test_case: &TestCase,
         kind: FaultKind,
         time: Duration,
         patience: Duration,
@@ -100,7 +100,7 @@ impl Search<'_, '_> {
         if kind == FaultKind::Crash {
             self.workers.end_processes();
         }
-        let summary = self.play(scene, self.limits(time, patience, deadline))?;
+        let summary = self.play(test_case, self.limits(time, patience, deadline))?;
         Ok(summary.fault.filter(|fault| fault.kind == kind))
     }
 }

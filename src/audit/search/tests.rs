@@ -17,30 +17,31 @@ use crate::{
     },
 };
 
-/// This channel leaves the item that it last gave out in its slot, and drops that with the channel.
+/// A `StaleSlot` channel keeps a copy of the item that it last gave out, and drops that with the channel.
 #[derive(Default)]
 struct StaleSlot {
     items: VecDeque<Tracked>,
     stale: Option<Tracked>,
 }
 
-type End = Arc<Mutex<StaleSlot>>;
+/// Every end of the channel is a reference to it.
+type SharedSlot = Arc<Mutex<StaleSlot>>;
 
 impl Channel<Tracked> for StaleSlot {
-    type Sender = End;
-    type Receiver = End;
+    type Sender = SharedSlot;
+    type Receiver = SharedSlot;
 
-    fn open(shape: &Shape) -> Option<(Vec<End>, Vec<End>)> {
-        let end = End::default();
+    fn open(shape: &Shape) -> Option<(Vec<SharedSlot>, Vec<SharedSlot>)> {
+        let end = SharedSlot::default();
         cloned(shape, (end.clone(), end))
     }
 
-    fn try_send(tx: &mut End, item: Tracked) -> Result<(), Tracked> {
+    fn try_send(tx: &mut SharedSlot, item: Tracked) -> Result<(), Tracked> {
         tx.lock().unwrap().items.push_back(item);
         Ok(())
     }
 
-    fn try_recv(rx: &mut End) -> Result<Tracked, TryRecvError> {
+    fn try_recv(rx: &mut SharedSlot) -> Result<Tracked, TryRecvError> {
         let mut channel = rx.lock().unwrap();
         let item = channel.items.pop_front().ok_or(TryRecvError::Empty)?;
         std::mem::forget(channel.stale.replace(item.forged()));
