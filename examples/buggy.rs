@@ -110,10 +110,9 @@ impl<T: Item> End<T> {
         }
         let is_second = state.items.len() == 1;
         state.sends += 1;
-        let is_worn_out = state.sends == WORN_OUT_AT;
+        let is_worn_out = state.sends == WORN_OUT_AT && (has("wears-out") || has("mpsc-wears-out"));
         match () {
-            () if is_worn_out && has("wears-out") => state.items.extend([(0, item.clone()), (0, item)]),
-            () if is_worn_out && has("mpsc-wears-out") => {}
+            () if is_worn_out => state.items.extend([(0, item.clone()), (0, item)]),
             () if is_second && has("loses") => {}
             () if is_second && has("doubles") => state.items.extend([(0, item.clone()), (0, item)]),
             () if is_second && has("blanks") => state.items.push_back((0, T::default())),

@@ -8,5 +8,5 @@ pub const REORDERS: &str = "reorders";
 pub const COUNTED: &str = "counted";
 /// The queue has a little more room than the capacity.
 pub const ROUNDED_UP: &str = "rounded-up";
-/// The queue was too slow to be drilled with every token.
+/// The queue was too slow to finish the audit before timing.
 pub const SHORT_AUDIT: &str = "short-audit";

@@ -34,7 +34,8 @@ fn entry(ran: &Ran, bug: &str, list: &str, kind: &str) -> Value {
 fn finds_fault(bug: &str, kind: &str, search: &str) -> Value {
     let ran = audit(bug, &format!("--json --until {kind} {search}"));
     let fault = entry(&ran, bug, "faults", kind);
-    ran.exits(1);
+    // Not `exits`, which allows no panic: the planted one is printed.
+    assert_eq!(ran.code, Some(1));
     fault
 }
 
@@ -98,7 +99,7 @@ fn a_crash_is_a_fault_with_its_exit_code() {
 #[test]
 fn a_fault_after_many_items_is_found_in_a_long_run() {
     // The first shows in the long scenario. The second cannot play that, and shows in a stream.
-    for (bug, words) in [("wears-out", "was received twice"), ("mpsc-wears-out", "149999 received")] {
+    for (bug, words) in [("wears-out", "was received twice"), ("mpsc-wears-out", "was doubled")] {
         let fault = finds_fault(bug, "in-a-long-run", "--scenarios 2 --for 20min");
         assert!(fault["happened"].as_str().unwrap().contains(words), "{fault}");
     }
