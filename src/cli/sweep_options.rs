@@ -156,7 +156,7 @@ impl PlanOptions {
         let defaults = &game.workload().defaults;
         let relaxed = catalog.expand(&self.strategies.allow_reorder).map_err(Error::msg)?;
         let mut allow_reorder: Vec<_> = relaxed.iter().map(|name| queue_of(name).to_owned()).collect();
-        allow_reorder.sort();
+        allow_reorder.sort_unstable();
         allow_reorder.dedup();
         Ok(Plan {
             seed: self.seed.unwrap_or_else(Seed::random),

@@ -50,7 +50,7 @@ impl Latency {
 
     pub fn add(&mut self, other: &Latency) {
         let mut buckets = [&self.buckets[..], &other.buckets].concat();
-        buckets.sort();
+        buckets.sort_unstable();
         buckets.dedup_by(|next, kept| {
             let same = next.0 == kept.0;
             kept.1 += if same { next.1 } else { 0 };

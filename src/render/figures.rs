@@ -88,7 +88,7 @@ pub fn schedule(cell: &Cell) -> Option<String> {
 /// Describes each kind of host once.
 pub fn hosts(report: &Report) -> Vec<String> {
     let mut hosts: Vec<_> = report.hosts.iter().map(ToString::to_string).collect();
-    hosts.sort();
+    hosts.sort_unstable();
     hosts.dedup();
     hosts
 }

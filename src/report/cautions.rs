@@ -26,7 +26,7 @@ pub fn all(report: &Report) -> Vec<String> {
     };
     let place = |cells: &[&Cell]| {
         let mut chosen: Vec<Case> = cells.iter().map(|cell| cell.case).collect();
-        chosen.sort();
+        chosen.sort_unstable();
         chosen.dedup();
         describe(&chosen, &cases)
     };
@@ -127,7 +127,7 @@ fn widest_swing(report: &Report) -> Option<(u64, u64)> {
 
 pub(super) fn names(cells: &[&Cell]) -> String {
     let mut names: Vec<_> = cells.iter().map(|cell| &cell.strategy).collect();
-    names.sort();
+    names.sort_unstable();
     names.dedup();
     listed(names, 4)
 }

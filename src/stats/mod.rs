@@ -36,7 +36,7 @@ impl Estimate {
 
 /// Returns the median, which for an even count lies midway between the middle two.
 pub fn median(mut values: Vec<f64>) -> Option<f64> {
-    values.sort_by(f64::total_cmp);
+    values.sort_unstable_by(f64::total_cmp);
     let upper = *values.get(values.len() / 2)?;
     Some(upper.midpoint(values[(values.len() - 1) / 2]))
 }

@@ -60,12 +60,12 @@ mod tests {
 
         #[test]
         fn agrees_with_sorting_every_sum(mut values in prop::collection::vec(-9.0..9.0f64, 1..12), triangular: bool) {
-            values.sort_by(f64::total_cmp);
+            values.sort_unstable_by(f64::total_cmp);
             let mut all = Vec::new();
             for (i, left) in values.iter().enumerate() {
                 all.extend(values[if triangular { i } else { 0 }..].iter().map(|right| left + right));
             }
-            all.sort_by(f64::total_cmp);
+            all.sort_unstable_by(f64::total_cmp);
             let sums = PairwiseSums { left: &values, right: &values, triangular };
             let ranked: Vec<_> = (1..=all.len()).map(|rank| sums.ranked(rank)).collect();
             prop_assert_eq!(ranked, all);

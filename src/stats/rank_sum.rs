@@ -7,8 +7,8 @@ use super::{Estimate, MOST_FOR_EXACT, exact_tail, normal_tail, pairwise::Pairwis
 pub fn shift(before: &[f64], after: &[f64], alpha: f64) -> Option<Estimate> {
     let mut left = after.to_vec();
     let mut right = before.iter().map(|value| -value).collect::<Vec<_>>();
-    left.sort_by(f64::total_cmp);
-    right.sort_by(f64::total_cmp);
+    left.sort_unstable_by(f64::total_cmp);
+    right.sort_unstable_by(f64::total_cmp);
     PairwiseSums { left: &left, right: &right, triangular: false }.estimate(tail(
         before.len(),
         after.len(),

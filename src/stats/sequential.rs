@@ -10,7 +10,7 @@ use super::{Estimate, median};
 /// The chance that any of these intervals, however many are taken as `values` grows, ever misses the
 /// true median is at most `alpha`.
 pub fn running_median(mut values: Vec<f64>, alpha: f64) -> Option<Estimate> {
-    values.sort_by(f64::total_cmp);
+    values.sort_unstable_by(f64::total_cmp);
     let count = values.len();
     let enough = evidence(count).position(|ratio| ratio >= 2.0 / alpha);
     let interval = enough.map(|beyond| (values[count - beyond], values[beyond - 1]));

@@ -5,7 +5,7 @@ use super::{ALPHA, Estimate, MOST_FOR_EXACT, exact_tail, normal_tail, pairwise::
 /// The Hodges–Lehmann estimate with its 95% Wilcoxon signed-rank interval.
 pub fn centre(values: impl IntoIterator<Item = f64>) -> Option<Estimate> {
     let mut halves: Vec<_> = values.into_iter().map(|value| value / 2.0).collect();
-    halves.sort_by(f64::total_cmp);
+    halves.sort_unstable_by(f64::total_cmp);
     PairwiseSums { left: &halves, right: &halves, triangular: true }.estimate(tail(halves.len()))
 }
 

@@ -63,7 +63,8 @@ fn typical(cell: &Cell) -> Option<(f64, &Trial)> {
 
 fn edges(moves: &[u64]) -> Vec<f64> {
     let mut moves: Vec<_> = moves.iter().map(|&moves| moves as f64).collect();
-    moves.sort_by(|a, b| b.total_cmp(a));
+    moves.sort_unstable_by(f64::total_cmp);
+    moves.reverse();
     let total: f64 = moves.iter().sum();
     let mut edges = vec![0.0];
     for group in moves.chunks(moves.len().div_ceil(MOST_SEGMENTS)) {

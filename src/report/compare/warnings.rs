@@ -43,7 +43,7 @@ pub(super) fn about_runs(old: &Report, new: &Report, before: &IndexedReport) -> 
         .iter()
         .flat_map(|host| new.hosts.iter().flat_map(|other| host.differences(other)))
         .collect();
-    differences.sort();
+    differences.sort_unstable();
     differences.dedup();
     let added = new.cells.iter().filter(|cell| before.matching_cell(cell).is_none()).count();
     let warnings = [

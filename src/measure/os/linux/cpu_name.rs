@@ -29,7 +29,7 @@ impl SystemFiles<'_> {
             return Some(name.into());
         }
         let mut designs: Vec<_> = values("CPU implementer").zip(values("CPU part")).map(design).collect();
-        designs.sort();
+        designs.sort_unstable();
         designs.dedup();
         (!designs.is_empty()).then(|| designs.join(" + "))
     }
