@@ -27,10 +27,10 @@ OURS = ("ring/adaptive", "array/adaptive")
 disturbed: list[bool] = []
 
 
-def sweep(options: str, save: str = "", launcher: Sequence[str] = ()) -> Run:
+def sweep(options: str, save: str = "", launcher: Sequence[str] = (), program: Sequence[str] = (CROUPIER,)) -> Run:
     """With `save`, the report is kept in reports/ under that name, as a page and as compressed JSON."""
     output = ["--seed", "1", "--force", "-o", f"reports/{save}.json"] if save else ["-o", "-"]
-    command = [*launcher, CROUPIER, "sweep", *options.split(), *output]
+    command = [*launcher, *program, "sweep", *options.split(), *output]
     for _ in range(TRIES):
         done = subprocess.run(command, capture_output=True, check=False)
         # Exit 1 is a cell that failed, which then counts as having no speed.
@@ -154,6 +154,26 @@ def loads() -> None:
     table(["load", "the best crate", "the better of ours", "ours against it"], [*rows, row("ping-pong", trips)])
 
 
+def twins() -> None:
+    bench = ["cargo", "bench", "--locked", "--quiet", "--features", "crates", "--bench", "twins", "--"]
+    copies = ["ring-queue", "ring-held", "array-queue", "array-channel", "array-held"]
+    common = f"--trials 10 --strategy ring,array,{','.join(copies)}"
+    streams = [sweep(f"--game stream {common}", program=bench) for _ in range(RUNS)]
+    numbers = [sweep(f"-n 4 -t 2k {common}", program=bench) for _ in range(RUNS)]
+
+    def share(made: list[Run], copy: str, **case: object) -> str:
+        names = [f"{name}/adaptive" for name in (copy, copy.split("-")[0])]
+        pairs = ([speed(cell(run, name, **case)) for name in names] for run in made)
+        return spread((plugged_in / built_in for plugged_in, built_in in pairs), 2)
+
+    shapes = [(senders, n) for n in (1, 4) for senders in (1, 4)]
+    rows = (
+        [f"`{copy}`", *(share(streams, copy, senders=s, n=n) for s, n in shapes), share(numbers, copy)]
+        for copy in copies
+    )
+    table(["plug-in", *(f"{s}×{n}" for s, n in shapes), "numbers, N = 4"], rows)
+
+
 def service() -> None:
     load = "--game stream --senders 8 -n 1 --payload 256 --rate 200k --burst 100"
     made = sweep(f"{load} --trials 10 --strategy all/recv,all/async,array,{BASELINE}", "logging")
@@ -225,7 +245,7 @@ def costs() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (games, busy, loads, service, idle, waits, tail, sampling, costs)}
+    parts = {part.__name__: part for part in (games, busy, loads, twins, service, idle, waits, tail, sampling, costs)}
     {**parts, "fairness": fair_and_fast}[sys.argv[1]]()
     if any(disturbed):
         print(f"\n*Other load, the hypervisor's included, touched {sum(disturbed)} of the {len(disturbed)} sweeps.*")

@@ -2,131 +2,59 @@
 
 use std::{
     hint::black_box,
-    sync::{Arc, Barrier, mpsc},
+    sync::Barrier,
     thread,
     time::{Duration, Instant},
 };
 
-use crossbeam_queue::ArrayQueue;
 use croupier::internals::{Throughput, thread_cpu_ns};
 
-/// A `BareChannel` is a channel that is called directly. `STRATEGY` names the same one in the harness.
-pub trait BareChannel {
-    const STRATEGY: &str;
-    type Tx<T: Send>: Send + Clone;
-    type Rx<T: Send>: Send;
-
-    fn open<T: Send>(capacity: usize, receivers: usize) -> (Self::Tx<T>, Vec<Self::Rx<T>>);
-    fn send<T: Send>(tx: &Self::Tx<T>, item: T);
-    fn recv<T: Send>(rx: &Self::Rx<T>) -> T;
-}
-
-macro_rules! blocking {
-    ($name:ident, $strategy:literal, $tx:ty, $rx:ty, $open:path, $share:expr) => {
-        /// This marker type stands for one crate's bounded channel, with its own blocking calls.
-        pub struct $name;
-
-        impl BareChannel for $name {
-            const STRATEGY: &str = $strategy;
-            type Tx<T: Send> = $tx;
-            type Rx<T: Send> = $rx;
-
-            fn open<T: Send>(capacity: usize, receivers: usize) -> ($tx, Vec<$rx>) {
-                let (tx, rx) = $open(capacity);
-                (tx, $share(rx, receivers))
-            }
-
-            fn send<T: Send>(tx: &$tx, item: T) {
-                assert!(tx.send(item).is_ok());
-            }
-
-            fn recv<T: Send>(rx: &$rx) -> T {
-                rx.recv().expect("the senders outlive the receivers")
-            }
-        }
-    };
-}
-
-blocking!(Std, "std/recv", mpsc::SyncSender<T>, mpsc::Receiver<T>, mpsc::sync_channel, |rx, _| vec![rx]);
-blocking!(Flume, "flume/recv", flume::Sender<T>, flume::Receiver<T>, flume::bounded, |rx, n| vec![rx; n]);
-blocking!(
-    Crossbeam,
-    "channel/recv",
-    crossbeam_channel::Sender<T>,
-    crossbeam_channel::Receiver<T>,
-    crossbeam_channel::bounded,
-    |rx, n| vec![rx; n]
-);
-
-/// `Array` is crossbeam's `ArrayQueue`, polled with a yield after each failure.
-pub struct Array;
-
-impl BareChannel for Array {
-    const STRATEGY: &str = "array/yield";
-    type Tx<T: Send> = Arc<ArrayQueue<T>>;
-    type Rx<T: Send> = Arc<ArrayQueue<T>>;
-
-    fn open<T: Send>(capacity: usize, receivers: usize) -> (Self::Tx<T>, Vec<Self::Rx<T>>) {
-        let queue = Arc::new(ArrayQueue::new(capacity));
-        (queue.clone(), vec![queue; receivers])
-    }
-
-    fn send<T: Send>(tx: &Self::Tx<T>, mut item: T) {
-        while let Err(refused) = tx.push(item) {
-            item = refused;
-            thread::yield_now();
-        }
-    }
-
-    fn recv<T: Send>(rx: &Self::Rx<T>) -> T {
-        loop {
-            match rx.pop() {
-                Some(item) => return item,
-                None => thread::yield_now(),
-            }
-        }
-    }
-}
+use crate::channels::{BareChannel, Shape};
 
 const STOP: u32 = u32::MAX;
 
-pub fn stream<C: BareChannel>([senders, receivers, capacity]: [usize; 3], items: u64) -> Throughput {
-    let (tx, rxs) = C::open::<u32>(capacity, receivers);
-    let start = &Barrier::new(senders + receivers + 1);
-    let began = thread::scope(|scope| {
-        for rx in rxs {
+pub fn stream<C: BareChannel>(shape @ [senders, receivers, _]: Shape, items: u64) -> Throughput {
+    let (txs, rxs) = C::open::<u32>(shape);
+    let start = &Barrier::new(senders + receivers);
+    let (began, ends) = thread::scope(|scope| {
+        for mut rx in rxs {
             scope.spawn(move || {
                 start.wait();
-                while black_box(C::recv(&rx)) != STOP {}
+                while black_box(C::recv(&mut rx)) != STOP {}
             });
         }
-        let send = |tx| {
+        let send = |mut tx| {
             scope.spawn(move || {
                 start.wait();
                 let began = Instant::now();
-                (0..(items / senders as u64) as u32).for_each(|item| C::send(&tx, item));
-                began
+                (0..(items / senders as u64) as u32).for_each(|item| C::send(&mut tx, item));
+                (began, tx)
             })
         };
-        let senders: Vec<_> = vec![tx.clone(); senders].into_iter().map(send).collect();
-        start.wait();
-        let began = senders.into_iter().map(|sender| sender.join().expect("no sender panics")).min();
-        (0..receivers).for_each(|_| C::send(&tx, STOP));
-        began
+        let threads: Vec<_> = txs.into_iter().map(send).collect();
+        let (starts, mut txs): (Vec<_>, Vec<_>) =
+            threads.into_iter().map(|thread| thread.join().expect("no sender panics")).unzip();
+        (0..receivers).for_each(|_| C::send(&mut txs[0], STOP));
+        (starts.into_iter().min().expect("there is a sender"), txs)
     });
-    Throughput { moves: items, time: began.expect("there is a sender").elapsed() }
+    let time = began.elapsed();
+    drop(ends);
+    Throughput { moves: items, time }
+}
+
+fn one_to_one<C: BareChannel>() -> (C::Tx<u32>, C::Rx<u32>) {
+    let (mut txs, mut rxs) = C::open([1, 1, 1]);
+    (txs.remove(0), rxs.remove(0))
 }
 
 pub fn pingpong<C: BareChannel>(trips: u64) -> Throughput {
-    let (serve, mut served) = C::open::<u32>(1, 1);
-    let (answer, mut answered) = C::open::<u32>(1, 1);
-    let served = served.remove(0);
-    let answered = answered.remove(0);
+    let (mut serve, mut served) = one_to_one::<C>();
+    let (mut answer, mut answered) = one_to_one::<C>();
     thread::scope(|scope| {
-        scope.spawn(move || (0..=trips).for_each(|_| C::send(&answer, C::recv(&served))));
-        let trip = move |item| {
-            C::send(&serve, item as u32);
-            black_box(C::recv(&answered));
+        scope.spawn(move || (0..=trips).for_each(|_| C::send(&mut answer, C::recv(&mut served))));
+        let mut trip = move |item| {
+            C::send(&mut serve, item as u32);
+            black_box(C::recv(&mut answered));
         };
         let time = move || {
             trip(0);
@@ -143,8 +71,8 @@ pub fn pingpong<C: BareChannel>(trips: u64) -> Throughput {
 pub fn logging<C: BareChannel>(bursts: u32, seed: u64) -> [f64; 2] {
     const SENDERS: u64 = 8;
     const SLOT: Duration = Duration::from_millis(4);
-    let (tx, mut rxs) = C::open::<(Instant, [u8; 240])>(1_024, 1);
-    let rx = rxs.remove(0);
+    let (txs, mut rxs) = C::open::<(Instant, [u8; 240])>([SENDERS as usize, 1, 1_024]);
+    let mut rx = rxs.remove(0);
     let began = Instant::now() + Duration::from_millis(2);
     let cpu_ns = |work: &mut dyn FnMut()| {
         let before = thread_cpu_ns();
@@ -153,8 +81,7 @@ pub fn logging<C: BareChannel>(bursts: u32, seed: u64) -> [f64; 2] {
     };
     let mut waits = vec![Duration::MAX; SENDERS as usize * bursts as usize * 100];
     let spent: f64 = thread::scope(|scope| {
-        let send = |sender: u64| {
-            let tx = tx.clone();
+        let send = |(sender, mut tx): (u64, C::Tx<_>)| {
             let mut state = (seed * SENDERS + sender + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
             scope.spawn(move || {
                 cpu_ns(&mut || {
@@ -163,15 +90,15 @@ pub fn logging<C: BareChannel>(bursts: u32, seed: u64) -> [f64; 2] {
                         let due =
                             began + SLOT * burst + SLOT.mul_f64((state >> 11) as f64 / (1u64 << 53) as f64);
                         thread::sleep(due.saturating_duration_since(Instant::now()));
-                        (0..100).for_each(|byte| C::send(&tx, (Instant::now(), [byte; 240])));
+                        (0..100).for_each(|byte| C::send(&mut tx, (Instant::now(), [byte; 240])));
                     }
                 })
             })
         };
-        let mut threads: Vec<_> = (0..SENDERS).map(send).collect();
+        let mut threads: Vec<_> = (0..).zip(txs).map(send).collect();
         let waits = &mut waits;
         threads.push(
-            scope.spawn(move || cpu_ns(&mut || waits.fill_with(|| black_box(C::recv(&rx)).0.elapsed()))),
+            scope.spawn(move || cpu_ns(&mut || waits.fill_with(|| black_box(C::recv(&mut rx)).0.elapsed()))),
         );
         threads.into_iter().map(|thread| thread.join().expect("no thread panics")).sum()
     });

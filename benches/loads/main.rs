@@ -1,19 +1,27 @@
 //! Checks that the loads measure the same as programs written by hand, by running the two in turn.
 
 mod bare;
+mod channels;
 
-use bare::{Array, BareChannel, Crossbeam, Flume, Std};
+use channels::{Array, BareChannel, Crossbeam, Flume, Rtrb, Shape, Std};
 use croupier::internals::{self, Throughput, geometric_mean, median};
 
 const ROUNDS: u64 = 31;
-/// Senders, receivers and capacity.
-const SHAPES: [[usize; 3]; 3] = [[1, 1, 1_024], [4, 1, 1_024], [4, 4, 1_024]];
+const SHAPES: [Shape; 3] = [[1, 1, 1_024], [4, 1, 1_024], [4, 4, 1_024]];
 const TRIAL_SECONDS: f64 = 0.02;
 
-/// The median of the harness's speed over the bare loop's, in trials of a sweep's length.
-fn share(ours: impl Fn(u64, u64) -> Throughput, bare: impl Fn(u64) -> Throughput) -> f64 {
+/// The harness's speed as a share of the bare loop's, and the bare loop's own. Both are medians.
+#[derive(Clone, Copy)]
+struct Share {
+    of_bare: f64,
+    bare_per_second: f64,
+}
+
+/// Plays the two in turn, in trials of a sweep's length.
+fn share(ours: impl Fn(u64, u64) -> Throughput, bare: impl Fn(u64) -> Throughput) -> Share {
     let speed = |run: Throughput| run.moves_per_second();
-    let moves = (speed(bare(4_000)).max(speed(bare(4_000))) * TRIAL_SECONDS) as u64 / 4 * 4;
+    let fill = |moves| (speed(bare(moves)).max(speed(bare(moves))) * TRIAL_SECONDS) as u64 / 4 * 4 + 4;
+    let moves = fill(fill(4_000));
     let round = |round: u64| match round % 2 {
         0 => (speed(ours(moves, round)), speed(bare(moves))),
         _ => {
@@ -21,24 +29,26 @@ fn share(ours: impl Fn(u64, u64) -> Throughput, bare: impl Fn(u64) -> Throughput
             (speed(ours(moves, round)), bare)
         }
     };
-    median((0..ROUNDS).map(round).map(|(ours, bare)| ours / bare).collect()).unwrap_or(f64::NAN)
+    let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
+    let middle =
+        |figure: fn(&(f64, f64)) -> f64| median(rounds.iter().map(figure).collect()).unwrap_or(f64::NAN);
+    Share { of_bare: middle(|(ours, bare)| ours / bare), bare_per_second: middle(|&(_, bare)| bare) }
 }
 
-/// Prints a row, for the first `shapes` of `SHAPES`.
-fn shares<C: BareChannel>(shapes: usize) -> (Vec<f64>, f64) {
-    let stream = |&shape: &[usize; 3]| {
+/// Prints a row, for the first `shapes` of `SHAPES` and ping-pong, and gives its shares.
+fn shares<C: BareChannel>(shapes: usize) -> Vec<f64> {
+    let stream = |&shape: &Shape| {
         let ours = |items, seed| internals::load("stream", C::STRATEGY, shape, items, seed);
         share(ours, |items| bare::stream::<C>(shape, items))
     };
-    let streams: Vec<_> = SHAPES[..shapes].iter().map(stream).collect();
-    let trips = share(
-        |trips, seed| internals::load("pingpong", C::STRATEGY, [1, 1, 1], trips, seed),
-        bare::pingpong::<C>,
-    );
-    let cells =
-        [0, 1, 2].map(|shape| streams.get(shape).map_or(String::new(), |share| format!("{share:.2}")));
-    println!("| `{}` | {} | {trips:.2} |", C::STRATEGY, cells.join(" | "));
-    (streams, trips)
+    let mut row: Vec<_> = SHAPES[..shapes].iter().map(stream).map(Some).collect();
+    row.resize(SHAPES.len(), None);
+    let trips = |trips, seed| internals::load("pingpong", C::STRATEGY, [1, 1, 1], trips, seed);
+    row.push(Some(share(trips, bare::pingpong::<C>)));
+    let cell = |share: Share| format!("{:.2} of {:.2}", share.of_bare, share.bare_per_second / 1e6);
+    let cells: Vec<_> = row.iter().map(|share| share.map(cell).unwrap_or_default()).collect();
+    println!("| `{}` | {} |", C::STRATEGY, cells.join(" | "));
+    row.iter().flatten().map(|share| share.of_bare).collect()
 }
 
 fn logging<C: BareChannel>() {
@@ -62,12 +72,14 @@ fn main() {
     if !std::env::args().any(|arg| arg == "--bench") {
         return;
     }
-    println!("| the harness's share | stream, 1×1 | 4×1 | 4×4 | ping-pong |\n|---|--:|--:|--:|--:|");
-    let all = [shares::<Std>(2), shares::<Crossbeam>(3), shares::<Flume>(3), shares::<Array>(3)];
-    let (streams, trips): (Vec<_>, Vec<_>) = all.into_iter().unzip();
-    let [streams, trips] =
-        [streams.concat(), trips].map(|shares| geometric_mean(&shares).unwrap_or(f64::NAN));
-    println!("| geometric mean | | {streams:.2} | | {trips:.2} |\n");
+    let cpus = std::thread::available_parallelism().map_or(1, usize::from);
+    println!("| CPUs: {cpus} | stream, 1×1 | 4×1 | 4×4 | ping-pong |\n|---|--:|--:|--:|--:|");
+    let all =
+        [shares::<Std>(2), shares::<Crossbeam>(3), shares::<Flume>(3), shares::<Array>(3), shares::<Rtrb>(1)];
+    println!("| geometric mean of all | {:.2} | | | |\n", geometric_mean(&all.concat()).unwrap_or(f64::NAN));
+    if cpus == 1 {
+        return;
+    }
     println!(
         "| the logging service | cores in use | by hand | `queued` p99, µs | by hand |\n|---|--:|--:|--:|--:|"
     );

@@ -1,5 +1,7 @@
 //! The lane that pairs any queue's calls that never wait with any of our waits.
 
+use std::mem::ManuallyDrop;
+
 use crossbeam_utils::CachePadded;
 
 use super::{Inbox, Lane, Receiver, Run, Sender};
@@ -35,15 +37,32 @@ pub trait PolledHandle {
 pub type PolledHandles = Handles<Box<dyn PolledHandle>>;
 
 pub fn polled_handles<H: Handle + 'static>(handles: Handles<H>) -> PolledHandles {
-    Box::new(move |thread| Box::new(Typed { handle: handles(thread), prepared: None }))
+    Box::new(move |thread| Box::new(Typed { handle: Some(handles(thread)), prepared: None }))
 }
 
 /// A handle, with the item that it is to send next if that has been built. It has cache lines of its
 /// own, since a queue may keep its cursors in it.
 #[repr(align(128))]
 struct Typed<H: Handle> {
-    handle: H,
+    /// `None` only during a run.
+    handle: Option<H>,
     prepared: Option<H::Item>,
+}
+
+/// Runs `run` on the handle in `home`. A small one is moved to a local for that long, so that its cursors can stay in
+/// registers, as they would in a user's own loop. A panic leaks it: a guard to put it back would pin it to memory.
+#[inline(always)]
+fn with_handle<H, R>(home: &mut Option<H>, run: impl FnOnce(&mut H) -> R) -> R {
+    const MOST_BYTES_TO_MOVE: usize = 96;
+    const IS_HOME: &str = "no run follows a panic";
+    if const { size_of::<H>() > MOST_BYTES_TO_MOVE } {
+        return run(home.as_mut().expect(IS_HOME));
+    }
+    let mut handle = ManuallyDrop::new(home.take().expect(IS_HOME));
+    let result = run(&mut handle);
+    // What this replaces is `None`, and forgetting that spares each copy of the loop a handle's destructor.
+    std::mem::forget(home.replace(ManuallyDrop::into_inner(handle)));
+    result
 }
 
 impl<H: Handle> PolledHandle for Typed<H> {
@@ -54,36 +73,40 @@ impl<H: Handle> PolledHandle for Typed<H> {
     fn try_send(&mut self, run: &mut Run, others: &Sleepers) -> bool {
         let mut rest = *run;
         let mut item = rest.first_item(&mut self.prepared);
-        let failed = loop {
-            if let Err(refused) = self.handle.try_send(item) {
-                self.prepared = Some(refused);
-                break true;
+        let failed = with_handle(&mut self.handle, |handle| {
+            loop {
+                if let Err(refused) = handle.try_send(item) {
+                    self.prepared = Some(refused);
+                    break true;
+                }
+                if others.are_on_alert() {
+                    rest.skip(1);
+                    break false;
+                }
+                let Some(next) = rest.next_item() else { break false };
+                item = next;
             }
-            if others.are_on_alert() {
-                rest.skip(1);
-                break false;
-            }
-            let Some(next) = rest.next_item() else { break false };
-            item = next;
-        };
+        });
         *run = rest;
         failed
     }
 
     fn try_recv(&mut self, inbox: &mut Inbox, others: &Sleepers) -> bool {
         let mut len = 0;
-        let failed = loop {
-            let Some(item) = self.handle.try_recv() else { break true };
-            if !inbox.accept(item, &mut len) || others.are_on_alert() {
-                break false;
+        let failed = with_handle(&mut self.handle, |handle| {
+            loop {
+                let Some(item) = handle.try_recv() else { break true };
+                if !inbox.accept(item, &mut len) || others.are_on_alert() {
+                    break false;
+                }
             }
-        };
+        });
         inbox.end(len);
         failed
     }
 
     fn refuses_when_full(&self) -> bool {
-        self.handle.refuses_when_full()
+        self.handle.as_ref().is_some_and(H::refuses_when_full)
     }
 }
 

@@ -65,7 +65,7 @@ pub struct Inbox<'a> {
 }
 
 impl<'a> Inbox<'a> {
-    pub const LONGEST_RUN: usize = 128;
+    pub const LONGEST_RUN: usize = 256;
 
     /// For items of this many `bytes`.
     pub fn new(bytes: usize, clock: Clock, counter: &'a MoveCounter) -> Inbox<'a> {

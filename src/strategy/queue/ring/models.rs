@@ -3,7 +3,8 @@
 
 use loom::thread;
 
-use super::{Handle, Queue, open_on_lap};
+use super::handle::{Handle, open_on_lap};
+use crate::Queue;
 use crate::sync::explore;
 
 fn drain(handle: &mut Handle) -> Vec<u32> {

@@ -9,7 +9,8 @@ use std::{
 
 use proptest::prelude::*;
 
-use super::{Handle, Queue, open_on_lap};
+use super::handle::{Handle, open_on_lap};
+use crate::Queue;
 
 /// How many checkpoints to pass, whom to tell on freezing, and the signal to thaw.
 type Freeze = (u32, Sender<()>, Receiver<()>);

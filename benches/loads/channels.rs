@@ -1,0 +1,141 @@
+//! The channels of the loops that are written by hand, each called directly.
+
+use std::{
+    sync::{Arc, mpsc},
+    thread,
+};
+
+use crossbeam_queue::ArrayQueue;
+
+/// Senders, receivers and capacity.
+pub type Shape = [usize; 3];
+
+/// A `BareChannel` is a channel that is called directly. `STRATEGY` names the same one in the harness.
+pub trait BareChannel {
+    const STRATEGY: &str;
+    type Tx<T: Item>: Send;
+    type Rx<T: Item>: Send;
+
+    #[allow(clippy::type_complexity)]
+    fn open<T: Item>(shape: Shape) -> (Vec<Self::Tx<T>>, Vec<Self::Rx<T>>);
+    fn send<T: Item>(tx: &mut Self::Tx<T>, item: T);
+    fn recv<T: Item>(rx: &mut Self::Rx<T>) -> T;
+}
+
+/// What every one of these channels can carry.
+pub trait Item: Send + Unpin + 'static {}
+
+impl<T: Send + Unpin + 'static> Item for T {}
+
+fn clones<E: Clone>(end: E, count: usize) -> Vec<E> {
+    vec![end; count]
+}
+
+fn only<E>(end: E, count: usize) -> Vec<E> {
+    assert_eq!(count, 1);
+    vec![end]
+}
+
+/// Declares a marker type for one crate's bounded channel, on its own blocking calls.
+macro_rules! blocking {
+    ($name:ident, $strategy:literal, $open:path, $senders:ident of $tx:ty, $receivers:ident of $rx:ty) => {
+        pub struct $name;
+
+        impl BareChannel for $name {
+            const STRATEGY: &str = $strategy;
+            type Tx<T: Item> = $tx;
+            type Rx<T: Item> = $rx;
+
+            fn open<T: Item>([senders, receivers, capacity]: Shape) -> (Vec<$tx>, Vec<$rx>) {
+                let (tx, rx) = $open(capacity);
+                ($senders(tx, senders), $receivers(rx, receivers))
+            }
+
+            #[inline]
+            fn send<T: Item>(tx: &mut $tx, item: T) {
+                assert!(tx.send(item).is_ok());
+            }
+
+            #[inline]
+            fn recv<T: Item>(rx: &mut $rx) -> T {
+                rx.recv().expect("the senders outlive the receivers")
+            }
+        }
+    };
+}
+
+blocking!(Std, "std/recv", mpsc::sync_channel, clones of mpsc::SyncSender<T>, only of mpsc::Receiver<T>);
+blocking!(Flume, "flume/recv", flume::bounded, clones of flume::Sender<T>, clones of flume::Receiver<T>);
+blocking!(
+    Crossbeam,
+    "channel/recv",
+    crossbeam_channel::bounded,
+    clones of crossbeam_channel::Sender<T>,
+    clones of crossbeam_channel::Receiver<T>
+);
+
+#[inline]
+fn send_or_yield<T>(mut item: T, mut try_send: impl FnMut(T) -> Result<(), T>) {
+    while let Err(refused) = try_send(item) {
+        item = refused;
+        thread::yield_now();
+    }
+}
+
+#[inline]
+fn recv_or_yield<T>(mut try_recv: impl FnMut() -> Option<T>) -> T {
+    loop {
+        match try_recv() {
+            Some(item) => return item,
+            None => thread::yield_now(),
+        }
+    }
+}
+
+/// `Array` is crossbeam's `ArrayQueue`, polled with a yield after each failure.
+pub struct Array;
+
+impl BareChannel for Array {
+    const STRATEGY: &str = "array/yield";
+    type Tx<T: Item> = Arc<ArrayQueue<T>>;
+    type Rx<T: Item> = Arc<ArrayQueue<T>>;
+
+    fn open<T: Item>([senders, receivers, capacity]: Shape) -> (Vec<Self::Tx<T>>, Vec<Self::Rx<T>>) {
+        let queue = Arc::new(ArrayQueue::new(capacity));
+        (clones(queue.clone(), senders), clones(queue, receivers))
+    }
+
+    #[inline]
+    fn send<T: Item>(tx: &mut Self::Tx<T>, item: T) {
+        send_or_yield(item, |item| tx.push(item));
+    }
+
+    #[inline]
+    fn recv<T: Item>(rx: &mut Self::Rx<T>) -> T {
+        recv_or_yield(|| rx.pop())
+    }
+}
+
+/// `Rtrb` is rtrb's ring buffer, polled likewise.
+pub struct Rtrb;
+
+impl BareChannel for Rtrb {
+    const STRATEGY: &str = "rtrb/yield";
+    type Tx<T: Item> = rtrb::Producer<T>;
+    type Rx<T: Item> = rtrb::Consumer<T>;
+
+    fn open<T: Item>([senders, receivers, capacity]: Shape) -> (Vec<Self::Tx<T>>, Vec<Self::Rx<T>>) {
+        let (tx, rx) = rtrb::RingBuffer::new(capacity);
+        (only(tx, senders), only(rx, receivers))
+    }
+
+    #[inline]
+    fn send<T: Item>(tx: &mut Self::Tx<T>, item: T) {
+        send_or_yield(item, |item| tx.push(item).map_err(|rtrb::PushError::Full(item)| item));
+    }
+
+    #[inline]
+    fn recv<T: Item>(rx: &mut Self::Rx<T>) -> T {
+        recv_or_yield(|| rx.pop().ok())
+    }
+}
