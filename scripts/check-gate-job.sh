@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Lints the GitHub Actions job in docs/gating.md, and runs its commands on a local repository: once for
-# a commit that changes nothing, and once for one that slows the queue. Needs actionlint and jq.
+# Lints the GitHub Actions job in docs/gating.md, and runs its commands on a local repository: for the
+# commit that adds the bench, for one that changes nothing, and for one that slows the queue. Needs actionlint and jq.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 croupier=$PWD scratch=$(mktemp -d)
@@ -11,9 +11,12 @@ awk '/^```/ { inside = ($0 == "```yaml"); next } inside' docs/gating.md >"$scrat
 actionlint "$scratch/job.yml"
 awk '/^      - / { inside = 0 } inside; /run: \|/ { inside = 1 }' "$scratch/job.yml" >"$scratch/job.sh"
 
-mkdir -p "$scratch/repo/benches"
+RUSTFLAGS=$(sed -n 's/^ *RUSTFLAGS: //p' "$scratch/job.yml")
+export RUSTFLAGS
+
+mkdir -p "$scratch/repo/benches" "$scratch/repo/src"
 cd "$scratch/repo"
-cp "$croupier/examples/own_queue.rs" benches/queue.rs
+touch src/lib.rs
 cp "$croupier/Cargo.lock" .
 cat >Cargo.toml <<TOML
 [package]
@@ -23,10 +26,6 @@ edition = "2024"
 [dev-dependencies]
 croupier = { path = "$croupier" }
 crossbeam-queue = "0.3"
-
-[[bench]]
-name = "queue"
-harness = false
 TOML
 cargo metadata --format-version 1 >/dev/null
 commit() { git add -A && git -c user.name=test -c user.email=test@example.com commit --quiet --allow-empty -m "$1"; }
@@ -36,7 +35,12 @@ job() { # EXIT
   ((code == $1)) || { echo "error: the job exited $code, not $1" >&2 && exit 1; }
 }
 git init --quiet
-commit base && commit same
+commit base
+cp "$croupier/examples/own_queue.rs" benches/queue.rs
+printf '[[bench]]\nname = "queue"\nharness = false\n' >>Cargo.toml
+commit bench
+job 0
+commit same
 job 0
 sed -i 's/self.0.push(token)/std::thread::yield_now(); self.0.push(token)/' benches/queue.rs
 commit slower

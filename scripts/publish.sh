@@ -5,16 +5,20 @@
 # Usage: scripts/publish.sh [PART...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-parts=(games fairness busy loads service idle waits tail sampling costs peers bare overhead simulate
-  verdicts gate duel busy-duel smallest museum)
+parts=(games fairness busy loads twins service idle waits tail sampling costs peers bare overhead simulate
+  verdicts gate duel busy-duel smallest layout museum)
 
 # Prints a part's tables, perhaps among other lines.
 measure() { # PART
   case $1 in
   peers) PEERS_CHART=$PWD/reports/peers.svg scripts/peers.sh ;;
-  bare) cargo bench --locked --quiet --bench loads ;;
+  bare)
+    local bench=(cargo bench --locked --quiet --features crates --bench loads)
+    "${bench[@]}" && echo && taskset -c "$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)" "${bench[@]}"
+    ;;
   overhead | simulate) cargo bench --locked --quiet --bench "$1" ;;
   verdicts | gate | duel | busy-duel | smallest) scripts/calibrate.sh "$1" ;;
+  layout) scripts/calibrate-layout.sh ;;
   museum) scripts/museum.sh ;;
   *)
     cargo build --release --locked --quiet --features crates || return
