@@ -14,8 +14,9 @@ use std::{
 
 use croupier::{Harness, channel::*};
 
+static BUG: LazyLock<String> = LazyLock::new(|| std::env::var("BUG").unwrap_or_default());
+
 fn has(bug: &str) -> bool {
-    static BUG: LazyLock<String> = LazyLock::new(|| std::env::var("BUG").unwrap_or_default());
     *BUG == bug
 }
 
@@ -27,6 +28,9 @@ struct State<T> {
     /// Each with its sender's number.
     items: VecDeque<(usize, T)>,
     room: usize,
+    /// Slots that have been received and not yet given back.
+    withheld: usize,
+    senders: usize,
     /// How many senders and receivers are left.
     ends: [usize; 2],
     sends: usize,
@@ -102,10 +106,27 @@ impl<T> End<T> {
 }
 
 impl<T: Item> End<T> {
+    fn has_used_its_share(&self, state: &State<T>) -> bool {
+        let own = state.items.iter().filter(|(sender, _)| *sender == self.number);
+        has("split") && own.count() >= state.room.div_ceil(state.senders)
+    }
+
+    /// Gives room back in batches of three, and whenever the channel is found empty.
+    fn give_room_back_late(&self, state: &mut State<T>, has_item: bool) {
+        state.withheld += usize::from(has_item);
+        let is_due = if has_item { state.withheld == 3 } else { state.withheld > 0 && !has("late-for-ever") };
+        if is_due {
+            state.withheld = 0;
+            if !has(if has_item { "late-and-silent" } else { "late-and-silent-when-empty" }) {
+                self.wake_all(state);
+            }
+        }
+    }
+
     fn push(&self, state: &mut State<T>, item: T) -> Result<(), Refusal<T>> {
         if state.ends[1] == 0 && !has("sends-to-nobody") {
             return Err(Refusal::Closed(item));
-        } else if state.items.len() >= state.room {
+        } else if state.items.len() + state.withheld >= state.room || self.has_used_its_share(state) {
             return Err(if state.ends[1] == 0 { Refusal::Closed(item) } else { Refusal::Later(item) });
         }
         let is_second = state.items.len() == 1;
@@ -123,7 +144,7 @@ impl<T: Item> End<T> {
                 let place = state.items.partition_point(|&(sender, _)| sender <= self.number);
                 state.items.insert(place, (self.number, item));
             }
-            () => state.items.push_back((0, item)),
+            () => state.items.push_back((self.number, item)),
         }
         self.wake_all(state);
         Ok(())
@@ -132,7 +153,9 @@ impl<T: Item> End<T> {
     fn pop(&self, state: &mut State<T>, (): ()) -> Result<T, Refusal<()>> {
         let is_closed = state.ends[0] == 0;
         let item = state.items.pop_front_if(|_| !(is_closed && has("closes-with-items")));
-        if item.is_some() && !has("never-wakes-senders") {
+        if BUG.starts_with("late") {
+            self.give_room_back_late(state, item.is_some());
+        } else if item.is_some() && !has("never-wakes-senders") {
             self.wake_all(state);
         }
         item.map(|(_, item)| item).ok_or(if is_closed { Refusal::Closed(()) } else { Refusal::Later(()) })
@@ -169,6 +192,8 @@ impl<T: Item> Channel<T> for Buggy {
         let state = State {
             items: VecDeque::new(),
             room,
+            withheld: 0,
+            senders: shape.senders,
             ends: [shape.senders, shape.receivers],
             sends: 0,
             try_recvs: 0,

@@ -7,6 +7,15 @@ use std::{process::ExitCode, sync::Arc, thread, time::Duration};
 use crossbeam_queue::ArrayQueue;
 use croupier::{Harness, Queue, Setup};
 
+// Linux and macOS number these alike, and the tests that use them run nowhere else.
+const SIGHUP: i32 = 1;
+const SIGILL: i32 = 4;
+const SIGKILL: i32 = 9;
+
+fn raise(signal: i32) {
+    let _ = signal_hook::low_level::raise(signal);
+}
+
 struct Faulty {
     queue: Arc<ArrayQueue<u32>>,
     fault: String,
@@ -21,10 +30,13 @@ impl Queue for Faulty {
         match self.fault.as_str() {
             "slow" if in_play => thread::sleep(Duration::from_millis(10)),
             "aborts" if self.pushes == 50 => std::process::abort(),
-            "crashes-in-play" if in_play => drop(signal_hook::low_level::raise(signal_hook::consts::SIGILL)),
+            "crashes-in-play" if in_play => raise(SIGILL),
             "hangs" if self.pushes == 50 => loop {
                 thread::park();
             },
+            "hung-up-on" if in_play && std::fs::File::create_new("hung-up").is_ok() => raise(SIGHUP),
+            "kills-itself" if in_play => raise(SIGKILL),
+            "greedy" if in_play => drop(std::hint::black_box(Vec::<u8>::with_capacity(64 << 30))),
             "eats" if in_play => loop {
                 std::mem::forget(std::hint::black_box(vec![1u8; 1 << 20]));
             },
@@ -47,6 +59,9 @@ fn main() -> ExitCode {
     let add = |harness: Harness, name: &str| {
         let fault = std::env::var("MINE").ok().filter(|_| name == "mine").unwrap_or(name.into());
         harness.queue(name, move |setup: &Setup| {
+            if fault == "tells-its-capacity" {
+                eprintln!("opened with {}", setup.capacity);
+            }
             let (queue, fault) = (Arc::new(ArrayQueue::new(setup.capacity)), fault.clone());
             move |_| Faulty { queue: queue.clone(), fault: fault.clone(), pushes: 0 }
         })

@@ -7,7 +7,8 @@ use std::{
 };
 
 use super::{
-    finding::{FaultKind, Order},
+    finding::{FaultKind, Note, Order},
+    iteration::KnownRoom,
     output::Story,
     play::{PlayError, PlayLimits, PlaySummary, Repeat, play},
     scenario::{
@@ -32,6 +33,9 @@ use crate::{
 /// One shape is checked for this long, unless it is the long scenario's usual one.
 const TIME_FOR_A_SHAPE: Duration = Duration::from_millis(50);
 const TIME_FOR_A_SHORT_SCENARIO: Duration = Duration::from_millis(1);
+/// Senders take turns in this many seeded orders, unless the queue is so large that opening it is slow.
+const ORDERS_OF_TURNS: u64 = 24;
+const LARGE_CAPACITY: usize = 1 << 16;
 /// A very slow queue gets fewer items, and a label that says so. In a debug build the audit itself is slow.
 const TIME_FOR_THE_LONG_SCENARIO: Duration = Duration::from_secs(if cfg!(debug_assertions) { 15 } else { 3 });
 const LONG_ITEMS: usize = 500_000;
@@ -64,10 +68,17 @@ impl CheckCache {
         fit: &Fit,
         interrupt: &AtomicBool,
     ) -> Result<Vec<String>, JobError> {
+        let layouts = spec.case.layouts();
+        let is_game = layouts[0].is_shared();
         let checker = Checker {
             name: spec.queue(),
             queue: &fit.flavour.erased,
-            order: if spec.may_reorder { Order::Any } else { Order::Total },
+            order: match (spec.may_reorder, is_game) {
+                (true, _) => Order::Any,
+                (false, true) => Order::Total,
+                (false, false) => Order::BySender,
+            },
+            build_time: spec.case.build_time(),
             long_items: if fit.flavour.is_built_in { LONG_ITEMS_IF_BUILT_IN } else { LONG_ITEMS },
             interrupt,
         };
@@ -81,8 +92,6 @@ impl CheckCache {
             };
             self.0.entry(key).or_insert_with(|| checker.check(layout)).clone()
         };
-        let layouts = spec.case.layouts();
-        let is_game = layouts[0].is_shared();
         let of_long_scenario = if checker.queue.is_queue || is_game { check(&long::LAYOUT)? } else { None };
         let mut labels = Vec::from_iter(fit.room.label());
         labels.extend(spec.may_reorder.then_some(label::REORDERS));
@@ -96,6 +105,7 @@ impl CheckCache {
         labels.extend(
             of_long_scenario.into_iter().flatten().filter(|&label| is_game || label != label::COUNTED),
         );
+        labels.retain(|&label| label != label::ORDER_BY_SENDER || layouts[0].senders.len() > 1);
         labels.sort_unstable();
         labels.dedup();
         Ok(labels.into_iter().map(String::from).collect())
@@ -107,6 +117,7 @@ struct Checker<'a> {
     name: &'a str,
     queue: &'a ErasedQueue,
     order: Order,
+    build_time: Duration,
     long_items: usize,
     interrupt: &'a AtomicBool,
 }
@@ -123,25 +134,38 @@ impl Checker<'_> {
     }
 
     fn play_short_scenarios(&self, layout: &Layout) -> CheckResult {
-        let began = Instant::now();
-        let limits = self.limits(Repeat::For(TIME_FOR_A_SHORT_SCENARIO), 4 * STALL);
-        for seed in (0..).map(Seed).take_while(|_| began.elapsed() < TIME_FOR_A_SHAPE) {
-            let scenario =
-                generate::scenario(layout.shape(), self.queue.abilities(), AllowedCalls::AsInASweep, seed);
-            let summary = play(self.queue, &scenario, &limits, self.interrupt)?;
+        let shape = layout.shape();
+        let known_room = KnownRoom::default();
+        let mut keeps_one_order = true;
+        let mut play_for = |scenario: Scenario, repeat| {
+            let limits = self.limits(repeat, 4 * STALL);
+            let summary = play(self.queue, &scenario, &limits, &known_room, self.interrupt)?;
             self.fail_on_fault(&scenario, &summary)?;
-            if summary.abandoned {
-                let reason = format!("a call was still running after {:?}", limits.timeout);
-                return Err(JobError::fault(reason, true));
+            keeps_one_order &= !summary.notes.contains(&Note::OrderBySender);
+            match summary.abandoned {
+                true => {
+                    Err(JobError::fault(format!("a call was still running after {:?}", limits.timeout), true))
+                }
+                false => Ok(()),
             }
+        };
+        // Threads might not show this on a busy machine, and a label should not come and go.
+        if shape.senders > 1 && shape.capacity != Some(0) && !self.queue.is_queue {
+            let orders = if shape.capacity > Some(LARGE_CAPACITY) { 2 } else { ORDERS_OF_TURNS };
+            play_for(generate::senders_in_turn(shape, Seed(0)), Repeat::Times(orders))?;
         }
-        Ok(Some(Vec::new()))
+        let began = Instant::now();
+        for seed in (0..).map(Seed).take_while(|_| began.elapsed() < TIME_FOR_A_SHAPE) {
+            let scenario = generate::scenario(shape, self.queue.abilities(), AllowedCalls::AsInASweep, seed);
+            play_for(scenario, Repeat::For(TIME_FOR_A_SHORT_SCENARIO))?;
+        }
+        Ok(Some(Vec::from_iter((!keeps_one_order).then_some(label::ORDER_BY_SENDER))))
     }
 
     fn play_long_scenario(&self, layout: &Layout, time: Duration) -> CheckResult {
         let scenario = long::scenario(layout, self.long_items, time);
         let limits = self.limits(Repeat::Times(1), 12 * STALL);
-        let summary = match play(self.queue, &scenario, &limits, self.interrupt) {
+        let summary = match play(self.queue, &scenario, &limits, &KnownRoom::default(), self.interrupt) {
             Err(PlayError::Unopened(OpenError::NoSuchShape)) => return Ok(None),
             played => played?,
         };
@@ -152,13 +176,21 @@ impl Checker<'_> {
         }
         let mut labels = Vec::new();
         labels.extend(summary.lacks_len.then_some(label::COUNTED));
+        labels.extend(summary.notes.contains(&Note::OrderBySender).then_some(label::ORDER_BY_SENDER));
         // On any other layout it is meant to be cut short.
         labels.extend((summary.ran_out_of_time && *layout == long::LAYOUT).then_some(label::SHORT_AUDIT));
         Ok(Some(labels))
     }
 
     fn limits(&self, repeat: Repeat, timeout: Duration) -> PlayLimits {
-        PlayLimits { repeat, patience: STALL, timeout, order: self.order, known_faults: Vec::new() }
+        let patience = STALL + self.build_time;
+        PlayLimits {
+            repeat,
+            patience,
+            timeout: timeout + 2 * self.build_time,
+            order: self.order,
+            known_faults: Vec::new(),
+        }
     }
 
     fn fail_on_fault(&self, scenario: &Scenario, summary: &PlaySummary) -> Result<(), JobError> {
@@ -183,6 +215,7 @@ mod tests {
             name: "array",
             queue: &catalog.queue("array").unwrap().erased_flavours[0],
             order: Order::Total,
+            build_time: Duration::ZERO,
             long_items: 400,
             interrupt: &AtomicBool::new(false),
         };

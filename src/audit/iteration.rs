@@ -4,7 +4,7 @@
 use std::{
     ops::Range,
     sync::{
-        Mutex,
+        Arc, Mutex, OnceLock,
         atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering::SeqCst},
     },
 };
@@ -12,8 +12,9 @@ use std::{
 use crossbeam_utils::CachePadded;
 
 use super::{
-    event::CallEvent,
-    scenario::{Scenario, Side},
+    event::{CallEvent, CallResult},
+    room::LateRoom,
+    scenario::{Call, Scenario, Side},
 };
 use crate::{
     strategy::{
@@ -28,10 +29,15 @@ const SENT: u8 = 1;
 /// Its send was cancelled, so it may or may not be in the queue.
 const PERHAPS_SENT: u8 = 2;
 const RECEIVED: u8 = 4;
+/// The bits above those name its sender. A short scenario has few, and a long one never asks.
+const SENDER_SHIFT: usize = 3;
 
 /// A client of a long scenario claims this many ids at once, so that the clients contend for the queue and
 /// not for the counter of ids or a cache line of states.
 const IDS_A_CLAIM: usize = 128;
+
+/// The result of the experiment on a shape's room, once some scenario has needed it.
+pub type KnownRoom = Arc<OnceLock<Option<LateRoom>>>;
 
 /// An `Iteration` holds the state that the clients share. It is reset and used again for the next pass.
 ///
@@ -53,6 +59,7 @@ pub struct Iteration {
     pub receivers: SideCounts,
     /// The tokens in a `Queue` or on their way in, which must stay within its capacity.
     pub reserved: AtomicUsize,
+    pub known_room: KnownRoom,
     /// One for each client.
     pub logs: Box<[CachePadded<CallLog>]>,
     ids_claimed: AtomicUsize,
@@ -80,7 +87,12 @@ pub struct CallLog {
 }
 
 impl Iteration {
-    pub fn new(scenario: Scenario, abilities: Abilities, tracker: Tracker) -> Iteration {
+    pub fn new(
+        scenario: Scenario,
+        abilities: Abilities,
+        tracker: Tracker,
+        known_room: KnownRoom,
+    ) -> Iteration {
         let ids = match &scenario.long {
             Some(long) => long.items + long.finale.len() + scenario.clients.len() * IDS_A_CLAIM,
             None => MOST_ITEMS,
@@ -95,6 +107,7 @@ impl Iteration {
             senders: SideCounts::default(),
             receivers: SideCounts::default(),
             reserved: 0.into(),
+            known_room,
             logs: scenario.clients.iter().map(|_| Default::default()).collect(),
             ids_claimed: 0.into(),
             states: (0..ids).map(|_| AtomicU8::new(0)).collect(),
@@ -144,12 +157,12 @@ impl Iteration {
         ((id as usize) < self.ids()).then_some(id)
     }
 
-    pub fn mark_sent(&self, id: u32) {
-        self.states[id as usize].fetch_or(SENT, SeqCst);
+    pub fn mark_sent(&self, id: u32, client: usize) {
+        self.states[id as usize].fetch_or(SENT | (client << SENDER_SHIFT) as u8, SeqCst);
     }
 
-    pub fn mark_perhaps_sent(&self, id: u32) {
-        self.states[id as usize].fetch_or(PERHAPS_SENT, SeqCst);
+    pub fn mark_perhaps_sent(&self, id: u32, client: usize) {
+        self.states[id as usize].fetch_or(PERHAPS_SENT | (client << SENDER_SHIFT) as u8, SeqCst);
     }
 
     pub fn mark_received(&self, id: u32) {
@@ -171,9 +184,43 @@ impl Iteration {
         self.unreceived(SENT).next()
     }
 
-    pub fn is_perhaps_full(&self) -> bool {
-        let capacity = self.scenario.capacity;
-        capacity.is_some_and(|capacity| self.unreceived(SENT | PERHAPS_SENT).count() >= capacity)
+    /// How the channel gives out room, if it was found to do so late.
+    pub fn late_room(&self) -> Option<LateRoom> {
+        *self.known_room.get()?
+    }
+
+    /// Whether `sender` may rightly find no room.
+    pub fn is_perhaps_full(&self, sender: usize) -> bool {
+        let queued = || self.unreceived(SENT | PERHAPS_SENT);
+        let Some(room) = self.late_room().filter(|_| self.scenario.long.is_none()) else {
+            return self.scenario.capacity.is_some_and(|capacity| queued().count() >= capacity);
+        };
+        let is_own = |&id: &u32| usize::from(self.states[id as usize].load(SeqCst)) >> SENDER_SHIFT == sender;
+        room.may_be_full(queued().filter(is_own).count(), queued().count(), self.was_found_empty())
+    }
+
+    /// Whether every sender that is in a call may rightly find no room.
+    pub fn is_perhaps_full_for_all(&self) -> bool {
+        if self.late_room().is_none() {
+            return self.is_perhaps_full(0);
+        }
+        self.senders_in_a_call().all(|sender| self.is_perhaps_full(sender))
+    }
+
+    pub fn senders_in_a_call(&self) -> impl Iterator<Item = usize> {
+        self.scenario.clients_on(Side::Sending).filter(|&client| {
+            let last = unpoisoned(self.logs[client].events.lock()).last().copied();
+            last.is_some_and(|event| matches!((event.call, event.result), (Call::Send(_), CallResult::Open)))
+        })
+    }
+
+    /// Whether every receiver has looked in vain since its last receipt.
+    fn was_found_empty(&self) -> bool {
+        self.logs.iter().all(|log| {
+            let events = unpoisoned(log.events.lock());
+            let last = events.iter().rfind(|event| matches!(event.call, Call::Recv(_)));
+            last.is_none_or(|event| matches!(event.result, CallResult::Refused | CallResult::Open))
+        })
     }
 
     /// Copies the calls so far, client by client.

@@ -1,19 +1,20 @@
 //! Whatever calls a queue may hang or crash, so the audit has a worker do it, through these jobs.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
 use super::{
     check::CheckCache,
+    iteration::KnownRoom,
     play::{PlayLimits, PlaySummary, play},
     scenario::{FlavourSupport, Scenario},
 };
 use crate::{
-    strategy::erased::ErasedQueue,
+    strategy::{Layout, erased::ErasedQueue},
     threads::{STALL, Supervisor},
     trial::{self, CellSpec},
-    worker::{Context, Job, JobError},
+    worker::{Context, Job, JobError, TIME_LIMIT},
 };
 
 /// A `CheckJob` checks the calls that a cell will time, and gives the labels for that cell. Its JSON is part
@@ -31,6 +32,10 @@ impl Job for CheckJob {
 
     fn occasion(&self) -> String {
         " during the check before timing".into()
+    }
+
+    fn time_limit(&self) -> Duration {
+        TIME_LIMIT + 4 * self.0.case.build_time()
     }
 
     fn run(&self, context: &mut Context) -> Result<Vec<String>, JobError> {
@@ -96,7 +101,10 @@ impl Job for ScenarioJob {
         let queue = flavours_of(context, &self.queue)
             .get(self.flavour)
             .ok_or(JobError::Refused(format!("{} has no such flavour", self.queue)))?;
-        Ok(play(queue, &self.scenario, &self.limits, context.interrupt)?)
+        let rooms = context.cache::<HashMap<(String, usize, Layout), KnownRoom>>();
+        let known_room =
+            rooms.entry((self.queue.clone(), self.flavour, self.scenario.layout())).or_default().clone();
+        Ok(play(queue, &self.scenario, &self.limits, &known_room, context.interrupt)?)
     }
 }
 

@@ -6,6 +6,7 @@
 //! | `scenario/` | says who calls what: many short scenarios, and one long one |
 //! | `play/` | runs a scenario's threads, and watches them for a hang |
 //! | `event`, `iteration` | hold what one pass through a scenario records |
+//! | `room` | tells a channel that gives room back late from one that has lost a wake-up |
 //! | `judge/` | finds the faults and the notes in that record |
 //! | `search/` | chooses the scenarios, has a worker play them (`jobs`), and shrinks those that fail |
 //! | `output/` | tells what was found, as text or JSON |
@@ -26,6 +27,7 @@ mod jobs;
 mod judge;
 pub mod output;
 mod play;
+mod room;
 mod scenario;
 mod search;
 

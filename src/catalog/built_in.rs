@@ -11,16 +11,25 @@ use crate::strategy::{
 };
 
 /// The queues that a feature brings, with that feature.
-pub const OPTIONAL: [(&str, &str); 6] = [
+pub const OPTIONAL: [(&str, &str); 7] = [
     ("tokio", "tokio"),
     ("kanal", "crates"),
     ("crossfire", "crates"),
+    ("fanring", "crates"),
     ("rtrb", "crates"),
     ("thingbuf", "crates"),
     ("async-channel", "crates"),
 ];
 
+/// The queues whose own docs promise only each sender's order.
+const ORDER_BY_SENDER: [&str; 1] = ["fanring"];
+
 impl Catalog {
+    /// Whether the audit should hold `queue` to each sender's order alone, without being asked to.
+    pub fn promises_order_by_sender(&self, queue: &str) -> bool {
+        ORDER_BY_SENDER.contains(&queue) && self.queue(queue).is_some_and(|queue| !queue.is_plugged_in())
+    }
+
     pub fn built_in() -> Catalog {
         let mut catalog = Catalog::default();
         let mut add = |about: &'static About, mut calls: Calls| {
@@ -46,7 +55,7 @@ impl Catalog {
         }
         #[cfg(feature = "crates")]
         {
-            use crate::strategy::queue::{async_channel, crossfire, kanal, rtrb, thingbuf};
+            use crate::strategy::queue::{async_channel, crossfire, fanring, kanal, rtrb, thingbuf};
             add(&kanal::ABOUT, Plugin::<kanal::Kanal>::new("").blocking().timed().asynchronous().calls);
             add(&crossfire::ABOUT, Plugin::<crossfire::Spsc>::new("").blocking().timed().calls);
             add(&crossfire::ABOUT, Plugin::<crossfire::Mpsc>::new("").blocking().timed().calls);
@@ -60,6 +69,7 @@ impl Catalog {
             add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncSpscList>());
             add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncMpscList>());
             add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncMpmcList>());
+            add(&fanring::ABOUT, Plugin::<fanring::Fanring>::new("").blocking().timed().calls);
             add(&rtrb::ABOUT, Plugin::<rtrb::Rtrb>::new("").calls);
             add(&thingbuf::ABOUT, Plugin::<thingbuf::ForThreads>::new("").blocking().timed().calls);
             add(&thingbuf::ABOUT, Calls::only_async::<thingbuf::ForTasks>());

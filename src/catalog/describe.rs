@@ -78,10 +78,28 @@ impl Catalog {
 fn package(name: &str, manifest: &str, lock: Option<&str>) -> Option<Package> {
     let quoted = |text: &str| text.split('"').nth(1).map(String::from);
     // As it is written here, or as `cargo package` rewrites it.
-    let entry = [format!("\n{name} = "), format!("\n[dependencies.{name}]")]
-        .into_iter()
-        .find_map(|key| manifest.split_once(&key));
-    let required = quoted(entry?.1)?;
+    // A feature may have the same name, so only the dependencies are searched.
+    let as_written = || {
+        manifest
+            .split_once(
+                "
+[dependencies]",
+            )?
+            .1
+            .split_once(&format!(
+                "
+{name} = "
+            ))
+    };
+    let required = quoted(
+        manifest
+            .split_once(&format!(
+                "
+[dependencies.{name}]"
+            ))
+            .or_else(as_written)?
+            .1,
+    )?;
     // The lock may also hold an incompatible version, for another crate.
     let series = |version: &str| {
         version
@@ -103,7 +121,9 @@ mod tests {
     #[test]
     fn a_version_is_the_locked_one_or_else_the_one_required() {
         let lock = "name = \"q\"\nversion = \"0.1.9\"\n\nname = \"q\"\nversion = \"0.2.7\"\n";
-        for manifest in ["\nq = { version = \"0.2.1\" }", "\n[dependencies.q]\nversion = \"0.2.1\""] {
+        for entry in ["[dependencies]\nq = { version = \"0.2.1\" }", "[dependencies.q]\nversion = \"0.2.1\""]
+        {
+            let manifest = &format!("[features]\nq = [\"dep:q\"]\n\n{entry}");
             let found =
                 |lock| package("q", manifest, lock).map(|package| (package.version, package.is_exact));
             assert_eq!(

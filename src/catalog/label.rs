@@ -1,9 +1,11 @@
 //! What a cell's `labels` may say.
 
-/// The dealer fell behind its schedule.
+/// The receivers fell further and further behind the schedule.
 pub const SATURATED: &str = "saturated";
 /// The queue was allowed not to be FIFO.
 pub const REORDERS: &str = "reorders";
+/// The queue keeps each sender's order, but not one order over all of them.
+pub const ORDER_BY_SENDER: &str = "order-by-sender";
 /// The harness kept a count: of a queue with no `len`, or to hold a roomier one to the capacity.
 pub const COUNTED: &str = "counted";
 /// The queue has a little more room than the capacity.

@@ -97,7 +97,8 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
     let mut results = Vec::new();
     let mut exit = Exit::Success;
     for queue in &audited {
-        let order = if relaxed.contains(queue) { Order::BySender } else { Order::Total };
+        let is_relaxed = relaxed.contains(queue) || program.catalog.promises_order_by_sender(queue);
+        let order = if is_relaxed { Order::BySender } else { Order::Total };
         let options = SearchOptions {
             scenarios: args.scenarios,
             until: args.until,

@@ -1,16 +1,18 @@
 //! Saves a sweep's report, either as a JSON file with an HTML page beside it or on standard output.
 
 use std::{
-    fs::File,
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
 
-use super::terminal;
+use super::{
+    exports::{Export, Resumed},
+    terminal,
+};
 use crate::{
-    render::{self, Format, html},
+    render::{self, Format},
     report::{
         Report,
         store::{NameInUse, OutputFile},
@@ -46,15 +48,15 @@ pub struct Destination {
 /// `ReportFiles` holds the files that one sweep writes: its JSON, and the exports made from it.
 struct ReportFiles {
     json: OutputFile,
-    /// The page and any other export. They are written once, at the end.
-    exports: Vec<(OutputFile, Format)>,
+    /// The page and any other export.
+    exports: Vec<Export>,
 }
 
 impl DestinationOptions {
-    pub fn claim(&self, resuming: bool) -> Result<Destination> {
+    pub fn claim(&self, resumed: Option<Resumed>) -> Result<Destination> {
         let files = match &self.output {
             Some(path) if path == Path::new("-") => None,
-            Some(path) => Some(ReportFiles::claim(path, self.force, resuming)?),
+            Some(path) => Some(ReportFiles::claim(path, self.force, resumed)?),
             None => Some(ReportFiles::fresh()?),
         };
         Ok(Destination { files, next_save: Instant::now() })
@@ -62,18 +64,14 @@ impl DestinationOptions {
 }
 
 impl ReportFiles {
-    fn claim(path: &Path, force: bool, resuming: bool) -> Result<ReportFiles> {
+    fn claim(path: &Path, force: bool, resumed: Option<Resumed>) -> Result<ReportFiles> {
         let format = Format::of_file(path);
-        let mut exports = Vec::new();
-        if let Some(format) = format {
-            exports.push((OutputFile::claim(path, force || resuming)?, format));
-        }
-        let json = OutputFile::claim(&json_for(path), force || resuming)?;
+        let mut exports =
+            Vec::from_iter(format.map(|format| Export::claim(path, format, force, resumed)).transpose()?);
+        let json = OutputFile::claim(&json_for(path), force || resumed.is_some())?;
         if format != Some(Format::Html) {
-            let page = page_beside(&json.path);
-            let is_ours = resuming && saved_at(path).is_some() && is_our_page(&page);
             // The page is left unlocked, so that `report` can draw it while the sweep is still running.
-            exports.push((OutputFile::claim(&page, force || is_ours)?.unlocked(), Format::Html));
+            exports.push(Export::claim(&page_beside(&json.path), Format::Html, force, resumed)?.unlocked());
         }
         Ok(ReportFiles { json, exports })
     }
@@ -86,7 +84,7 @@ impl ReportFiles {
         let suffixes = std::iter::once(String::new()).chain((2..).map(|copy| format!("-{copy}")));
         suffixes
             .map(|suffix| {
-                ReportFiles::claim(format!("reports/sweep-{time}{suffix}.json").as_ref(), false, false)
+                ReportFiles::claim(format!("reports/sweep-{time}{suffix}.json").as_ref(), false, None)
             })
             .find(|claimed| !claimed.as_ref().is_err_and(|error| error.is::<NameInUse>()))
             .context("no free name")?
@@ -111,10 +109,6 @@ fn page_beside(json: &Path) -> PathBuf {
     }
 }
 
-fn is_our_page(path: &Path) -> bool {
-    path.is_file() && File::open(path).is_ok_and(html::is_page)
-}
-
 impl Destination {
     pub fn save(&self, report: &mut Report) -> Result<()> {
         let Some(ReportFiles { json, .. }) = &self.files else { return Ok(()) };
@@ -133,21 +127,18 @@ impl Destination {
     }
 
     /// Saves the final report and prints its table. Either is still done if the other fails.
-    pub fn deliver(&self, report: &Report) -> Result<()> {
+    pub fn deliver(&self, report: &mut Report) -> Result<()> {
         let Some(ReportFiles { json, exports }) = &self.files else {
             terminal::aside(&render::sweep::terminal::render(report));
             return terminal::write(|out| write_json(report, out));
         };
+        let checksum = exports.iter().find_map(|export| export.checksum(report));
+        report.export_checksum = checksum.or(report.export_checksum.take());
         let saved = json.replace(|out| write_json(report, out));
         let printed = terminal::print(&render::sweep::terminal::render(report));
         saved.context("the last report that was saved is unchanged")?;
         terminal::note(format_args!("report: {}", json.path.display()));
-        for (output, format) in exports {
-            let text = render::export(report, *format, None)?;
-            output.replace(|out| out.write_all(text.as_bytes()))?;
-            let kind = if *format == Format::Html { "page" } else { "export" };
-            terminal::note(format_args!("{kind}: {}", output.path.display()));
-        }
+        exports.iter().try_for_each(|export| export.write(report))?;
         printed
     }
 }

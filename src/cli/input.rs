@@ -1,6 +1,10 @@
 //! Opens the files that are named on the command line, where `-` is standard input.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 
@@ -18,18 +22,19 @@ pub fn open(path: &Path) -> Result<(Box<dyn Read>, String)> {
 }
 
 pub fn report(path: &Path) -> Result<Report> {
-    saved(path)?.sweep().with_context(|| format!("cannot use {}", path.display()))
+    saved(path)?.0.sweep().with_context(|| format!("cannot use {}", path.display()))
 }
 
 /// Reads a report. If `path` is an export, such as `run.csv`, it reads the JSON that was saved beside it.
-pub fn saved(path: &Path) -> Result<SavedReport> {
+/// Also gives the file that it read.
+pub fn saved(path: &Path) -> Result<(SavedReport, PathBuf)> {
     let json = json_for(path);
     match read_report(path) {
         Err(_) if json != path && json.is_file() => {
             terminal::note(format_args!("reading {}, the report behind {}", json.display(), path.display()));
-            read_report(&json)
+            Ok((read_report(&json)?, json))
         }
-        read => read,
+        read => Ok((read?, path.into())),
     }
 }
 

@@ -24,9 +24,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let named = |path: &PathBuf| Ok((path.display().to_string(), input::report(path)?));
-    let (report, gaps) = merge(args.files.iter().map(named).collect::<Result<_>>()?).map_err(Error::msg)?;
-    let destination = args.destination.claim(false)?;
+    let (mut report, gaps) =
+        merge(args.files.iter().map(named).collect::<Result<_>>()?).map_err(Error::msg)?;
+    let destination = args.destination.claim(None)?;
     gaps.iter().for_each(terminal::warn);
-    destination.deliver(&report)?;
+    destination.deliver(&mut report)?;
     Ok(if report.complete && !report.has_failures() { Exit::Success } else { Exit::Finding })
 }

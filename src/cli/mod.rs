@@ -6,6 +6,7 @@ mod cards;
 mod compare;
 mod destination;
 mod duel;
+mod exports;
 mod input;
 mod interrupt;
 mod merge;

@@ -8,7 +8,10 @@ use super::{Exit, choice, input, terminal};
 use crate::{
     measure::Metric,
     render::{self, Format},
-    report::{SavedReport, store::OutputFile},
+    report::{
+        SavedReport,
+        store::{self, OutputFile},
+    },
 };
 
 /// These are the arguments of `croupier report`.
@@ -39,8 +42,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let saved = input::saved(&args.file)?;
+    let (saved, source) = input::saved(&args.file)?;
     let path = args.output.filter(|path| path != Path::new("-"));
+    path.as_ref().map_or(Ok(()), |path| store::spare_inputs(path, &[&source]))?;
     let output = path.as_ref().map(|path| OutputFile::claim(path, args.force)).transpose()?;
     let format = args.format.or(path.as_deref().and_then(Format::of_file)).unwrap_or(Format::Table);
     let text = match &saved {

@@ -71,14 +71,16 @@ impl StrategyArgs {
     }
 
     /// Removes from `plan` the strategies that can play none of its cases, and chooses its baseline. Returns
-    /// the unplayable cases for the report to list, or `None` after an interrupt.
+    /// the unplayable cases for the report to list, or `None` after an interrupt. `most_room` is as for
+    /// `find_unplayable`.
     pub fn drop_unplayable(
         &self,
         plan: &mut Plan,
         catalog: &Catalog,
         runner: &mut CellRunner,
+        most_room: Option<usize>,
     ) -> Result<Option<Vec<Unplayable>>> {
-        let mut unplayable = match sweep::find_unplayable(plan, runner) {
+        let mut unplayable = match sweep::find_unplayable(plan, runner, most_room) {
             Ok(unplayable) => unplayable,
             Err(JobError::Refused(cause)) => bail!(cause),
             Err(_) => return Ok(None),

@@ -22,6 +22,9 @@ use crate::{
     text::counted,
 };
 
+/// A dry run builds no queue larger than this to learn which shapes it has.
+const ROOM_IN_A_DRY_RUN: usize = 1 << 12;
+
 /// These are the arguments of `croupier sweep`.
 #[derive(clap::Args)]
 #[command(
@@ -48,29 +51,39 @@ pub struct Args {
     plan: PlanOptions,
 }
 
-pub fn run(args: Args, program: &Program) -> Result<Exit> {
+pub fn run(mut args: Args, program: &Program) -> Result<Exit> {
     let catalog = &program.catalog;
-    let seed_given = args.plan.seed.is_some();
-    let mut plan = args.plan.plan(catalog)?;
-    forecast::check(&plan).map_err(Error::msg)?;
+    let output = args.destination.output.as_deref().filter(|_| args.resume);
+    ensure!(output != Some(Path::new("-")), "--resume needs a file to go on with; name one with -o");
+    let saved_path = output.and_then(saved_at);
+    let saved = saved_path.as_deref().map(input::report).transpose()?;
+    if let Some(saved) = &saved {
+        args.plan.keep_the_defaults_of(&saved.plan);
+    }
     let interrupt = Interrupt::catch();
     let mut runner = CellRunner::new(args.workers.start(program, interrupt.flag()));
-    let Some(unplayable) = args.plan.strategies.drop_unplayable(&mut plan, catalog, &mut runner)? else {
+    args.plan.suit_the_plug_ins(catalog, &mut runner)?;
+    let mut plan = args.plan.plan(catalog)?;
+    forecast::check(&plan).map_err(Error::msg)?;
+    let most_room = args.dry_run.then_some(ROOM_IN_A_DRY_RUN);
+    let Some(unplayable) =
+        args.plan.strategies.drop_unplayable(&mut plan, catalog, &mut runner, most_room)?
+    else {
         return Ok(Exit::Interrupted);
     };
     let strategies =
         plan.strategies.iter().filter_map(|name| Some((name.clone(), catalog.describe(name)?))).collect();
     let mut report = Report { strategies, unplayable, ..Report::new(plan, Host::detect()) };
-    let saved = args.destination.output.as_deref().filter(|_| args.resume);
-    ensure!(saved != Some(Path::new("-")), "--resume needs a file to go on with; name one with -o");
-    // The file is locked before it is read, so that no other sweep can add to it in between.
-    let destination = (!args.dry_run).then(|| args.destination.claim(args.resume)).transpose()?;
-    if let Some(path) = saved.and_then(saved_at) {
-        report = resumed(input::report(&path)?, report, seed_given)
+    let claim = || args.destination.claim(saved.as_ref().zip(saved_path.as_deref()));
+    let destination = (!args.dry_run).then(claim).transpose()?;
+    drop(saved);
+    if let Some(path) = saved_path {
+        // It is read again now that it is locked, since another sweep may have added to it.
+        report = resumed(input::report(&path)?, report)
             .with_context(|| format!("cannot resume {}", path.display()))?;
     }
     report.lay_out().map_err(Error::msg)?;
-    let cores = report.hosts[0].cores;
+    let cores = report.hosts[0].usable_cores();
     let Some(mut destination) = destination else {
         warn_of_spinning(&report.plan, cores);
         terminal::print(&dry_run(&report, cores))?;
@@ -80,7 +93,7 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
     terminal::announce(report.plan.seed);
     warn_of_spinning(&report.plan, cores);
     let ending = measure(&mut report, &mut runner, &mut destination);
-    destination.deliver(&report)?;
+    destination.deliver(&mut report)?;
     Ok(match ending {
         SweepEnd::Refused(cause) => return Err(Error::msg(cause)),
         SweepEnd::Interrupted => Exit::Interrupted,
@@ -94,10 +107,7 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
 }
 
 /// Returns `saved`, if it has the same plan as `fresh` and ran on the same kind of host.
-fn resumed(saved: Report, mut fresh: Report, seed_given: bool) -> Result<Report> {
-    if !seed_given {
-        fresh.plan.seed = saved.plan.seed;
-    }
+fn resumed(saved: Report, fresh: Report) -> Result<Report> {
     let options = saved.plan.differences(&fresh.plan);
     ensure!(
         options.is_empty(),

@@ -3,14 +3,15 @@
 use anyhow::{Error, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::strategy_options::StrategyArgs;
+use super::{strategy_options::StrategyArgs, terminal};
 use crate::{
     catalog::Catalog,
+    measure::usable_cores,
     report::Plan,
     spec::{Pin, Seed, Shard, Size, Work, duration, limits, list},
     strategy::name::queue_of,
-    sweep::DEFAULT_SAMPLE,
-    workload::{Axis, Game},
+    sweep::{self, CellRunner, DEFAULT_SAMPLE},
+    workload::{Axis, Case, Game},
 };
 
 /// A `List` is a `Vec` under another name, so that clap parses the whole list as one value.
@@ -20,12 +21,12 @@ type List<T> = Vec<T>;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cases")]
 pub struct PlanOptions {
-    /// The game or load to play
-    #[arg(long, visible_alias = "workload", default_value_t)]
+    /// The game or load to play [default: numbers, or stream if a plug-in can play only that]
+    #[arg(long, visible_alias = "workload")]
     #[arg(value_parser = PossibleValuesParser::new(Game::all().map(|game| game.name)).try_map(|name| name.parse::<Game>()))]
-    game: Game,
-    /// Players, or a stream's receivers. Lists take 2,4,8 and 2..8 and 2..64x2 [default: 2,4,8,16;
-    /// for cards, 3; for a stream, 1,4]
+    game: Option<Game>,
+    /// Players, or a stream's receivers. Lists take 2,4,8 and 2..8 and 2..64x2 [default: 2,4,8,16,
+    /// and on up to twice the cores; for cards, 3; for a stream, 1,4]
     #[arg(short, long = "receivers", value_name = "LIST")]
     #[arg(value_parser = |text: &str| list::counts(text, |n| Ok(usize::try_from(n).unwrap_or(usize::MAX))))]
     n: Option<List<usize>>,
@@ -83,7 +84,7 @@ pub struct PlanOptions {
     games: Option<u64>,
     /// Fixes every deal [default: random, printed]
     #[arg(long, value_name = "S", help_heading = "Measuring")]
-    pub seed: Option<Seed>,
+    seed: Option<Seed>,
     /// Time about one move in K, chosen at random. At the default, a slow cell is timed more
     /// densely, so that each trial has a p99, and a fast one less
     #[arg(long, value_name = "K", default_value_t = DEFAULT_SAMPLE, help_heading = "Measuring")]
@@ -148,11 +149,64 @@ fn values<T: Clone>(game: Game, axis: Axis, given: &Option<Vec<T>>, default: &[T
     Ok(if axis.is_of(game) { given.clone().unwrap_or(default.into()) } else { Vec::new() })
 }
 
+/// The default values of N. In the number game they go on doubling, up to twice the cores.
+fn default_n(game: Game, cores: usize) -> Vec<usize> {
+    let mut values = game.defaults.n.to_vec();
+    let most = if game == Game::default() { (2 * cores).min(limits::PLAYERS as usize) } else { 0 };
+    while let Some(&last) = values.last().filter(|&&last| last < most) {
+        values.push(most.min(2 * last));
+    }
+    values
+}
+
 impl PlanOptions {
+    /// Takes what was left open from a sweep that is being resumed, where an earlier release's default differs
+    /// from today's. Any other difference is left to be refused.
+    pub fn keep_the_defaults_of(&mut self, saved: &Plan) {
+        self.seed.get_or_insert(saved.seed);
+        if saved.game == Game::default() {
+            self.game.get_or_insert(saved.game);
+            self.n = self.n.take().or((saved.n == saved.game.defaults.n).then(|| saved.n.clone()));
+        }
+    }
+
+    /// Chooses a stream, in the shapes that they have, if no game was named and the plug-ins cannot play the
+    /// default one. That is so for a channel with a single receiver.
+    pub fn suit_the_plug_ins(&mut self, catalog: &Catalog, runner: &mut CellRunner) -> Result<()> {
+        let is_open = self.game.is_none() && self.n.is_none() && self.shard.is_none();
+        if !is_open || self.cases_for_plug_ins(catalog, runner) != Some(Vec::new()) {
+            return Ok(());
+        }
+        self.game = Some("stream".parse().map_err(Error::msg)?);
+        let cases = self.cases_for_plug_ins(catalog, runner).unwrap_or_default();
+        if cases.is_empty() {
+            self.game = None;
+            return Ok(());
+        }
+        terminal::note(
+            "no plug-in can play the number game, in which every thread sends and receives, so this plays --game stream",
+        );
+        self.n = Some(Axis::N.stops(&cases).iter().map(|case| case.n).collect());
+        self.senders = Some(Axis::Senders.stops(&cases).iter().filter_map(|case| case.senders).collect());
+        Ok(())
+    }
+
+    /// The cases that some plug-in can play. `None` if none takes part, or if the options make no plan.
+    fn cases_for_plug_ins(&self, catalog: &Catalog, runner: &mut CellRunner) -> Option<Vec<Case>> {
+        let mut plan = self.plan(catalog).ok().filter(|plan| plan.check_limits().is_ok())?;
+        plan.strategies.retain(|name| catalog.queue(name).is_some_and(|queue| queue.is_plugged_in()));
+        // An error here comes again when the plan is made, and is reported then.
+        let unplayable = sweep::find_unplayable(&plan, runner, None).ok()?;
+        let mut cases = plan.every_case();
+        let refusals = |case: &Case| unplayable.iter().filter(|known| known.cases.contains(case)).count();
+        cases.retain(|case| refusals(case) < plan.strategies.len());
+        (!plan.strategies.is_empty()).then_some(cases)
+    }
+
     /// Makes the plan, with every strategy that was asked for. `StrategyArgs::drop_unplayable` sets its
     /// baseline.
     pub fn plan(&self, catalog: &Catalog) -> Result<Plan> {
-        let game = self.game;
+        let game = self.game.unwrap_or_default();
         let defaults = &game.workload().defaults;
         let relaxed = catalog.expand(&self.strategies.allow_reorder).map_err(Error::msg)?;
         let mut allow_reorder: Vec<_> = relaxed.iter().map(|name| queue_of(name).to_owned()).collect();
@@ -161,7 +215,11 @@ impl PlanOptions {
         Ok(Plan {
             seed: self.seed.unwrap_or_else(Seed::random),
             game,
-            n: self.n.clone().unwrap_or(defaults.n.into()),
+            // The shards of one sweep may run on machines of different sizes.
+            n: self
+                .n
+                .clone()
+                .unwrap_or_else(|| default_n(game, if self.shard.is_some() { 1 } else { usable_cores() })),
             t: self.t.clone().unwrap_or(defaults.t.into()),
             work: self.work.clone(),
             rate: self.rate.clone(),
@@ -181,5 +239,18 @@ impl PlanOptions {
             timeout_ns: self.timeout,
             shard: self.shard,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_n_goes_on_to_twice_the_cores() {
+        let beyond_16 = |cores| default_n(Game::default(), cores).split_off(4);
+        assert_eq!([2, 8, 12, 48].map(beyond_16), [&[][..], &[], &[24], &[32, 64, 96]]);
+        assert_eq!(beyond_16(4_096).pop(), Some(1_024));
+        assert_eq!(default_n("stream".parse().unwrap(), 64), [1, 4]);
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     audit::{CheckJob, FlavoursJob, ScenarioJob},
     catalog::Catalog,
     trial::{ObstacleJob, TrialJob},
-    worker::{Handler, NoReply, Workers},
+    worker::{Handler, Workers},
 };
 
 /// Every kind of job that this program answers when it is started as a worker.
@@ -41,8 +41,7 @@ impl WorkerOptions {
             let cause = match Workers::start(None, interrupt) {
                 Ok((workers, _, outline)) if outline == program.catalog.outline() => return workers,
                 Ok(_) => Some("had other queues".into()),
-                Err(NoReply::Because(cause)) => Some(cause),
-                Err(NoReply::Interrupted) => None,
+                Err(no_reply) => no_reply.cause(),
             };
             if let Some(cause) = cause {
                 terminal::warn(format_args!(

@@ -19,10 +19,10 @@ const ROUND_TRIPS: u64 = 32;
 const TIME_LIMIT: Duration = Duration::from_millis(2);
 const POLLS_PER_CLOCK_READ: u32 = 4_096;
 
-/// Times a crossing between the first and the last physical core that this thread may use. `None` with one
+/// Times a crossing between the two physical cores on which a trial's first two threads start. `None` with one
 /// core, without pinning, or when the machine is too busy to tell.
 pub fn crossing_ns() -> Option<u64> {
-    let (first, last) = far_apart(&os::allowed_cpus().ok()?, os::core_of)?;
+    let (first, second) = first_two_cores(&os::allowed_cpus().ok()?, os::core_of)?;
     let counter = &TurnCounter { count: Default::default(), deadline: Instant::now() + TIME_LIMIT };
     thread::scope(|scope| {
         let spawn = |cpu, side| {
@@ -30,17 +30,16 @@ pub fn crossing_ns() -> Option<u64> {
             thread::Builder::new().name("crossing".into()).spawn_scoped(scope, play).ok()
         };
         let timed = spawn(first, 0)?;
-        let _partner = spawn(last, 1)?;
+        let _partner = spawn(second, 1)?;
         timed.join().ok()?
     })
 }
 
 /// Picks two CPUs on different physical cores. SMT siblings share a cache, so no line would cross between
 /// them.
-fn far_apart(cpus: &[usize], core_of: fn(usize) -> usize) -> Option<(usize, usize)> {
+fn first_two_cores(cpus: &[usize], core_of: fn(usize) -> usize) -> Option<(usize, usize)> {
     let &first = cpus.first()?;
-    let elsewhere = cpus.iter().copied().filter(|&cpu| core_of(cpu) != core_of(first));
-    Some((first, elsewhere.max_by_key(|&cpu| core_of(cpu))?))
+    Some((first, cpus.iter().copied().find(|&cpu| core_of(cpu) != core_of(first))?))
 }
 
 /// Two threads take turns to raise a `TurnCounter`, so its cache line crosses over at every turn.
@@ -88,8 +87,8 @@ mod tests {
 
     #[test]
     fn the_two_sides_are_never_siblings() {
-        let pick = |cpus| far_apart(cpus, |cpu| cpu / 2);
-        assert_eq!([&[0, 2, 4, 1][..], &[0, 1], &[3]].map(pick), [Some((0, 4)), None, None]);
+        let pick = |cpus| first_two_cores(cpus, |cpu| cpu / 2);
+        assert_eq!([&[0, 2, 4, 1][..], &[0, 1], &[3]].map(pick), [Some((0, 2)), None, None]);
     }
 
     #[test]

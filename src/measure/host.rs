@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Clock, os};
+use super::{Clock, os, topology::Topology};
 use crate::text::counted;
 
 /// The kind of machine and build that took a measurement. It names no machine and no user.
@@ -18,6 +18,9 @@ pub struct Host {
     /// How many CPUs' worth of time a cgroup allows the process, if one sets a limit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cpu_quota: Option<f64>,
+    /// How those CPUs lie, where the system tells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topology: Option<Topology>,
     pub os: String,
     pub rustc: String,
     pub croupier: String,
@@ -40,7 +43,27 @@ pub fn cores() -> usize {
     os::allowed_cpus().map_or_else(guess, |cpus| cpus.len())
 }
 
+/// Counts the threads that can run at once for long: the CPUs, or fewer under a cgroup's quota.
+pub fn usable_cores() -> usize {
+    within_quota(cores(), os::cpu_quota())
+}
+
+fn within_quota(cores: usize, quota: Option<f64>) -> usize {
+    cores.min(quota.map_or(usize::MAX, |quota| (quota as usize).max(1)))
+}
+
 impl Host {
+    /// As [`usable_cores`] was on this host.
+    pub fn usable_cores(&self) -> usize {
+        within_quota(self.cores, self.cpu_quota)
+    }
+
+    /// The clock's step, if that is coarse enough to show in a latency. A fine clock steps at every reading.
+    pub fn coarse_clock_step_ns(&self) -> Option<u64> {
+        self.clock_resolution_ns
+            .filter(|&step| step >= 1_000 || step >= 40 && step > self.clock_ns.saturating_mul(3) / 2)
+    }
+
     pub fn detect() -> Host {
         let arch = std::env::consts::ARCH;
         Host {
@@ -48,6 +71,7 @@ impl Host {
             arch: Some(arch.into()),
             cores: cores(),
             cpu_quota: os::cpu_quota(),
+            topology: os::allowed_cpus().ok().map(|cpus| Topology::of(&cpus, os::place_of)),
             os: os::name(),
             rustc: rustc_version_runtime::version().to_string(),
             croupier: env!("CARGO_PKG_VERSION").into(),
@@ -90,8 +114,7 @@ impl Host {
         let mut host = Host { membarrier: other.membarrier.and(self.membarrier), ..self.clone() };
         if other.arch.is_none() {
             host.cpu = host.arch.take().filter(|arch| *arch == other.cpu).unwrap_or(host.cpu);
-            let whole_cpus = host.cpu_quota.take().map_or(usize::MAX, |quota| (quota as usize).max(1));
-            host.cores = host.cores.min(whole_cpus);
+            host.cores = within_quota(host.cores, host.cpu_quota.take());
         }
         host
     }

@@ -1,6 +1,6 @@
 //! Collects what one thread measures in a timed trial.
 
-use super::{Clock, Metric, Recorder, os};
+use super::{Backlog, Clock, Metric, Recorder, os};
 use crate::spec::{Dice, Seed};
 
 /// A `Sampler` chooses which moves to time. Each has the same chance, so that no rhythm in a game can dodge
@@ -36,6 +36,7 @@ pub struct Meter {
     pub failed_polls: u64,
     /// On a schedule, how late this thread's last number or burst went in.
     pub behind_ns: Option<u64>,
+    pub backlog: Backlog,
     /// CPU time spent staying awake for a schedule, which is the harness's cost and not the strategy's.
     pub pacing_cpu_ns: u64,
     /// When a sampled wait began that the end of the trial cut short.
@@ -53,6 +54,7 @@ impl Meter {
             cpu_ns: None,
             failed_polls: 0,
             behind_ns: None,
+            backlog: Backlog::default(),
             pacing_cpu_ns: 0,
             open_wait_ns: None,
         }
@@ -85,6 +87,13 @@ impl Meter {
     /// first move counts from the start, however late the thread was scheduled.
     pub fn asking(&self, moves: u64) -> u64 {
         if moves == 0 { self.began_ns } else { self.clock.now() }
+    }
+
+    /// Records that an item which was due at `due_ns` reached its end at `arrived_ns`.
+    pub fn record_arrival(&mut self, due_ns: u64, arrived_ns: u64) {
+        let late_ns = arrived_ns.saturating_sub(due_ns);
+        self.recorder.record(Metric::EndToEnd, late_ns);
+        self.backlog.observe(due_ns.saturating_sub(self.began_ns), late_ns);
     }
 
     /// Records the time since `since_ns` under `metric`, and returns the time now.

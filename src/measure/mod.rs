@@ -1,5 +1,6 @@
 //! Measures time and CPU use: it has the clock, the histograms, and the questions put to the operating system.
 
+mod backlog;
 mod clock;
 mod crossing;
 mod host;
@@ -9,14 +10,16 @@ mod meter;
 mod moves;
 pub mod os;
 mod recorder;
+mod topology;
 mod trial;
 
+pub use backlog::Backlog;
 pub use clock::Clock;
 pub use crossing::crossing_ns;
-pub use host::{Host, cores};
+pub use host::{Host, cores, usable_cores};
 pub use latency::{FEWEST_BEYOND, Latency};
 pub use load::{Load, LoadMeter, TICK_NS};
 pub use meter::{Meter, Sampler};
-pub use moves::{LOOK_GAP, MoveCount, MoveCounter, PACED_LOOK_GAP, WaitTracker};
+pub use moves::{LOOK_GAP, MoveCount, MoveCounter, SPARSE_LOOK_GAP, WaitTracker};
 pub use recorder::{Metric, Recorder, empty_histogram};
 pub use trial::Trial;

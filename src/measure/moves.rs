@@ -10,9 +10,9 @@ use crate::spec::Work;
 
 /// How often the supervisor reads the counters.
 pub const LOOK_GAP: Duration = Duration::from_millis(2);
-/// The same in a trial at a fixed rate. Its cores are mostly idle, so more frequent wake-ups would themselves
-/// make up the latency tail.
-pub const PACED_LOOK_GAP: Duration = Duration::from_millis(20);
+/// The same where its wake-ups would disturb the trial. At a fixed rate, for one, the cores are mostly idle, so
+/// they would themselves make up the latency tail.
+pub const SPARSE_LOOK_GAP: Duration = Duration::from_millis(20);
 
 /// A `MoveCounter` shows the supervisor one player's or receiver's progress. Only its own thread writes it.
 /// Relaxed: it carries no data.
@@ -67,32 +67,47 @@ pub struct MoveCount {
 }
 
 /// A `WaitTracker` finds the longest wait from outside, so that a move pays nothing and a thread stuck inside
-/// a call still shows. It counts from the first look that saw a thread stand still to the last, so it never
-/// overstates, and falls short by at most two gaps between looks.
+/// a call still shows. It sees only the moments of its looks, so it gives a least and a most.
 #[derive(Clone)]
 pub struct WaitTracker {
-    /// Each thread's moves, and since when it has been seen waiting with that many.
-    seen: Vec<(u64, Option<u64>)>,
+    seen: Vec<Seen>,
+    last_look_ns: u64,
+    /// From the first look that saw a thread stand still to the last.
     pub longest_ns: u64,
+    /// From the look before those to the look after them.
+    pub bound_ns: u64,
+}
+
+/// What the looks so far have shown of one thread.
+#[derive(Clone)]
+struct Seen {
+    moves: u64,
+    /// Since when it has been seen waiting with that many.
+    waiting_since_ns: Option<u64>,
+    /// The earliest that its present wait can have begun.
+    earliest_ns: u64,
 }
 
 impl WaitTracker {
     /// Times are from the start, at which every thread is waiting.
     pub fn new(threads: usize) -> WaitTracker {
-        WaitTracker { seen: vec![(0, Some(0)); threads], longest_ns: 0 }
+        let seen = vec![Seen { moves: 0, waiting_since_ns: Some(0), earliest_ns: 0 }; threads];
+        WaitTracker { seen, last_look_ns: 0, longest_ns: 0, bound_ns: 0 }
     }
 
     /// Takes in one reading of every counter, made between `before_ns` and `after_ns`.
     pub fn look(&mut self, before_ns: u64, counts: &[MoveCount], after_ns: u64) {
-        for ((moves, since), count) in self.seen.iter_mut().zip(counts) {
-            match since.filter(|_| count.moves == *moves && !count.working) {
+        for (seen, count) in self.seen.iter_mut().zip(counts) {
+            self.bound_ns = self.bound_ns.max(after_ns.saturating_sub(seen.earliest_ns));
+            match seen.waiting_since_ns.filter(|_| count.moves == seen.moves && !count.working) {
                 Some(since) => self.longest_ns = self.longest_ns.max(before_ns.saturating_sub(since)),
                 None => {
-                    *moves = count.moves;
-                    *since = (!count.working).then_some(after_ns);
+                    let waiting_since_ns = (!count.working).then_some(after_ns);
+                    *seen = Seen { moves: count.moves, waiting_since_ns, earliest_ns: self.last_look_ns };
                 }
             }
         }
+        self.last_look_ns = before_ns;
     }
 }
 
@@ -107,6 +122,18 @@ mod tests {
             tracker.look(at, &[MoveCount { moves, working }], at);
         }
         tracker.longest_ns
+    }
+
+    #[test]
+    fn the_bound_goes_by_when_the_looks_really_came() {
+        let bound = |times: [u64; 4]| {
+            let mut tracker = WaitTracker::new(1);
+            for (moves, at) in (1..).zip(times) {
+                tracker.look(at, &[MoveCount { moves, working: false }], at);
+            }
+            (tracker.longest_ns, tracker.bound_ns)
+        };
+        assert_eq!([bound([2, 4, 6, 8]), bound([2, 4, 804, 806])], [(0, 4), (0, 802)]);
     }
 
     #[test]

@@ -24,6 +24,10 @@ pub struct Trial {
     /// With a rate, how long after it was due the last number went in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub behind_ns: Option<u64>,
+    /// With a rate, how much later items arrived in the last quarter of the schedule than in the second,
+    /// going by the promptest of each.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backlog_growth_ns: Option<i64>,
     /// How long a cache line took to cross between two cores just before the trial, if measured.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub crossing_ns: Option<u64>,
@@ -33,10 +37,13 @@ pub struct Trial {
     /// The longest that any player or receiver waited for a move, sampled or not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub longest_wait_ns: Option<u64>,
+    /// No such wait can have been longer than this, going by when the supervisor really looked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub longest_wait_bound_ns: Option<u64>,
     /// About one move in this many was timed, where that is not the plan's `sample`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sample: Option<u64>,
-    /// In a stream, the share of the watched stretches of 32 receipts during which no sender moved.
+    /// In a stream, the share of the watched stretches of 32 to 256 receipts during which no sender moved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uncontended: Option<f64>,
     /// The process was suspended during a first attempt, which was thrown away.

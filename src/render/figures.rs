@@ -62,14 +62,29 @@ pub fn meaning(report: &Report, metric: Metric) -> String {
     metric.meaning(report.plan.game.words.taker)
 }
 
-/// Formats the cell's longest wait. The supervisor cannot see one that is shorter than two of its checks, so
-/// that is given as a bound, such as `<4ms`.
+/// Formats the cell's longest wait. The supervisor cannot see what falls between its looks, so where that could
+/// be most of the wait this gives a bound, such as `<4.20ms`.
 pub fn longest_wait(cell: &Cell) -> String {
-    let resolution = 2 * cell.case.look_gap();
-    match cell.longest_wait_ns() {
-        Some(ns) if u128::from(ns) < resolution.as_nanos() => format!("<{resolution:?}"),
-        ns => time(ns),
+    let Some(seen_ns) = cell.longest_wait_ns() else { return MISSING.into() };
+    let two_looks = 2 * cell.case.look_gap();
+    match cell.sound_trials().iter().filter_map(|trial| trial.longest_wait_bound_ns).max() {
+        Some(bound_ns) if seen_ns < bound_ns / 2 => format!("<{}", time(Some(bound_ns))),
+        // Earlier releases saved no bound.
+        None if u128::from(seen_ns) < two_looks.as_nanos() => format!("<{two_looks:?}"),
+        _ => time(Some(seen_ns)),
     }
+}
+
+/// Explains a pooled p99 that lies far from the trials' own, since the ratio beside it would not seem to fit.
+pub fn uneven_tail(cell: &Cell) -> Option<String> {
+    let metric = cell.case.tail_metric();
+    let pooled_ns = cell.latency(metric)?.p99? as f64;
+    let typical_ns = cell.typical_tail_ns().filter(|typical_ns| pooled_ns > 2.0 * typical_ns)?;
+    Some(format!(
+        "a few slow trials raised this {} p99; tail ratios compare typical trials, where it is {}",
+        metric.name(),
+        rounded(typical_ns)
+    ))
 }
 
 pub fn schedule(cell: &Cell) -> Option<String> {
@@ -118,7 +133,32 @@ pub fn doubts(report: &Report) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::spec::duration::factor;
+    use crate::{measure::Latency, report::made_up::paced, spec::duration::factor};
+
+    #[test]
+    fn a_wait_that_could_hide_between_two_looks_is_given_as_a_bound() {
+        let shown = |seen_ms: u64, bound_ms: Option<u64>| {
+            let mut cell = paced("array/spin", 50, 0.1);
+            cell.trials[3].longest_wait_ns = Some(seen_ms * 1_000_000);
+            cell.trials[3].longest_wait_bound_ns = bound_ms.map(|ms| ms * 1_000_000);
+            longest_wait(&cell)
+        };
+        assert_eq!(
+            [shown(1, Some(820)), shown(90, Some(120)), shown(1, None)],
+            ["<820ms", "90.0ms", "<40ms"]
+        );
+    }
+
+    #[test]
+    fn a_pooled_tail_far_above_the_typical_one_is_explained() {
+        let said = |pooled_us: u64| {
+            let mut cell = paced("array/spin", 600, 0.1);
+            let latency = Latency { p99: Some(pooled_us * 1_000), ..Latency::default() };
+            cell.latency_ns.insert("end_to_end".into(), latency);
+            uneven_tail(&cell)
+        };
+        assert!(said(28_000).unwrap().ends_with("typical trials, where it is 600us") && said(900).is_none());
+    }
 
     #[test]
     fn figures_keep_their_digits_at_every_size() {

@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{
     catalog::label,
-    spec::Pin,
+    measure::Host,
+    spec::{Pin, duration::rounded},
     stats::FEWEST_FOR_INTERVAL,
     text::{counted, listed},
     workload::{Axis, Case, Words},
@@ -20,7 +21,7 @@ const UNFAIR: f64 = 0.5;
 pub fn all(report: &Report) -> Vec<String> {
     let cases = report.cases();
     let Words { a_move, taker, .. } = report.plan.game.words;
-    let cores = |cell: &Cell| report.hosts.get(cell.host).map_or(usize::MAX, |host| host.cores);
+    let cores = |cell: &Cell| report.hosts.get(cell.host).map_or(usize::MAX, Host::usable_cores);
     let cells_that = |test: &dyn Fn(&Cell) -> bool| -> Vec<&Cell> {
         report.cells.iter().filter(|cell| cell.has_started() && test(cell)).collect()
     };
@@ -62,9 +63,26 @@ pub fn all(report: &Report) -> Vec<String> {
             .into()
     });
     caution(&|cell| cell.case.threads() > cores(cell), &|cells| {
+        let is_by_quota = cores(cells[0]) < report.hosts[cells[0].host].cores;
         format!(
-            "Threads outnumber the {} {}, so those figures owe much to the scheduler and say little about a machine with more.",
+            "Threads outnumber the {}{} {}, so those figures owe much to the scheduler and say little about a machine with more.",
             counted(cores(cells[0]), "core"),
+            if is_by_quota { " that a CPU quota allows" } else { "" },
+            place(cells)
+        )
+    });
+    let clock_step = |cell: &Cell| report.hosts.get(cell.host)?.coarse_clock_step_ns();
+    caution(&|cell| clock_step(cell).is_some(), &|cells| {
+        let step = rounded(clock_step(cells[0]).unwrap_or(0) as f64);
+        format!("The clock moves in steps of {step}, so a latency of only a few steps says little.")
+    });
+    let has_cut_bursts = |cell: &Cell| {
+        let is_short = |games: u64| games as f64 * (cell.case.t as f64) < cell.case.items_a_slot();
+        cell.case.burst > Some(1) && cell.trials.iter().any(|trial| is_short(trial.games))
+    };
+    caution(&has_cut_bursts, &|cells| {
+        format!(
+            "A trial had too few items for one whole burst from each sender {}: raise -t or --games.",
             place(cells)
         )
     });
@@ -92,15 +110,17 @@ pub fn all(report: &Report) -> Vec<String> {
         )
     });
     let counter = match Axis::Capacity.is_of(report.plan.game) {
-        true => {
-            "was held to the capacity by a shared counter that the harness kept, and its figures include that counter"
-        }
+        true => "was held to the capacity by the harness, and its figures include the counting that took",
         false => {
             "has no len() that is cheap to call, so its figures include a shared counter that the harness kept"
         }
     };
     for (label, meaning) in [
         (label::REORDERS, "was not held to FIFO order, so its speed is that of an easier job"),
+        (
+            label::ORDER_BY_SENDER,
+            "keeps order only for each sender, which is all that a stream asks and less than one FIFO gives",
+        ),
         (label::COUNTED, counter),
         (label::ROUNDED_UP, "rounds its capacity up, so it had a little more room than the others"),
         (label::SHORT_AUDIT, "was too slow for its audit to use every token"),
@@ -162,6 +182,20 @@ mod tests {
         assert!(
             said[0].contains("seg/spin was held to the capacity") && said[1].contains("mine/spin rounds")
         );
+    }
+
+    #[test]
+    fn a_quota_counts_as_fewer_cores_and_a_coarse_clock_is_named() {
+        let said = |change: fn(&mut super::Host)| {
+            let mut report = report(vec![cell(case(4), "array/spin", &[1.0; 6])]);
+            change(&mut report.hosts[0]);
+            report.summarise();
+            report.warnings.concat()
+        };
+        assert!(
+            said(|host| host.cpu_quota = Some(2.5)).contains("outnumber the 2 cores that a CPU quota allows")
+        );
+        assert!(said(|host| host.clock_resolution_ns = Some(100)).contains("steps of 100ns"));
     }
 
     #[test]

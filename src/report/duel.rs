@@ -13,14 +13,19 @@ use crate::{
 };
 
 pub const FORMAT: &str = "croupier-duel";
+/// The tightest gate that was shown to hold against unrelated edits, by `scripts/calibrate-layout.sh`.
+const LEAST_TOLERANCE: f64 = 0.05;
 
 /// A `Duel` is the saved report of a duel. Every summary and verdict can be worked out again from its trials.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Duel {
     pub format: String,
     pub version: u64,
-    /// False if it was interrupted.
+    /// False if it was interrupted, or ended by an error.
     pub complete: bool,
+    /// That error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
     /// Its `trials` is the fewest pairs that a cell plays before it may be settled.
     pub plan: Plan,
     /// The share of its speed that a cell may lose, if this is a gate.
@@ -148,6 +153,9 @@ impl Duel {
         let differences = listed(self.hosts[0].differences(&self.hosts[1]), 6);
         let warnings = [
             self.hosts.iter().any(|host| host.profile != "release").then(|| "A side is a debug build, so the speeds mean little: build with --release.".into()),
+            self.tolerance.filter(|&share| share < LEAST_TOLERANCE).map(|_| {
+                format!("A tolerance under {:.0}% can fail on the layout of the code alone, which any edit may change.", 100.0 * LEAST_TOLERANCE)
+            }),
             (!differences.is_empty()).then(|| format!("The builds also differ in {differences}.")),
             BackgroundLoad::of(&cells).filter(BackgroundLoad::is_busy).map(|taken| {
                 format!("The machine was busy: {taken}. Both builds met that alike, but a change may be larger or smaller on a quiet one.")
@@ -199,6 +207,7 @@ mod tests {
             format: FORMAT.into(),
             version: 1,
             complete: true,
+            error: None,
             plan: plan(),
             tolerance: Some(0.1),
             elapsed_ns: 1,

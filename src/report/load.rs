@@ -5,8 +5,10 @@ use crate::{measure::TICK_NS, text::listed};
 
 /// Other programs may take this share of the CPUs before the machine counts as busy.
 const QUIET_SHARE: f64 = 0.1;
-/// They may also take no more than this many CPUs, so that one busy program counts on a machine of any size.
+/// They may also take no more than this many CPUs, so that one busy program counts when every CPU is in use.
 const QUIET_CPUS: f64 = 0.75;
+/// Beyond that they may have this share of the CPUs that the cases leave idle. The rest may be SMT siblings of ours.
+const SHARE_OF_SPARE: f64 = 0.5;
 /// A cgroup quota stops every thread at once, so even this many CPUs of throttling count as busy.
 const QUIET_THROTTLING: f64 = 0.05;
 /// The kernel counts CPU time in ticks. This is over three standard deviations of the error for one CPU in
@@ -22,6 +24,8 @@ pub struct BackgroundLoad {
     stolen: f64,
     throttled: f64,
     cpus: f64,
+    /// The CPUs for which even the largest of the cases has no thread.
+    spare: f64,
     /// How far off `others + stolen` could be.
     rounding: f64,
 }
@@ -32,11 +36,13 @@ impl BackgroundLoad {
         let loads = || cells.iter().flat_map(|cell| cell.sound_trials()).filter_map(|trial| trial.load);
         let span_ns: f64 = loads().map(|load| load.span_ns as f64).sum();
         let cpus = loads().map(|load| load.cpus as f64 * load.span_ns as f64).sum::<f64>() / span_ns;
+        let threads = cells.iter().map(|cell| cell.case.threads().saturating_add(cell.case.busy)).max()?;
         (cpus > 0.0).then(|| BackgroundLoad {
             others: (loads().map(|load| load.others_ns as f64).sum::<f64>() / span_ns).max(0.0),
             stolen: loads().map(|load| load.stolen_ns as f64).sum::<f64>() / span_ns,
             throttled: loads().map(|load| load.throttled_ns as f64).sum::<f64>() / span_ns,
             cpus,
+            spare: (cpus - threads as f64).max(0.0),
             rounding: ROUNDING_NS * loads().map(|load| load.cpus as f64).sum::<f64>().sqrt() / span_ns,
         })
     }
@@ -45,7 +51,8 @@ impl BackgroundLoad {
     /// multiple of what a quiet machine may have.
     fn levels(&self, doubt: f64) -> [f64; 2] {
         let quiet = (QUIET_SHARE * self.cpus).min(QUIET_CPUS);
-        [(self.others + self.stolen - doubt) / quiet, self.throttled / QUIET_THROTTLING]
+        let in_our_way = (self.others - SHARE_OF_SPARE * self.spare).max(0.0);
+        [(in_our_way + self.stolen - doubt) / quiet, self.throttled / QUIET_THROTTLING]
     }
 
     /// Whether the load is over the quiet limit by more than rounding could explain.
@@ -113,7 +120,13 @@ mod tests {
         assert!(warning(30, load(0.9)).contains("other programs took 0.90 CPUs."));
         assert!(warning(30, Load { stolen_ns: 10_000_000, ..load(0.0) }).contains("hypervisor took 0.50"));
         assert!(warning(1, Load { throttled_ns: 4_000_000, ..load(0.0) }).contains("quota took 0.20"));
-        assert!(warning(300, Load { cpus: 16, ..load(1.0) }).contains("took 1.00"));
+    }
+
+    #[test]
+    fn other_work_on_cpus_that_the_sweep_leaves_idle_is_no_load() {
+        assert_eq!(warning(3_000, Load { cpus: 128, ..load(3.0) }), "");
+        assert!(warning(3_000, Load { cpus: 128, ..load(100.0) }).contains("took 100.00"));
+        assert!(warning(300, Load { cpus: 5, ..load(1.0) }).contains("took 1.00"));
     }
 
     #[test]

@@ -121,7 +121,14 @@ pub fn plan() -> Plan {
 }
 
 pub fn report(cells: Vec<Cell>) -> Report {
-    let host = Host { cores: 64, cpu_quota: None, profile: "release".into(), clock_ns: 30, ..Host::detect() };
+    let host = Host {
+        cores: 64,
+        cpu_quota: None,
+        profile: "release".into(),
+        clock_ns: 30,
+        clock_resolution_ns: Some(30),
+        ..Host::detect()
+    };
     let plan = Plan { game: cells.first().map_or(Game::default(), |cell| cell.case.game), ..plan() };
     let mut report = Report { complete: true, cells, ..Report::new(plan, host) };
     report.summarise();

@@ -32,6 +32,9 @@ pub struct Report {
     /// Over all the shards of the plan.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unplayable: Vec<Unplayable>,
+    /// A checksum of the export that `-o` asked for, by which `--resume` tells that nobody has changed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub export_checksum: Option<String>,
     /// What to distrust, in sentences.
     pub warnings: Vec<String>,
     /// A cell that has not run yet is left out.
@@ -138,6 +141,7 @@ impl Report {
             hosts: vec![host],
             strategies: BTreeMap::new(),
             unplayable: Vec::new(),
+            export_checksum: None,
             warnings: Vec::new(),
             cells: Vec::new(),
         }

@@ -45,6 +45,11 @@ impl Figure {
         Some(stats::centre(self.log_ratios(cell.sound_trials(), other.sound_trials()))?.exp().into())
     }
 
+    /// Whether every one of `cells` has this figure in enough trials for a verdict against the first.
+    pub fn can_rank(self, cells: &[&Cell]) -> bool {
+        cells.iter().all(|cell| self.times(cell, cells[0]).is_some_and(|times| times.ends().is_some()))
+    }
+
     /// Whether `cell` is better than `other` by more than the noise.
     pub fn beats(self, cell: &Cell, other: &Cell) -> bool {
         self.times(cell, other).is_some_and(|times| match self {

@@ -4,6 +4,7 @@ use std::{
     fmt, fs,
     io::{self, BufWriter, ErrorKind, Write},
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use anyhow::{Context, Result, bail};
@@ -48,7 +49,7 @@ impl OutputFile {
             }
             _ => {}
         }
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let target = followed(path).with_context(|| format!("cannot write {shown}"))?;
         let tried = AtomicWriteFile::open(&target).and_then(AtomicWriteFile::discard);
         // Whether the file exists is checked under the lock, or another writer could create it in between.
         match tried.and_then(|()| WriteLock::beside(&target)) {
@@ -66,6 +67,12 @@ impl OutputFile {
         }
     }
 
+    /// When the file was last changed, and its length. `None` while there is no such file.
+    pub fn state(&self) -> Option<(SystemTime, u64)> {
+        let file = self.target.metadata().ok()?;
+        Some((file.modified().ok()?, file.len()))
+    }
+
     pub fn unlocked(self) -> OutputFile {
         OutputFile { _lock: None, ..self }
     }
@@ -78,6 +85,35 @@ impl OutputFile {
         };
         replace().with_context(|| format!("cannot write {}", self.path.display()))
     }
+}
+
+/// Follows symbolic links to the file that `path` means, though that may not exist yet.
+fn followed(path: &Path) -> Result<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        match fs::read_link(&path) {
+            Ok(target) => path = path.parent().unwrap_or(&path).join(target),
+            Err(_) => return Ok(fs::canonicalize(&path).unwrap_or(path)),
+        }
+    }
+    bail!("its symbolic links go round in a circle")
+}
+
+/// Refuses an output that is one of the files that the command reads, since `--force` would destroy it.
+pub fn spare_inputs(output: &Path, inputs: &[&Path]) -> Result<()> {
+    let is_output = |input: &&Path| {
+        let input = if *input == Path::new("-") { Path::new("/dev/stdin") } else { input };
+        fs::canonicalize(input)
+            .is_ok_and(|input| fs::canonicalize(output).is_ok_and(|output| output == input))
+    };
+    if inputs.iter().any(is_output) {
+        bail!(
+            "{} is what this command reads, and writing to it would destroy it; choose another name",
+            output.display()
+        );
+    }
+    Ok(())
 }
 
 #[cfg(test)]

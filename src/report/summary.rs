@@ -15,8 +15,13 @@ use crate::{
 /// Beyond this share of uncontended stretches, senders and receivers mostly ran one after the other.
 const MOST_UNCONTENDED: f64 = 0.5;
 
-/// A cell is saturated when its games take this much longer than their schedule.
+/// A backlog grows if the lateness rises by this share of the schedule, and by more than a timer's jitter.
+const MOST_GROWTH: f64 = 0.0025;
+const JITTER_NS: f64 = 200e3;
+/// A trial that could not watch its backlog fell behind if its last item went in this share of the schedule late.
 const MOST_BEHIND: f64 = 0.05;
+/// A backlog that grows does so in nearly every trial, and one that a busy neighbour caused does not.
+const SHARE_OF_TRIALS_BEHIND: f64 = 0.7;
 
 impl Report {
     /// Works out every summary and warning afresh.
@@ -71,12 +76,24 @@ impl Cell {
             && stats::median(shares.collect()) > Some(MOST_UNCONTENDED)
     }
 
+    /// Returns the median of the trials' own p99s of the tail, which is what ratios compare.
+    pub fn typical_tail_ns(&self) -> Option<f64> {
+        stats::median(self.tail().logs(self.sound_trials())).map(f64::exp)
+    }
+
     fn is_saturated(&self) -> bool {
-        let behind = |trial: &Trial| {
-            let schedule_ns = 1e9 * trial.games as f64 * self.case.t as f64 / self.case.rate? as f64;
-            Some(trial.behind_ns? as f64 / schedule_ns)
-        };
-        stats::median(self.sound_trials().iter().filter_map(behind).collect()) > Some(MOST_BEHIND)
+        let behind: Vec<_> = self.sound_trials().iter().filter_map(|trial| self.fell_behind(trial)).collect();
+        behind.iter().filter(|&&fell| fell).count() as f64 > SHARE_OF_TRIALS_BEHIND * behind.len() as f64
+    }
+
+    fn fell_behind(&self, trial: &Trial) -> Option<bool> {
+        let schedule_ns = self.case.schedule_ns(trial.games)?;
+        // A burst may rightly wait for the one before it, and an item for the work on another.
+        let bunching_ns = self.case.slot_ns()? + self.case.work.hold_ns(Work::HIGHEST) as f64;
+        Some(match trial.backlog_growth_ns {
+            Some(growth_ns) => growth_ns as f64 > bunching_ns + JITTER_NS.max(MOST_GROWTH * schedule_ns),
+            None => trial.behind_ns? as f64 > bunching_ns + MOST_BEHIND * schedule_ns,
+        })
     }
 
     fn cpu_ns_per(&self, count: impl Fn(&Trial) -> u64) -> Option<f64> {
@@ -122,7 +139,7 @@ mod tests {
     use super::*;
     use crate::report::{
         Verdict,
-        made_up::{case, cell, report},
+        made_up::{case, cell, paced, report},
     };
 
     fn verdict(speeds: &[f64], baseline: &[f64]) -> Verdict {
@@ -141,6 +158,21 @@ mod tests {
     fn pairing_sees_through_noise_that_both_share() {
         let noisy = [1.0, 9.0, 3.0, 7.0, 2.0, 8.0];
         assert_eq!(verdict(&noisy.map(|speed| speed * 1.1), &noisy), Verdict::Faster);
+    }
+
+    #[test]
+    fn a_backlog_that_grows_is_saturation_though_every_send_was_on_time() {
+        let is_saturated = |growing_trials: usize, growth_ns| {
+            let mut cell = paced("array/spin", 50, 0.1);
+            for (index, trial) in cell.trials.iter_mut().enumerate() {
+                trial.games = 80;
+                trial.behind_ns = Some(0);
+                trial.backlog_growth_ns = Some(if index < growing_trials { growth_ns } else { 0 });
+            }
+            report(vec![cell]).cells[0].has_label(label::SATURATED)
+        };
+        assert!(is_saturated(7, 400_000), "2% too many items, over half of 40 ms");
+        assert!(!is_saturated(8, 100_000) && !is_saturated(4, 9_000_000));
     }
 
     #[test]

@@ -59,6 +59,13 @@ pub fn expanded<T: PartialEq>(
     expand: impl Fn(&str) -> Result<Vec<T>, String>,
 ) -> Result<Vec<T>, String> {
     let mut values = Vec::new();
+    let is_thousands =
+        |item: &str| item.starts_with('0') && item.bytes().take_while(u8::is_ascii_digit).count() == 3;
+    if text.split(',').skip(1).any(is_thousands) {
+        return Err(format!(
+            "in `{text}` a comma separates the values of a list, and not thousands; write a thousand as 1000, 1_000 or 1k"
+        ));
+    }
     for item in text.split(',').map(str::trim) {
         if item.is_empty() {
             return Err("the list has an empty item; remove the spare comma".into());
@@ -150,6 +157,9 @@ mod tests {
             ("0..8x2", "never grows"),
             ("2..", "both ends"),
             ("2,,4", "empty item"),
+            ("1,000", "not thousands"),
+            ("16,1,024", "not thousands"),
+            ("1,000..2,000", "not thousands"),
         ] {
             assert!(counts(text, Ok).unwrap_err().contains(cause), "{text}");
         }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::{
     CellRunner, cell_spec,
+    forecast::least_trial_ns,
     schedule::{ORDER_STREAM, trial_plan, warm_up_cell},
     warm_up::TrialSize,
 };
@@ -12,13 +13,33 @@ use crate::{
         Plan,
         duel::{CellPair, CellVerdict, Duel, DuelVerdict},
     },
-    spec::Dice,
-    trial::Trial,
+    spec::{
+        Dice,
+        duration::{rounded, spell},
+    },
+    stats::FEWEST_FOR_INTERVAL,
+    text::counted,
+    trial::{Trial, TrialPlan},
     worker::{JobError, Status},
 };
 
 /// The workers play for at least this many times as long as they took to start.
 const PLAY_OVER_START: u32 = 4;
+
+/// Refuses a duel whose schedules or sleeps leave no time for a result within `limit_ns`.
+pub fn check_time(duel: &Duel, limit_ns: u64) -> Result<(), String> {
+    let pairs = if duel.tolerance.is_some() { FEWEST_FOR_INTERVAL } else { 1 };
+    let round_ns: f64 = duel.cells.iter().map(|pair| 2.0 * least_trial_ns(&duel.plan, &pair.old.case)).sum();
+    if pairs as f64 * round_ns <= limit_ns as f64 {
+        return Ok(());
+    }
+    Err(format!(
+        "a result needs {} of trials in each cell, whose schedules or sleeps alone take {}, and --for allows {}; raise --for, or lower -t",
+        counted(pairs, "pair"),
+        rounded(pairs as f64 * round_ns),
+        spell(limit_ns)
+    ))
+}
 
 /// Plays until the verdict is in, or until one more pair might not end by `deadline`. `sides` are the
 /// old build's workers and the new one's. Fails only on an interrupt or a refusal.
@@ -64,7 +85,10 @@ pub fn run(
                 if pair_began + 2 * longest_pair >= deadline {
                     return Ok(());
                 }
-                play_pair(plan, &mut duel.cells[index], sides, size, start, dice.below(2))?;
+                let turn = Turn { size, start, first: dice.below(2), deadline };
+                if !play_pair(plan, &mut duel.cells[index], sides, turn)? {
+                    return Ok(());
+                }
                 longest_pair = longest_pair.max(pair_began.elapsed());
             }
             open.retain(|&(index, _)| is_sound(&duel.cells[index]));
@@ -123,22 +147,42 @@ fn prepare(
     Ok(Some(if old.games <= new.games { old } else { new }))
 }
 
+/// How one pair of trials is played.
+struct Turn {
+    size: TrialSize,
+    /// Which start of the workers this is.
+    start: u32,
+    /// The side that goes first.
+    first: usize,
+    deadline: Instant,
+}
+
+/// Returns false if the deadline cut the pair short.
 fn play_pair(
     plan: &Plan,
     pair: &mut CellPair,
     sides: &mut [CellRunner; 2],
-    size: TrialSize,
-    start: u32,
-    first: usize,
-) -> Result<(), JobError> {
+    turn: Turn,
+) -> Result<bool, JobError> {
     let spec = cell_spec(plan, &pair.old.strategy, pair.old.case);
     let repetition = pair.starts.len() as u32;
-    let trial_plan = trial_plan(plan, repetition, size.games, size.sample(plan.sample));
-    let sample = Some(trial_plan.sample).filter(|&sample| sample != plan.sample);
-    if let Some([old, new]) = on_both(pair, sides, first, |runner| runner.trial(&spec, &trial_plan))? {
-        pair.old.trials.push(Trial { repetition, sample, ..old.trial });
-        pair.new.trials.push(Trial { repetition, sample, ..new.trial });
-        pair.starts.push(start);
+    let planned = trial_plan(plan, repetition, turn.size.games, turn.size.sample(plan.sample));
+    let sample = Some(planned.sample).filter(|&sample| sample != plan.sample);
+    let play = |runner: &mut CellRunner| {
+        let timeout = planned.timeout.min(turn.deadline.saturating_duration_since(Instant::now()));
+        match runner.trial(&spec, &TrialPlan { timeout, ..planned }) {
+            Err(JobError::Queue { status: Status::TimedOut, .. }) if timeout < planned.timeout => Ok(None),
+            played => played.map(|measured| Some(Trial { repetition, sample, ..measured.trial })),
+        }
+    };
+    match on_both(pair, sides, turn.first, play)? {
+        Some([Some(old), Some(new)]) => {
+            pair.old.trials.push(old);
+            pair.new.trials.push(new);
+            pair.starts.push(turn.start);
+            Ok(true)
+        }
+        Some(_) => Ok(false),
+        None => Ok(true),
     }
-    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Estimates the time and memory that a plan will take, before anything runs.
 
-use super::warm_up::{LONGEST_WARM_UP, TRIAL_LENGTH};
+use super::warm_up::{LONGEST_WARM_UP, TRIAL_LENGTH, scheduled_games};
 use crate::{
     measure::os,
     report::Plan,
@@ -19,6 +19,12 @@ fn paced_ns(case: &Case) -> f64 {
 
 fn games_a_table(plan: &Plan, case: &Case) -> f64 {
     plan.games.unwrap_or(1).div_ceil(case.tables as u64) as f64
+}
+
+/// Returns the least time that a trial can take, however fast the queue.
+pub fn least_trial_ns(plan: &Plan, case: &Case) -> f64 {
+    let games = plan.games.or(scheduled_games(case)).unwrap_or(1).next_multiple_of(case.tables as u64);
+    case.schedule_ns(games).unwrap_or(0.0).max(sleeps_ns(case) * games_a_table(plan, case))
 }
 
 /// What a game's sleeps alone take, on average, if no player is ever idle.
@@ -56,11 +62,15 @@ pub fn check(plan: &Plan) -> Result<(), String> {
         os::allowed_cpus().map_err(|cause| format!("{cause}; use --pin none"))?;
     }
     let room = os::memory_bytes().map_or(4.0 * GIB, |bytes| bytes as f64 / 2.0);
+    let (room, allowance) = match os::memory_limit().filter(|limit| (limit.bytes as f64) < room) {
+        Some(limit) => (limit.bytes as f64, limit.to_string()),
+        None => (room, format!("a sweep may use {:.1} GiB of this machine's memory", room / GIB)),
+    };
     for case in plan.cases() {
-        let ns = paced_ns(&case) * games_a_table(plan, &case);
+        let ns = least_trial_ns(plan, &case);
         if ns > plan.timeout_ns as f64 {
             return Err(format!(
-                "at {case} the {} of one trial would take about {}, over the timeout of {}; lower -t or --games, or raise --timeout",
+                "at {case} the {} of one trial would take about {}, over the timeout of {}; lower -t, --burst or --games, or raise --timeout",
                 if sleeps_ns(&case) < paced_ns(&case) { "schedule" } else { "sleeps" },
                 duration::rounded(ns),
                 duration::spell(plan.timeout_ns)
@@ -68,9 +78,8 @@ pub fn check(plan: &Plan) -> Result<(), String> {
         }
         if queued_bytes(plan, &case) > room {
             return Err(format!(
-                "at {case} the queue could grow to {:.1} GiB, and a sweep may use {:.1} GiB of this machine's memory; lower -t, --games, --capacity or --payload",
-                queued_bytes(plan, &case) / GIB,
-                room / GIB
+                "at {case} the queue could grow to {:.1} GiB, and {allowance}; lower -t, --games, --capacity or --payload",
+                queued_bytes(plan, &case) / GIB
             ));
         }
     }
@@ -110,6 +119,7 @@ pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
     let fill_ns = TRIAL_LENGTH.as_nanos() as f64;
     let trial_ns =
         if plan.games.is_some() { game_ns * games_a_table(plan, case) } else { game_ns.max(fill_ns) };
+    let trial_ns = trial_ns.max(least_trial_ns(plan, case));
     let longest_ns = LONGEST_WARM_UP.as_nanos() as f64;
     let warm_up_ns = if game_ns > longest_ns { longest_ns } else { 2.0 * game_ns.max(fill_ns) };
     let timeout_ns = plan.timeout_ns as f64;

@@ -23,6 +23,9 @@ const MOST_STRETCH: f64 = 5.0;
 const MOST_GROWTH: u64 = 10;
 /// A cell's trials are made longer once they fall short of `TRIAL_LENGTH` by this factor.
 const TOO_SHORT: f64 = 1.5;
+/// A trial has this many bursts from each sender, so that a backlog can show, as far as they fit in this time.
+const BURSTS_WANTED: f64 = 4.0;
+const LONGEST_FOR_BURSTS_NS: f64 = 1e9;
 pub const DEFAULT_SAMPLE: u64 = 64;
 
 /// A `TrialSize` says how many games each trial of a cell plays, and how many events there are to sample.
@@ -43,14 +46,46 @@ impl TrialSize {
     }
 }
 
-/// Finds the size from the faster of two full-length runs, since otherwise one slow spell would shorten every
-/// trial of the cell. If the number of games is `given`, one game is enough to count the events.
+/// Finds how many games a cell's trials play, unless that is `given`, and how many events a game has.
 pub fn find_size(
+    case: &Case,
+    given: Option<u64>,
+    play: impl FnMut(u64) -> Result<Trial, JobError>,
+) -> Result<TrialSize, JobError> {
+    let size = time_warm_ups(case, given, play)?;
+    Ok(TrialSize { games: given.unwrap_or(size.games.max(games_for_bursts(case))), ..size })
+}
+
+/// The games of a trial that keeps up with its rate, if the case has one. No trial has to be played for this.
+pub fn scheduled_games(case: &Case) -> Option<u64> {
+    let filling = TRIAL_LENGTH.as_nanos() as f64 / case.schedule_ns(1)?;
+    Some(enough_games(filling, case.t as f64).max(games_for_bursts(case)))
+}
+
+/// The fewest games in which every sender has whole bursts.
+fn games_for_bursts(case: &Case) -> u64 {
+    let Some(slot_ns) = case.slot_ns().filter(|_| case.burst > Some(1)) else { return 1 };
+    let bursts = (LONGEST_FOR_BURSTS_NS / slot_ns).floor().clamp(1.0, BURSTS_WANTED);
+    (bursts * case.items_a_slot() / case.t as f64).ceil() as u64
+}
+
+/// The games for one trial, given how many fill `TRIAL_LENGTH` and how many `events` each has.
+fn enough_games(filling: f64, events: f64) -> u64 {
+    let sampling = Some(SAMPLES_WANTED / events).filter(|&games| games <= MOST_STRETCH * filling);
+    filling.max(sampling.unwrap_or(0.0)).ceil() as u64
+}
+
+/// Goes by the faster of two full-length runs, since otherwise one slow spell would shorten every trial of the
+/// cell. If the number of games is `given`, one game is enough to count the events.
+fn time_warm_ups(
     case: &Case,
     given: Option<u64>,
     mut play: impl FnMut(u64) -> Result<Trial, JobError>,
 ) -> Result<TrialSize, JobError> {
-    let mut size = TrialSize { games: given.unwrap_or(1), events_per_game: None };
+    let mut size = TrialSize { games: 1, events_per_game: case.rate.map(|_| case.t as f64) };
+    if case.schedule_ns(case.tables as u64) >= Some(LONGEST_WARM_UP.as_nanos() as f64) {
+        return Ok(size);
+    }
     let mut games = 1;
     let mut full_runs = 0;
     while full_runs < 2 {
@@ -59,13 +94,11 @@ pub fn find_size(
             Err(JobError::Queue { status: Status::TimedOut, .. }) => break,
             Err(failure) => return Err(failure),
         };
-        let filling = games_that_fill(&trial);
         let events = events_per_game(case, &trial);
         if let Some(games) = given {
             return Ok(TrialSize { games, events_per_game: Some(events) });
         }
-        let sampling = Some(SAMPLES_WANTED / events).filter(|&games| games <= MOST_STRETCH * filling);
-        let enough = filling.max(sampling.unwrap_or(0.0)).ceil() as u64;
+        let enough = enough_games(games_that_fill(&trial), events);
         let is_full = 2 * trial.games >= enough;
         games = enough.min(MOST_GROWTH * trial.games);
         let earlier = if full_runs > 0 { size.games } else { 0 };
@@ -132,6 +165,22 @@ mod tests {
         assert_eq!(corrected(1_500, &[10_000]), None, "near enough");
         assert_eq!(corrected(400, &[50_000, 10_000, 50_000]), None, "one fast trial is luck");
         assert_eq!(corrected(2_000, &[90_000]), None, "and none is ever shortened");
+    }
+
+    #[test]
+    fn a_trial_has_a_few_whole_bursts_and_a_slow_schedule_needs_no_warm_up() {
+        let size = |rate, burst| {
+            let case = Case { rate: Some(rate), burst: Some(burst), ..case(4) };
+            let play = |games| {
+                assert!(rate > 500, "a warm-up would only be cut short");
+                Ok(trial(games, 100_000_000_000 / rate))
+            };
+            let size = find_size(&case, None, play).unwrap();
+            assert_eq!(scheduled_games(&case), Some(size.games), "the forecast agrees");
+            (size.games, size.sample(64))
+        };
+        assert_eq!([size(2_000, 100), size(2_000, 1_000), size(100, 1_000)], [(4, 1), (20, 1), (10, 1)]);
+        assert_eq!([size(2_000, 1), size(100, 1)], [(1, 1); 2]);
     }
 
     #[test]

@@ -35,6 +35,8 @@ pub struct Supervisor<'a> {
     pub timeout: Duration,
     /// The longest that a healthy job may go without progress, because it sleeps or waits for its schedule.
     pub lull: Duration,
+    /// Likewise while it is not playing, but builds or drops its queues.
+    pub build_time: Duration,
     /// This is set by Ctrl-C. Relaxed: it carries no data.
     pub interrupt: &'a AtomicBool,
 }
@@ -58,16 +60,17 @@ pub struct Supervised<T> {
 }
 
 impl Supervisor<'_> {
-    /// Makes a supervisor for a job that reports no progress, and so must end within `STALL`.
+    /// Makes a supervisor for a job that reports no progress, and so must end within `STALL` and its `build_time`.
     pub fn for_short_job(interrupt: &AtomicBool) -> Supervisor<'_> {
         Supervisor {
             progress: &|| 0,
             leaving: &|| 0,
             close: &|| (),
-            is_playing: &|| true,
+            is_playing: &|| false,
             gap: LOOK_GAP,
-            timeout: Duration::from_secs(60),
+            timeout: Duration::MAX,
             lull: Duration::ZERO,
+            build_time: Duration::ZERO,
             interrupt,
         }
     }
@@ -141,12 +144,15 @@ impl Supervisor<'_> {
             if let Some(result) = result {
                 return Ok(result);
             }
+            let mut patience = STALL + self.lull;
             if (self.is_playing)() {
                 playing += tick;
+            } else {
+                patience += self.build_time;
             }
             if self.interrupt.load(Relaxed) {
                 return Err(StopReason::Interrupted);
-            } else if watchdog.idle() > STALL + self.lull {
+            } else if watchdog.idle() > patience {
                 return Err(StopReason::Stalled);
             } else if playing > self.timeout {
                 return Err(StopReason::TimedOut);
@@ -163,7 +169,7 @@ impl Supervisor<'_> {
             watchdog.tick((self.leaving)());
             let is_late = match self.interrupt.load(Relaxed) {
                 true => watchdog.elapsed() > GRACE_ON_INTERRUPT,
-                false => watchdog.idle() > GRACE + self.lull,
+                false => watchdog.idle() > GRACE + self.lull + self.build_time,
             };
             if result.is_some() || is_late {
                 return result;

@@ -8,19 +8,37 @@ use crate::measure::{cores, os};
 /// A gap between two ticks counts in full up to this length. A longer one counts only as far as the process's
 /// CPU time shows that it was running.
 const TRUSTED_GAP: Duration = Duration::from_millis(100);
-/// If more than this much of a gap goes uncounted, the process was suspended.
-const SHORTEST_SUSPENSION: Duration = Duration::from_millis(900);
+/// If neither work nor a wait for a core explains this much of a gap, the process was suspended.
+const SHORTEST_SUSPENSION: Duration = Duration::from_millis(300);
 
 /// A `Watchdog` tells how long a job has run, and how long it has gone without progress. Its owner waits for
 /// the job a few milliseconds at a time, and calls [`Watchdog::tick`] after each wait.
 pub struct Watchdog {
     last_tick: Instant,
-    /// The CPU time of the process, and when that was read. Reading it at every tick would disturb a trial.
-    cpu_reading: (Option<u64>, Instant),
+    /// The running totals, and when they were read. Reading them at every tick would disturb a trial.
+    reading: (Activity, Instant),
     elapsed: Duration,
     progress: u64,
     progressed_at: Duration,
     was_suspended: bool,
+}
+
+/// What the process did that could make a tick late.
+#[derive(Clone, Copy)]
+struct Activity {
+    /// For how long it kept every core busy. With thousands of runnable threads a tick can come seconds late.
+    busy: Duration,
+    /// For how long the watching thread waited for a core, as it does behind other programs.
+    queued: Duration,
+}
+
+impl Activity {
+    fn so_far() -> Activity {
+        Activity {
+            busy: Duration::from_nanos(os::process_cpu_ns().unwrap_or(0) / cores() as u64),
+            queued: Duration::from_nanos(os::thread_queued_ns().unwrap_or(0)),
+        }
+    }
 }
 
 impl Watchdog {
@@ -28,7 +46,7 @@ impl Watchdog {
         let now = Instant::now();
         Watchdog {
             last_tick: now,
-            cpu_reading: (os::process_cpu_ns(), now),
+            reading: (Activity::so_far(), now),
             elapsed: Duration::ZERO,
             progress: 0,
             progressed_at: Duration::ZERO,
@@ -40,21 +58,25 @@ impl Watchdog {
     pub fn tick(&mut self, progress: u64) -> Duration {
         let now = Instant::now();
         let gap = now - std::mem::replace(&mut self.last_tick, now);
-        let busy = if now - self.cpu_reading.1 > TRUSTED_GAP { self.read_busy_time(now) } else { gap };
-        self.advance(gap, busy, progress)
+        let is_due = now - self.reading.1 > TRUSTED_GAP;
+        let activity = if is_due { self.read_activity(now) } else { Activity { busy: gap, queued: gap } };
+        self.advance(gap, activity, progress)
     }
 
-    /// For how long the process has kept every core busy since the last reading. With thousands of
-    /// runnable threads a tick can come seconds late, and this tells that from a suspension.
-    fn read_busy_time(&mut self, now: Instant) -> Duration {
-        let (before, _) = std::mem::replace(&mut self.cpu_reading, (os::process_cpu_ns(), now));
-        let used_ns = self.cpu_reading.0.zip(before).map_or(0, |(after, before)| after - before);
-        Duration::from_nanos(used_ns / cores() as u64)
+    /// The activity since the last reading.
+    fn read_activity(&mut self, now: Instant) -> Activity {
+        let after = Activity::so_far();
+        let (before, _) = std::mem::replace(&mut self.reading, (after, now));
+        Activity {
+            busy: after.busy.saturating_sub(before.busy),
+            queued: after.queued.saturating_sub(before.queued),
+        }
     }
 
-    fn advance(&mut self, gap: Duration, busy: Duration, progress: u64) -> Duration {
+    fn advance(&mut self, gap: Duration, Activity { busy, queued }: Activity, progress: u64) -> Duration {
         let counted = gap.min(busy + TRUSTED_GAP);
-        self.was_suspended |= gap - counted > SHORTEST_SUSPENSION;
+        // A process that had even half of the cores was running, and others had the rest.
+        self.was_suspended |= gap > queued.max(2 * busy) + SHORTEST_SUSPENSION;
         self.elapsed += counted;
         if progress != self.progress {
             self.progress = progress;
@@ -87,7 +109,8 @@ mod tests {
     fn after(ticks: &[(u64, u64, u64)]) -> (u128, u128, bool) {
         let mut watchdog = Watchdog::start();
         for &(gap, busy, progress) in ticks {
-            watchdog.advance(Duration::from_millis(gap), Duration::from_millis(busy), progress);
+            let activity = Activity { busy: Duration::from_millis(busy), queued: Duration::ZERO };
+            watchdog.advance(Duration::from_millis(gap), activity, progress);
         }
         (watchdog.elapsed().as_millis(), watchdog.idle().as_millis(), watchdog.was_suspended())
     }
@@ -101,5 +124,14 @@ mod tests {
     fn a_suspension_is_left_out_but_a_tick_that_our_own_threads_delayed_is_not() {
         assert_eq!(after(&[(10, 0, 1), (60_000, 0, 1)]), (110, 100, true));
         assert_eq!(after(&[(10, 0, 1), (3_000, 2_950, 1)]), (3_010, 3_000, false));
+    }
+
+    #[test]
+    fn a_short_stop_is_a_suspension_and_a_crowd_on_the_cores_is_none() {
+        assert!(after(&[(800, 100, 1)]).2 && !after(&[(10_000, 8_000, 1)]).2);
+        let mut behind_others = Watchdog::start();
+        let second = Duration::from_secs(1);
+        behind_others.advance(second, Activity { busy: Duration::ZERO, queued: second }, 1);
+        assert!(!behind_others.was_suspended());
     }
 }

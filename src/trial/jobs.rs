@@ -52,7 +52,7 @@ impl Job for TrialJob {
 
     fn time_limit(&self) -> Duration {
         // A trial that was suspended is played twice.
-        TIME_LIMIT + 2 * (self.1.timeout + 2 * self.0.case.longest_lull())
+        TIME_LIMIT + 2 * (self.1.timeout + 2 * self.0.case.longest_lull() + 2 * self.0.case.build_time())
     }
 
     fn run(&self, context: &mut Context) -> Result<Measurements, JobError> {
@@ -83,7 +83,8 @@ fn try_to_fit(context: &mut Context, spec: &CellSpec) -> Result<FitOrObstacle, J
     let key =
         FitKey { strategy: spec.strategy.clone(), size: case.size(), pin: case.pin, layouts: case.layouts() };
     let strategy = context.catalog.find(&spec.strategy).map_err(JobError::Refused)?;
-    let supervisor = Supervisor::for_short_job(context.interrupt);
+    let supervisor =
+        Supervisor { build_time: case.build_time(), ..Supervisor::for_short_job(context.interrupt) };
     let find = || {
         let strategy = strategy.clone();
         let supervised = supervisor.run(move || strategy.fit(&case));

@@ -8,7 +8,7 @@ use std::sync::{
 use super::{CellSpec, Measurements, TrialPlan};
 use crate::{
     catalog::Fit,
-    measure::{Meter, Metric, Sampler, WaitTracker, os},
+    measure::{Backlog, Meter, Metric, Sampler, WaitTracker, os},
     spec::Seed,
     strategy::blame::in_queue,
     sync::unpoisoned,
@@ -32,6 +32,7 @@ pub struct TrialState {
     /// The first failure of any thread, with the seed of the game that its table was playing.
     pub failure: OnceLock<(ThreadError, Seed)>,
     measurements: Mutex<Measurements>,
+    backlog: Mutex<Backlog>,
 }
 
 /// A `TableState` holds one table's workload, and when its timed span ended.
@@ -68,6 +69,7 @@ impl TrialState {
                 ..Measurements::default()
             }
             .into(),
+            backlog: Backlog::over(case.schedule_ns(games * step).unwrap_or(0.0) as u64).into(),
         }
     }
 
@@ -122,7 +124,9 @@ impl TrialState {
     }
 
     pub fn take_measurements(&self) -> Measurements {
-        std::mem::take(&mut *unpoisoned(self.measurements.lock()))
+        let mut measured = std::mem::take(&mut *unpoisoned(self.measurements.lock()));
+        measured.trial.backlog_growth_ns = self.case.rate.and(unpoisoned(self.backlog.lock()).growth_ns());
+        measured
     }
 
     /// Records that table `index` failed, unless another failed first, and calls the trial off.
@@ -133,11 +137,9 @@ impl TrialState {
 
     pub fn meter(&self, index: usize, thread: usize) -> Meter {
         let seed = self.plan.sequence.child(u64::MAX / 2).child(index as u64).child(thread as u64);
-        Meter::new(
-            self.gate.clock,
-            Sampler::new(seed, self.plan.sample),
-            self.tables[index].table.metrics(thread),
-        )
+        let metrics = self.tables[index].table.metrics(thread);
+        let meter = Meter::new(self.gate.clock, Sampler::new(seed, self.plan.sample), metrics);
+        Meter { backlog: *unpoisoned(self.backlog.lock()), ..meter }
     }
 
     /// Records that a thread finished its part. The last of a table's leading threads ends its timed span.
@@ -164,6 +166,7 @@ impl TrialState {
             meter.recorder.record(Metric::Take, ns);
         }
 
+        unpoisoned(self.backlog.lock()).join(&meter.backlog);
         let latencies: Vec<_> = meter.recorder.latencies().collect();
         let Measurements { trial, latency } = &mut *unpoisoned(self.measurements.lock());
         for (metric, histogram) in latencies {

@@ -13,11 +13,12 @@ use serde::{Deserialize, Serialize};
 use super::{CellSpec, play::play, state::TrialState};
 use crate::{
     catalog::Fit,
-    measure::{Latency, LoadMeter, Metric, WaitTracker, crossing_ns},
+    measure::{Latency, LoadMeter, Metric, SPARSE_LOOK_GAP, WaitTracker, cores, crossing_ns},
     spec::{Seed, duration},
     threads::{STALL, StopReason, Supervised, Supervisor, ThreadError},
     trial::Trial,
     worker::{JobError, Status},
+    workload::Case,
 };
 
 /// A `TrialPlan` says which games a trial plays, how it samples them, and how long it may take.
@@ -74,9 +75,10 @@ fn attempt(
         leaving: &|| state.departures(),
         close: &|| state.close(),
         is_playing: &|| state.gate.is_open() && state.unfinished().is_some(),
-        gap: spec.case.look_gap(),
+        gap: look_gap(&spec.case, cores()),
         timeout: plan.timeout,
         lull: spec.case.longest_lull(),
+        build_time: spec.case.build_time(),
         interrupt,
     };
     let job = {
@@ -121,6 +123,13 @@ fn attempt(
     (result, was_suspended)
 }
 
+/// How often the supervisor looks. With no core to spare, each look takes one from a thread. Linux then lets that
+/// thread preempt its waker at every wake-up for a while, which halved the speed of a stream on blocking calls.
+fn look_gap(case: &Case, cores: usize) -> Duration {
+    let is_a_load = !case.layouts()[0].is_shared();
+    if is_a_load && case.threads() + case.busy >= cores { SPARSE_LOOK_GAP } else { case.look_gap() }
+}
+
 /// Totals the tables' results. Fails, with the game's seed, if a table's ledger does not balance.
 fn sum_up(state: &TrialState, wait_trackers: &mut [WaitTracker]) -> Result<Measurements, (String, Seed)> {
     let Measurements { mut trial, latency } = state.take_measurements();
@@ -139,5 +148,18 @@ fn sum_up(state: &TrialState, wait_trackers: &mut [WaitTracker]) -> Result<Measu
     let sampled = latency.get(Metric::Take.name()).and_then(|take| take.max);
     let longest = wait_trackers.iter().map(|table| table.longest_ns).chain(sampled).max();
     trial.longest_wait_ns = longest.map(|ns| ns.min(trial.wall_ns));
+    let bound = wait_trackers.iter().map(|table| table.bound_ns.min(trial.wall_ns)).max();
+    trial.longest_wait_bound_ns = bound.max(trial.longest_wait_ns);
     Ok(Measurements { trial, latency })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_load_with_no_core_to_spare_is_seldom_looked_at() {
+        let gap_ms = |game: &str, cores| look_gap(&Case::new(game.parse().unwrap(), 2, 1), cores).as_millis();
+        assert_eq!([gap_ms("stream", 3), gap_ms("stream", 4), gap_ms("numbers", 1)], [20, 2, 2]);
+    }
 }

@@ -15,7 +15,7 @@ use tokio::{runtime, sync::Barrier};
 
 use super::state::TrialState;
 use crate::{
-    measure::{cores, os},
+    measure::{os, usable_cores},
     threads::{ThreadError, catch_panic, refused},
     workload::{
         Case, Part,
@@ -32,7 +32,7 @@ thread_local!(static AT_START: Cell<(Option<u64>, Option<u64>)> = const { Cell::
 pub fn play(state: &Arc<TrialState>, case: Case, tables: &[Arc<dyn TaskLanes>]) -> Result<(), ThreadError> {
     let shared_state = state.clone();
     let runtime = runtime::Builder::new_multi_thread()
-        .worker_threads(cores())
+        .worker_threads(usable_cores())
         .enable_time()
         .on_thread_start(|| {
             let switches = os::thread_switches();

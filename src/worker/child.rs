@@ -5,7 +5,11 @@ use std::{
     io::{BufRead, BufReader, ErrorKind, Write},
     os::{
         fd::OwnedFd,
-        unix::{net::UnixStream, process::ExitStatusExt},
+        unix::{
+            fs::MetadataExt,
+            net::UnixStream,
+            process::{CommandExt, ExitStatusExt},
+        },
     },
     path::Path,
     process::{self, Command, Stdio},
@@ -14,12 +18,17 @@ use std::{
     time::Duration,
 };
 
+use rustix::process::{Pid, Signal, kill_process_group};
 use serde::de::DeserializeOwned;
-use signal_hook::{consts::SIGKILL, low_level::signal_name};
+use signal_hook::{
+    consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM},
+    low_level::signal_name,
+};
 
 use super::{
     NoReply,
     protocol::{ARGUMENT, Greeting, Introduction, VARIABLE, VERSION},
+    relay::Relay,
 };
 use crate::{measure::os, spec::duration, threads::Watchdog};
 
@@ -29,17 +38,29 @@ const STARTUP_LIMIT: Duration = Duration::from_secs(10);
 const MOST_MEMORY: f64 = 0.6;
 /// Lines are limited to this many bytes, so that a program which is not a worker cannot fill our memory.
 const LONGEST_LINE: usize = 64 << 20;
+/// A failed allocation of this share of a memory limit was a queue being built. Smaller ones may be a leak's.
+const LARGE_ALLOCATION: f64 = 1.0 / 32.0;
+/// A queue has no reason to raise these.
+const SIGNALS_FROM_OUTSIDE: [i32; 4] = [SIGHUP, SIGINT, SIGTERM, SIGKILL];
+/// A shell exits with this, plus the number of the signal that ended its command.
+const SHELL_SIGNAL_BASE: i32 = 128;
 const NOT_THE_PROTOCOL: &str = "said something that is not in the workers' protocol";
 
 /// A `Child` is a running worker process, which is killed when this is dropped.
 pub struct Child {
     process: process::Child,
     socket: BufReader<UnixStream>,
+    stderr: Relay,
     most_bytes: u64,
+    leads_a_group: bool,
 }
 
+/// Tells one build from another: the inode, length and time of the program's file and of the executable that ran.
+pub type BuildId = [Option<(u64, u64, i64, i64)>; 2];
+
 impl Child {
-    pub fn start(program: &Path, interrupt: &AtomicBool) -> Result<(Child, Introduction), NoReply> {
+    /// Starts `program`, or with `None` this executable again.
+    pub fn start(program: Option<&Path>, interrupt: &AtomicBool) -> Result<(Child, Introduction), NoReply> {
         let mut child = Child::spawn(program)
             .map_err(|error| NoReply::Because(format!("could not be started: {error}")))?;
         let Greeting { croupier_protocol } = child.read_message(STARTUP_LIMIT, interrupt)?;
@@ -52,15 +73,35 @@ impl Child {
         Ok((child, introduction))
     }
 
-    fn spawn(program: &Path) -> std::io::Result<Child> {
+    /// Identifies the build that runs. `program` may be a script that has handed over to another executable.
+    pub fn build_id(&self, program: Option<&Path>) -> BuildId {
+        let running = format!("/proc/{}/exe", self.process.id());
+        [program, Some(running.as_ref())].map(|path| {
+            let file = path?.metadata().ok()?;
+            Some((file.ino(), file.len(), file.mtime(), file.mtime_nsec()))
+        })
+    }
+
+    fn spawn(program: Option<&Path>) -> std::io::Result<Child> {
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_read_timeout(Some(TICK))?;
-        let mut command = Command::new(program);
+        // If a rebuild has replaced our file, Linux still has the one that we were started from.
+        let ourselves =
+            || std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or("/proc/self/exe".into());
+        let mut command = Command::new(program.map_or_else(ourselves, Path::to_owned));
+        // Another program may start processes of its own, and a group lets them all be killed. Our own workers
+        // stay in our group, so that Ctrl-Z stops them too.
+        let leads_a_group = program.is_some();
+        if leads_a_group {
+            command.process_group(0);
+        }
         // The child runs the user's `main` again. Anything that prints has been printed once already, so it
         // is discarded.
         command.arg(ARGUMENT).env(VARIABLE, "1").stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
         let most_bytes = os::memory_bytes().map_or(u64::MAX, |bytes| (bytes as f64 * MOST_MEMORY) as u64);
-        Ok(Child { process: command.spawn()?, socket: BufReader::new(ours), most_bytes })
+        let mut process = command.stderr(Stdio::piped()).spawn()?;
+        let stderr = Relay::start(process.stderr.take().expect("it was piped"))?;
+        Ok(Child { process, socket: BufReader::new(ours), stderr, most_bytes, leads_a_group })
     }
 
     pub fn ask<T: DeserializeOwned>(
@@ -95,7 +136,7 @@ impl Child {
             } else if line.ends_with(b"\n") {
                 return Ok(String::from_utf8_lossy(&line).into());
             } else if has_gone {
-                self.cause_of_death()
+                return Err(self.cause_of_death());
             } else if line.len() > LONGEST_LINE {
                 NOT_THE_PROTOCOL.into()
             } else if watchdog.elapsed() > limit {
@@ -127,7 +168,7 @@ impl Child {
         }
     }
 
-    fn cause_of_death(&mut self) -> String {
+    fn cause_of_death(&mut self) -> NoReply {
         // A dying process's socket closes a moment before its exit status is available.
         let status = (0..250).find_map(|_| {
             self.process.try_wait().ok().flatten().or_else(|| {
@@ -135,20 +176,40 @@ impl Child {
                 None
             })
         });
-        match status.map(|status| (status.signal(), status.code())) {
-            Some((Some(SIGKILL), _)) => "was killed by SIGKILL, perhaps for the memory that it took".into(),
-            Some((Some(signal), _)) => {
-                format!("died of {}", signal_name(signal).map_or(format!("signal {signal}"), String::from))
+        if let Some((bytes, limit)) = self.stderr.finish().zip(os::memory_limit())
+            && bytes as f64 >= LARGE_ALLOCATION * limit.bytes as f64
+        {
+            return NoReply::OverMemoryLimit(format!(
+                "could not allocate {} MiB, since {limit}",
+                bytes >> 20
+            ));
+        }
+        let name = |signal| signal_name(signal).map_or(format!("signal {signal}"), String::from);
+        let signal = status.and_then(|status| status.signal());
+        let code = status.and_then(|status| status.code());
+        match signal.or(code.map(|code| code - SHELL_SIGNAL_BASE)) {
+            Some(SIGKILL) => {
+                NoReply::Killed("was killed by SIGKILL, perhaps for the memory that it took".into())
             }
-            Some((_, Some(code))) => format!("exited with code {code}"),
-            _ => "closed its standard input".into(),
+            Some(signal) if SIGNALS_FROM_OUTSIDE.contains(&signal) => {
+                NoReply::Killed(format!("was killed by {}", name(signal)))
+            }
+            _ => NoReply::Because(match (signal, code) {
+                (Some(signal), _) => format!("died of {}", name(signal)),
+                (_, Some(code)) => format!("exited with code {code}"),
+                _ => "closed its standard input".into(),
+            }),
         }
     }
 }
 
 impl Drop for Child {
     fn drop(&mut self) {
+        if self.leads_a_group {
+            let _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
+        }
         let _ = self.process.kill();
         let _ = self.process.wait();
+        self.stderr.finish();
     }
 }

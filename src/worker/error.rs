@@ -44,6 +44,20 @@ pub enum NoReply {
     Interrupted,
     /// What the process did instead, as a clause: `died of SIGABRT`.
     Because(String),
+    /// Likewise, for a signal that nearly always comes from another process: `was killed by SIGHUP`.
+    Killed(String),
+    /// It asked for more memory at once than a limit on the process left it, as a clause that names the limit.
+    OverMemoryLimit(String),
+}
+
+impl NoReply {
+    /// What the process did instead of answering, or `None` after an interrupt.
+    pub fn cause(self) -> Option<String> {
+        match self {
+            NoReply::Interrupted => None,
+            NoReply::Because(cause) | NoReply::Killed(cause) | NoReply::OverMemoryLimit(cause) => Some(cause),
+        }
+    }
 }
 
 impl From<ThreadError> for JobError {

@@ -9,6 +9,8 @@ mod pool;
 #[cfg_attr(not(unix), allow(dead_code))]
 mod protocol;
 #[cfg(unix)]
+mod relay;
+#[cfg(unix)]
 mod serve;
 
 #[cfg(not(unix))]

@@ -8,8 +8,14 @@ use crate::catalog::Catalog;
 /// A `Child` would be a worker process, but this system can have none.
 pub enum Child {}
 
+pub type BuildId = [Option<bool>; 2];
+
 impl Child {
-    pub fn start(_program: &Path, _interrupt: &AtomicBool) -> Result<(Child, Introduction), NoReply> {
+    pub fn build_id(&self, _program: Option<&Path>) -> BuildId {
+        match *self {}
+    }
+
+    pub fn start(_program: Option<&Path>, _interrupt: &AtomicBool) -> Result<(Child, Introduction), NoReply> {
         Err(NoReply::Because("cannot be a worker, which needs Unix".into()))
     }
 

@@ -3,14 +3,14 @@
 
 use std::{
     collections::HashMap,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::atomic::AtomicBool,
     time::{Duration, Instant},
 };
 
 use super::{
     Context, Job, JobError, NoReply,
-    child::Child,
+    child::{BuildId, Child},
     protocol::{self, Introduction},
 };
 use crate::{
@@ -18,16 +18,21 @@ use crate::{
     measure::Host,
 };
 
+/// A worker that is killed from outside is no fault of its queue's, unless that happens this often to one job.
+const TRIES: usize = 3;
+
 /// `Workers` runs a command's jobs, either in this process or in child processes.
 pub enum Workers<'a> {
     InProcess(Context<'a>),
-    InChildren(ProcessPool<'a>),
+    InChildren(Box<ProcessPool<'a>>),
 }
 
 /// A `ProcessPool` holds the child processes of one program, and starts them as they are needed.
 pub struct ProcessPool<'a> {
     /// The executable to start, or `None` for the one that is running.
     program: Option<PathBuf>,
+    /// The build that was started first, which every later process must be too.
+    build: BuildId,
     outline: Outline,
     interrupt: &'a AtomicBool,
     /// The running processes, keyed by the plug-in that each serves, or by `None` for the built-in queues.
@@ -49,9 +54,10 @@ impl<'a> Workers<'a> {
         program: Option<PathBuf>,
         interrupt: &'a AtomicBool,
     ) -> Result<(Workers<'a>, Host, Outline), NoReply> {
-        let (child, Introduction { host, outline }) = start_child(program.clone(), interrupt)?;
+        let (child, Introduction { host, outline }) = start_child(program.as_deref(), interrupt)?;
         let outline = outline.map_err(|cause| NoReply::Because(format!("cannot add its queues: {cause}")))?;
         let processes = ProcessPool {
+            build: child.build_id(program.as_deref()),
             program,
             outline: outline.clone(),
             interrupt,
@@ -59,7 +65,7 @@ impl<'a> Workers<'a> {
             unused: Some(child),
             starting: Duration::ZERO,
         };
-        Ok((Workers::InChildren(processes), host, outline))
+        Ok((Workers::InChildren(processes.into()), host, outline))
     }
 
     pub fn run<J: Job>(&mut self, job: &J) -> Result<J::Reply, JobError> {
@@ -86,42 +92,68 @@ impl ProcessPool<'_> {
     fn run<J: Job>(&mut self, job: &J) -> Result<J::Reply, JobError> {
         let request = protocol::request(job).map_err(|error| JobError::Refused(error.to_string()))?;
         let owner = self.outline.plugged_in.iter().find(|name| *name == job.queue()).cloned();
-        let mut child = match self.children.remove(&owner).or_else(|| self.unused.take()) {
-            Some(child) => child,
-            None => self.start_another()?,
-        };
-        let reply = child.ask(&request, job.time_limit(), self.interrupt).unwrap_or_else(|no_reply| {
-            Err(match no_reply {
-                NoReply::Interrupted => JobError::Interrupted,
-                NoReply::Because(cause) => {
-                    JobError::fault(format!("its worker {cause}{}", job.occasion()), true)
+        let mut tries = 0;
+        let cause = loop {
+            let mut child = match self.children.remove(&owner).or_else(|| self.unused.take()) {
+                Some(child) => child,
+                None => self.start_another()?,
+            };
+            tries += 1;
+            match child.ask(&request, job.time_limit(), self.interrupt) {
+                Ok(reply) => {
+                    if !matches!(reply, Err(JobError::Interrupted | JobError::Queue { abandoned: true, .. }))
+                    {
+                        self.children.insert(owner, child);
+                    }
+                    return reply;
                 }
-            })
-        });
-        if !matches!(reply, Err(JobError::Interrupted | JobError::Queue { abandoned: true, .. })) {
-            self.children.insert(owner, child);
-        }
-        reply
+                Err(NoReply::Interrupted) => return Err(JobError::Interrupted),
+                Err(NoReply::OverMemoryLimit(cause)) => {
+                    return Err(JobError::Refused(format!(
+                        "the queue {} {cause}; raise that limit, or lower --capacity or --payload",
+                        job.queue()
+                    )));
+                }
+                Err(NoReply::Killed(_)) if tries < TRIES => {}
+                Err(NoReply::Killed(cause)) => break format!("{cause}, in each of {TRIES} tries,"),
+                Err(NoReply::Because(cause)) => break cause,
+            }
+        };
+        let reason = format!("its worker {cause}{}", job.occasion());
+        Err(JobError::fault(reason.trim_end_matches(',').into(), true))
     }
 
     fn start_another(&mut self) -> Result<Child, JobError> {
         let began = Instant::now();
-        let (child, introduction) =
-            start_child(self.program.clone(), self.interrupt).map_err(|no_reply| match no_reply {
-                NoReply::Interrupted => JobError::Interrupted,
-                NoReply::Because(cause) => JobError::Refused(format!("a new worker {cause}")),
-            })?;
+        let program = self.program.as_deref();
+        let name = || program.map_or("this program".into(), |program| program.display().to_string());
+        let (child, introduction) = start_child(program, self.interrupt).map_err(|no_reply| {
+            let refused =
+                |cause| JobError::Refused(format!("{}, started again as a worker, {cause}", name()));
+            no_reply.cause().map_or(JobError::Interrupted, refused)
+        })?;
         self.starting += began.elapsed();
-        match introduction.outline.as_ref() == Ok(&self.outline) {
-            true => Ok(child),
-            false => Err(JobError::Refused("a new worker has other queues than the first had".into())),
+        let differs =
+            |(first, now): (&Option<_>, &Option<_>)| first.is_some() && now.is_some() && first != now;
+        if self.build.iter().zip(&child.build_id(program)).any(differs) {
+            Err(JobError::Refused(format!(
+                "{} was replaced in mid-run, and two builds' trials cannot be pooled; copy it somewhere that no build writes to, and start again",
+                name()
+            )))
+        } else if introduction.outline.as_ref() != Ok(&self.outline) {
+            Err(JobError::Refused("a new worker has other queues than the first had".into()))
+        } else {
+            Ok(child)
         }
     }
 }
 
-fn start_child(program: Option<PathBuf>, interrupt: &AtomicBool) -> Result<(Child, Introduction), NoReply> {
-    // If a rebuild has replaced our file, Linux still has the one that we were started from.
-    let ours =
-        || std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or("/proc/self/exe".into());
-    Child::start(&program.unwrap_or_else(ours), interrupt)
+fn start_child(program: Option<&Path>, interrupt: &AtomicBool) -> Result<(Child, Introduction), NoReply> {
+    let mut started = Child::start(program, interrupt);
+    for _ in 1..TRIES {
+        if let Err(NoReply::Killed(_)) = started {
+            started = Child::start(program, interrupt);
+        }
+    }
+    started
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Game, Roles};
 use crate::{
-    measure::{LOOK_GAP, Metric, PACED_LOOK_GAP},
+    measure::{LOOK_GAP, Metric, SPARSE_LOOK_GAP},
     spec::{Pin, Size, Work, list::short},
     strategy::Layout,
 };
@@ -97,16 +97,38 @@ impl Case {
         Some(1e9 * self.tables as f64 / self.rate? as f64)
     }
 
-    /// How often the supervisor looks at a trial.
+    /// How long the schedule of a trial is, if it has this many `games` over all its tables.
+    pub fn schedule_ns(&self, games: u64) -> Option<f64> {
+        Some(1e9 * games as f64 * self.t as f64 / self.rate? as f64)
+    }
+
+    /// The items in one burst of every sender at every table.
+    pub fn items_a_slot(&self) -> f64 {
+        self.burst.unwrap_or(1) as f64 * self.senders.unwrap_or(1) as f64 * self.tables as f64
+    }
+
+    /// The time that the schedule gives a sender for each burst, or the dealer for each number.
+    pub fn slot_ns(&self) -> Option<f64> {
+        Some(1e9 * self.items_a_slot() / self.rate? as f64)
+    }
+
+    /// The time allowed for building, filling or dropping its queues. A large one takes seconds to touch.
+    pub fn build_time(&self) -> Duration {
+        let slots: usize = self.layouts().iter().filter_map(|layout| layout.capacity).sum();
+        let inline_bytes = if let Size::Inline(_) = self.size() { self.size().bytes() } else { 0 };
+        Duration::from_nanos((slots * self.tables) as u64 * (1_000 + 10 * inline_bytes as u64))
+    }
+
+    /// How often the supervisor looks at a trial, given a core to do so on.
     pub fn look_gap(&self) -> Duration {
-        if self.rate.is_some() { PACED_LOOK_GAP } else { LOOK_GAP }
+        if self.rate.is_some() { SPARSE_LOOK_GAP } else { LOOK_GAP }
     }
 
     /// The longest that a healthy table goes without a move.
     pub fn longest_lull(&self) -> Duration {
         // Two bursts may lie at the far ends of their slots.
-        let gaps = self.burst.map_or(1.0, |burst| 2.0 * burst as f64 * self.senders.unwrap_or(1) as f64);
-        let idle_ns = (self.gap_ns().unwrap_or(0.0) * gaps) as u64;
+        let slots = if self.burst.is_some() { 2.0 } else { 1.0 };
+        let idle_ns = (self.slot_ns().unwrap_or(0.0) * slots) as u64;
         Duration::from_nanos(self.work.hold_ns(Work::HIGHEST).saturating_add(idle_ns))
     }
 

@@ -5,7 +5,7 @@
 
 use std::{process::Command, thread};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::sandbox::{Ran, example, items, run};
 
@@ -111,6 +111,37 @@ fn a_choice_is_a_note() {
     finds_note("coy", "falsely-empty", "");
     finds_note("cancel-loses", "cancel-loses-item", "");
     finds_note("unfair", "order-by-sender", "--allow-reorder");
+}
+
+#[test]
+fn room_that_comes_late_is_a_note_and_excuses_no_lost_wake_up() {
+    finds_note("late", "late-room", "");
+    finds_note("split", "late-room", "");
+    let search = "--scenarios 400 --for 1ms";
+    thread::scope(|scope| {
+        for (bug, kind) in [
+            ("late-and-silent", "never-woken"),
+            ("late-and-silent-when-empty", "never-woken"),
+            ("late-for-ever", "too-little-room"),
+        ] {
+            scope.spawn(move || finds_fault(bug, kind, search));
+        }
+    });
+}
+
+#[test]
+fn a_stream_needs_only_each_sender_s_order_and_room_in_the_end() {
+    let sweep = |bug: &str, case: &str| {
+        let options =
+            format!("sweep {case} -t 300 --trials 1 --games 1 --strategy buggy/recv,buggy/park -o -");
+        Ran::from(Command::new(example("buggy")).env("BUG", bug).args(options.split(' ')).output().unwrap())
+    };
+    let labels = |bug| {
+        sweep(bug, "--game stream --senders 3 -n 1 --capacity 6").exits(0).json()["cells"][0]["labels"]
+            .clone()
+    };
+    assert_eq!(["unfair", "late", "split"].map(labels), [json!(["order-by-sender"]), json!([]), json!([])]);
+    sweep("unfair", "-n 2").exits(1).says("items are reordered");
 }
 
 #[test]

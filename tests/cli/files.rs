@@ -86,3 +86,54 @@ fn every_command_says_when_it_meets_the_file_size_limit() {
         sandbox.shell(&format!("ulimit -f 0; $0 {args}")).exits(2).says("cannot write").says("too large");
     }
 }
+
+#[test]
+fn resume_replaces_an_export_only_while_nobody_has_changed_it() {
+    for name in ["notes.md", "notes.csv", "notes.html"] {
+        let sandbox = Sandbox::new();
+        let resume = format!("{QUICK} --resume -o {name}");
+        sandbox.run(&resume).exits(0);
+        sandbox.run(&resume).exits(0);
+        let edited = sandbox.read(name) + "precious";
+        sandbox.write(name, &edited);
+        sandbox.run(&resume).exits(2).says(&format!("{name} already exists"));
+        assert_eq!(sandbox.read(name), edited);
+        sandbox.run(&format!("{resume} --force")).exits(0);
+    }
+}
+
+#[test]
+fn a_file_that_is_written_during_the_sweep_is_left_alone() {
+    let sandbox = Sandbox::new();
+    let script = "$0 sweep -n 2 -t 100 --trials 100k -o notes.md & sweep=$!
+        until grep -qs repetition notes.md.json; do sleep 0.05; done
+        echo precious >notes.md; kill -TERM $sweep; wait $sweep";
+    sandbox.shell(script).exits(130).says("notes.md was changed during the sweep");
+    assert_eq!(sandbox.read("notes.md"), "precious\n");
+}
+
+#[test]
+fn no_command_writes_over_what_it_reads() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", VERSION_1);
+    sandbox.shell("ln -s a.json link.md").exits(0);
+    for args in [
+        "report a.json -o ./a.json",
+        "report a.json -o link.md",
+        "report - -o a.json <a.json",
+        "duel a.json b -o a.json",
+    ] {
+        sandbox.shell(&format!("$0 {args} --force")).exits(2).says("would destroy it");
+    }
+    assert_eq!(sandbox.read("a.json"), VERSION_1);
+}
+
+#[test]
+fn a_link_to_a_file_that_is_not_there_yet_stays_a_link() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", VERSION_1);
+    let script = "mkdir out && ln -s real.md out/link.md && $0 report a.json -o out/link.md";
+    sandbox.shell(&format!("{script} && test -L out/link.md && test ! -x out/real.md")).exits(0);
+    assert!(sandbox.read("out/real.md").contains("Findings"));
+    sandbox.shell("ln -s loop.md loop.md && $0 report a.json -o loop.md").exits(2).says("in a circle");
+}

@@ -159,3 +159,17 @@ fn a_plan_that_cannot_be_played_is_refused_by_name() {
         assert_eq!(sandbox.files(""), [""; 0], "{options}");
     }
 }
+
+#[test]
+fn a_trial_lasts_its_whole_schedule_however_few_its_bursts() {
+    let report = sweep("--game pingpong --rate 2k --burst 100 --trials 2 --games 1 --strategy std/recv");
+    assert!(report["cells"][0]["moves_per_second"]["estimate"].as_f64() <= Some(2_000.0), "{report}");
+}
+
+#[test]
+fn a_receiver_that_falls_behind_is_saturated_though_the_queue_holds_its_backlog() {
+    // Each item takes twice its share of the schedule, and no sender ever waits.
+    let load = "--game stream --senders 2 -n 1 -t 100 --work 2ms --rate 1k --capacity 1024";
+    let report = sweep(&format!("{load} {ONCE} --strategy std/recv"));
+    assert_eq!(report["cells"][0]["labels"], json!(["saturated"]), "{report}");
+}

@@ -241,13 +241,12 @@ fn tasks_play_the_loads_with_every_figure_and_no_game() {
 #[cfg(feature = "crates")]
 #[test]
 fn each_crate_plays_with_its_version_on_record() {
-    let strategies =
-        "kanal/recv,crossfire/recv,crossfire/async,rtrb,thingbuf/recv,thingbuf/async,async-channel/recv";
+    let strategies = "kanal/recv,crossfire/recv,crossfire/async,rtrb,thingbuf/recv,thingbuf/async,async-channel/recv,fanring/recv";
     let shapes = "--senders 1,2 -n 1,2 --capacity 4,unbounded";
     let report = crate::sandbox::sweep(&format!(
         "--game stream {shapes} -t 50 --trials 1 --games 1 --strategy {strategies}"
     ));
-    for (name, cells) in strategies.split(',').zip([8, 8, 8, 1, 2, 2, 8]) {
+    for (name, cells) in strategies.split(',').zip([8, 8, 8, 1, 2, 2, 8, 2]) {
         let name = if name == "rtrb" { "rtrb/adaptive" } else { name };
         assert_eq!(each(&report, "/strategy").iter().filter(|&found| found == name).count(), cells, "{name}");
         assert_eq!(report["strategies"][name]["package"]["is_exact"], true);

@@ -153,7 +153,7 @@ pub fn items(list: &Value) -> &[Value] {
 
 fn plays_games(strategy: &str) -> bool {
     let (queue, wait) = strategy.split_once('/').unwrap();
-    wait != "async" && !["std", "tokio", "rtrb", "thingbuf"].contains(&queue)
+    wait != "async" && !["std", "tokio", "fanring", "rtrb", "thingbuf"].contains(&queue)
 }
 
 /// Those that can play the games.

@@ -143,3 +143,75 @@ fn a_side_that_is_no_worker_or_lacks_a_strategy_is_named() {
             .contains("array")
     );
 }
+
+#[test]
+fn a_worker_that_is_killed_is_started_again_before_anyone_is_blamed() {
+    let sandbox = with_programs(&[("bench", "QUEUES=hung-up-on,kills-itself")]);
+    sandbox.shell(&format!("./bench {SWEEP} --strategy hung-up-on")).exits(0);
+    assert!(sandbox.path("hung-up").exists());
+    sandbox
+        .shell(&format!("./bench {SWEEP} --force --strategy kills-itself"))
+        .exits(1)
+        .says("in each of 3 tries");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_queue_that_does_not_fit_a_memory_limit_is_not_accused() {
+    let sandbox = with_programs(&[("bench", "ulimit -c 0; ulimit -v 4000000; QUEUES=greedy")]);
+    let limit = "`ulimit -v` allows a process 3906 MiB";
+    sandbox.shell(&format!("./bench {SWEEP} --strategy greedy")).exits(2).says(limit);
+    assert!(!sandbox.read("r.json").contains("failed-audit"));
+    let large = "sweep --game stream --capacity 16777216 --payload 256";
+    sandbox.shell(&format!("./bench {large}")).exits(2).says("could grow to");
+}
+
+#[test]
+fn a_dry_run_builds_no_large_queue() {
+    let sandbox = with_programs(&[("bench", "QUEUES=tells-its-capacity")]);
+    let ran =
+        sandbox.shell("./bench sweep --game stream --capacity 1M --dry-run").exits(0).says("capacity=1M");
+    assert!(ran.err.contains("opened with 4096") && !ran.err.contains("opened with 1000000"), "{ran:?}");
+}
+
+#[test]
+fn a_duel_keeps_to_its_time() {
+    let sandbox = with_programs(&[("one", "")]);
+    sandbox.run("duel one one --for 1s -- -n 3 -t 50 --rate 10").exits(2).says("alone take 10.0s");
+    sandbox
+        .run("duel one one --for 8s -- -n 3 -t 1e12 --strategy array --timeout 1h")
+        .exits(2)
+        .says("the time ran out");
+}
+
+#[test]
+fn a_side_that_is_replaced_ends_the_duel_with_that_error() {
+    let sandbox = with_programs(&[("one", ""), ("two", "echo >>two;")]);
+    let ran =
+        sandbox.run(&format!("duel one two {GATE} {CELL}")).exits(2).says("two was replaced in mid-run");
+    assert!(!ran.says("ended by an error").out.contains("interrupted"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_side_that_fails_leaves_no_process_behind() {
+    let sandbox = with_programs(&[("one", ""), ("odd", "sleep 600 & echo $! >pid; echo hello >&0; wait;")]);
+    sandbox.run("duel one odd").exits(2).says("not in the workers' protocol");
+    let has_gone =
+        "for _ in $(seq 200); do grep -qs '^State:.[^Z]' /proc/$(cat pid)/status || exit 0; sleep 0.05; done";
+    sandbox.shell(&format!("{has_gone}; kill $(cat pid); exit 1")).exits(0);
+}
+
+#[test]
+fn a_plug_in_that_cannot_play_the_default_game_plays_the_stream_that_it_can() {
+    let sandbox = Sandbox::new();
+    let bench = example("own_channel").display().to_string();
+    let once = "-t 50 --trials 1 --games 1";
+    for command in [format!("sweep {once} -o -"), format!("duel {bench} {bench} --for 5min -o - -- {once}")] {
+        let ran = sandbox.shell(&format!("{bench} {command}")).exits(0).says("so this plays --game stream");
+        let plan = &ran.json()["plan"];
+        assert_eq!((&plan["game"], &plan["n"]), (&"stream".into(), &[1].into()));
+    }
+    let named = sandbox.shell(&format!("{bench} sweep --game numbers --dry-run")).exits(0);
+    assert!(!named.out.contains("stream"));
+}

@@ -64,7 +64,7 @@ pub fn diagnose_hang(
     };
     let has_gone = |side| iteration.scenario.clients_on(side).all(has_dropped);
     let owed_item = iteration.owed_item();
-    let has_room = !iteration.is_perhaps_full();
+    let has_room = |event: &CallEvent| !iteration.is_perhaps_full(event.client());
     let reason = |event: &CallEvent| match event.call {
         Call::Send(Mode::Retry) | Call::Recv(Mode::Retry) | Call::PollLen if !is_retrying(event.client()) => {
             Some(HangReason::NeverWaits)
@@ -74,11 +74,11 @@ pub fn diagnose_hang(
         }
         Call::Send(Mode::Timed { .. }) | Call::Recv(Mode::Timed { .. }) => Some(HangReason::TimeIsUp),
         Call::Recv(Mode::Retry) => owed_item.map(|_| HangReason::RetriesFindNoItem),
-        Call::Send(Mode::Retry) => has_room.then_some(HangReason::RetriesFindNoRoom),
+        Call::Send(Mode::Retry) => has_room(event).then_some(HangReason::RetriesFindNoRoom),
         Call::Recv(_) if has_gone(Side::Sending) => Some(HangReason::SendersHaveGone),
         Call::Send(_) if has_gone(Side::Receiving) => Some(HangReason::ReceiversHaveGone),
         Call::Recv(_) if owed_item.is_some() => Some(HangReason::ItemAwaitsReceiver),
-        Call::Send(_) if has_room => Some(HangReason::RoomAwaitsSender),
+        Call::Send(_) if has_room(event) => Some(HangReason::RoomAwaitsSender),
         Call::Send(_) | Call::Recv(_) => Some(HangReason::BothSidesWait),
         Call::PollLen | Call::Sleep => None,
     };

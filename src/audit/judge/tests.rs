@@ -18,7 +18,7 @@ const POP: Call = Call::Recv(Mode::Retry);
 fn happened(calls: &[(Call, u32)]) -> String {
     let scenario = long::scenario(&long::LAYOUT, 0, Duration::ZERO);
     let abilities = Abilities { is_queue: true, ..Abilities::default() };
-    let iteration = Iteration::new(scenario, abilities, Tracker::take().unwrap());
+    let iteration = Iteration::new(scenario, abilities, Tracker::take().unwrap(), Default::default());
     iteration.claim_ids();
     let event = |(&(call, id), began): (&(Call, u32), u32)| CallEvent {
         client: 0,

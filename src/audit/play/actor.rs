@@ -148,7 +148,7 @@ impl<'a> Actor<'a> {
             receivers == 0 || senders == 0 && all_wait && iteration.owed_item().is_none()
         } else {
             let all_wait = iteration.senders.waiting.load(SeqCst) >= senders;
-            senders == 0 || receivers == 0 && all_wait && iteration.is_perhaps_full()
+            senders == 0 || receivers == 0 && all_wait && iteration.is_perhaps_full_for_all()
         }
     }
 

@@ -128,8 +128,8 @@ impl Actor<'_> {
         };
         self.end_call(result, Some(id), cost);
         match result {
-            CallResult::Done => self.iteration.mark_sent(id),
-            CallResult::Cancelled => self.iteration.mark_perhaps_sent(id),
+            CallResult::Done => self.iteration.mark_sent(id, self.client),
+            CallResult::Cancelled => self.iteration.mark_perhaps_sent(id, self.client),
             _ => self.release(),
         }
         may_repeat(mode, result)
@@ -262,7 +262,7 @@ impl Actor<'_> {
         let nobody_receives = iteration.scenario.is_shared() || iteration.receivers.at_work.load(SeqCst) == 0;
         self.is_called_off()
             || iteration.receivers.holding.load(SeqCst) == 0
-            || nobody_receives && iteration.is_perhaps_full()
+            || nobody_receives && iteration.is_perhaps_full(self.client)
     }
 
     /// Whether a receiver that has found no item can rightly never find one.

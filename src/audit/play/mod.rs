@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     finding::{Fault, FaultKind, Note, Order},
-    iteration::Iteration,
+    iteration::{Iteration, KnownRoom},
     scenario::Scenario,
 };
 use crate::{
@@ -85,13 +85,14 @@ pub fn play(
     queue: &ErasedQueue,
     scenario: &Scenario,
     limits: &PlayLimits,
+    known_room: &KnownRoom,
     interrupt: &AtomicBool,
 ) -> Result<PlaySummary, PlayError> {
     let Some(tracker) = Tracker::take() else {
         let cause = "too many audits are running, or stuck, in this process";
         return Err(PlayError::Harness(ThreadError::Refused(cause.into())));
     };
-    let iteration = Iteration::new(scenario.clone(), queue.abilities(), tracker);
+    let iteration = Iteration::new(scenario.clone(), queue.abilities(), tracker, known_room.clone());
     let runner = Arc::new(Runner::new(iteration, queue.clone(), limits.clone()));
     // Nothing is sent on this channel. It disconnects when the last thread has left.
     let (presence, all_gone) = mpsc::channel::<()>();

@@ -68,6 +68,9 @@ fn look_for_hang(runner: &Runner, snapshot: &mut Snapshot, idle: Duration) {
     let patience = runner.limits.patience;
     let known_faults = &runner.limits.known_faults;
     let observed = idle - snapshot.idle;
+    if runner.iteration.senders_in_a_call().next().is_some() {
+        runner.find_out_about_room();
+    }
     if snapshot.idle < patience / 2 && idle >= patience / 2 {
         // Begin afresh halfway, since a call may go on retrying for a while before it sticks.
         *snapshot = Snapshot::take(runner, snapshot.progress, idle);

@@ -6,7 +6,7 @@ use std::{
     hint::spin_loop,
     pin::pin,
     sync::{
-        Mutex, RwLock,
+        Mutex, Once, RwLock,
         atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst},
     },
     task::{Context, Waker},
@@ -18,9 +18,10 @@ use super::{PlayError, PlayLimits, PlaySummary, Repeat, actor::Actor};
 use crate::{
     audit::{
         event::{CallEvent, CallResult},
-        finding::{Fault, FaultKind},
+        finding::{Fault, FaultKind, Note},
         iteration::Iteration,
         judge::judge,
+        room::LateRoom,
         scenario::{Call, Threading},
     },
     measure::os,
@@ -64,6 +65,7 @@ pub struct Runner {
     finished: AtomicUsize,
     /// When a preempter's timer is next due, in nanoseconds from `began`.
     next_preemption_ns: AtomicU64,
+    room_experiment: Once,
     summary: Mutex<Result<PlaySummary, PlayError>>,
 }
 
@@ -92,6 +94,7 @@ impl Runner {
             ready: 0.into(),
             finished: 0.into(),
             next_preemption_ns: 0.into(),
+            room_experiment: Once::new(),
             summary: Mutex::new(Ok(PlaySummary::default())),
         }
     }
@@ -104,6 +107,23 @@ impl Runner {
     /// A number that changes whenever a call ends or an iteration opens.
     pub fn progress(&self) -> u64 {
         self.opened.load(SeqCst) << 32 | u64::from(self.iteration.tracker.now())
+    }
+
+    /// Begins the experiment on this shape's room, unless it has been made. It calls the queue, so it has a thread
+    /// that nobody waits for. Its result releases any client that was rightly waiting.
+    pub fn find_out_about_room(&self) {
+        let known_room = self.iteration.known_room.clone();
+        if known_room.get().is_some() {
+            return;
+        }
+        self.room_experiment.call_once(|| {
+            let queue = self.queue.clone();
+            let layout = self.iteration.scenario.layout();
+            let experiment =
+                move || known_room.set(catch_panic(&mut || Ok(LateRoom::of(&queue, &layout))).ok().flatten());
+            // Without the thread, the standstill is judged as that of any other channel.
+            let _ = thread::Builder::new().name("room".into()).spawn(experiment);
+        });
     }
 
     /// Tells every thread to leave as soon as it can.
@@ -332,6 +352,7 @@ impl Runner {
             summary.iterations += 1;
             summary.calls += events.len() as u64;
             summary.notes.append(&mut notes);
+            summary.notes.extend(iteration.late_room().map(|_| Note::LateRoom));
             if iteration.scenario.long.is_some() {
                 let last_len = events.iter().rfind(|event| event.call == Call::Len);
                 summary.lacks_len = last_len.is_some_and(|event| event.result == CallResult::Done);

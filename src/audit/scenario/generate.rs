@@ -29,6 +29,14 @@ pub fn idle(shape: Shape, seed: Seed) -> Scenario {
     Scenario::new(shape, clients, Threading::Threads, seed)
 }
 
+/// A scenario in which senders take turns on one thread, to show whether the queue keeps one order over them all.
+pub fn senders_in_turn(shape: Shape, seed: Seed) -> Scenario {
+    let sender = Client::new(Role::Sender, vec![ClientStep { call: Call::Send(Mode::Try), times: 4 }]);
+    let mut clients = vec![sender; shape.senders.min(MOST_A_SIDE)];
+    clients.push(Client::new(Role::Receiver, vec![ClientStep { call: Call::Recv(Mode::Try), times: 12 }]));
+    Scenario::new(shape, clients, Threading::OneThread, seed)
+}
+
 /// A scenario of a random pattern.
 pub fn scenario(shape: Shape, abilities: Abilities, allowed_calls: AllowedCalls, seed: Seed) -> Scenario {
     let mut generator = Generator {

@@ -4,7 +4,7 @@
 use super::Search;
 use crate::{
     audit::{
-        finding::{Fault, FaultKind, Order},
+        finding::{Fault, FaultKind, Note, Order},
         jobs::CheckJob,
     },
     spec::Size,
@@ -27,7 +27,9 @@ impl Search<'_, '_> {
             ..Case::new(stream, 1, STREAM_ITEMS)
         });
         let number_game = Case::new(Default::default(), 3, 1);
-        for case in [number_game].into_iter().chain(streams) {
+        // In a game every thread sends before it receives, so room that is held back could rightly stop them all.
+        let games = (!self.result.notes.contains(&Note::LateRoom)).then_some(number_game);
+        for case in games.into_iter().chain(streams) {
             match self.play_long_run(case) {
                 // A slow queue is not a faulty one.
                 Ok(()) | Err(JobError::Queue { status: Status::TimedOut, .. }) => {}

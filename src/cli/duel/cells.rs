@@ -37,6 +37,7 @@ pub(super) fn lay_out(
         plugged_in: [&outlines[0].plugged_in[..], &outlines[1].plugged_in].concat(),
     };
     let catalog = Catalog::of_outline(&either);
+    options.suit_the_plug_ins(&catalog, old)?;
     let mut plan = options.plan(&catalog)?;
     if options.strategies.are_default() && !either.plugged_in.is_empty() {
         plan.strategies.retain(|name| either.plugged_in.iter().any(|queue| queue == queue_of(name)));
@@ -65,7 +66,7 @@ pub(super) fn lay_out(
     }
     forecast::check(&plan).map_err(Error::msg)?;
     options.strategies.drop_baseline();
-    let Some(unplayable) = options.strategies.drop_unplayable(&mut plan, &catalog, old)? else {
+    let Some(unplayable) = options.strategies.drop_unplayable(&mut plan, &catalog, old, None)? else {
         return Ok(None);
     };
 
@@ -82,6 +83,7 @@ pub(super) fn lay_out(
         format: FORMAT.into(),
         version: VERSION,
         complete: false,
+        error: None,
         plan,
         tolerance: args.fail_if_slower,
         elapsed_ns: 0,

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Error, Result, bail, ensure};
 use clap::{CommandFactory, FromArgMatches, parser::ValueSource};
 
 use super::{
@@ -23,7 +23,7 @@ use crate::{
     render::{self, Format},
     report::{
         duel::{CellPair, CellVerdict, Duel, DuelVerdict},
-        store::OutputFile,
+        store::{self, OutputFile},
         write_json,
     },
     sweep::{self, CellRunner},
@@ -94,10 +94,12 @@ pub fn run(args: Args) -> Result<Exit> {
     ensure!(output.is_none(), "a duel's -o goes before the --");
     let files = claim(&args)?;
     let interrupt = Interrupt::catch();
-    let start = |program: &Path| match Workers::start(Some(prefer_local_file(program)), interrupt.flag()) {
+    let start = |program: &Path| match Workers::start(Some(prefer_local_file(program)), interrupt.flag())
+        .map_err(NoReply::cause)
+    {
         Ok(started) => Ok(Some(started)),
-        Err(NoReply::Interrupted) => Ok(None),
-        Err(NoReply::Because(cause)) => bail!(
+        Err(None) => Ok(None),
+        Err(Some(cause)) => bail!(
             "{} {cause}; each side must be a program that calls croupier's Harness::main, from a release that has `duel`, or a script that execs one",
             program.display()
         ),
@@ -114,6 +116,8 @@ pub fn run(args: Args) -> Result<Exit> {
         duel.plan.trials = GATE_PAIRS;
     }
 
+    sweep::duel::check_time(&duel, args.limit).map_err(Error::msg)?;
+
     terminal::announce(duel.plan.seed);
     let bar = terminal::progress_bar("seconds at most");
     let limit = Duration::from_nanos(args.limit);
@@ -123,6 +127,9 @@ pub fn run(args: Args) -> Result<Exit> {
     });
     bar.finish_and_clear();
     duel.complete = result.is_ok();
+    if let Err(JobError::Refused(cause)) = &result {
+        duel.error = Some(cause.clone());
+    }
     duel.elapsed_ns = began.elapsed().as_nanos() as u64;
     duel.summarise();
     deliver(&duel, &args, &files)?;
@@ -155,7 +162,11 @@ fn claim(args: &Args) -> Result<Vec<(OutputFile, Option<Format>)>> {
     ensure!(format != Some(Format::Hlog), "a duel keeps no histograms; end -o in .json, .md, .csv or .html");
     let files =
         std::iter::once((json_for(path), None)).chain(format.map(|format| (path.into(), Some(format))));
-    files.map(|(path, format)| Ok((OutputFile::claim(&path, args.force)?, format))).collect()
+    let claim = |(path, format): (PathBuf, _)| {
+        store::spare_inputs(&path, &[&args.old, &args.new])?;
+        Ok((OutputFile::claim(&path, args.force)?, format))
+    };
+    files.map(claim).collect()
 }
 
 /// Prints the result and saves the files. It prints first, so that a failed write does not lose the result.

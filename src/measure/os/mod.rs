@@ -40,6 +40,24 @@ pub mod kernel {
     }
 }
 
+/// A number that `cpu` shares only with its SMT siblings.
+pub fn core_of(cpu: usize) -> usize {
+    place_of(cpu).core
+}
+
+/// A limit that was put on this process's memory, and the shell's command for it.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub struct MemoryLimit {
+    pub bytes: u64,
+    pub command: &'static str,
+}
+
+impl std::fmt::Display for MemoryLimit {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "`{}` allows a process {} MiB", self.command, self.bytes >> 20)
+    }
+}
+
 /// `SchedulerStats` says how the scheduler has treated one thread so far.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]

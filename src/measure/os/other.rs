@@ -2,7 +2,8 @@
 
 use std::process::Command;
 
-use super::{CpuTimes, SchedulerStats};
+use super::{CpuTimes, MemoryLimit, SchedulerStats};
+use crate::measure::topology::Place;
 
 const NO_PINNING: &str = "pinning threads needs Linux";
 
@@ -55,8 +56,16 @@ pub fn sleep_precisely(time: std::time::Duration) {
     std::thread::sleep(time);
 }
 
-pub fn core_of(cpu: usize) -> usize {
-    cpu
+pub fn place_of(cpu: usize) -> Place {
+    Place { core: cpu, ..Place::default() }
+}
+
+pub fn memory_limit() -> Option<MemoryLimit> {
+    None
+}
+
+pub fn thread_queued_ns() -> Option<u64> {
+    None
 }
 
 pub fn allowed_cpus() -> Result<Vec<usize>, String> {
@@ -67,8 +76,8 @@ pub fn pin_this_thread(_cpus: impl AsRef<[usize]>) -> Result<(), String> {
     Err(NO_PINNING.into())
 }
 
-pub fn current_cpu() -> usize {
-    0
+pub fn current_cpu() -> Option<usize> {
+    None
 }
 
 pub fn move_to_another_cpu(_suits: &dyn Fn(usize) -> bool) {}

@@ -13,6 +13,9 @@ pub fn headline(duel: &Duel) -> String {
     let time = rounded(duel.elapsed_ns as f64);
     let judged = counted(duel.cells.iter().filter(|cell| cell.speed.is_some()).count(), "cell");
     let broke = cells_with(duel, CellVerdict::Broke).map(|names| format!("{names} stopped being ok"));
+    if duel.error.is_some() && duel.verdict != DuelVerdict::Failed {
+        return format!("Not finished: an error ended the duel after {time}.");
+    }
     let Some(tolerance) = duel.tolerance else {
         return match broke {
             Some(broke) => format!("Failed: {broke}."),
@@ -49,7 +52,9 @@ fn cells_with(duel: &Duel, verdict: CellVerdict) -> Option<String> {
 /// What went wrong or deserves doubt, and then how the figures were taken.
 pub fn notes(duel: &Duel) -> Vec<String> {
     let mut notes = Vec::new();
-    if !duel.complete {
+    if let Some(error) = &duel.error {
+        notes.push(format!("The duel was ended by an error: {error}."));
+    } else if !duel.complete {
         notes.push("The duel was interrupted.".into());
     }
     for cell in &duel.cells {

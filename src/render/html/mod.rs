@@ -11,7 +11,7 @@ mod scale;
 mod speed;
 mod winners;
 
-use std::{collections::HashMap, io::Read};
+use std::collections::HashMap;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use palette::Palette;
@@ -110,11 +110,9 @@ pub fn document(title: &str, css: &str, body: Markup) -> String {
     markup.into_string().lines().map(|line| printable(line) + "\n").collect()
 }
 
-/// Whether `file` begins as the pages that `render` writes do.
-pub fn is_page(file: impl Read) -> bool {
-    let mut head = Vec::new();
-    file.take(1024).read_to_end(&mut head).is_ok()
-        && String::from_utf8_lossy(&head).contains(&format!("<title>{TITLE}</title>"))
+/// Whether `text` begins and ends as the pages that `render` writes do.
+pub fn is_page(text: &str) -> bool {
+    text.contains(&format!("<title>{TITLE}</title>")) && text.trim_end().ends_with("</html>")
 }
 
 fn every_cell(report: &Report) -> Markup {

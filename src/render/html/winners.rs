@@ -89,6 +89,7 @@ fn square(page: &Page, case: &Case) -> Markup {
             }
             Some(Lead::Shared(names)) => td title=(listed(&names, 50)) { "shared by " (names.len()) ": " @for name in names.iter().take(4) { (key(page.palette.index(name))) } (doubts(cells, &names)) (speed) },
             Some(Lead::Unresolved) => td { "unresolved" (speed) },
+            Some(Lead::NotCompared) => td { "too few trials" (speed) },
             Some(Lead::KeptUp) => td { "all keep up" (speed) },
             None if best.is_some() => td { "no rival" (speed) },
             None => td { @if cells.is_empty() { "not run" } @else { "failed" } },

@@ -7,7 +7,7 @@ use crate::{
     catalog::label,
     measure::{Latency, Metric},
     render::{
-        figures::{MISSING, amount, longest_wait, or_missing, schedule, speed_unit, time},
+        figures::{MISSING, amount, longest_wait, or_missing, schedule, speed_unit, time, uneven_tail},
         table::{Fields, Table},
     },
     report::{Cell, CostRatio, Interval, Report, findings::TAKING_TURNS},
@@ -67,6 +67,9 @@ impl ColumnSet {
         let mut remarks = Vec::from_iter(cell.reason.clone());
         if !self.leads_with_cost || cell.has_label(label::SATURATED) {
             remarks.extend(schedule(cell));
+        }
+        if self.leads_with_cost || self.width == Width::Wide {
+            remarks.extend(uneven_tail(cell));
         }
         remarks.extend_from_slice(&cell.labels);
         if cell.takes_turns() {

@@ -54,7 +54,7 @@ fn leaders<'a>(criterion: Criterion, cells: &[&'a Cell]) -> Vec<&'a Cell> {
 
 fn rankings<'a>(report: &Report, case: &Case, cells: &[&'a Cell]) -> Vec<Ranking<'a>> {
     let keeping_up = contenders(cells);
-    if keeping_up.is_empty() || sound(cells).len() < 2 {
+    if keeping_up.is_empty() || sound(cells).len() < 2 || !Figure::Speed.can_rank(&keeping_up) {
         return Vec::new();
     }
     let about = |cell: &Cell| report.strategies.get(&cell.strategy);
@@ -75,6 +75,11 @@ fn rankings<'a>(report: &Report, case: &Case, cells: &[&'a Cell]) -> Vec<Ranking
     if case.rate.is_none() {
         return vec![ranking(Criterion::Speed)];
     }
+    let costs = [(Criterion::Tail, keeping_up[0].tail()), (Criterion::Cpu, Figure::Cpu)];
+    let measured: Vec<_> = costs.into_iter().filter(|(_, figure)| figure.can_rank(&keeping_up)).collect();
+    if keeping_up.len() > 1 && measured.len() < costs.len() {
+        return measured.into_iter().map(|(criterion, _)| ranking(criterion)).collect();
+    }
     let both = ranking(if keeping_up.len() == 1 { Criterion::KeepingUp } else { Criterion::TailAndCpu });
     match both.leaders.is_empty() || both.options.is_empty() && !published.is_empty() {
         true => vec![ranking(Criterion::Tail), ranking(Criterion::Cpu)],
@@ -87,6 +92,8 @@ fn rankings<'a>(report: &Report, case: &Case, cells: &[&'a Cell]) -> Vec<Ranking
 pub fn all(report: &Report, groups: &CellsByCase) -> Vec<String> {
     if report.strategies.is_empty() {
         return Vec::new();
+    } else if !report.complete {
+        return vec!["No strategy is advised, since the sweep is not finished.".into()];
     }
     let all: Vec<_> = groups.iter().map(|(case, _)| *case).collect();
     let (mut open, without_options): (Vec<_>, Vec<_>) = groups

@@ -5,7 +5,7 @@ use crate::{
     report::{Cell, Verdict, paired::ratio},
     spec::duration::factor,
     stats::geometric_mean,
-    strategy::name::{queue_of, wait_of},
+    strategy::name::{WaitKind, queue_of, wait_of},
     text::counted,
     workload::Case,
 };
@@ -19,12 +19,15 @@ pub fn queue_or_wait(groups: &CellsByCase, baseline: &str) -> Option<String> {
     rivals.dedup();
     rivals.retain(|&name| name != baseline);
     let scored = rivals.iter().filter_map(|&name| Some((name, OverallRatio::of(groups, name, baseline)?)));
-    let bridge_for = |name: &str| format!("{}/{}", queue_of(baseline), wait_of(name));
+    // A channel's own calls wait in its own way, so no other queue can be given that wait.
+    let has_common_wait = |name: &str| !WaitKind::of(name).is_some_and(WaitKind::is_the_channels_own);
+    let bridge_for =
+        |name: &str| has_common_wait(name).then(|| format!("{}/{}", queue_of(baseline), wait_of(name)));
     let is_measured = |name: &str| name == baseline || rivals.contains(&name);
     let rank = |(name, overall): &(&str, OverallRatio)| {
         (
             queue_of(name) != queue_of(baseline),
-            is_measured(&bridge_for(name)),
+            bridge_for(name).is_some_and(|bridge| is_measured(&bridge)),
             overall.cases,
             overall.times.to_bits(),
         )
@@ -49,16 +52,16 @@ pub fn queue_or_wait(groups: &CellsByCase, baseline: &str) -> Option<String> {
         counted(overall.cases, "case"),
         factor(overall.times)
     );
-    let bridge = bridge_for(best);
+    let bridge = bridge_for(best).unwrap_or_default();
     Some(match (queue_of(best) == queue_of(baseline), wait_of(best) == wait_of(baseline)) {
         (true, true) => format!("{opening}. They are one strategy, so any difference is noise."),
         (true, false) => {
             format!("{opening}. They share a queue, so the difference is the wait's: {overall}.")
         }
-        (false, true) => {
+        (false, true) if has_common_wait(best) => {
             format!("{opening}. They share a wait, so the difference is the queue's: {overall}.")
         }
-        (false, false) => {
+        (false, _) => {
             match OverallRatio::of(groups, &bridge, baseline).zip(OverallRatio::of(groups, best, &bridge)) {
                 Some((wait, queue)) => format!(
                     "{opening}. The wait accounts for {}x ({bridge} against {baseline}: {wait}) and the queue for {}x ({best} against {bridge}: {queue}).",

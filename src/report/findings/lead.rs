@@ -18,13 +18,17 @@ pub enum Lead<'a> {
     Shared(Vec<&'a str>),
     /// All the strategies tie.
     Unresolved,
+    /// Too few trials have the figure for any verdict.
+    NotCompared,
     /// All the strategies kept up with the offered rate, so they have the same speed.
     KeptUp,
 }
 
 impl<'a> Lead<'a> {
-    fn of(front: &[&'a Cell], cells: &[&'a Cell]) -> Lead<'a> {
+    fn of(figure: Figure, cells: &[&'a Cell]) -> Lead<'a> {
+        let front = &front(cells, figure)[..];
         match front {
+            _ if !figure.can_rank(cells) => Lead::NotCompared,
             [winner] => Lead::Winner(&winner.strategy),
             _ if front.len() == cells.len() => Lead::Unresolved,
             _ => {
@@ -38,7 +42,7 @@ impl<'a> Lead<'a> {
         match self {
             Lead::Winner(name) => vec![name],
             Lead::Shared(names) => names.clone(),
-            Lead::Unresolved | Lead::KeptUp => Vec::new(),
+            Lead::Unresolved | Lead::NotCompared | Lead::KeptUp => Vec::new(),
         }
     }
 }
@@ -75,7 +79,7 @@ pub fn lead<'a>(cells: &[&'a Cell]) -> Option<Lead<'a>> {
     if sound[0].case.rate.is_some() && contenders(cells).len() == sound.len() {
         return Some(Lead::KeptUp);
     }
-    Some(Lead::of(&front(&sound, Figure::Speed), &sound))
+    Some(Lead::of(Figure::Speed, &sound))
 }
 
 /// A `CostLead` says which strategies have the lowest tail and CPU time, among those that keep up with a
@@ -91,8 +95,7 @@ pub fn cost_lead<'a>(cells: &[&'a Cell]) -> Option<CostLead<'a>> {
     let sound = sound(cells).len();
     let keeping_up = contenders(cells);
     let first = keeping_up.first().filter(|cell| cell.case.rate.is_some() && sound > 1)?;
-    let [tail, cpu] =
-        [first.tail(), Figure::Cpu].map(|figure| Lead::of(&front(&keeping_up, figure), &keeping_up));
+    let [tail, cpu] = [first.tail(), Figure::Cpu].map(|figure| Lead::of(figure, &keeping_up));
     Some(match keeping_up.len() {
         1 => CostLead::OnlyOneKeepsUp(&first.strategy),
         count => CostLead::Among { tail, cpu, all_keep_up: count == sound },

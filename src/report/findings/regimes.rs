@@ -70,6 +70,7 @@ impl<'a> CaseFinding<'a> {
                         format!("{} lead, with no winner resolved among them", listed(names, 5))
                     }
                     Lead::Unresolved => "no difference is resolved".into(),
+                    Lead::NotCompared => "there are too few trials to rank the strategies".into(),
                     Lead::KeptUp => {
                         "every strategy keeps up, so only latency and CPU time tell them apart".into()
                     }
@@ -83,6 +84,9 @@ impl<'a> CaseFinding<'a> {
             CaseFinding::Cost(CostLead::OnlyOneKeepsUp(name)) => format!("only {name} keeps up"),
             CaseFinding::Cost(CostLead::Among { tail, cpu, all_keep_up }) => {
                 let lowest = |lead: Lead, what: &str| match &lead.names()[..] {
+                    [] if lead == Lead::NotCompared => {
+                        format!("the {what} was not compared, as too few trials measured it")
+                    }
                     [] => format!("no difference in {what} is resolved"),
                     [name] => format!("{name} has the lowest {what}"),
                     names => format!("{} share the lowest {what}", listed(names, 5)),

@@ -157,3 +157,33 @@ fn each_finding_that_names_a_winner_says_if_it_took_turns() {
         [3, 0, 0]
     );
 }
+
+#[test]
+fn two_channels_on_their_own_calls_share_no_wait() {
+    let said = |names: [&str; 2]| {
+        let mut report = report(raced(&[(names[0], 2.0), (names[1], 1.0)]));
+        report.plan.baseline = names[1].into();
+        all(&report).concat()
+    };
+    assert!(said(["crossfire/recv", "kanal/recv"]).contains("queue and wait together"));
+    assert!(said(["crossfire/yield", "kanal/yield"]).contains("share a wait"));
+}
+
+#[test]
+fn nothing_is_advised_on_a_figure_that_was_not_compared() {
+    let mut cells = vec![paced("flume/recv", 20, 0.1), paced("std/recv", 50, 0.3)];
+    let mut unfinished = described(cells.clone());
+    unfinished.complete = false;
+    assert_opens_with(unfinished, &["No strategy is advised"]);
+
+    cells.iter_mut().flat_map(|cell| &mut cell.trials).for_each(|trial| trial.p99_ns.clear());
+    let said = all(&described(cells.clone())).concat();
+    assert!(
+        said.contains("for the least CPU, use flume") && said.contains("end_to_end was not compared"),
+        "{said}"
+    );
+    assert!(!said.contains("best on tail"), "{said}");
+
+    cells.iter_mut().for_each(|cell| cell.trials.truncate(5));
+    assert!(!all(&described(cells)).concat().contains("use "));
+}

@@ -50,6 +50,8 @@ macro_rules! flavours {
             type Receiver = $rx<$queue>;
 
             fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
+                // Its docs advise this call, after which it does not spin on a machine with one CPU.
+                crossfire::detect_backoff_cfg();
                 $ends(shape, $bound(shape, $open)?)
             }
 

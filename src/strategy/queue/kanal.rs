@@ -1,7 +1,10 @@
 //! The queue `kanal` is kanal.
 
 use std::{
-    sync::mpsc::{RecvTimeoutError, TryRecvError},
+    sync::{
+        Once,
+        mpsc::{RecvTimeoutError, TryRecvError},
+    },
     time::Duration,
 };
 
@@ -27,12 +30,23 @@ pub const ABOUT: About = About {
 /// The type that its adapter is written for.
 pub struct Kanal;
 
+/// kanal counts the CPUs of the first thread that waits in it, and spins ever after only if there were several.
+/// So that thread must be this one, which is never pinned.
+fn count_cpus_unpinned() {
+    static COUNTED: Once = Once::new();
+    COUNTED.call_once(|| {
+        let (_tx, rx) = bounded::<()>(1);
+        let _ = rx.recv_timeout(Duration::from_millis(5));
+    });
+}
+
 // No `len`: kanal's takes the lock, so the harness's count is the faster way to know it.
 impl<T: Item> Channel<T> for Kanal {
     type Sender = Sender<T>;
     type Receiver = Receiver<T>;
 
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
+        count_cpus_unpinned();
         cloned(shape, shape.capacity.map_or_else(unbounded, bounded))
     }
 

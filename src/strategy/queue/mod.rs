@@ -6,6 +6,8 @@ pub mod async_channel;
 pub mod channel;
 #[cfg(feature = "crates")]
 pub mod crossfire;
+#[cfg(feature = "crates")]
+pub mod fanring;
 pub mod flume;
 mod interface;
 #[cfg(feature = "crates")]

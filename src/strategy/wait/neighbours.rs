@@ -7,7 +7,7 @@
 use std::{
     sync::{
         LazyLock,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
     },
     thread::yield_now,
 };
@@ -45,6 +45,15 @@ static CORES: LazyLock<[CachePadded<Core>; 256]> =
 
 fn core(cpu: usize) -> &'static Core {
     &CORES[cpu % CORES.len()]
+}
+
+/// The record of `cpu`. Where the system does not say which CPU a thread is on, each thread keeps its own, so
+/// that one thread's stranger does not stop all the others from yielding.
+fn core_or_own(cpu: Option<usize>) -> &'static Core {
+    // Relaxed: it only hands out numbers.
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    thread_local!(static OWN: usize = THREADS.fetch_add(1, Relaxed));
+    core(cpu.unwrap_or_else(|| OWN.with(|own| *own)))
 }
 
 pub fn now_ns() -> u64 {
@@ -91,12 +100,12 @@ impl Neighbour {
 
     /// Yields, unless that would feed a stranger. Tells whether it did.
     pub fn give_way(&mut self, left_ns: u64) -> bool {
-        if !self.leaves(core(os::current_cpu()), left_ns) {
+        if !self.leaves(core_or_own(os::current_cpu()), left_ns) {
             return false;
         }
         yield_now();
         let back_ns = now_ns();
-        if self.returns(core(os::current_cpu()), left_ns, back_ns) {
+        if self.returns(core_or_own(os::current_cpu()), left_ns, back_ns) {
             os::move_to_another_cpu(&|cpu| self.is_welcome(core(cpu), back_ns));
         }
         true
@@ -170,6 +179,13 @@ mod tests {
         assert!(!sender.returns(&core, MS + 10, MS + 30));
         assert!(receiver.returns(&core, MS + 10, MS + 30) && !receiver.returns(&core, MS + 10, MS + 40));
         assert!(!receiver.is_welcome(&core, 2 * MS) && receiver.is_welcome(&core, 4 * MS));
+    }
+
+    #[test]
+    fn threads_whose_cpu_is_unknown_do_not_share_a_record() {
+        let of_a_new_thread = |cpu| std::thread::spawn(move || core_or_own(cpu)).join().unwrap();
+        assert!(std::ptr::eq(of_a_new_thread(Some(3)), of_a_new_thread(Some(3))));
+        assert!(!std::ptr::eq(of_a_new_thread(None), of_a_new_thread(None)));
     }
 
     #[test]

@@ -217,7 +217,7 @@ impl Timer<'_> {
         let is_paced = self.table.case.rate.is_some();
         if let Some(spent) = ticket.take_if(|_| made.back == 0 || !is_paced && !is_timed) {
             if is_paced {
-                self.meter.record_since(Metric::EndToEnd, spent.due_ns());
+                self.meter.record_arrival(spent.due_ns(), self.meter.clock.now());
             }
             spent.release();
         }

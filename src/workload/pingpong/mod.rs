@@ -183,9 +183,7 @@ impl Script for Client<'_> {
             Phase::Answered { began_ns } => {
                 if let Some(began_ns) = began_ns {
                     meter.recorder.record(Metric::RoundTrip, inbox.received_ns.saturating_sub(began_ns));
-                    meter
-                        .recorder
-                        .record(Metric::EndToEnd, inbox.received_ns.saturating_sub(self.bursts.due_ns));
+                    meter.record_arrival(self.bursts.due_ns, inbox.received_ns);
                 }
                 check(inbox, self.trip, answer(self.trip))?;
                 self.trip += 1;

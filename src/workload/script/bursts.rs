@@ -1,6 +1,6 @@
 //! A sender's schedule under `--rate`. Its time is cut into a slot for each burst, and each burst is
 //! due at a seeded moment of its slot. The schedule never slips: a late burst makes no later one
-//! less due.
+//! less due. A sender stays until the end of its last slot, so a trial never reads faster than its rate.
 
 use std::time::Duration;
 
@@ -82,6 +82,7 @@ impl Bursts {
         self.is_asleep = self.woke_ns < self.due_ns;
         match self.is_asleep {
             true => Due::After(Duration::from_nanos(self.due_ns - self.woke_ns)),
+            false if sent == self.items => Due::Never,
             false => Due::Now(self.end - sent),
         }
     }
@@ -98,7 +99,8 @@ impl Bursts {
         if len == 0 {
             // Oversleeping is the timer's doing, and no sign that the queue cannot keep up.
             meter.behind_ns = (start > 0).then(|| now.saturating_sub(self.due_ns.max(self.woke_ns)));
-            return Due::Never;
+            self.due_ns = meter.began_ns + (self.items as f64 * gap_ns) as u64;
+            return self.wake(start, meter);
         }
         self.due_ns = meter.began_ns + ((start as f64 + self.dice.fraction() * len as f64) * gap_ns) as u64;
         self.is_asleep = self.due_ns > now;
@@ -125,13 +127,15 @@ mod tests {
         let schedule = |seed| {
             let mut meter = Meter::new(Clock::start(), Sampler::new(Seed(0), 1), &[]);
             let mut bursts = Bursts::new(&case, Seed(seed), 250);
-            let next =
-                || (bursts.next_burst(&mut meter) != Due::Never).then_some((bursts.end, bursts.due_ns));
-            std::iter::from_fn(next).collect::<Vec<_>>()
+            [(); 4].map(|()| {
+                bursts.next_burst(&mut meter);
+                (bursts.end, bursts.due_ns)
+            })
         };
         // Each of eight senders has 40 us for an item.
         let slots: Vec<_> = schedule(1).iter().map(|&(end, due)| (end, due / 4_000_000)).collect();
-        assert_eq!(slots, [(100, 0), (200, 1), (250, 2)]);
+        assert_eq!(slots[..3], [(100, 0), (200, 1), (250, 2)]);
+        assert_eq!(schedule(1)[3], (250, 10_000_000), "the sender stays to the end of its schedule");
         assert!(schedule(1) == schedule(1) && schedule(1) != schedule(2) && schedule(1)[2].1 <= 10_000_000);
     }
 }

@@ -81,6 +81,9 @@ struct Stream {
     items: u64,
     may_reorder: bool,
     tokens: Tokens,
+    /// The length of a stretch in which a receiver watches whether any sender moves. It is well short of a turn
+    /// on the whole queue.
+    watched_items: u64,
     /// The items that each sender has sent or is about to. The lane orders this count before the items.
     begun: Box<[CachePadded<MoveCounter>]>,
     /// The items that each receiver has had.
@@ -109,6 +112,10 @@ impl Stream {
             items: case.t.saturating_mul(seeds.games),
             may_reorder,
             tokens: Tokens::new(senders),
+            watched_items: case
+                .capacity
+                .flatten()
+                .map_or(256, |capacity| (capacity as u64 / 4).clamp(32, 256)),
             begun: (0..senders).map(|_| Default::default()).collect(),
             received: (0..case.n).map(|_| Default::default()).collect(),
             stamps: (0..senders).map(|_| Stamps::new(in_flight, senders * case.tables)).collect(),

@@ -13,9 +13,8 @@ use crate::{
     workload::script::{Script, Step},
 };
 
-/// Whether any sender moves is watched over this many items, once in that many. Each look costs
-/// the senders a cache miss, so there are few.
-pub const WATCHED_ITEMS: u64 = 32;
+/// Whether any sender moves is watched over one stretch of items in this many. Each look costs the senders a cache
+/// miss, so there are few.
 const WATCH_GAP: u64 = 2_039;
 
 /// One receiver's state.
@@ -99,7 +98,7 @@ impl<'a> Receiving<'a> {
         let stamps = stamps.get(tokens.sender(token)).filter(|_| token & MARK != 0);
         if let Some(stamp) = stamps.and_then(|stamps| stamps.take(tokens.index(token))) {
             record(Metric::Queued, stamp.sent_ns);
-            record(Metric::EndToEnd, stamp.due_ns);
+            meter.record_arrival(stamp.due_ns, received_ns);
         }
     }
 
@@ -109,7 +108,7 @@ impl<'a> Receiving<'a> {
         match self.begun_at_look.take() {
             None => {
                 self.begun_at_look = Some(begun);
-                self.next_look += WATCHED_ITEMS;
+                self.next_look += self.stream.watched_items;
             }
             Some(before) => {
                 self.watched += 1;

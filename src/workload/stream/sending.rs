@@ -9,10 +9,6 @@ use crate::{
     workload::script::{Bursts, Due, Script, Step},
 };
 
-/// A sender shows its count once a run. This is half of the stretch over which a receiver watches
-/// that count, so that a sender who keeps pace is always seen to move.
-const LONGEST_RUN: u64 = super::receiving::WATCHED_ITEMS / 2;
-
 /// One sender's state.
 #[repr(align(128))]
 pub struct Sending<'a> {
@@ -110,7 +106,11 @@ impl Script for Sending<'_> {
                 self.timing = Timing::Prepared;
                 Step::Prepare(self.timed_item())
             }
-            Due::Now(due) => Step::Send(self.begin(due.min(self.next_timed - self.begun).min(LONGEST_RUN))),
+            Due::Now(due) => {
+                // It shows its count once a run, and a sender who keeps pace must be seen to move in each stretch.
+                let longest_run = self.stream.watched_items / 2;
+                Step::Send(self.begin(due.min(self.next_timed - self.begun).min(longest_run)))
+            }
             Due::After(time) => Step::Sleep(time),
             Due::Never => {
                 self.is_done = true;

@@ -19,14 +19,13 @@ impl SystemFiles<'_> {
             let period_us = numbers.next()??;
             Some(quota_us as f64 / period_us as f64)
         };
-        self.cpu_groups().iter().filter_map(quota).min_by(f64::total_cmp)
+        self.groups("cpu").iter().filter_map(quota).min_by(f64::total_cmp)
     }
 
     pub fn memory_bytes(&self) -> Option<u64> {
         let machine = number_after(&self.read("/proc/meminfo")?, "MemTotal:")?.saturating_mul(1_024);
-        // A container sees its own version 1 group at the root.
-        let files = self.cpu_groups().into_iter().map(|group| group.join("memory.max"));
-        let files = files.chain(["/sys/fs/cgroup/memory/memory.limit_in_bytes".into()]);
+        let files = |group: PathBuf| ["memory.max", "memory.limit_in_bytes"].map(|file| group.join(file));
+        let files = self.groups("memory").into_iter().flat_map(files);
         files.filter_map(|file| self.read(file)?.trim().parse().ok()).chain([machine]).min()
     }
 
@@ -39,23 +38,23 @@ impl SystemFiles<'_> {
         };
         // The local file also counts the quotas of groups that a container cannot see.
         let files = |group: PathBuf| ["cpu.stat", "cpu.stat.local"].map(|file| group.join(file));
-        self.cpu_groups().into_iter().flat_map(files).filter_map(total).collect()
+        self.groups("cpu").into_iter().flat_map(files).filter_map(total).collect()
     }
 
-    /// The folders of our group and of those above it, as far as they are mounted.
-    fn cpu_groups(&self) -> Vec<PathBuf> {
+    /// The folders of our group for this `controller` and of those above it, as far as they are mounted.
+    fn groups(&self, controller: &str) -> Vec<PathBuf> {
         let [groups, mounts] =
             ["/proc/self/cgroup", "/proc/self/mountinfo"].map(|file| self.read(file).unwrap_or_default());
-        let has_cpu = |list: &str| list.split(',').any(|controller| controller == "cpu");
+        let has_controller = |list: &str| list.split(',').any(|listed| listed == controller);
         let groups = || groups.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
-        let v1 = groups().find(|(controllers, _)| has_cpu(controllers));
+        let v1 = groups().find(|(controllers, _)| has_controller(controllers));
         let Some((_, ours)) = v1.or_else(|| groups().find(|(controllers, _)| controllers.is_empty())) else {
             return Vec::new();
         };
         let folders = |mount: &str| {
             let (place, kind) = mount.split_once(" - ")?;
             let is_ours = match kind.split(' ').collect::<Vec<_>>()[..] {
-                ["cgroup", _, options] => v1.is_some() && has_cpu(options),
+                ["cgroup", _, options] => v1.is_some() && has_controller(options),
                 ["cgroup2", ..] => v1.is_none(),
                 _ => false,
             };

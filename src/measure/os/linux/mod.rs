@@ -2,6 +2,7 @@
 
 mod cgroup;
 mod cpu_name;
+mod places;
 mod system_files;
 #[cfg(test)]
 mod tests;
@@ -9,13 +10,17 @@ mod tests;
 use std::{collections::HashMap, num::NonZero, sync::LazyLock, time::Duration};
 
 use rustix::{
+    process::{Resource, getrlimit},
     thread::{CpuSet, sched_getaffinity, sched_setaffinity, set_current_timer_slack},
     time::{ClockId, clock_gettime},
 };
 
 use self::system_files::{SystemFiles, number_after};
-use super::{CpuTimes, SchedulerStats};
-use crate::measure::TICK_NS;
+use super::{CpuTimes, MemoryLimit, SchedulerStats};
+use crate::measure::{
+    TICK_NS,
+    topology::{Place, closest_first},
+};
 
 pub fn name() -> String {
     let release = SystemFiles::real().read("/proc/sys/kernel/osrelease").unwrap_or_default();
@@ -38,27 +43,15 @@ pub fn cpu_quota() -> Option<f64> {
     SystemFiles::real().cpu_quota()
 }
 
-/// The CPUs that this thread may run on: one of each physical core, and then their SMT siblings.
+/// The CPUs that this thread may run on, in the order of [`closest_first`].
 pub fn allowed_cpus() -> Result<Vec<usize>, String> {
     let mask = sched_getaffinity(None).map_err(|error| format!("cannot read the CPU mask: {error}"))?;
-    Ok(cores_first((0..CpuSet::MAX_CPU).filter(|&cpu| mask.is_set(cpu)).collect(), core_of))
+    Ok(closest_first((0..CpuSet::MAX_CPU).filter(|&cpu| mask.is_set(cpu)).collect(), place_of))
 }
 
-/// A number that `cpu` shares only with its SMT siblings.
-pub fn core_of(cpu: usize) -> usize {
-    static CORES: LazyLock<HashMap<usize, usize>> = LazyLock::new(|| SystemFiles::real().cores());
-    CORES.get(&cpu).copied().unwrap_or(cpu)
-}
-
-fn cores_first(cpus: Vec<usize>, core_of: impl Fn(usize) -> usize) -> Vec<usize> {
-    let mut seen = HashMap::new();
-    let rank = |cpu| {
-        let earlier_siblings = *seen.entry(core_of(cpu)).and_modify(|count| *count += 1).or_insert(0);
-        (earlier_siblings, cpu)
-    };
-    let mut ranked: Vec<_> = cpus.into_iter().map(rank).collect();
-    ranked.sort_unstable();
-    ranked.into_iter().map(|(_, cpu)| cpu).collect()
+pub fn place_of(cpu: usize) -> Place {
+    static PLACES: LazyLock<HashMap<usize, Place>> = LazyLock::new(|| SystemFiles::real().places());
+    PLACES.get(&cpu).copied().unwrap_or(Place { core: cpu, ..Place::default() })
 }
 
 /// Confines this thread to `cpus`, which come from `allowed_cpus`.
@@ -69,20 +62,26 @@ pub fn pin_this_thread(cpus: impl AsRef<[usize]>) -> Result<(), String> {
     sched_setaffinity(None, &mask).map_err(|error| format!("cannot pin a thread to CPUs {cpus:?}: {error}"))
 }
 
-pub fn current_cpu() -> usize {
-    rustix::thread::sched_getcpu()
+pub fn current_cpu() -> Option<usize> {
+    Some(rustix::thread::sched_getcpu())
 }
 
-/// Moves this thread to the next CPU that it may use and that `suits`, and leaves it as free as it was.
+/// Moves this thread to the closest CPU that it may use and that `suits`, and leaves it as free as it was.
 pub fn move_to_another_cpu(suits: &dyn Fn(usize) -> bool) {
-    let Ok(mask) = sched_getaffinity(None) else { return };
-    let here = current_cpu();
-    if let Some(cpu) = (here + 1..CpuSet::MAX_CPU).chain(0..here).find(|&cpu| mask.is_set(cpu) && suits(cpu))
-    {
+    let Ok(allowed) = allowed_cpus() else { return };
+    let here = allowed.iter().position(|&cpu| Some(cpu) == current_cpu()).unwrap_or(0);
+    if let Some(&cpu) = allowed[here + 1..].iter().chain(&allowed[..here]).find(|&&cpu| suits(cpu)) {
         // Either may fail if the mask has been changed from outside, which then stands.
         let _ = pin_this_thread([cpu]);
-        let _ = sched_setaffinity(None, &mask);
+        let _ = pin_this_thread(allowed);
     }
+}
+
+/// The tighter of the limits that `ulimit` can put on a process's memory, if either is set.
+pub fn memory_limit() -> Option<MemoryLimit> {
+    let limit = |(resource, command)| Some(MemoryLimit { bytes: getrlimit(resource).current?, command });
+    let limits = [(Resource::As, "ulimit -v"), (Resource::Data, "ulimit -d")];
+    limits.into_iter().filter_map(limit).min_by_key(|limit| limit.bytes)
 }
 
 /// The machine's memory, or a cgroup's limit if that is lower.
@@ -140,6 +139,11 @@ pub fn thread_cpu_ns() -> Option<u64> {
 /// The CPU time that all the threads of this process have used.
 pub fn process_cpu_ns() -> Option<u64> {
     clock_ns(ClockId::ProcessCPUTime)
+}
+
+/// How long this thread has waited for a core. It reads a file, so keep it out of what is timed.
+pub fn thread_queued_ns() -> Option<u64> {
+    SystemFiles::real().read("/proc/thread-self/schedstat")?.split(' ').nth(1)?.parse().ok()
 }
 
 /// Counts this thread's context switches. It reads a file, so keep it out of what is timed.

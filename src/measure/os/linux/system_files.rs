@@ -23,16 +23,15 @@ impl SystemFiles<'_> {
         Some(String::from_utf8_lossy(&fs::read(self.locate(path.as_ref())).ok()?).into())
     }
 
-    /// For each CPU, the lowest one on the same physical core.
-    pub fn cores(&self) -> HashMap<usize, usize> {
-        let folder = Path::new("/sys/devices/system/cpu");
-        let core = |entry: fs::DirEntry| {
-            let name = entry.file_name();
-            let cpu = name.to_str()?.strip_prefix("cpu")?.parse().ok()?;
-            let siblings = self.read(folder.join(name).join("topology/thread_siblings_list"))?;
-            Some((cpu, siblings.trim().split([',', '-']).next()?.parse().ok()?))
-        };
-        fs::read_dir(self.locate(folder)).into_iter().flatten().flatten().filter_map(core).collect()
+    /// The numbers of the entries in `folder` that are named `prefix` and a number.
+    pub fn numbered(&self, folder: &str, prefix: &str) -> Vec<usize> {
+        let number = |entry: fs::DirEntry| entry.file_name().to_str()?.strip_prefix(prefix)?.parse().ok();
+        fs::read_dir(self.locate(folder.as_ref()))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(number)
+            .collect()
     }
 
     /// The ticks that programs ran for on `cpus`, and those that a hypervisor stole. Interrupts are

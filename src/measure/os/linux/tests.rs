@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::*;
+use crate::measure::topology::Topology;
 
 /// Asks a made-up machine that has only these files.
 fn on<T>(files: &[(impl AsRef<str>, &str)], ask: impl FnOnce(SystemFiles) -> T) -> T {
@@ -67,13 +68,77 @@ fn physical_cores_come_before_their_siblings() {
     let order = |siblings: &[&str], allowed: &[usize]| {
         let file = |cpu| format!("sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list");
         let files: Vec<_> = (0..).map(file).zip(siblings.iter().copied()).collect();
-        let cores = on(&files, |system_files| system_files.cores());
-        cores_first(allowed.to_vec(), |cpu| cores[&cpu])
+        let places = on(&files, |system_files| system_files.places());
+        closest_first(allowed.to_vec(), |cpu| places[&cpu])
     };
     let adjacent = ["0-1\n", "0-1\n", "2-3\n", "2-3\n", "4\n"];
     assert_eq!(order(&adjacent, &[0, 1, 2, 3, 4]), [0, 2, 4, 1, 3]);
     assert_eq!(order(&adjacent, &[1, 2, 3, 4]), [1, 2, 4, 3]);
     assert_eq!(order(&["0,2\n", "1,3\n", "0,2\n", "1,3\n"], &[0, 2, 3]), [0, 3, 2]);
+}
+
+/// The order and the topology of a machine of eight cores, each with these files in its folder, and with `others`.
+fn laid_out(
+    files_of: fn(usize) -> Vec<(String, &'static str)>,
+    others: &[(&str, &'static str)],
+) -> (Vec<usize>, Topology) {
+    let cpus: Vec<_> = (0..8).collect();
+    let mut files: Vec<_> = others.iter().map(|&(path, text)| (path.to_owned(), text)).collect();
+    for (cpu, name) in ["0", "1", "2", "3", "4", "5", "6", "7"].into_iter().enumerate() {
+        let own = files_of(cpu).into_iter().chain([("topology/thread_siblings_list".into(), name)]);
+        files.extend(own.map(|(file, text)| (format!("sys/devices/system/cpu/cpu{cpu}/{file}"), text)));
+    }
+    let places = on(&files, |system_files| system_files.places());
+    (closest_first(cpus.clone(), |cpu| places[&cpu]), Topology::of(&cpus, |cpu| places[&cpu]))
+}
+
+#[test]
+fn cpus_that_are_numbered_across_sockets_are_ordered_by_node_and_cache() {
+    let files_of = |cpu: usize| {
+        vec![
+            (format!("node{}/cpulist", cpu % 2), ""),
+            ("cache/index0/level".into(), "1\n"),
+            ("cache/index0/shared_cpu_list".into(), "7\n"),
+            ("cache/index3/level".into(), "3\n"),
+            ("cache/index3/shared_cpu_list".into(), ["0,4\n", "1,5\n", "2,6\n", "3,7\n"][cpu % 4]),
+        ]
+    };
+    let topology = Topology { nodes: 2, caches: 4, physical_cores: 8, kinds_of_core: 1 };
+    assert_eq!(laid_out(files_of, &[]), (vec![0, 4, 2, 6, 1, 5, 3, 7], topology));
+    let sockets = |cpu: usize| vec![("topology/physical_package_id".into(), ["0", "1"][cpu % 2])];
+    assert_eq!(laid_out(sockets, &[]).0, [0, 2, 4, 6, 1, 3, 5, 7]);
+}
+
+#[test]
+fn the_faster_kind_of_core_comes_first() {
+    let capacities = |cpu: usize| vec![("cpu_capacity".into(), ["446", "446", "1012", "1024"][cpu / 2])];
+    let hybrid = [("sys/devices/cpu_atom/cpus", "0-2,3\n")];
+    for (order, topology) in [laid_out(capacities, &[]), laid_out(|_| Vec::new(), &hybrid)] {
+        assert_eq!((order, topology.kinds_of_core), (vec![4, 5, 6, 7, 0, 1, 2, 3], 2));
+    }
+}
+
+#[test]
+fn a_memory_limit_is_the_tightest_of_the_nested_groups_in_either_version() {
+    let memory = |files: &[(&str, &str)]| {
+        on(&[files, &[("proc/meminfo", "MemTotal: 1000 kB\n")]].concat(), |system_files| {
+            system_files.memory_bytes()
+        })
+    };
+    let version_1 = [
+        ("proc/self/cgroup", "4:memory:/slurm/job\n2:cpu,cpuacct:/\n"),
+        ("proc/self/mountinfo", "2 0 0:2 / /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory\n"),
+        ("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n"),
+        ("sys/fs/cgroup/memory/slurm/job/memory.limit_in_bytes", "7000\n"),
+        ("sys/fs/cgroup/memory/slurm/memory.limit_in_bytes", "5000\n"),
+    ];
+    let version_2 = [
+        ("proc/self/cgroup", "0::/pod/job\n"),
+        ("proc/self/mountinfo", "30 24 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"),
+        ("sys/fs/cgroup/pod/job/memory.max", "max\n"),
+        ("sys/fs/cgroup/pod/memory.max", "6000\n"),
+    ];
+    assert_eq!([&version_1[..], &version_2, &[]].map(memory), [5_000, 6_000, 1_024_000].map(Some));
 }
 
 #[test]
