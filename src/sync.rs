@@ -44,7 +44,7 @@ pub mod asymmetric {
     };
 
     loom::lazy_static! {
-        static ref WORDS: [AtomicUsize; 4] = Default::default();
+        static ref WORDS: [AtomicUsize; 3] = Default::default();
         // Not loom's atomic, since handing out the words is no part of a model.
         static ref THREADS: std::sync::atomic::AtomicUsize = Default::default();
     }

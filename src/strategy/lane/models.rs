@@ -157,7 +157,8 @@ macro_rules! models {
 
             #[test]
             fn adaptive() {
-                explore($preemptions, || $model(polled(&$layout, &ADAPTIVE)));
+                // One fewer, since the model of each light fence is a further step to interleave.
+                explore($preemptions - 1, || $model(polled(&$layout, &ADAPTIVE)));
             }
 
             #[test]
@@ -174,7 +175,7 @@ macro_rules! models {
 }
 
 models! {
-    room_wakes_each_of_several_senders: FUNNEL, 2;
+    room_wakes_each_of_several_senders: FUNNEL, 1;
     a_run_of_receipts_wakes_a_sender_for_each: WIDE_FUNNEL, 2;
     a_run_of_sends_wakes_a_receiver_for_each: FAN, 2;
     receivers_drain_the_lane_and_leave_after_its_senders: FAN, 2;

@@ -110,7 +110,8 @@ macro_rules! models {
 
             #[test]
             fn adaptive() {
-                explore($preemptions, || $model(polled(StandIn::new(4), &ADAPTIVE)));
+                // One fewer, since the model of each light fence is a further step to interleave.
+                explore($preemptions - 1, || $model(polled(StandIn::new(4), &ADAPTIVE)));
             }
 
             #[test]
