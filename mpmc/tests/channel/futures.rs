@@ -1,0 +1,124 @@
+//! Futures that are polled by hand, cancelled and forgotten.
+
+use std::{
+    pin::pin,
+    sync::{Arc, Mutex},
+    task::{Context, Poll, Wake, Waker},
+};
+
+use croupier_mpmc::*;
+
+use crate::support::Task;
+
+#[test]
+fn each_item_wakes_one_receiver_and_the_oldest_first() {
+    let (mut tx, rx) = bounded(4);
+    let mut receivers = vec![rx; 3];
+    let tasks = [(); 3].map(|()| Task::new());
+    let mut futures: Vec<_> = receivers.iter_mut().map(|rx| Box::pin(rx.recv_async())).collect();
+    assert!(futures.iter_mut().zip(&tasks).all(|(future, task)| task.poll(future.as_mut()).is_pending()));
+    let wake_ups = || tasks.each_ref().map(|task| task.wake_ups());
+    tx.try_send_many(&mut [1, 2].into());
+    assert_eq!(wake_ups(), [1, 1, 0]);
+    drop(tx);
+    assert_eq!(wake_ups(), [1, 1, 1]);
+    let outputs: Vec<_> = futures.iter_mut().map(|future| tasks[0].poll(future.as_mut())).collect();
+    assert_eq!(outputs, [Ok(1), Ok(2), Err(RecvError)].map(Poll::Ready));
+}
+
+#[test]
+fn a_cancelled_receive_loses_no_item_and_passes_its_wake_up_on() {
+    let (mut tx, mut first) = bounded(1);
+    let mut second = first.clone();
+    let [early, late] = [Task::new(), Task::new()];
+    let mut cancelled = Box::pin(first.recv_async());
+    let mut kept = pin!(second.recv_async());
+    assert!(early.poll(cancelled.as_mut()).is_pending() && late.poll(kept.as_mut()).is_pending());
+    tx.send(7).unwrap();
+    assert_eq!((early.wake_ups(), late.wake_ups()), (1, 0));
+    drop(cancelled);
+    assert_eq!((late.wake_ups(), late.poll(kept)), (1, Poll::Ready(Ok(7))));
+}
+
+#[test]
+fn a_cancelled_send_has_sent_nothing_and_passes_its_wake_up_on() {
+    let (mut first, mut rx) = bounded(1);
+    let mut second = first.clone();
+    first.send(1).unwrap();
+    let [early, late] = [Task::new(), Task::new()];
+    let mut cancelled = Box::pin(first.send_async(2));
+    let mut kept = pin!(second.send_async(3));
+    assert!(early.poll(cancelled.as_mut()).is_pending() && late.poll(kept.as_mut()).is_pending());
+    assert_eq!(rx.recv(), Ok(1));
+    drop(cancelled);
+    assert_eq!((late.wake_ups(), late.poll(kept)), (1, Poll::Ready(Ok(()))));
+    assert_eq!([rx.try_recv(), rx.try_recv()], [Ok(3), Err(TryRecvError::Empty)]);
+}
+
+#[test]
+fn only_the_latest_waker_is_kept() {
+    let (mut tx, mut rx) = bounded(1);
+    let [old, new] = [Task::new(), Task::new()];
+    let mut future = pin!(rx.recv_async());
+    assert!([&old, &old, &new].iter().all(|task| task.poll(future.as_mut()).is_pending()));
+    tx.send(()).unwrap();
+    assert_eq!((old.wake_ups(), new.wake_ups(), Arc::strong_count(&old)), (0, 1, 1));
+}
+
+#[test]
+fn a_forgotten_future_leaves_one_place_that_its_end_gives_up() {
+    let (mut tx, mut careless) = bounded(1);
+    let mut careful = careless.clone();
+    let [lost, waiting] = [Task::new(), Task::new()];
+    for _ in 0..100 {
+        let mut future = Box::pin(careless.recv_async());
+        assert!(lost.poll(future.as_mut()).is_pending());
+        std::mem::forget(future);
+    }
+    assert_eq!(Arc::strong_count(&lost), 2);
+    let mut future = pin!(careful.recv_async());
+    assert!(waiting.poll(future.as_mut()).is_pending());
+    tx.send(7).unwrap();
+    drop(careless);
+    assert_eq!((waiting.wake_ups(), waiting.poll(future)), (1, Poll::Ready(Ok(7))));
+}
+
+#[test]
+fn a_waker_may_own_an_end_and_use_it() {
+    /// It sends when it is woken, and closes the channel when it is dropped.
+    struct Meddler(Mutex<Sender<u32>>);
+    impl Wake for Meddler {
+        fn wake(self: Arc<Self>) {
+            self.0.lock().unwrap().try_send(2).unwrap();
+        }
+    }
+    let (mut tx, mut rx) = bounded(2);
+    let waker = Waker::from(Arc::new(Meddler(tx.clone().into())));
+    let mut future = Box::pin(rx.recv_async());
+    assert!(future.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+    drop(waker);
+    tx.send(1).unwrap();
+    drop((future, tx));
+    assert!(rx.into_iter().eq([1, 2]));
+}
+
+#[test]
+fn a_waker_that_panics_strands_no_other_sleeper_and_no_item() {
+    struct Broken;
+    impl Wake for Broken {
+        fn wake(self: Arc<Self>) {
+            panic!("a broken waker");
+        }
+    }
+    let item = Arc::new(());
+    let (mut first, rx) = bounded(1);
+    let mut second = first.clone();
+    first.send(Some(item.clone())).unwrap();
+    let sound = Task::new();
+    let mut earlier = pin!(first.send_async(None));
+    let mut later = pin!(second.send_async(None));
+    assert!(earlier.as_mut().poll(&mut Context::from_waker(&Arc::new(Broken).into())).is_pending());
+    assert!(sound.poll(later.as_mut()).is_pending());
+    assert!(std::panic::catch_unwind(|| drop(rx)).is_err());
+    assert_eq!((sound.wake_ups(), Arc::strong_count(&item)), (1, 1));
+}

@@ -1,0 +1,144 @@
+//! One thread makes seeded calls of every kind, and the channel must agree with a `VecDeque`.
+
+use std::{collections::VecDeque, time::Duration};
+
+use croupier_mpmc::*;
+
+use crate::support::{Dice, block_on};
+
+fn come_or_go<E: Clone>(ends: &mut Vec<E>, dice: &mut Dice) {
+    let end = dice.below(ends.len());
+    match dice.below(3) {
+        0 => ends.push(ends[end].clone()),
+        _ if ends.len() > 1 => drop(ends.swap_remove(end)),
+        _ => {}
+    }
+}
+
+fn agrees_with_a_deque(seed: u64) {
+    let mut dice = Dice(seed);
+    let capacity = [1, 2, 3, 7, 16, 33, 100][dice.below(7)];
+    let (tx, rx) = bounded(capacity);
+    let mut senders = vec![tx];
+    let mut receivers = vec![rx];
+    let mut model = VecDeque::new();
+    let mut fresh = (0u32..).map(Box::new);
+    // Ends come and go seldom under some seeds, so that a lone one gets as far as storing to its cursor.
+    let calls_a_change = [8, 40, 4_000][dice.below(3)];
+    for _ in 0..6_000 {
+        if dice.below(calls_a_change) == 0 {
+            come_or_go(&mut senders, &mut dice);
+            come_or_go(&mut receivers, &mut dice);
+        }
+        let sender = dice.below(senders.len());
+        let receiver = dice.below(receivers.len());
+        let tx = &mut senders[sender];
+        let rx = &mut receivers[receiver];
+        let room = capacity - model.len();
+        assert_eq!((tx.len(), rx.len(), rx.is_empty()), (model.len(), model.len(), model.is_empty()));
+        match dice.below(8) {
+            0..=2 => {
+                let item = fresh.next().unwrap();
+                let is_sent = match dice.below(4) {
+                    0 if room > 0 => tx.send(item.clone()).is_ok(),
+                    1 if room > 0 => block_on(tx.send_async(item.clone())).is_ok(),
+                    2 => tx.send_timeout(item.clone(), Duration::ZERO).is_ok(),
+                    _ => tx.try_send(item.clone()).is_ok(),
+                };
+                assert_eq!(is_sent, room > 0, "seed {seed}");
+                model.extend(is_sent.then_some(item));
+            }
+            3 => {
+                let mut batch: VecDeque<_> = fresh.by_ref().take(dice.below(capacity + 3)).collect();
+                let mut expected_rest = batch.clone();
+                let fitting = room.min(batch.len());
+                model.extend(expected_rest.drain(..fitting));
+                assert_eq!((tx.try_send_many(&mut batch), batch), (fitting, expected_rest), "seed {seed}");
+            }
+            4 => {
+                let most = dice.below(capacity + 3);
+                let mut batch = vec![Box::new(u32::MAX)];
+                let count = match model.is_empty() {
+                    true => rx.try_recv_many(&mut batch, most),
+                    false => rx.recv_many(&mut batch, most).unwrap(),
+                };
+                assert_eq!(count, most.min(model.len()), "seed {seed}");
+                assert!(batch.into_iter().skip(1).eq(model.drain(..count)), "seed {seed}");
+            }
+            _ => {
+                let received = match dice.below(4) {
+                    0 if !model.is_empty() => rx.recv().ok(),
+                    1 if !model.is_empty() => block_on(rx.recv_async()).ok(),
+                    2 => rx.recv_timeout(Duration::ZERO).ok(),
+                    _ => rx.try_recv().ok(),
+                };
+                assert_eq!(received, model.pop_front(), "seed {seed}");
+            }
+        }
+    }
+    senders.clear();
+    assert!(receivers.remove(0).into_iter().eq(model), "seed {seed}");
+}
+
+#[test]
+fn every_call_agrees_with_a_deque_while_ends_come_and_go() {
+    (0..60).for_each(agrees_with_a_deque);
+}
+
+#[test]
+fn each_side_is_closed_once_the_other_has_wholly_gone() {
+    let (mut tx, mut rx) = bounded(2);
+    drop((tx.clone(), rx.clone()));
+    assert!(!tx.is_closed() && !rx.is_closed());
+    tx.send(1).unwrap();
+    drop(tx);
+    assert!(rx.is_closed());
+    assert_eq!([rx.try_recv(), rx.try_recv()], [Ok(1), Err(TryRecvError::Disconnected)]);
+    assert_eq!(rx.recv_timeout(Duration::MAX), Err(RecvTimeoutError::Disconnected));
+    assert_eq!([0, 1].map(|most| rx.recv_many(&mut Vec::new(), most)), [Ok(0), Err(RecvError)]);
+
+    let (mut tx, rx) = bounded(2);
+    tx.send(1).unwrap();
+    drop(rx);
+    assert!(tx.is_closed() && tx.is_empty());
+    assert_eq!((tx.try_send(2), tx.try_send_many(&mut [3].into())), (Err(TrySendError::Disconnected(2)), 0));
+    assert_eq!(tx.send_timeout(4, Duration::MAX), Err(SendTimeoutError::Disconnected(4)));
+    assert_eq!(block_on(tx.send_async(5)), Err(SendError(5)));
+}
+
+#[test]
+fn a_limit_of_any_size_takes_only_what_there_is() {
+    let (mut tx, mut rx) = bounded(100);
+    tx.try_send_many(&mut [1, 2].into());
+    let mut items = Vec::new();
+    assert_eq!(rx.recv_many(&mut items, usize::MAX), Ok(2));
+    assert!(items.capacity() < 100);
+}
+
+#[test]
+fn an_impossible_capacity_panics_with_its_cause() {
+    for (capacity, cause) in
+        [(0, "at least 1"), (usize::MAX, "does not fit"), (usize::MAX / 4, "does not fit")]
+    {
+        let panic = std::panic::catch_unwind(|| bounded::<u64>(capacity)).unwrap_err();
+        let message = panic
+            .downcast_ref::<String>()
+            .map_or_else(|| *panic.downcast_ref::<&str>().unwrap(), String::as_str);
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn ends_and_their_futures_cross_threads_whatever_the_item() {
+    fn is_shareable(_: &(impl Send + Sync + Clone + std::fmt::Debug)) {}
+    fn is_sendable(_: impl Send) {}
+    /// Neither `Sync`, `Clone` nor `Debug`.
+    struct Plain(#[allow(dead_code)] std::cell::Cell<u8>);
+
+    let (mut tx, mut rx) = bounded(3);
+    is_shareable(&tx);
+    is_shareable(&rx);
+    is_sendable(tx.send_async(Plain(0.into())));
+    is_sendable(rx.recv_async());
+    assert_eq!(format!("{tx:?} {rx:?}"), "Sender { len: 0, capacity: 3 } Receiver { len: 0, capacity: 3 }");
+}
