@@ -7,7 +7,9 @@ use super::{
 };
 use crate::strategy::{
     name::WaitKind,
-    queue::{About, array, channel, flume, locked::Locked, mutex, parking_lot, ring, seg, standard},
+    queue::{
+        About, array, channel, croupier, flume, locked::Locked, mutex, parking_lot, ring, seg, standard,
+    },
 };
 
 /// The queues that a feature brings, with that feature.
@@ -47,6 +49,7 @@ impl Catalog {
         let flume = flume.asynchronous();
         add(&flume::ABOUT, flume.calls);
         add(&standard::ABOUT, Plugin::<standard::Mpsc>::new("").blocking().calls);
+        add(&croupier::ABOUT, Plugin::<croupier::Mpmc>::new("").blocking().timed().asynchronous().calls);
         #[cfg(feature = "tokio")]
         {
             use crate::strategy::queue::tokio;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Catalog;
-use crate::strategy::name::WaitKind;
+use crate::strategy::{name::WaitKind, queue::croupier};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -34,6 +34,13 @@ pub struct Recipe {
     pub bounded: String,
     pub unbounded: Option<String>,
     pub calls: String,
+}
+
+impl Description {
+    /// Whether its queue is the crate that comes with this harness.
+    pub fn is_our_crate(&self) -> bool {
+        self.package.as_ref().is_some_and(|package| package.name == croupier::PACKAGE)
+    }
 }
 
 const MANIFEST: &str = include_str!("../../Cargo.toml");

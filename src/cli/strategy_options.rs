@@ -9,7 +9,7 @@ use crate::{
     sweep::{self, CellRunner},
     text::listed,
     worker::JobError,
-    workload::Game,
+    workload::{Axis, Game},
 };
 
 /// `StrategyArgs` holds the strategy options as they were typed. A strategy that can play no case is an error
@@ -18,8 +18,8 @@ use crate::{
 #[command(next_help_heading = "Strategies")]
 pub struct StrategyArgs {
     /// QUEUE/WAIT. `array` means array/adaptive; array/all, all/park and all expand; a name given
-    /// twice runs twice [default: any plug-ins, and for the games array,mutex,mutex/condvar; else
-    /// array,mutex/condvar,std/recv,channel/recv,flume/recv]
+    /// twice runs twice [default: any plug-ins, and array,mutex,mutex/condvar for the games, with
+    /// croupier/recv,channel/recv for numbers; else array,mutex/condvar,std/recv,channel/recv,flume/recv,croupier/recv]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = trimmed)]
     strategy: Vec<String>,
     /// What ratios are taken against [default: mutex/condvar if listed, else the first]
@@ -28,6 +28,9 @@ pub struct StrategyArgs {
     /// Queues to measure, and label, though they are not FIFO
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = trimmed)]
     pub allow_reorder: Vec<String>,
+    /// The defaults are those of the first releases.
+    #[arg(skip)]
+    lacks_newer_defaults: bool,
 }
 
 fn trimmed(name: &str) -> Result<String, String> {
@@ -46,6 +49,12 @@ impl StrategyArgs {
             .any(|asked| !is_pattern(asked) && strategies.iter().any(|name| covers(asked, name)))
     }
 
+    /// Leaves out the newer defaults if a sweep that is being resumed has none of them.
+    pub fn keep_the_defaults_of(&mut self, saved: &Plan) {
+        let newer = saved.game.defaults.newer_strategies;
+        self.lacks_newer_defaults = !saved.strategies.iter().any(|name| newer.contains(&name.as_str()));
+    }
+
     /// Ignores `--baseline`, for a command that takes no ratios within a run.
     pub fn drop_baseline(&mut self) {
         self.baseline = None;
@@ -55,11 +64,17 @@ impl StrategyArgs {
         if !self.strategy.is_empty() {
             return catalog.expand(&self.strategy).map_err(Error::msg);
         }
-        let mut names: Vec<_> = game.defaults.strategies.iter().map(ToString::to_string).collect();
+        let newer = if self.lacks_newer_defaults { &[] } else { game.defaults.newer_strategies };
+        // In a duel the catalog is that of the two builds, which may both be older than a default.
+        let known = game.defaults.strategies.iter().chain(newer).filter(|name| catalog.queue(name).is_some());
+        let mut names: Vec<_> = known.map(ToString::to_string).collect();
         // If the defaults include channels' own blocking calls, a plug-in plays with its own calls too.
         let with_own_calls = names.iter().any(|name| WaitKind::of(name) == Some(WaitKind::Blocking));
-        let joins =
-            |wait: WaitKind| wait == WaitKind::DEFAULT || with_own_calls && wait.is_the_channels_own();
+        let joins = |wait: WaitKind| match wait {
+            WaitKind::Blocking => with_own_calls,
+            WaitKind::Async => Axis::Capacity.is_of(game),
+            _ => wait == WaitKind::DEFAULT,
+        };
         let is_plugged_in = |name: &String| catalog.queue(name).is_some_and(|queue| queue.is_plugged_in());
         names.retain(|name| !is_plugged_in(name));
         let joining = catalog

@@ -164,6 +164,7 @@ impl PlanOptions {
     /// from today's. Any other difference is left to be refused.
     pub fn keep_the_defaults_of(&mut self, saved: &Plan) {
         self.seed.get_or_insert(saved.seed);
+        self.strategies.keep_the_defaults_of(saved);
         if saved.game == Game::default() {
             self.game.get_or_insert(saved.game);
             self.n = self.n.take().or((saved.n == saved.game.defaults.n).then(|| saved.n.clone()));

@@ -71,7 +71,8 @@ pub fn described(cells: Vec<Cell>) -> Report {
             unbounded: Some(format!("{queue}::unbounded()")),
             calls: "send and recv".into(),
         });
-        let package = Package { name: queue.into(), version: "1.2.3".into(), is_exact: true };
+        let name = if queue == "croupier" { "croupier-mpmc" } else { queue };
+        let package = Package { name: name.into(), version: "1.2.3".into(), is_exact: true };
         let description = Description {
             queue: format!("all about {queue}"),
             wait: "it waits".into(),

@@ -98,6 +98,8 @@ pub struct Defaults {
     pub t: &'static [u64],
     pub capacity: usize,
     pub strategies: &'static [&'static str],
+    /// These follow the others, except in a resumed sweep that an earlier release began without them.
+    pub newer_strategies: &'static [&'static str],
 }
 
 /// How many threads a table has, and what the first of them do. They are numbered from 0.

@@ -178,10 +178,13 @@ fn a_sound_channel_is_not_accused() {
         .says("try, blocking, timed and async")
         .says("proves nothing");
     // Some of the optional crates, and flume's futures, do have faults.
-    let names =
-        if cfg!(feature = "tokio") { "ring array seg mutex parking-lot channel std tokio" } else { "" };
+    let names = if cfg!(feature = "tokio") {
+        "ring array seg mutex parking-lot channel std croupier tokio"
+    } else {
+        ""
+    };
     let result = run(&format!("audit {names} --for 300ms --json")).exits(0).json();
-    assert_eq!(items(&result["queues"]).len(), 8);
+    assert_eq!(items(&result["queues"]).len(), 9);
     assert!(
         items(&result["queues"])
             .iter()

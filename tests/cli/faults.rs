@@ -45,7 +45,8 @@ fn kill_9_leaves_a_readable_report() {
 #[test]
 fn a_full_disk_keeps_the_previous_file_and_still_prints_the_table() {
     let sandbox = Sandbox::new();
-    let ran = sandbox.shell("ulimit -f 2; $0 sweep -n 2 -t 100 --trials 6 -o r.json");
+    let ran = sandbox
+        .shell("ulimit -f 2; $0 sweep -n 2 -t 100 --strategy array,mutex,mutex/condvar --trials 6 -o r.json");
     ran.exits(2).says("cannot write r.json").says("mutex/condvar").says("moves/s");
     assert_eq!(sandbox.json("r.json")["complete"], false);
 }

@@ -192,8 +192,8 @@ fn too_few_ends_is_the_adapter_s_mistake() {
 fn the_first_flavour_that_has_the_calls_plays_and_all_join_the_default_sweep() {
     let harness = Harness::new().channel(Plugin::<Small>::new("small")).channel(plugin("small"));
     let names = each(&sweep_on(harness, "--game pingpong", 0), "/strategy");
-    assert_eq!(names[5..7], ["small/adaptive", "small/recv"]);
-    assert_eq!(names.len(), 7 + usize::from(cfg!(feature = "tokio")));
+    assert_eq!(names[6..8], ["small/adaptive", "small/recv"]);
+    assert_eq!(names.len(), 8 + usize::from(cfg!(feature = "tokio")));
 }
 
 #[test]

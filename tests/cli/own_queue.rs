@@ -245,7 +245,7 @@ fn false_alarms_and_a_missing_length_lose_nothing() {
 
 #[test]
 fn a_plugged_in_queue_joins_the_default_sweep() {
-    assert_eq!(sweep(Quirk::NoLen, "-t 10", 0)[3]["strategy"], "mine/adaptive");
+    assert_eq!(sweep(Quirk::NoLen, "-t 10", 0)[5]["strategy"], "mine/adaptive");
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn a_sweep_saves_a_report_that_prints_the_same_table() {
     let report = sandbox.json(&format!("reports/{name}"));
     assert_eq!((&report["format"], &report["version"]), (&json!("croupier-sweep"), &json!(1)));
     assert_eq!((&report["complete"], &report["plan"]["seed"]), (&json!(true), &json!("7")));
-    assert_eq!(items(&report["cells"]).len(), 6);
+    assert_eq!(items(&report["cells"]).len(), 10);
     let case =
         json!({"game": "numbers", "n": 2, "t": 100, "work": "0", "rate": null, "pin": "none", "tables": 1});
     let cell = &report["cells"][0];
@@ -82,7 +82,7 @@ fn a_timed_out_cell_is_recorded_and_the_sweep_goes_on() {
 fn a_dry_run_lists_the_cells_and_writes_nothing() {
     let sandbox = Sandbox::new();
     let ran = sandbox.run("sweep -n 2..8x2 -t 1e3 --work 1000ns --dry-run").exits(0);
-    ran.says("N=8 T=1k work=1us mutex/condvar").says("9 cells of 30 trials: roughly");
+    ran.says("N=8 T=1k work=1us mutex/condvar").says("15 cells of 30 trials: roughly");
     assert_eq!(sandbox.files(""), [""; 0]);
 }
 
@@ -100,4 +100,17 @@ fn a_player_who_never_moves_has_waited_the_whole_trial() {
             assert!((open_waits..=open_waits + open_waits.min(1)).contains(&whole), "{cell}");
         }
     }
+}
+
+#[test]
+fn a_default_sweep_from_before_the_newer_defaults_resumes_with_its_own() {
+    let sandbox = Sandbox::new();
+    let sweep = "sweep -n 2 -t 10 --trials 1 --games 1 -o";
+    let strategies = |file: &str| sandbox.json(file)["plan"]["strategies"].as_array().unwrap().len();
+    sandbox.run(&format!("{sweep} new.json")).exits(0).says("croupier/recv");
+    sandbox.run(&format!("{sweep} old.json --strategy array,mutex,mutex/condvar")).exits(0);
+    for file in ["new.json", "old.json"] {
+        sandbox.run(&format!("{sweep} {file} --resume")).exits(0);
+    }
+    assert_eq!(["new.json", "old.json"].map(strategies), [5, 3]);
 }

@@ -42,6 +42,11 @@ pub(super) fn lay_out(
     if options.strategies.are_default() && !either.plugged_in.is_empty() {
         plan.strategies.retain(|name| either.plugged_in.iter().any(|queue| queue == queue_of(name)));
     }
+    if options.strategies.are_default() {
+        // A default that only the old build has is no loss of the user's: that build is of a later release.
+        let is_newer = |name: &String| plan.game.defaults.newer_strategies.contains(&name.as_str());
+        plan.strategies.retain(|name| !is_newer(name) || outlines[1].strategies.contains(name));
+    }
     let lacking = |side: usize| -> Vec<String> {
         plan.strategies
             .iter()

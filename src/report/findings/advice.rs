@@ -37,6 +37,8 @@ struct Ranking<'a> {
     leaders: Vec<&'a Cell>,
     /// The best cells that a reader can use outside this harness, best first. They tie with each other.
     options: Vec<&'a Cell>,
+    /// The best cell from the standard library or from a crate that is not ours.
+    best_by_others: Option<&'a Cell>,
 }
 
 fn leaders<'a>(criterion: Criterion, cells: &[&'a Cell]) -> Vec<&'a Cell> {
@@ -70,7 +72,15 @@ fn rankings<'a>(report: &Report, case: &Case, cells: &[&'a Cell]) -> Vec<Ranking
         if !options.iter().all(|cell| is_unfair(cell)) {
             options.retain(|cell| !is_unfair(cell));
         }
-        Ranking { criterion, leaders: best, options }
+        let by_others: Vec<_> = published
+            .iter()
+            .copied()
+            .filter(|cell| !about(cell).is_some_and(Description::is_our_crate))
+            .collect();
+        // Nothing need lead on both costs at once, and then the tail decides.
+        let best_by_others =
+            [criterion, Criterion::Tail].into_iter().find_map(|by| leaders(by, &by_others).first().copied());
+        Ranking { criterion, leaders: best, options, best_by_others }
     };
     if case.rate.is_none() {
         return vec![ranking(Criterion::Speed)];
@@ -190,12 +200,25 @@ fn choice(about: &Description, served: &[(&Cell, Ranking)], cases: &[Case]) -> S
         let turns =
             pairs.iter().any(|(_, winner)| winner.takes_turns()).then(|| format!(", by {TAKING_TURNS}"));
         text += &format!(
-            ". What leads{} ({}{}) exists only in this harness; this is the best, or tied for best, to be had with cargo add or from std{}",
+            ". What leads{} ({}{}) exists only in this harness; this is the best, or tied for best, that a program can use{}",
             often(behind.len()),
             names(pairs.iter().map(|pair| pair.1)),
             turns.unwrap_or_default(),
             gap(criterion, &pairs)
         );
+    }
+    if about.is_our_crate() {
+        let pairs: Vec<_> =
+            served.iter().filter_map(|(ours, ranking)| Some((ranking.best_by_others?, *ours))).collect();
+        text += ". That crate is our own, and new";
+        text += &match pairs.is_empty() {
+            true => ", and this sweep has no crate by others to set beside it".into(),
+            false => format!(
+                ". The best by others is {}{}",
+                names(pairs.iter().map(|pair| pair.0)),
+                gap(criterion, &pairs)
+            ),
+        };
     }
     let chosen = || served.iter().map(|(cell, _)| *cell);
     let unfair: Vec<_> = chosen().filter(|cell| is_unfair(cell)).filter_map(|cell| cell.fairness).collect();
@@ -237,6 +260,10 @@ fn recipe(name: &str, about: &Description, cases: &[Case]) -> String {
         );
     };
     let source = about.package.as_ref().map_or("the standard library".into(), |package| {
+        if about.is_our_crate() {
+            let path = "it is on no registry: cargo add croupier-mpmc --path CHECKOUT/mpmc, or --git with croupier's URL";
+            return format!("{} {} ({path})", package.name, package.version);
+        }
         let doubt =
             if package.is_exact { "" } else { "the version required, and a later one may have run; " };
         format!("{} {} ({doubt}cargo add {0})", package.name, package.version)

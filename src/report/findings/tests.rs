@@ -187,3 +187,14 @@ fn nothing_is_advised_on_a_figure_that_was_not_compared() {
     cells.iter_mut().for_each(|cell| cell.trials.truncate(5));
     assert!(!all(&described(cells)).concat().contains("use "));
 }
+
+#[test]
+fn our_own_crate_is_owned_up_to_beside_the_best_by_others() {
+    let report = described(raced(&[("croupier/recv", 8.0), ("flume/recv", 2.0), ("std/recv", 1.0)]));
+    assert_opens_with(
+        report,
+        &["on no registry", "our own, and new", "best by others is flume/recv, at 0.25x the speed"],
+    );
+    let beaten = all(&described(raced(&[("croupier/recv", 1.0), ("flume/recv", 2.0)]))).remove(0);
+    assert!(beaten.contains("use flume") && !beaten.contains("our own"), "{beaten}");
+}

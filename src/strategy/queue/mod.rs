@@ -6,6 +6,7 @@ pub mod async_channel;
 pub mod channel;
 #[cfg(feature = "crates")]
 pub mod crossfire;
+pub mod croupier;
 #[cfg(feature = "crates")]
 pub mod fanring;
 pub mod flume;

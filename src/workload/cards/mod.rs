@@ -33,7 +33,7 @@ pub const WORKLOAD: Workload = Workload {
         unit: "round",
     },
     axes: &[Axis::N],
-    defaults: Defaults { n: &[3], t: &[100], capacity: 0, strategies: STRATEGIES },
+    defaults: Defaults { n: &[3], t: &[100], capacity: 0, strategies: STRATEGIES, newer_strategies: &[] },
     main_metric: Metric::Handoff,
     second_metric: None,
     check: |case| match case.rate {

@@ -30,7 +30,13 @@ pub const WORKLOAD: Workload = Workload {
         unit: "round trip",
     },
     axes: &[Axis::Capacity, Axis::Payload, Axis::Rate, Axis::Burst],
-    defaults: Defaults { n: &[1], t: &[100], capacity: 1, strategies: STRATEGIES },
+    defaults: Defaults {
+        n: &[1],
+        t: &[100],
+        capacity: 1,
+        strategies: STRATEGIES,
+        newer_strategies: &["croupier/recv"],
+    },
     main_metric: Metric::RoundTrip,
     second_metric: None,
     check: |case| match case.n {

@@ -1,0 +1,89 @@
+//! The queue `croupier` is croupier-mpmc, through the same traits as any other crate.
+
+use std::{
+    sync::mpsc::{RecvTimeoutError, TryRecvError, TrySendError},
+    time::Duration,
+};
+
+use croupier_mpmc::{Receiver, Sender, bounded};
+
+use super::{About, Source};
+use crate::strategy::channel::{Async, Blocking, Channel, Item, Shape, Timed, cloned};
+
+/// Its package, which advice must own up to as ours.
+pub const PACKAGE: &str = "croupier-mpmc";
+
+pub const ABOUT: About = About {
+    name: "croupier",
+    trade: "croupier-mpmc, our own crate: a bounded ring in which an end that is alone on its side needs no exchange",
+    progress: "not lock-free: a thread stopped in mid-call makes it seem empty or full, and it takes a lock to wake a blocked thread",
+    source: Some(Source {
+        package: Some(PACKAGE),
+        bounded: "croupier_mpmc::bounded(CAPACITY)",
+        unbounded: None,
+        polled: "try_send and try_recv",
+        blocking: "send and recv",
+        asynchronous: "send_async and recv_async",
+    }),
+};
+
+/// The type that its adapter is written for.
+pub struct Mpmc;
+
+impl<T: Item> Channel<T> for Mpmc {
+    type Sender = Sender<T>;
+    type Receiver = Receiver<T>;
+
+    fn open(shape: &Shape) -> Option<(Vec<Sender<T>>, Vec<Receiver<T>>)> {
+        cloned(shape, bounded(shape.capacity.filter(|&capacity| capacity > 0)?))
+    }
+
+    #[inline]
+    fn try_send(tx: &mut Sender<T>, item: T) -> Result<(), T> {
+        tx.try_send(item).map_err(|(TrySendError::Full(item) | TrySendError::Disconnected(item))| item)
+    }
+
+    #[inline]
+    fn try_recv(rx: &mut Receiver<T>) -> Result<T, TryRecvError> {
+        rx.try_recv()
+    }
+
+    #[inline]
+    fn len(rx: &Receiver<T>) -> Option<usize> {
+        Some(rx.len())
+    }
+}
+
+impl<T: Item> Blocking<T> for Mpmc {
+    #[inline]
+    fn send(tx: &mut Sender<T>, item: T) -> bool {
+        tx.send(item).is_ok()
+    }
+
+    #[inline]
+    fn recv(rx: &mut Receiver<T>) -> Option<T> {
+        rx.recv().ok()
+    }
+}
+
+impl<T: Item> Timed<T> for Mpmc {
+    fn send_timeout(tx: &mut Sender<T>, item: T, limit: Duration) -> bool {
+        tx.send_timeout(item, limit).is_ok()
+    }
+
+    fn recv_timeout(rx: &mut Receiver<T>, limit: Duration) -> Result<T, RecvTimeoutError> {
+        rx.recv_timeout(limit)
+    }
+}
+
+impl<T: Item> Async<T> for Mpmc {
+    #[inline]
+    async fn send_async(tx: &mut Sender<T>, item: T) -> bool {
+        tx.send_async(item).await.is_ok()
+    }
+
+    #[inline]
+    async fn recv_async(rx: &mut Receiver<T>) -> Option<T> {
+        rx.recv_async().await.ok()
+    }
+}
