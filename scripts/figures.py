@@ -16,11 +16,15 @@ Cell = dict[str, Any]
 Run = list[Cell]
 
 CROUPIER = str(Path("target/release/croupier").resolve())
+ONE_CPU = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
 RUNS = 5
 # A sweep that says that the machine was busy is run again.
 TRIES = 3
 BASELINE = "mutex/condvar"
 PLAYERS = (2, 4, 8, 16)
+OUR_CRATE = "croupier"
+# These are shown beside our crate but are not its rival: one keeps no FIFO over its senders, and one cannot wait.
+BESIDE = ("fanring/recv", "rtrb/yield", "rtrb/spin", "rtrb/backoff")
 OURS = ("ring/adaptive", "array/adaptive")
 
 # For each sweep, whether its last try still met a busy machine.
@@ -144,6 +148,7 @@ def loads() -> None:
             return median(figure(cell(run, name, **case)) for run in made)
 
         crates = {one["strategy"] for one in made[0] if one["strategy"].endswith("/recv")}
+        crates -= {f"{OUR_CRATE}/recv", *BESIDE}
         ours, best = (max(names, key=lambda name: middle(speed, name)) for names in (OURS, crates))
         ratios = [speed(cell(run, ours, **case)) / max(1, speed(cell(run, best, **case))) for run in made]
         sides = [f"`{name}` {middle(speed, name) / 1e6:.3g}, {middle(fairness, name):.2f}" for name in (best, ours)]
@@ -152,6 +157,66 @@ def loads() -> None:
     shapes = [(room, senders, n) for room in (1024, 1) for n in (1, 4) for senders in (1, 4)]
     rows = [row(f"{s}×{n}, capacity {room}", streams, senders=s, n=n, capacity=room) for room, s, n in shapes]
     table(["load", "the best crate", "the better of ours", "ours against it"], [*rows, row("ping-pong", trips)])
+
+
+def against_rivals(title: str, rows: Sequence[tuple[str, list[Run], dict[str, object]]]) -> None:
+    """Prints our crate against the best other strategy in each row's sweeps and case."""
+    leads = []
+
+    def row(label: str, made: list[Run], case: dict[str, object]) -> list[str]:
+        def middle(figure: Callable[[Cell], float], name: str) -> float:
+            return median(figure(cell(run, name, **case)) for run in made)
+
+        def ratios(name: str) -> list[float]:
+            return [speed(cell(run, ours, **case)) / max(1, speed(cell(run, name, **case))) for run in made]
+
+        def figures(name: str) -> str:
+            return f"{middle(speed, name) / 1e6:.3g}, {middle(fairness, name):.2f}"
+
+        names = {one["strategy"] for one in made[0] if cell(made[0], one["strategy"], **case)}
+        fastest_first = sorted(names, key=lambda name: -middle(speed, name))
+        ours = next(name for name in names if name.startswith(OUR_CRATE))
+        rival = next(name for name in fastest_first if name not in (ours, *BESIDE))
+        shown = (next((n for n in fastest_first if n.startswith(q)), "") for q in ("fanring", "rtrb", "tokio/async"))
+        beside = ", ".join(f"{median(ratios(name)):.2f}× `{name}`" for name in shown if name)
+        leads.append(median(ratios(rival)))
+        return [label, figures(ours), f"`{rival}` {figures(rival)}", spread(ratios(rival), 2), beside]
+
+    body = [row(*each) for each in rows]
+    mean = ["geometric mean", "", "", f"{geometric_mean(leads):.2f}×", ""]
+    table([title, "ours", "the rival", "ratio", "and against"], [*body, mean])
+
+
+def channel() -> None:
+    common = "--trials 3 --timeout 3s"
+
+    def streams(strategies: str, axis: str, values: Sequence[object]) -> list[tuple[str, list[Run], dict[str, object]]]:
+        made = runs(f"--game stream -t 1k --{axis} {','.join(map(str, values))} {common} --strategy {strategies}")
+        shapes = ((value, s, n) for value in values for n in (1, 4) for s in (1, 4))
+        return [(f"{s}×{n}, {axis} {value}", made, {"senders": s, "n": n, axis: value}) for value, s, n in shapes]
+
+    payloads = ("4", "64", "256")
+    against_rivals("blocking, capacity 1024", streams("all/recv,rtrb/yield,rtrb/spin,rtrb/backoff", "payload", payloads))
+    trips = runs(f"--game pingpong {common} --strategy all/recv")
+    against_rivals("blocking, 4 B", [*streams("all/recv", "capacity", (1, 16)), ("ping-pong", trips, {})])
+    against_rivals("async, capacity 1024", streams("all/async", "payload", payloads))
+    numbers = runs(f"-t 2k --trials 6 --strategy {OUR_CRATE}/recv,channel/recv")
+    against_rivals("the number game", [(f"N = {n}", numbers, {"n": n}) for n in PLAYERS])
+
+    pair = [f"{OUR_CRATE}/recv", "std/recv"]
+    with_std = f"--game stream -n 1 --strategy {','.join(pair)}"
+    crowded = runs(f"{with_std} --busy 1,2,3 --trials 8")
+    one_cpu = [sweep(f"{with_std} --trials 6", launcher=ONE_CPU) for _ in range(RUNS)]
+    beside = [(f"{s}×1, {b} busy", crowded, dict[str, object](senders=s, busy=b)) for b in (1, 2, 3) for s in (1, 4)]
+    against_rivals("short of cores", [*beside, *((f"{s}×1, one CPU", one_cpu, {"senders": s}) for s in (1, 4))])
+
+    def costs_of(name: str, load: str) -> list[str]:
+        ours = [cell(run, pair[0]) for run in runs(f"{with_std} --baseline {pair[1]} {load}")]
+        return [name, *(spread((one[f"{cost}_vs_baseline"]["estimate"] for one in ours), 2) for cost in ("cpu", "tail"))]
+
+    logging = costs_of("logging", "--senders 8 --payload 256 --rate 200k --burst 100 --trials 10")
+    trickle = costs_of("1,000 a second", "--senders 1 -t 1100 --rate 1k --trials 1")
+    table(["service", "CPU against std", "`end_to_end` p99 against std"], [logging, trickle])
 
 
 def twins() -> None:
@@ -201,9 +266,8 @@ def waits() -> None:
         }
         return f"{means.pop('array/adaptive') / max(means.values()):.0%}"
 
-    one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
     rows = (
-        [f"`{work}`", *(share(work, t, pin) for pin in ("none", "spread", "dealer")), share(work, t, "none", one_cpu)]
+        [f"`{work}`", *(share(work, t, pin) for pin in ("none", "spread", "dealer")), share(work, t, "none", ONE_CPU)]
         for work, t in (("0", 1000), ("1us", 500), ("sleep:10us", 30))
     )
     table(["work", "unpinned", "`spread`", "`dealer`", "one CPU"], rows)
@@ -245,7 +309,7 @@ def costs() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (games, busy, loads, twins, service, idle, waits, tail, sampling, costs)}
+    parts = {part.__name__: part for part in (channel, games, busy, loads, twins, service, idle, waits, tail, sampling, costs)}
     {**parts, "fairness": fair_and_fast}[sys.argv[1]]()
     if any(disturbed):
         print(f"\n*Other load, the hypervisor's included, touched {sum(disturbed)} of the {len(disturbed)} sweeps.*")

@@ -5,17 +5,18 @@
 # Usage: scripts/publish.sh [PART...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-parts=(games fairness busy loads twins service idle waits tail sampling costs peers bare overhead simulate
+parts=(channel rivals games fairness busy loads twins service idle waits tail sampling costs peers bare overhead simulate
   verdicts gate duel busy-duel smallest layout museum)
+
+by_hand=(cargo bench --locked --quiet --features crates --bench loads)
+one_cpu=(taskset -c "$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)")
 
 # Prints a part's tables, perhaps among other lines.
 measure() { # PART
   case $1 in
   peers) PEERS_CHART=$PWD/reports/peers.svg scripts/peers.sh ;;
-  bare)
-    local bench=(cargo bench --locked --quiet --features crates --bench loads)
-    "${bench[@]}" && echo && taskset -c "$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)" "${bench[@]}"
-    ;;
+  bare) "${by_hand[@]}" && echo && "${one_cpu[@]}" "${by_hand[@]}" ;;
+  rivals) "${by_hand[@]}" -- rivals && "${one_cpu[@]}" "${by_hand[@]}" -- rivals busy ;;
   overhead | simulate) cargo bench --locked --quiet --bench "$1" ;;
   verdicts | gate | duel | busy-duel | smallest) scripts/calibrate.sh "$1" ;;
   layout) scripts/calibrate-layout.sh ;;

@@ -13,33 +13,49 @@ use crate::channels::{BareChannel, Shape};
 
 const STOP: u32 = u32::MAX;
 
-pub fn stream<C: BareChannel>(shape @ [senders, receivers, _]: Shape, items: u64) -> Throughput {
-    let (txs, rxs) = C::open::<u32>(shape);
+/// A stream's speed, and how many items each receiver had.
+pub struct Streamed {
+    pub throughput: Throughput,
+    pub shares: Vec<u64>,
+}
+
+/// Sends `items` of this many 32-bit words each. The sender writes every word, and the receiver reads every word.
+pub fn stream<C: BareChannel, const WORDS: usize>(
+    shape @ [senders, receivers, _]: Shape,
+    items: u64,
+) -> Streamed {
+    let (txs, rxs) = C::open::<[u32; WORDS]>(shape);
     let start = &Barrier::new(senders + receivers);
-    let (began, ends) = thread::scope(|scope| {
-        for mut rx in rxs {
+    thread::scope(|scope| {
+        let receive = |mut rx| {
             scope.spawn(move || {
                 start.wait();
-                while black_box(C::recv(&mut rx)) != STOP {}
-            });
-        }
+                (0..).find(|_| folded(C::recv(&mut rx)) == STOP).expect("the count cannot end")
+            })
+        };
         let send = |mut tx| {
             scope.spawn(move || {
                 start.wait();
                 let began = Instant::now();
-                (0..(items / senders as u64) as u32).for_each(|item| C::send(&mut tx, item));
+                (0..(items / senders as u64) as u32).for_each(|item| C::send(&mut tx, [item; WORDS]));
                 (began, tx)
             })
         };
-        let threads: Vec<_> = txs.into_iter().map(send).collect();
+        let receiving: Vec<_> = rxs.into_iter().map(receive).collect();
+        let sending: Vec<_> = txs.into_iter().map(send).collect();
         let (starts, mut txs): (Vec<_>, Vec<_>) =
-            threads.into_iter().map(|thread| thread.join().expect("no sender panics")).unzip();
-        (0..receivers).for_each(|_| C::send(&mut txs[0], STOP));
-        (starts.into_iter().min().expect("there is a sender"), txs)
-    });
-    let time = began.elapsed();
-    drop(ends);
-    Throughput { moves: items, time }
+            sending.into_iter().map(|thread| thread.join().expect("no sender panics")).unzip();
+        (0..receivers).for_each(|_| C::send(&mut txs[0], [STOP; WORDS]));
+        let shares = receiving.into_iter().map(|thread| thread.join().expect("no receiver panics")).collect();
+        let time = starts.into_iter().min().expect("there is a sender").elapsed();
+        Streamed { throughput: Throughput { moves: items, time }, shares }
+    })
+}
+
+/// The word that fills `item`, worked out from all of it.
+#[inline]
+pub fn folded<const WORDS: usize>(item: [u32; WORDS]) -> u32 {
+    item.into_iter().fold(0, |all, word| all | word)
 }
 
 fn one_to_one<C: BareChannel>() -> (C::Tx<u32>, C::Rx<u32>) {
@@ -66,12 +82,24 @@ pub fn pingpong<C: BareChannel>(trips: u64) -> Throughput {
     })
 }
 
-/// Eight senders of 256-byte records, 200k a second in bursts of 100, for this many bursts each.
-/// Gives the cores in use, and the p99 from send to receipt in nanoseconds.
-pub fn logging<C: BareChannel>(bursts: u32, seed: u64) -> [f64; 2] {
-    const SENDERS: u64 = 8;
-    const SLOT: Duration = Duration::from_millis(4);
-    let (txs, mut rxs) = C::open::<(Instant, [u8; 240])>([SENDERS as usize, 1, 1_024]);
+/// A load that keeps to a schedule: each sender sends one burst of 256-byte records at some moment of each slot.
+#[derive(Clone, Copy)]
+pub struct Service {
+    pub senders: u64,
+    pub burst: u8,
+    pub slot: Duration,
+}
+
+/// Eight senders, with 200k records a second between them.
+pub const LOGGING: Service = Service { senders: 8, burst: 100, slot: Duration::from_millis(4) };
+
+/// Plays this many `bursts` of each sender. Gives the cores in use, and the p99 from send to receipt in nanoseconds.
+pub fn serve<C: BareChannel>(
+    Service { senders, burst: records, slot }: Service,
+    bursts: u32,
+    seed: u64,
+) -> [f64; 2] {
+    let (txs, mut rxs) = C::open::<(Instant, [u8; 240])>([senders as usize, 1, 1_024]);
     let mut rx = rxs.remove(0);
     let began = Instant::now() + Duration::from_millis(2);
     let cpu_ns = |work: &mut dyn FnMut()| {
@@ -79,18 +107,18 @@ pub fn logging<C: BareChannel>(bursts: u32, seed: u64) -> [f64; 2] {
         work();
         thread_cpu_ns().zip(before).map_or(f64::NAN, |(after, before)| (after - before) as f64)
     };
-    let mut waits = vec![Duration::MAX; SENDERS as usize * bursts as usize * 100];
+    let mut waits = vec![Duration::MAX; senders as usize * bursts as usize * usize::from(records)];
     let spent: f64 = thread::scope(|scope| {
         let send = |(sender, mut tx): (u64, C::Tx<_>)| {
-            let mut state = (seed * SENDERS + sender + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let mut state = (seed * senders + sender + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
             scope.spawn(move || {
                 cpu_ns(&mut || {
                     for burst in 0..bursts {
                         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
                         let due =
-                            began + SLOT * burst + SLOT.mul_f64((state >> 11) as f64 / (1u64 << 53) as f64);
+                            began + slot * burst + slot.mul_f64((state >> 11) as f64 / (1u64 << 53) as f64);
                         thread::sleep(due.saturating_duration_since(Instant::now()));
-                        (0..100).for_each(|byte| C::send(&mut tx, (Instant::now(), [byte; 240])));
+                        (0..records).for_each(|byte| C::send(&mut tx, (Instant::now(), [byte; 240])));
                     }
                 })
             })

@@ -6,6 +6,7 @@ use std::{
 };
 
 use crossbeam_queue::ArrayQueue;
+use crossfire::{MRx, MTx, Rx, Tx, mpmc, mpsc as funnel, spsc};
 
 /// Senders, receivers and capacity.
 pub type Shape = [usize; 3];
@@ -13,6 +14,8 @@ pub type Shape = [usize; 3];
 /// A `BareChannel` is a channel that is called directly. `STRATEGY` names the same one in the harness.
 pub trait BareChannel {
     const STRATEGY: &str;
+    /// The most senders and receivers that it can have.
+    const MOST_ENDS: [usize; 2];
     type Tx<T: Item>: Send;
     type Rx<T: Item>: Send;
 
@@ -27,13 +30,23 @@ pub trait Item: Send + Unpin + 'static {}
 
 impl<T: Send + Unpin + 'static> Item for T {}
 
-fn clones<E: Clone>(end: E, count: usize) -> Vec<E> {
+pub fn clones<E: Clone>(end: E, count: usize) -> Vec<E> {
     vec![end; count]
 }
 
-fn only<E>(end: E, count: usize) -> Vec<E> {
+pub fn only<E>(end: E, count: usize) -> Vec<E> {
     assert_eq!(count, 1);
     vec![end]
+}
+
+/// The most ends that one of those two functions gives.
+macro_rules! most {
+    (clones) => {
+        usize::MAX
+    };
+    (only) => {
+        1
+    };
 }
 
 /// Declares a marker type for one crate's bounded channel, on its own blocking calls.
@@ -43,6 +56,7 @@ macro_rules! blocking {
 
         impl BareChannel for $name {
             const STRATEGY: &str = $strategy;
+            const MOST_ENDS: [usize; 2] = [most!($senders), most!($receivers)];
             type Tx<T: Item> = $tx;
             type Rx<T: Item> = $rx;
 
@@ -73,6 +87,55 @@ blocking!(
     clones of crossbeam_channel::Sender<T>,
     clones of crossbeam_channel::Receiver<T>
 );
+blocking!(Kanal, "kanal/recv", kanal::bounded, clones of kanal::Sender<T>, clones of kanal::Receiver<T>);
+blocking!(CrossfireSpsc, "crossfire/recv", spsc::bounded_blocking, only of Tx<spsc::Array<T>>, only of Rx<spsc::Array<T>>);
+blocking!(
+    CrossfireMpsc,
+    "crossfire/recv",
+    funnel::bounded_blocking,
+    clones of MTx<funnel::Array<T>>,
+    only of Rx<funnel::Array<T>>
+);
+blocking!(
+    CrossfireMpmc,
+    "crossfire/recv",
+    mpmc::bounded_blocking,
+    clones of MTx<mpmc::Array<T>>,
+    clones of MRx<mpmc::Array<T>>
+);
+blocking!(
+    Croupier,
+    "croupier/recv",
+    croupier_mpmc::bounded,
+    clones of croupier_mpmc::Sender<T>,
+    clones of croupier_mpmc::Receiver<T>
+);
+
+/// `Fanring` is fanring's channel, with the capacity split among its senders.
+pub struct Fanring;
+
+impl BareChannel for Fanring {
+    const STRATEGY: &str = "fanring/recv";
+    const MOST_ENDS: [usize; 2] = [usize::MAX, 1];
+    type Tx<T: Item> = fanring::mpsc::Sender<T>;
+    type Rx<T: Item> = fanring::mpsc::Receiver<T>;
+
+    fn open<T: Item>([senders, receivers, capacity]: Shape) -> (Vec<Self::Tx<T>>, Vec<Self::Rx<T>>) {
+        let (first, rx) = fanring::mpsc::channel(capacity.div_ceil(senders));
+        let others: Vec<_> = (1..senders).map_while(|_| first.try_clone()).collect();
+        (others.into_iter().chain([first]).collect(), only(rx, receivers))
+    }
+
+    #[inline]
+    fn send<T: Item>(tx: &mut Self::Tx<T>, item: T) {
+        assert!(tx.send(item).is_ok());
+    }
+
+    #[inline]
+    fn recv<T: Item>(rx: &mut Self::Rx<T>) -> T {
+        rx.recv().expect("the senders outlive the receivers")
+    }
+}
 
 #[inline]
 fn send_or_yield<T>(mut item: T, mut try_send: impl FnMut(T) -> Result<(), T>) {
@@ -97,6 +160,7 @@ pub struct Array;
 
 impl BareChannel for Array {
     const STRATEGY: &str = "array/yield";
+    const MOST_ENDS: [usize; 2] = [usize::MAX; 2];
     type Tx<T: Item> = Arc<ArrayQueue<T>>;
     type Rx<T: Item> = Arc<ArrayQueue<T>>;
 
@@ -121,6 +185,7 @@ pub struct Rtrb;
 
 impl BareChannel for Rtrb {
     const STRATEGY: &str = "rtrb/yield";
+    const MOST_ENDS: [usize; 2] = [1, 1];
     type Tx<T: Item> = rtrb::Producer<T>;
     type Rx<T: Item> = rtrb::Consumer<T>;
 

@@ -1,7 +1,10 @@
-//! Checks that the loads measure the same as programs written by hand, by running the two in turn.
+//! Checks that the loads measure the same as programs written by hand, by running the two in turn. With the
+//! argument `rivals`, it races croupier-mpmc against other crates in those programs alone.
 
 mod bare;
 mod channels;
+mod rivals;
+mod tasks;
 
 use channels::{Array, BareChannel, Crossbeam, Flume, Rtrb, Shape, Std};
 use croupier::internals::{self, Throughput, geometric_mean, median};
@@ -39,7 +42,7 @@ fn share(ours: impl Fn(u64, u64) -> Throughput, bare: impl Fn(u64) -> Throughput
 fn shares<C: BareChannel>(shapes: usize) -> Vec<f64> {
     let stream = |&shape: &Shape| {
         let ours = |items, seed| internals::load("stream", C::STRATEGY, shape, items, seed);
-        share(ours, |items| bare::stream::<C>(shape, items))
+        share(ours, |items| bare::stream::<C, 1>(shape, items).throughput)
     };
     let mut row: Vec<_> = SHAPES[..shapes].iter().map(stream).map(Some).collect();
     row.resize(SHAPES.len(), None);
@@ -55,7 +58,10 @@ fn logging<C: BareChannel>() {
     const BURSTS: u32 = 50;
     let runs: Vec<_> = (0..15)
         .map(|seed| {
-            [internals::logging(C::STRATEGY, 800 * u64::from(BURSTS), seed), bare::logging::<C>(BURSTS, seed)]
+            [
+                internals::logging(C::STRATEGY, 800 * u64::from(BURSTS), seed),
+                bare::serve::<C>(bare::LOGGING, BURSTS, seed),
+            ]
         })
         .collect();
     let spread = |side: usize, figure: usize, scale: f64, digits: usize| {
@@ -71,6 +77,9 @@ fn logging<C: BareChannel>() {
 fn main() {
     if !std::env::args().any(|arg| arg == "--bench") {
         return;
+    }
+    if std::env::args().any(|arg| arg == "rivals") {
+        return rivals::race();
     }
     let cpus = std::thread::available_parallelism().map_or(1, usize::from);
     println!("| CPUs: {cpus} | stream, 1×1 | 4×1 | 4×4 | ping-pong |\n|---|--:|--:|--:|--:|");
