@@ -11,8 +11,8 @@ const SHORTEST_LOSS_NS: u64 = 500_000;
 /// A channel that is not held up moves a whole queue of items, or this many, within this time.
 const LONGEST_QUEUE: usize = 1_024;
 const SLOW_QUEUE_NS: u64 = 200_000;
-/// Any thread has a spell of other work now and then, and a stranger takes most yields.
-const CHEAP_YIELDS_THAT_EXCUSE_A_LOSS: u32 = 8;
+/// Any thread has a spell of other work now and then. A stranger takes more than one part in this many of the time.
+const RAREST_STRANGER: u64 = 8;
 /// Yields are shunned briefly after one loss, which may have been chance, and for longer after each that follows.
 const SHUNNED_NS: Range<u64> = 10_000_000..640_000_000;
 const SOON_AFTER_NS: u64 = 100_000_000;
@@ -44,22 +44,24 @@ pub fn are_about(now_ns: u64) -> bool {
 /// How one end's yields have gone.
 #[derive(Default)]
 pub struct Yields {
-    /// Those since its last loss.
-    cheap: u32,
+    /// When its last loss ended, or else its first yield began.
+    cheap_since_ns: Option<u64>,
 }
 
 impl Yields {
     /// Takes in a yield that lasted for `away_ns`, during which a channel of this `capacity` moved so many `items`.
     pub fn judge(&mut self, away_ns: Range<u64>, items: u64, capacity: usize) {
-        if self.shows_a_stranger(is_a_loss(away_ns.end - away_ns.start, items, capacity)) {
+        if self.shows_a_stranger(away_ns.clone(), is_a_loss(away_ns.end - away_ns.start, items, capacity)) {
             SHUNNING.after_a_loss(away_ns.end);
         }
     }
 
-    fn shows_a_stranger(&mut self, is_lost: bool) -> bool {
-        let cheap = self.cheap;
-        self.cheap = if is_lost { 0 } else { cheap.saturating_add(1) };
-        is_lost && cheap < CHEAP_YIELDS_THAT_EXCUSE_A_LOSS
+    fn shows_a_stranger(&mut self, Range { start, end }: Range<u64>, is_lost: bool) -> bool {
+        let since_ns = *self.cheap_since_ns.get_or_insert(start);
+        if is_lost {
+            self.cheap_since_ns = Some(end);
+        }
+        is_lost && RAREST_STRANGER * (end - start) > end.saturating_sub(since_ns)
     }
 }
 
@@ -83,10 +85,10 @@ mod tests {
     }
 
     #[test]
-    fn one_loss_among_many_cheap_yields_shows_no_stranger() {
+    fn one_loss_after_a_long_cheap_spell_shows_no_stranger() {
         let mut yields = Yields::default();
-        assert!(!(0..20).any(|_| yields.shows_a_stranger(false)));
-        assert_eq!([true, false, true].map(|is_lost| yields.shows_a_stranger(is_lost)), [false, false, true]);
+        assert!(!yields.shows_a_stranger(0..5, false));
+        assert_eq!([20, 23].map(|ms| yields.shows_a_stranger(ms * MS..(ms + 1) * MS, true)), [false, true]);
     }
 
     #[test]
