@@ -196,7 +196,9 @@ def channel() -> None:
         return [(f"{s}×{n}, {axis} {value}", made, {"senders": s, "n": n, axis: value}) for value, s, n in shapes]
 
     payloads = ("4", "64", "256")
-    against_rivals("blocking, capacity 1024", streams("all/recv,rtrb/yield,rtrb/spin,rtrb/backoff", "payload", payloads))
+    against_rivals(
+        "blocking, capacity 1024", streams("all/recv,rtrb/yield,rtrb/spin,rtrb/backoff", "payload", payloads)
+    )
     trips = runs(f"--game pingpong {common} --strategy all/recv")
     against_rivals("blocking, 4 B", [*streams("all/recv", "capacity", (1, 16)), ("ping-pong", trips, {})])
     against_rivals("async, capacity 1024", streams("all/async", "payload", payloads))
@@ -208,11 +210,15 @@ def channel() -> None:
     crowded = runs(f"{with_std} --busy 1,2,3 --trials 8")
     one_cpu = [sweep(f"{with_std} --trials 6", launcher=ONE_CPU) for _ in range(RUNS)]
     beside = [(f"{s}×1, {b} busy", crowded, dict[str, object](senders=s, busy=b)) for b in (1, 2, 3) for s in (1, 4)]
-    against_rivals("short of cores", [*beside, *((f"{s}×1, one CPU", one_cpu, {"senders": s}) for s in (1, 4))])
+    confined = [(f"{s}×1, one CPU", one_cpu, dict[str, object](senders=s)) for s in (1, 4)]
+    against_rivals("short of cores", beside + confined)
 
     def costs_of(name: str, load: str) -> list[str]:
         ours = [cell(run, pair[0]) for run in runs(f"{with_std} --baseline {pair[1]} {load}")]
-        return [name, *(spread((one[f"{cost}_vs_baseline"]["estimate"] for one in ours), 2) for cost in ("cpu", "tail"))]
+        return [
+            name,
+            *(spread((one[f"{cost}_vs_baseline"]["estimate"] for one in ours), 2) for cost in ("cpu", "tail")),
+        ]
 
     logging = costs_of("logging", "--senders 8 --payload 256 --rate 200k --burst 100 --trials 10")
     trickle = costs_of("1,000 a second", "--senders 1 -t 1100 --rate 1k --trials 1")
@@ -309,7 +315,10 @@ def costs() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (channel, games, busy, loads, twins, service, idle, waits, tail, sampling, costs)}
+    parts = {
+        part.__name__: part
+        for part in (channel, games, busy, loads, twins, service, idle, waits, tail, sampling, costs)
+    }
     {**parts, "fairness": fair_and_fast}[sys.argv[1]]()
     if any(disturbed):
         print(f"\n*Other load, the hypervisor's included, touched {sum(disturbed)} of the {len(disturbed)} sweeps.*")
