@@ -44,12 +44,14 @@ struct Shared {
     /// The tokens, and how many pushes have been tried.
     state: Mutex<(VecDeque<u32>, u64)>,
     has_stalled: AtomicBool,
+    is_wrecked: AtomicBool,
 }
 
 struct Quirky {
     shared: Arc<Shared>,
     quirk: Quirk,
     in_play: bool,
+    has_panicked: bool,
     pops: u64,
     _not_send: Rc<()>,
 }
@@ -72,7 +74,10 @@ impl Queue for Quirky {
             (Quirk::ChangesInPlay, 50) if self.in_play => {
                 tokens.push_back(token & !63 | ((token & 63) % 40 + 1))
             }
-            (Quirk::PanicsTwiceInPlay, 50) if self.in_play => panic!("first"),
+            (Quirk::PanicsTwiceInPlay, 50) if self.in_play => {
+                self.has_panicked = true;
+                panic!("first")
+            }
             (Quirk::DropsInPlay, 50) if self.in_play => {}
             // Only the trial gets this far: its warm-up is cut short.
             (Quirk::StallsInPlay, 3_000..)
@@ -108,7 +113,10 @@ impl Queue for Quirky {
 
 impl Drop for Quirky {
     fn drop(&mut self) {
-        assert!(self.quirk != Quirk::PanicsTwiceInPlay || !self.shared.state.is_poisoned(), "second");
+        // The others panic only after this one is dropped. One that left sooner, at the end of a warm-up, could
+        // rightly be reported before the first panic had unwound. Relaxed: the flag carries no data.
+        let is_wrecked = self.shared.is_wrecked.fetch_or(self.has_panicked, Relaxed);
+        assert!(!is_wrecked && !self.has_panicked, "second");
     }
 }
 
@@ -119,6 +127,7 @@ fn harness(name: &str, quirk: Quirk) -> Harness {
             shared: shared.clone(),
             quirk,
             in_play,
+            has_panicked: false,
             pops: 0,
             _not_send: Rc::new(()),
         }
@@ -209,6 +218,7 @@ fn a_stall_names_the_seed_of_the_table_that_stalled() {
                 shared: shared.clone(),
                 quirk: Quirk::DropsInPlay,
                 in_play,
+                has_panicked: false,
                 pops: 0,
                 _not_send: Rc::new(()),
             }
