@@ -86,27 +86,9 @@ fn package(name: &str, manifest: &str, lock: Option<&str>) -> Option<Package> {
     let quoted = |text: &str| text.split('"').nth(1).map(String::from);
     // As it is written here, or as `cargo package` rewrites it.
     // A feature may have the same name, so only the dependencies are searched.
-    let as_written = || {
-        manifest
-            .split_once(
-                "
-[dependencies]",
-            )?
-            .1
-            .split_once(&format!(
-                "
-{name} = "
-            ))
-    };
-    let required = quoted(
-        manifest
-            .split_once(&format!(
-                "
-[dependencies.{name}]"
-            ))
-            .or_else(as_written)?
-            .1,
-    )?;
+    let as_written = || manifest.split_once("\n[dependencies]")?.1.split_once(&format!("\n{name} = "));
+    let as_packaged = manifest.split_once(&format!("\n[dependencies.{name}]"));
+    let required = quoted(as_packaged.or_else(as_written)?.1)?;
     // The lock may also hold an incompatible version, for another crate.
     let series = |version: &str| {
         version
