@@ -1,8 +1,13 @@
-//! Queues that take their process down, for the tests of the workers and of `duel`.
+//! Queues that take their process down or dawdle, for the tests of the workers, of `duel` and of the causes.
 //!
 //! The variable `QUEUES` lists them. `mine` is sound, unless `MINE` gives it the fault of another.
 
-use std::{process::ExitCode, sync::Arc, thread, time::Duration};
+use std::{
+    process::ExitCode,
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
 
 use crossbeam_queue::ArrayQueue;
 use croupier::{Harness, Queue, Setup};
@@ -20,6 +25,7 @@ struct Faulty {
     queue: Arc<ArrayQueue<u32>>,
     fault: String,
     pushes: u32,
+    pops: u32,
 }
 
 impl Queue for Faulty {
@@ -46,6 +52,18 @@ impl Queue for Faulty {
     }
 
     fn try_pop(&mut self) -> Option<u32> {
+        const DELAY: Duration = Duration::from_micros(100);
+        self.pops += 1;
+        // Only at a capacity that no long check has.
+        match self.fault.as_str() {
+            _ if self.queue.capacity() != 5_000 || !self.pops.is_multiple_of(50) => {}
+            "naps" => thread::sleep(DELAY),
+            "spins" => {
+                let began = Instant::now();
+                while began.elapsed() < DELAY {}
+            }
+            _ => {}
+        }
         self.queue.pop()
     }
 }
@@ -63,7 +81,7 @@ fn main() -> ExitCode {
                 eprintln!("opened with {}", setup.capacity);
             }
             let (queue, fault) = (Arc::new(ArrayQueue::new(setup.capacity)), fault.clone());
-            move |_| Faulty { queue: queue.clone(), fault: fault.clone(), pushes: 0 }
+            move |_| Faulty { queue: queue.clone(), fault: fault.clone(), pushes: 0, pops: 0 }
         })
     };
     names.split(',').fold(Harness::new(), add).main()

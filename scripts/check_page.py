@@ -1,5 +1,6 @@
 """Opens pages in headless Chromium, wide and narrow, light and dark. Fails on an empty chart, an
-axis with no unit, text that overflows, or any request.
+axis with no unit, text that overflows, a table that is cut off or a pair of charts that is split on a wide screen,
+or any request.
 
 Usage: check_page.py PAGE.html...
 """
@@ -13,7 +14,7 @@ from typing import Literal
 from playwright.sync_api import Browser, Route, sync_playwright
 
 Scheme = Literal["light", "dark"]
-VIEWS: list[tuple[int, Scheme]] = [(1300, "light"), (360, "dark")]
+VIEWS: list[tuple[int, Scheme]] = [(1200, "light"), (360, "dark")]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 INSPECT = """() => {
@@ -22,6 +23,13 @@ INSPECT = """() => {
   const charts = [...document.querySelectorAll('svg.chart')];
   if (!charts.length) flaws.push('the page has no chart');
   if (document.documentElement.scrollWidth > innerWidth) flaws.push('the page scrolls sideways');
+  if (innerWidth > 1000) {
+    for (const table of document.querySelectorAll('.scroll'))
+      if (table.scrollWidth > table.clientWidth) flaws.push(`cut-off table: ${table.innerText.slice(0, 60)}`);
+    for (const pair of document.querySelectorAll('.pair'))
+      if (new Set([...pair.querySelectorAll('figure')].map(figure => figure.offsetTop)).size > 1)
+        flaws.push(`split pair: ${pair.firstChild.innerText}`);
+  }
   for (const chart of charts) {
     const name = chart.getAttribute('aria-label'), frame = chart.getBoundingClientRect();
     const inside = element => {
@@ -63,6 +71,8 @@ def flaws(browser: Browser, path: Path, width: int, scheme: Scheme) -> list[str]
 def check_the_check(browser: Browser, sound: Path) -> None:
     for spoiler, flaw in [
         ("<style>.series { display: none }</style>", "empty chart"),
+        ("<style>td { padding: 9rem }</style>", "cut-off table"),
+        ("<style>.pair { display: block }</style>", "split pair"),
         ("<img src='http://127.0.0.1:9/pixel.png'>", "request"),
     ]:
         with tempfile.TemporaryDirectory() as folder:

@@ -27,7 +27,7 @@ use crate::{
     },
     threads::STALL,
     trial::CellSpec,
-    worker::JobError,
+    worker::{JobError, Status},
 };
 
 /// One shape is checked for this long, unless it is the long scenario's usual one.
@@ -195,11 +195,14 @@ impl Checker<'_> {
 
     fn fail_on_fault(&self, scenario: &Scenario, summary: &PlaySummary) -> Result<(), JobError> {
         let Some(fault) = &summary.fault else { return Ok(()) };
-        let mut reason = Story { scenario, fault, is_queue: self.queue.is_queue }.paragraph();
+        let told = Story { scenario, fault, is_queue: self.queue.is_queue };
+        let (mut reason, mut story) = (told.paragraph(), told.lines());
         if fault.kind == FaultKind::Reordered {
-            reason += &format!(". To measure it anyway, add --allow-reorder {}", self.name);
+            let remedy = format!("To measure it anyway, add --allow-reorder {}", self.name);
+            reason += &format!(". {remedy}");
+            story.push(remedy);
         }
-        Err(JobError::fault(reason, summary.abandoned))
+        Err(JobError::Queue { status: Status::FailedAudit, reason, story, abandoned: summary.abandoned })
     }
 }
 

@@ -68,7 +68,21 @@ kinds! {
 }
 
 impl Note {
-    /// Whether a queue with these calls could show it. Only then does a pass list it as not seen.
+    /// What a pass says of a queue that never showed it.
+    pub fn absence(self) -> &'static str {
+        match self {
+            Note::FalselyFull => "try_send said full only when it was",
+            Note::FalselyEmpty => "try_recv said empty only when it was",
+            Note::MoreRoom => "it held no more than its capacity",
+            Note::LateRoom => "each receive made room at once",
+            Note::NeverCloses => "it said closed once the other side had gone",
+            Note::CancelLosesItem => "no cancelled receive lost an item",
+            Note::BurnsCpu => "a blocked receive left the CPU idle",
+            Note::OrderBySender => "it kept one order over all senders",
+        }
+    }
+
+    /// Whether a queue with these calls could show it. Only then does a pass mention its absence.
     pub fn applies_to(self, abilities: Abilities) -> bool {
         match self {
             Note::CancelLosesItem => abilities.futures,

@@ -18,7 +18,7 @@ Examples:
   croupier compare old.json new.json
   croupier compare old.json new.json --strategy array/adaptive --fail-if-slower 10%
 
-Exit codes: 0 passed, 1 failed the gate, 2 too little evidence to judge, or unlike load.")]
+Exit codes: 0 passed, 1 failed the gate, 2 too little evidence to judge, or the machine's load differed.")]
 pub struct Args {
     /// The report to compare against
     old: PathBuf,
@@ -76,7 +76,7 @@ pub fn run(args: Args) -> Result<Exit> {
         counted(unjudged, "cell")
     );
     terminal::print(&format!(
-        "\nPassed: no regression is resolved in {}.\n",
+        "\nPassed: no slowdown beyond the limit shows through the noise in {}.\n",
         counted(comparison.judged, "cell")
     ))?;
     Ok(Exit::Success)

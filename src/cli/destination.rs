@@ -1,18 +1,20 @@
 //! Saves a sweep's report, either as a JSON file with an HTML page beside it or on standard output.
 
 use std::{
+    fs::File,
+    io::Read,
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::{
     exports::{Export, Resumed},
     terminal,
 };
 use crate::{
-    render::{self, Format},
+    render::{self, Format, sweep::trace},
     report::{
         Report,
         store::{NameInUse, OutputFile},
@@ -33,7 +35,7 @@ pub struct DestinationOptions {
     /// [default: reports/sweep-TIME.json]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// Overwrite an existing report and its page
+    /// Overwrite an existing report, page or trace
     #[arg(long)]
     force: bool,
 }
@@ -43,6 +45,7 @@ pub struct Destination {
     /// `None` for standard output.
     files: Option<ReportFiles>,
     next_save: Instant,
+    force: bool,
 }
 
 /// `ReportFiles` holds the files that one sweep writes: its JSON, and the exports made from it.
@@ -59,7 +62,7 @@ impl DestinationOptions {
             Some(path) => Some(ReportFiles::claim(path, self.force, resumed)?),
             None => Some(ReportFiles::fresh()?),
         };
-        Ok(Destination { files, next_save: Instant::now() })
+        Ok(Destination { files, next_save: Instant::now(), force: self.force })
     }
 }
 
@@ -110,6 +113,27 @@ fn page_beside(json: &Path) -> PathBuf {
 }
 
 impl Destination {
+    /// Claims the file for `--trace`. A sweep that `is_resumed` may replace a trace, but no other file.
+    pub fn claim_trace(&self, path: &Path, is_resumed: bool) -> Result<OutputFile> {
+        ensure!(
+            path != Path::new("-"),
+            "--trace needs a file, since standard output has the table; name one"
+        );
+        let begins_as_a_trace = || {
+            let mut start = [0; trace::START.len()];
+            File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+                && start == trace::START.as_bytes()
+        };
+        let mut ours =
+            self.files.iter().flat_map(|files| files.exports.iter().map(Export::file).chain([&files.json]));
+        ensure!(
+            !ours.any(|file| file.is_at(path)),
+            "--trace names {}, where the report or its page goes; choose another name",
+            path.display()
+        );
+        OutputFile::claim(path, self.force || is_resumed && path.is_file() && begins_as_a_trace())
+    }
+
     pub fn save(&self, report: &mut Report) -> Result<()> {
         let Some(ReportFiles { json, .. }) = &self.files else { return Ok(()) };
         report.summarise();

@@ -38,6 +38,10 @@ impl Export {
         Ok(Export { state_when_claimed: file.state(), file, format })
     }
 
+    pub fn file(&self) -> &OutputFile {
+        &self.file
+    }
+
     pub fn unlocked(self) -> Export {
         Export { file: self.file.unlocked(), ..self }
     }

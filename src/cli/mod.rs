@@ -12,6 +12,7 @@ mod interrupt;
 mod merge;
 mod play;
 mod report;
+mod selection;
 mod simulate;
 mod strategies;
 mod strategy_options;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::{Exit, choice, input, terminal};
+use super::{Exit, choice, input, selection::Selection, terminal};
 use crate::{
     measure::Metric,
     render::{self, Format},
@@ -19,7 +19,8 @@ use crate::{
 #[command(after_help = "\
 Examples:
   croupier report run.json
-  croupier report run.json --histogram take
+  croupier report run.json --where n=8,t=10k --baseline array/adaptive
+  croupier report run.json --histogram take --strategy mutex/condvar
   croupier report run.json --format csv -o run.csv")]
 pub struct Args {
     /// A report that `sweep`, `merge` or `duel` saved; - is standard input
@@ -39,20 +40,28 @@ pub struct Args {
     /// Overwrite an existing file
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    selection: Selection,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let (saved, source) = input::saved(&args.file)?;
+    let (mut saved, source) = input::saved(&args.file)?;
     let path = args.output.filter(|path| path != Path::new("-"));
     path.as_ref().map_or(Ok(()), |path| store::spare_inputs(path, &[&source]))?;
     let output = path.as_ref().map(|path| OutputFile::claim(path, args.force)).transpose()?;
     let format = args.format.or(path.as_deref().and_then(Format::of_file)).unwrap_or(Format::Table);
-    let text = match &saved {
+    let text = match &mut saved {
         SavedReport::Duel(_) if args.histogram.is_some() => {
             bail!("a duel keeps no histograms; leave out --histogram")
         }
+        SavedReport::Duel(_) if !args.selection.is_everything() => {
+            bail!(
+                "a duel's verdict is on all of its results at once, so it cannot be cut; leave out --where, --strategy and --baseline"
+            )
+        }
         SavedReport::Duel(duel) => render::duel::export(duel, format)?,
         SavedReport::Sweep(report) => {
+            args.selection.apply(report)?;
             if matches!(format, Format::Hlog | Format::Github) && (report.has_failures() || !report.complete)
             {
                 terminal::warn("this format leaves out the cells that failed or have not run");

@@ -1,6 +1,6 @@
 //! `croupier sweep` times every strategy in every case, and saves a report.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, bail, ensure};
 
@@ -15,10 +15,13 @@ use super::{
 };
 use crate::{
     measure::Host,
-    render::table::{Column, Table},
-    report::{Plan, Report},
+    render::{
+        self,
+        table::{Column, Table},
+    },
+    report::{Cell, Plan, Report, store::OutputFile},
     spec::duration,
-    sweep::{self, CellRunner, Progress, SweepEnd, forecast},
+    sweep::{self, CellRunner, Progress, SweepEnd, Trace, forecast},
     text::counted,
 };
 
@@ -42,6 +45,9 @@ pub struct Args {
     /// Go on with the sweep saved in -o FILE, or start it if there is none. Repeat its options
     #[arg(long, requires = "output")]
     resume: bool,
+    /// Also write what each thread was doing from moment to moment, for ui.perfetto.dev. At most about 50 MB
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
     /// List the cells and about how long they will take, and run nothing
     #[arg(long)]
     dry_run: bool,
@@ -76,6 +82,9 @@ pub fn run(mut args: Args, program: &Program) -> Result<Exit> {
     let mut report = Report { strategies, unplayable, ..Report::new(plan, Host::detect()) };
     let claim = || args.destination.claim(saved.as_ref().zip(saved_path.as_deref()));
     let destination = (!args.dry_run).then(claim).transpose()?;
+    let trace_file = args.trace.as_deref().zip(destination.as_ref());
+    let trace_file =
+        trace_file.map(|(path, destination)| destination.claim_trace(path, args.resume)).transpose()?;
     drop(saved);
     if let Some(path) = saved_path {
         // It is read again now that it is locked, since another sweep may have added to it.
@@ -92,8 +101,11 @@ pub fn run(mut args: Args, program: &Program) -> Result<Exit> {
     destination.save(&mut report)?;
     terminal::announce(report.plan.seed);
     warn_of_spinning(&report.plan, cores);
-    let ending = measure(&mut report, &mut runner, &mut destination);
+    let mut trace = Trace::new();
+    let ending =
+        measure(&mut report, &mut runner, trace_file.is_some().then_some(&mut trace), &mut destination);
     destination.deliver(&mut report)?;
+    trace_file.map_or(Ok(()), |file| write_trace(&file, &trace, &report))?;
     Ok(match ending {
         SweepEnd::Refused(cause) => return Err(Error::msg(cause)),
         SweepEnd::Interrupted => Exit::Interrupted,
@@ -126,12 +138,19 @@ fn resumed(saved: Report, fresh: Report) -> Result<Report> {
     Ok(saved)
 }
 
-fn measure(report: &mut Report, runner: &mut CellRunner, destination: &mut Destination) -> SweepEnd {
+fn measure(
+    report: &mut Report,
+    runner: &mut CellRunner,
+    trace: Option<&mut Trace>,
+    destination: &mut Destination,
+) -> SweepEnd {
     let bar = terminal::progress_bar("trials");
     let mut saving = true;
-    let ending = sweep::run(report, runner, &mut |report, Progress { done, cell }| {
+    let ending = sweep::run(report, runner, trace, &mut |report, Progress { done, cell }| {
         let cell = &report.cells[cell];
         if let Some(reason) = &cell.reason {
+            // The findings tell the whole story.
+            let reason = reason.split(". ").next().filter(|_| !cell.story.is_empty()).unwrap_or(reason);
             bar.suspend(|| {
                 terminal::warn(format_args!(
                     "{} at {}: {}: {reason}",
@@ -151,6 +170,22 @@ fn measure(report: &mut Report, runner: &mut CellRunner, destination: &mut Desti
     });
     bar.finish_and_clear();
     ending
+}
+
+fn write_trace(file: &OutputFile, trace: &Trace, report: &Report) -> Result<()> {
+    file.replace(|out| render::sweep::trace::write(trace.iter(), out))?;
+    terminal::note(format_args!("trace: {}", file.path.display()));
+    let is_traced = |cell: &&Cell| {
+        trace.get(&(cell.case, cell.strategy.clone())).is_some_and(|tracks| !tracks.is_empty())
+    };
+    let left_out = report.cells.iter().filter(|cell| !is_traced(cell)).count();
+    if left_out > 0 {
+        terminal::warn(format_args!(
+            "the trace leaves out {}: it has only finished cells that ran on Linux threads, and at most 500 of them",
+            counted(left_out, "cell")
+        ));
+    }
+    Ok(())
 }
 
 fn warn_of_spinning(plan: &Plan, cores: usize) {

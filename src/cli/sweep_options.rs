@@ -1,7 +1,10 @@
 //! Parses the options of `sweep`, and turns them into a plan.
 
 use anyhow::{Error, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{
+    Args, FromArgMatches,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 
 use super::{strategy_options::StrategyArgs, terminal};
 use crate::{
@@ -160,6 +163,24 @@ fn default_n(game: Game, cores: usize) -> Vec<usize> {
 }
 
 impl PlanOptions {
+    /// Reads `text` as the option for `axis` would. Each value is held in an otherwise default case.
+    pub fn values_of(game: Game, axis: Axis, text: &str) -> Result<Vec<Case>> {
+        let args = [format!("--game={game}"), format!("{}={text}", axis.option())];
+        let command = PlanOptions::augment_args(clap::Command::new("").no_binary_name(true));
+        // `--shard` refers to this option of the sweep.
+        let command = command.arg(clap::Arg::new("output").long("output"));
+        let matches = command.try_get_matches_from(args).map_err(|error| {
+            Error::msg(
+                std::error::Error::source(&error).map_or("that is no value".into(), ToString::to_string),
+            )
+        })?;
+        let plan = PlanOptions::from_arg_matches(&matches)?.plan(&Catalog::built_in())?;
+        let values = plan.axes().into_iter().filter(|(of, _)| *of == axis).flat_map(|(_, values)| values);
+        let values: Vec<_> = values.collect();
+        // A plan leaves out an axis that has only its default.
+        Ok(if values.is_empty() { vec![Case::new(game, 1, 1)] } else { values })
+    }
+
     /// Takes what was left open from a sweep that is being resumed, where an earlier release's default differs
     /// from today's. Any other difference is left to be refused.
     pub fn keep_the_defaults_of(&mut self, saved: &Plan) {

@@ -6,7 +6,7 @@ use super::terminal;
 use crate::{
     audit::{CheckJob, FlavoursJob, ScenarioJob},
     catalog::Catalog,
-    trial::{ObstacleJob, TrialJob},
+    trial::{ObstacleJob, TrialJob, WatchJob},
     worker::{Handler, Workers},
 };
 
@@ -15,6 +15,7 @@ pub const JOBS: &[Handler] = &[
     Handler::of::<ObstacleJob>(),
     Handler::of::<CheckJob>(),
     Handler::of::<TrialJob>(),
+    Handler::of::<WatchJob>(),
     Handler::of::<FlavoursJob>(),
     Handler::of::<ScenarioJob>(),
 ];

@@ -73,6 +73,28 @@ impl Latency {
         (beyond >= FEWEST_BEYOND).then_some(value)
     }
 
+    /// The powers of ten between which all the samples of `histograms` lie. They differ by at least one.
+    pub fn decades<'a>(histograms: impl Iterator<Item = &'a Latency>) -> (u32, u32) {
+        let decades = histograms.flat_map(|latency| &latency.buckets).map(|&(ns, _)| ns.max(1).ilog10());
+        decades
+            .map(|decade| (decade, decade + 1))
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+            .unwrap_or((0, 1))
+    }
+
+    /// The heights at which to draw it, from 0 to 1, in bins of equal width on a log scale. They go by the square
+    /// root of the count, so that a hump of one sample in a hundred can still be seen.
+    pub fn heights(&self, (first, last): (u32, u32), bins_a_decade: usize) -> Vec<f64> {
+        let mut counts = vec![0.0; (last - first) as usize * bins_a_decade];
+        for &(ns, count) in &self.buckets {
+            let bin = (((ns.max(1) as f64).log10() - f64::from(first)) * bins_a_decade as f64) as usize;
+            let last_bin = counts.len() - 1;
+            counts[bin.min(last_bin)] += count as f64;
+        }
+        let tallest = counts.iter().copied().fold(1.0, f64::max);
+        counts.into_iter().map(|count| (count / tallest).sqrt()).collect()
+    }
+
     /// Refuses buckets that no run could have filled, and figures that were not read from them.
     pub fn check(&self) -> Result<(), String> {
         let counted = self.buckets.iter().map(|&(_, count)| u128::from(count)).sum::<u128>()

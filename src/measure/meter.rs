@@ -1,6 +1,6 @@
 //! Collects what one thread measures in a timed trial.
 
-use super::{Backlog, Clock, Metric, Recorder, os};
+use super::{Backlog, Clock, Metric, Recorder, SchedulerReading, ThreadTime, os, ticks_since};
 use crate::spec::{Dice, Seed};
 
 /// A `Sampler` chooses which moves to time. Each has the same chance, so that no rhythm in a game can dodge
@@ -31,8 +31,10 @@ pub struct Meter {
     pub began_ns: u64,
     /// When this thread left the timed span.
     pub ended_ns: u64,
-    /// Until `end`, the thread's CPU time at the start; afterwards, what the span cost it.
-    pub cpu_ns: Option<u64>,
+    /// Until `end`, the thread's CPU time at the start; afterwards, its CPU time in the span.
+    running_ns: Option<u64>,
+    ticks_at_start: Option<os::Ticks>,
+    when_awake: Option<SchedulerReading>,
     pub failed_polls: u64,
     /// On a schedule, how late this thread's last number or burst went in.
     pub behind_ns: Option<u64>,
@@ -51,7 +53,9 @@ impl Meter {
             recorder: Recorder::new(metrics),
             began_ns: 0,
             ended_ns: 0,
-            cpu_ns: None,
+            running_ns: None,
+            ticks_at_start: None,
+            when_awake: None,
             failed_polls: 0,
             behind_ns: None,
             backlog: Backlog::default(),
@@ -60,16 +64,33 @@ impl Meter {
         }
     }
 
+    /// Call it before the timed span, once the thread will not sleep again until that begins.
+    pub fn wake(&mut self) {
+        self.when_awake = SchedulerReading::take(self.clock);
+    }
+
     pub fn begin(&mut self, began_ns: u64) {
         self.began_ns = began_ns;
-        self.cpu_ns = os::thread_cpu_ns();
+        self.running_ns = os::thread_cpu_ns();
+        self.ticks_at_start = os::thread_ticks();
     }
 
     pub fn end(&mut self, failed_polls: u64) {
         self.ended_ns = self.clock.now();
         self.failed_polls = failed_polls;
-        let spent = |(before, after): (u64, u64)| after.saturating_sub(before + self.pacing_cpu_ns);
-        self.cpu_ns = self.cpu_ns.zip(os::thread_cpu_ns()).map(spent);
+        self.running_ns = self.running_ns.zip(os::thread_cpu_ns()).map(|(before, after)| after - before);
+    }
+
+    /// What the span cost in CPU time, once it has ended.
+    pub fn cpu_ns(&self) -> Option<u64> {
+        Some(self.running_ns?.saturating_sub(self.pacing_cpu_ns))
+    }
+
+    /// Where the span's time went. Call it on the thread, soon after `end`.
+    pub fn thread_time(&self) -> Option<ThreadTime> {
+        let ticks = ticks_since(self.ticks_at_start)?;
+        let span_ns = self.ended_ns.saturating_sub(self.began_ns);
+        Some(self.when_awake?.account(&SchedulerReading::take(self.clock)?, span_ns, self.running_ns?, ticks))
     }
 
     /// Counts a move off `untimed`, and reads the clock if this one is to be timed.

@@ -10,8 +10,11 @@ mod meter;
 mod moves;
 pub mod os;
 mod recorder;
+mod thread_time;
+pub mod timeline;
 mod topology;
 mod trial;
+mod watcher;
 
 pub use backlog::Backlog;
 pub use clock::Clock;
@@ -22,4 +25,6 @@ pub use load::{Load, LoadMeter, TICK_NS};
 pub use meter::{Meter, Sampler};
 pub use moves::{LOOK_GAP, MoveCount, MoveCounter, SPARSE_LOOK_GAP, WaitTracker};
 pub use recorder::{Metric, Recorder, empty_histogram};
+pub use thread_time::{SchedulerReading, ThreadTime, ticks_since};
 pub use trial::Trial;
+pub use watcher::{WaitsByCause, Watcher};

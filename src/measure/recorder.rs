@@ -30,15 +30,16 @@ impl Metric {
         ["take", "put", "queued", "dealer", "handoff", "end_to_end", "send", "round_trip"][self as usize]
     }
 
+    /// Words that follow "the time".
     pub fn meaning(self, taker: &str) -> String {
         let meaning = match self {
-            Metric::Take => return format!("from a free {taker} asking until it has something"),
-            Metric::Put => "the call that puts a number back",
-            Metric::Queued => "from the start of the call that sends something until it is received",
-            Metric::Dealer => "the dealer's wait for room",
+            Metric::Take => return format!("that a {taker} waits for its next item"),
+            Metric::Put => "that it takes to put a number back",
+            Metric::Queued => "from the start of a send until the item is received",
+            Metric::Dealer => "that the dealer waits for room",
             Metric::Handoff => "from the end of one turn to the start of the next",
-            Metric::EndToEnd => "from when something was due until it is discarded, received or answered",
-            Metric::Send => "the call that sends an item, with any wait for room",
+            Metric::EndToEnd => "from when an item is due until it is received, answered or discarded",
+            Metric::Send => "that a send takes, with any wait for room",
             Metric::RoundTrip => "from the start of a send until its answer is back",
         };
         meaning.into()

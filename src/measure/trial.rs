@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Load;
+use super::{Load, ThreadTime};
 
 /// One timed run of a cell, summed over its tables.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,9 @@ pub struct Trial {
     pub cpu_ns: Option<u64>,
     pub context_switches: Option<u64>,
     pub failed_polls: u64,
+    /// Summed over the threads, where the system tells. For tasks, those are the runtime's threads.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub thread_time: Option<ThreadTime>,
     /// With a rate, how long after it was due the last number went in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub behind_ns: Option<u64>,

@@ -56,12 +56,14 @@ fn case_title(row: &CellChange, baseline: Option<&str>) -> String {
 /// The verdict for people. What fails the gate is in capitals.
 fn verdict(row: &CellChange) -> String {
     match row.outcome {
-        ChangeOutcome::Judged => row.speed.map_or(MISSING, |speed| speed.verdict().name()).into(),
+        ChangeOutcome::Judged => {
+            row.speed.map_or(MISSING, |speed| speed.in_words(speed.verdict().name())).into()
+        }
         ChangeOutcome::Regressed => "REGRESSED".into(),
         ChangeOutcome::Missing => "MISSING".into(),
         ChangeOutcome::Broke => row.new.map_or(MISSING, |new| new.status.name()).to_uppercase(),
         ChangeOutcome::NoEvidence => "no evidence".into(),
-        ChangeOutcome::UnlikeLoad => "unlike load".into(),
+        ChangeOutcome::UnlikeLoad => "load differed".into(),
         ChangeOutcome::Baseline => "baseline".into(),
         ChangeOutcome::FailedBefore => format!("was {}", row.old.status.name()),
     }

@@ -114,9 +114,9 @@ pub fn method(report: &Report) -> String {
     let clock_ns = report.hosts.iter().map(|host| host.clock_ns).max().unwrap_or(0);
     let crossing = Crossings::of(&report.cells).median();
     let crossing =
-        crossing.map_or(String::new(), |ns| format!(" A cache line crosses between cores in {ns}ns."));
+        crossing.map_or(String::new(), |ns| format!(" Passing data between two cores takes {ns}ns."));
     format!(
-        "Seed {}, {} a cell, ratios to {}. Latencies include a clock reading of {clock_ns}ns.{crossing}",
+        "Seed {}, {} for each row, ratios to {}. A tie is a difference within the noise, or under 3%. Latencies include a clock reading of {clock_ns}ns.{crossing}",
         plan.seed,
         counted(plan.trials, "trial"),
         plan.baseline

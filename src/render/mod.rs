@@ -2,6 +2,7 @@
 //!
 //! Each kind of result chooses its columns and sentences. `table` then writes any table in any format.
 
+mod blocks;
 pub mod comparison;
 pub mod duel;
 pub mod figures;

@@ -35,18 +35,14 @@ impl Report {
         }
         all.extend(self.unplayable.iter().flat_map(|known| &known.cases));
         let all = Vec::from_iter(all);
-        let mut reasons: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-        for known in self.unplayable.iter().filter(|known| !known.cases.is_empty()) {
+        let absent = self.unplayable.iter().filter(|known| !known.cases.is_empty()).map(|known| {
             let cases = Vec::from_iter(BTreeSet::from_iter(known.cases.clone()));
-            let is_all_of_several = cases.len() == all.len() && all.len() > 1;
-            let place = if is_all_of_several { "in any case".into() } else { describe(&cases, &all) };
-            reasons.entry(&known.strategy).or_default().push(format!("{place}: {}", known.why));
-        }
+            let place = describe(&cases, &all).replace("every case", "any case");
+            format!("{} cannot play {place}: {}.", known.strategy, known.why)
+        });
         let mut stand_ins: BTreeMap<&str, Vec<Case>> = BTreeMap::new();
         all.iter().for_each(|case| stand_ins.entry(self.baseline_in(case)).or_default().push(*case));
         stand_ins.remove(self.plan.baseline.as_str());
-        let absent =
-            reasons.iter().map(|(name, whys)| format!("{name} has no cell {}.", whys.join("; nor ")));
         let standing_in = stand_ins.iter().map(|(name, cases)| {
             placed(cases, &all, &format!("{name} stands in for {} as the baseline", self.plan.baseline))
         });
@@ -56,7 +52,7 @@ impl Report {
 
 #[cfg(test)]
 mod tests {
-    use crate::report::{findings, made_up::with_stand_in, validation::validate};
+    use crate::report::{made_up::with_stand_in, validation::validate};
 
     #[test]
     fn the_first_strategy_that_can_play_stands_in() {
@@ -66,12 +62,10 @@ mod tests {
         assert_eq!(
             report.absences(),
             [
-                "mutex/condvar has no cell at N = 4: it is shy.",
+                "mutex/condvar cannot play at N = 4: it is shy.",
                 "At N = 4, std/recv stands in for mutex/condvar as the baseline."
             ]
         );
-        let findings = findings::all(&report).concat();
-        assert!(findings.contains("3.00x the speed of std/recv") && !findings.contains("shy"), "{findings}");
         validate(&mut report).unwrap();
         assert_eq!(report.warnings, [""; 0]);
     }

@@ -47,8 +47,8 @@ pub fn all(report: &Report) -> Vec<String> {
     });
     caution(&|cell| (1..FEWEST_FOR_INTERVAL).contains(&cell.sound_trials().len()), &|cells| {
         format!(
-            "With fewer than {FEWEST_FOR_INTERVAL} trials there is no interval and no verdict ({}).",
-            counted(cells.len(), "cell")
+            "With fewer than {FEWEST_FOR_INTERVAL} trials, a difference cannot be told from noise. That holds for {}; raise --trials.",
+            counted(cells.len(), "result")
         )
     });
     let kind_differs = |cell: &Cell| {
@@ -65,7 +65,7 @@ pub fn all(report: &Report) -> Vec<String> {
     caution(&|cell| cell.case.threads() > cores(cell), &|cells| {
         let is_by_quota = cores(cells[0]) < report.hosts[cells[0].host].cores;
         format!(
-            "Threads outnumber the {}{} {}, so those figures owe much to the scheduler and say little about a machine with more.",
+            "Threads outnumber the {}{} {}. The scheduler then decides much of a result, so a larger machine may rank the strategies differently.",
             counted(cores(cells[0]), "core"),
             if is_by_quota { " that a CPU quota allows" } else { "" },
             place(cells)
@@ -91,8 +91,8 @@ pub fn all(report: &Report) -> Vec<String> {
     });
     caution(&|cell| cell.fairness.is_some_and(|fairness| fairness < UNFAIR), &|cells| {
         format!(
-            "A few {taker}s had most of the {a_move}s (fairness under {UNFAIR}) in {} of {}, so fewer threads contended there than N suggests.",
-            counted(cells.len(), "cell"),
+            "A few {taker}s had most of the {a_move}s in {} of {}. Fewer threads competed there than N suggests.",
+            counted(cells.len(), "result"),
             names(cells)
         )
     });
@@ -110,26 +110,24 @@ pub fn all(report: &Report) -> Vec<String> {
         )
     });
     let counter = match Axis::Capacity.is_of(report.plan.game) {
-        true => "was held to the capacity by the harness, and its figures include the counting that took",
-        false => {
-            "has no len() that is cheap to call, so its figures include a shared counter that the harness kept"
-        }
+        true => "was held to the capacity by the harness. Its figures include the cost of that counting",
+        false => "has no cheap len(), so the harness counted its items. Its figures include the cost of that",
     };
     for (label, meaning) in [
         (label::REORDERS, "was not held to FIFO order, so its speed is that of an easier job"),
         (
             label::ORDER_BY_SENDER,
-            "keeps order only for each sender, which is all that a stream asks and less than one FIFO gives",
+            "keeps order only for each sender. That is enough for a stream, but an easier job than one order over all senders",
         ),
         (label::COUNTED, counter),
         (label::ROUNDED_UP, "rounds its capacity up, so it had a little more room than the others"),
-        (label::SHORT_AUDIT, "was too slow for its audit to use every token"),
+        (label::SHORT_AUDIT, "was so slow that the check for bugs before timing was cut short"),
     ] {
         caution(&|cell| cell.has_label(label), &|cells| format!("The queue of {} {meaning}.", names(cells)));
     }
     cautions.extend(widest_swing(report).map(|(low, high)| {
         format!(
-            "The cores moved apart or together during the sweep: a cache line took from {low}ns to {high}ns to cross between two. That changes ratios, so the cells mix two kinds of machine."
+            "The time to pass data between two cores varied from {low}ns to {high}ns, as when a cloud host moves virtual CPUs. That slows some strategies more than others, so sweep again to confirm the ranking."
         )
     }));
     cautions
@@ -145,7 +143,7 @@ fn widest_swing(report: &Report) -> Option<(u64, u64)> {
         .max_by_key(|(low, high)| high - low)
 }
 
-pub(super) fn names(cells: &[&Cell]) -> String {
+fn names(cells: &[&Cell]) -> String {
     let mut names: Vec<_> = cells.iter().map(|cell| &cell.strategy).collect();
     names.sort_unstable();
     names.dedup();

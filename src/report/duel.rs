@@ -158,10 +158,10 @@ impl Duel {
             }),
             (!differences.is_empty()).then(|| format!("The builds also differ in {differences}.")),
             BackgroundLoad::of(&cells).filter(BackgroundLoad::is_busy).map(|taken| {
-                format!("The machine was busy: {taken}. Both builds met that alike, but a change may be larger or smaller on a quiet one.")
+                format!("The machine was busy: {taken}. That affected both builds alike, but a change may be larger or smaller on a quiet one.")
             }),
             cells.iter().any(|cell| cell.case.rate.is_some()).then(|| {
-                "Under a rate the speed is the rate's for as long as a build keeps up, and only speed gates: read the tail and the CPU.".into()
+                "At a fixed rate, every build that keeps up has the same speed. Only speed can fail a duel, so read the p99 and CPU columns too.".into()
             }),
         ];
         self.warnings = warnings.into_iter().flatten().collect();
@@ -186,7 +186,10 @@ impl Duel {
             };
             check().with_context(|| format!("it is damaged at cells[{index}]"))?;
         }
+        // The warnings stay in the words of the release that saved them.
+        let warnings = self.warnings.clone();
         self.summarise();
+        self.warnings = warnings;
         Ok(())
     }
 }

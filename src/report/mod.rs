@@ -4,6 +4,7 @@ mod baseline;
 pub mod cautions;
 pub mod compare;
 pub mod crossings;
+mod cut;
 pub mod duel;
 pub mod findings;
 mod json_path;
@@ -16,15 +17,17 @@ mod model;
 pub mod paired;
 mod plan;
 mod read;
-mod regions;
+pub mod regions;
 #[cfg(test)]
 mod schema;
 pub mod store;
 mod summary;
 mod validation;
+mod why;
 mod write;
 
 pub use model::*;
 pub use plan::Plan;
 pub use read::{SavedReport, read};
+pub use why::Why;
 pub use write::write_json;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::{
     catalog::Description,
     measure::{Host, Latency, Metric},
-    report::Plan,
+    report::{Plan, Why},
     trial::Trial,
     worker::Status,
     workload::{Case, Game},
@@ -67,6 +67,9 @@ pub struct Cell {
     /// Why the status is not `ok`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The same, laid out in lines, where the audit before timing found the fault.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub story: Vec<String>,
     pub labels: Vec<String>,
     pub trials: Vec<Trial>,
     pub moves_per_second: Option<Interval>,
@@ -82,6 +85,9 @@ pub struct Cell {
     /// The median over trials of Jain's index of `moves_by_player`.
     pub fairness: Option<f64>,
     pub latency_ns: BTreeMap<String, Latency>,
+    /// Left out in a duel, and unless the status is `ok`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<Why>,
 }
 
 /// An estimate with its 95% interval, whose ends are null under six trials.
@@ -216,6 +222,7 @@ impl Cell {
             host: 0,
             status: Status::Ok,
             reason: None,
+            story: Vec::new(),
             labels: Vec::new(),
             trials: Vec::new(),
             moves_per_second: None,
@@ -225,6 +232,7 @@ impl Cell {
             tail_vs_baseline: None,
             fairness: None,
             latency_ns: BTreeMap::new(),
+            why: None,
         }
     }
 
@@ -253,6 +261,7 @@ impl Cell {
     pub fn fail(&mut self, status: Status, reason: String) {
         self.status = status;
         self.reason = Some(reason);
+        self.why = None;
         if status == Status::FailedAudit {
             // Nothing may be worked out from the play of a broken queue.
             self.trials.clear();

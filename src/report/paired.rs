@@ -16,6 +16,8 @@ pub enum Figure {
     Tail(Metric),
     /// CPU time a move.
     Cpu,
+    /// Context switches a move.
+    Switches,
 }
 
 impl Figure {
@@ -25,6 +27,7 @@ impl Figure {
             Figure::Speed => trial.moves as f64 / trial.wall_ns as f64,
             Figure::Tail(metric) => (*trial.p99_ns.get(metric.name())?)?.max(1) as f64,
             Figure::Cpu => trial.cpu_ns? as f64 / trial.moves as f64,
+            Figure::Switches => trial.context_switches?.max(1) as f64 / trial.moves as f64,
         };
         Some(value.ln()).filter(|log| log.is_finite())
     }
@@ -54,12 +57,21 @@ impl Figure {
     pub fn beats(self, cell: &Cell, other: &Cell) -> bool {
         self.times(cell, other).is_some_and(|times| match self {
             Figure::Speed => times.verdict() == Verdict::Faster,
-            Figure::Tail(_) | Figure::Cpu => times.cost_verdict() == CostVerdict::Lower,
+            _ => times.cost_verdict() == CostVerdict::Lower,
         })
     }
 }
 
 impl Interval {
+    /// What a table calls a `verdict` on this interval.
+    pub fn in_words(&self, verdict: &'static str) -> &'static str {
+        match self.verdict() {
+            _ if self.ends().is_none() => "too few",
+            Verdict::Unresolved => "tie",
+            _ => verdict,
+        }
+    }
+
     /// Judges this interval as a ratio of speeds.
     pub fn verdict(&self) -> Verdict {
         match self.ends() {

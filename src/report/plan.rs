@@ -85,7 +85,7 @@ impl Plan {
 
     /// Lists the axes, from the one that varies slowest. Each value of an axis is held in an otherwise
     /// default case.
-    fn axes(&self) -> [(Axis, Vec<Case>); 11] {
+    pub fn axes(&self) -> [(Axis, Vec<Case>); 11] {
         fn each<T: Copy>(axis: Axis, values: &[T], case: impl Fn(T) -> Case) -> (Axis, Vec<Case>) {
             (axis, values.iter().copied().map(case).collect())
         }

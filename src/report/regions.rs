@@ -1,22 +1,32 @@
-//! Describes a set of cases in words, such as "at N = 2 and 4" or "from 2us of work on".
+//! Names cases in a few words, such as "at N = 2 and 4" or "from 2us of work on".
 
 use crate::{
     text::{counted, listed},
     workload::{Axis, Case},
 };
 
-/// Beyond this many pieces, a list is harder to read than the table.
-const MOST_PIECES: usize = 3;
+/// A phrase with more axes than this is harder to read than the table.
+const MOST_AXES: usize = 2;
+
+/// The axes on which `cases` differ.
+pub fn swept(cases: &[Case]) -> Vec<Axis> {
+    let varies = |axis: &Axis| cases.iter().any(|case| axis.position(case) != axis.position(&cases[0]));
+    Axis::ALL.into_iter().filter(varies).collect()
+}
+
+/// Names a case by its values on `axes` alone, such as `N=8 T=10k`.
+pub fn label(case: &Case, axes: &[Axis]) -> String {
+    axes.iter().map(|axis| format!("{}={}", axis.name(), axis.value(case))).collect::<Vec<_>>().join(" ")
+}
 
 /// Says where `chosen` lies among `all` the cases.
 pub fn describe(chosen: &[Case], all: &[Case]) -> String {
-    if chosen.len() == all.len() {
-        return if let [only] = all { format!("at {only}") } else { "in every case".into() };
-    }
-    let splits = Axis::ALL.into_iter().rev().filter_map(|axis| split(chosen, all, axis));
-    match splits.min_by_key(Vec::len) {
-        Some(pieces) if pieces.len() <= MOST_PIECES => pieces.join(", and "),
-        _ => format!("in {} of {}, such as {}", chosen.len(), counted(all.len(), "case"), chosen[0]),
+    match all.len() {
+        1 => "in this sweep".into(),
+        count if count == chosen.len() => "in every case".into(),
+        count => {
+            block_phrase(chosen, all).unwrap_or(format!("in {} of {}", chosen.len(), counted(count, "case")))
+        }
     }
 }
 
@@ -27,30 +37,6 @@ pub fn placed(chosen: &[Case], all: &[Case], outcome: &str) -> String {
     format!("{place}, {outcome}.")
 }
 
-/// Splits `chosen` along `axis` into blocks that one phrase can describe, and returns the phrases. Values of
-/// `axis` share a block if they agree on every other axis.
-fn split(chosen: &[Case], all: &[Case], axis: Axis) -> Option<Vec<String>> {
-    let stops = axis.stops(chosen);
-    let mut blocks: Vec<Vec<Case>> = Vec::new();
-    for stop in stops {
-        let slice: Vec<_> =
-            chosen.iter().filter(|case| axis.position(case) == axis.position(&stop)).copied().collect();
-        let joins = |block: &&mut Vec<Case>| block_phrase(&[&block[..], &slice].concat(), all).is_some();
-        if let Some(block) = blocks.iter_mut().find(joins) {
-            block.extend(slice);
-        } else if blocks.len() < MOST_PIECES {
-            blocks.push(slice);
-        } else {
-            return None;
-        }
-        // Joining costs a pass over every case, so very long axes get the plain count instead.
-        if chosen.len() * all.len() > 100_000 {
-            return block_phrase(chosen, all).map(|phrase| vec![phrase]);
-        }
-    }
-    blocks.iter().map(|block| block_phrase(block, all)).collect()
-}
-
 /// Returns the phrase for `block`, if it holds every combination of its own axis values that is in `all`.
 fn block_phrase(block: &[Case], all: &[Case]) -> Option<String> {
     let stops = Axis::ALL.map(|axis| (axis, axis.stops(block)));
@@ -59,7 +45,8 @@ fn block_phrase(block: &[Case], all: &[Case]) -> Option<String> {
     };
     let spanned = all.iter().filter(|case| stops.iter().all(|stops| has(stops, case))).count();
     let phrases = stops.iter().filter_map(|(axis, stops)| axis_phrase(*axis, stops, &axis.stops(all)));
-    (spanned == block.len()).then(|| phrases.collect::<Vec<_>>().join(" "))
+    let phrases: Vec<_> = phrases.collect();
+    (spanned == block.len() && phrases.len() <= MOST_AXES).then(|| phrases.join(" and "))
 }
 
 fn axis_phrase(axis: Axis, chosen: &[Case], all: &[Case]) -> Option<String> {
@@ -82,7 +69,7 @@ fn axis_phrase(axis: Axis, chosen: &[Case], all: &[Case]) -> Option<String> {
             Some(format!("from {} on", named(axis.value(first))))
         }
         [_, .., last] if is_run(0) => Some(format!("up to {}", named(axis.value(last)))),
-        _ => Some(format!("at {}", named(listed(chosen.iter().map(|case| axis.value(case)), 6)))),
+        _ => Some(format!("at {}", named(listed(chosen.iter().map(|case| axis.value(case)), 3)))),
     }
 }
 
@@ -106,11 +93,8 @@ mod tests {
     fn regions_are_named_by_their_edges() {
         assert_eq!(described(|_, _| true), "in every case");
         assert_eq!(described(|_, us| us >= 2), "from 2us of work on");
-        assert_eq!(described(|n, us| n <= 4 && us == 0), "up to N = 4 at no work");
+        assert_eq!(described(|n, us| n <= 4 && us == 0), "up to N = 4 and at no work");
         assert_eq!(described(|n, _| n == 2 || n == 8), "at N = 2 and 8");
-        assert_eq!(
-            described(|n, us| us == 5 || n == 2),
-            "at N = 2 up to 2us of work, and from 5us of work on"
-        );
+        assert_eq!(described(|n, us| us == 5 || n == 2), "in 6 of 12 cases");
     }
 }

@@ -46,6 +46,7 @@ fn real_reports_satisfy_the_schema_and_a_wrong_one_does_not() {
     sweep::run(
         &mut fresh,
         &mut sweep::CellRunner::new(Workers::in_process(&Catalog::built_in(), &AtomicBool::new(false))),
+        None,
         &mut |_, _| (),
     );
     let mut fresh = serde_json::to_value(fresh).unwrap();

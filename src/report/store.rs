@@ -73,6 +73,15 @@ impl OutputFile {
         Some((file.modified().ok()?, file.len()))
     }
 
+    /// Whether `path` means this file, however it is spelled. The file need not exist yet.
+    pub fn is_at(&self, path: &Path) -> bool {
+        let place = |path: &Path| {
+            let path = std::path::absolute(path).ok()?;
+            Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?))
+        };
+        followed(path).is_ok_and(|path| place(&path) == place(&self.target))
+    }
+
     pub fn unlocked(self) -> OutputFile {
         OutputFile { _lock: None, ..self }
     }

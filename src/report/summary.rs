@@ -36,6 +36,7 @@ impl Report {
         for (cell, ratios) in self.cells.iter_mut().zip(ratios) {
             (cell.vs_baseline, cell.cpu_vs_baseline, cell.tail_vs_baseline) = ratios.unwrap_or_default();
             cell.summarise();
+            cell.share_out_time();
         }
         self.warnings = cautions::all(self);
     }

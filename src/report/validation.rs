@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Error, Result, bail, ensure};
 
-use super::{Cell, CostRatio, CostVerdict, Interval, Ratio, Report, Verdict, paired::Figure};
+use super::{Cell, CostRatio, CostVerdict, Interval, Ratio, Report, Verdict, Why, paired::Figure};
 use crate::{
     stats,
     text::listed,
@@ -13,6 +13,7 @@ use crate::{
     workload::{Axis, Case},
 };
 
+pub const DAMAGED: &str = "The file was edited or damaged";
 /// Figures may be off by this factor, from rounding here or in tools that rewrite JSON.
 const SLACK: f64 = 1.000_001;
 
@@ -37,6 +38,7 @@ pub fn validate(report: &mut Report) -> Result<()> {
     }
     for cell in report.cells.iter_mut().filter(|cell| cell.status != Status::Ok) {
         cell.clear_summaries();
+        cell.why = None;
     }
     report.complete &= report.cells.iter().all(|cell| cell.is_finished(&report.plan));
     report.warnings.extend(inconsistent_cells(report));
@@ -85,6 +87,7 @@ pub fn check_cell(cell: &Cell, hosts: usize) -> Result<()> {
             "a fairness of {fairness} is not between 1/{players} and 1"
         );
     }
+    cell.why.as_ref().map_or(Ok(()), Why::check).map_err(Error::msg)?;
     cell.latency_ns.iter().try_for_each(|(name, latency)| {
         latency.check().map_err(|cause| Error::msg(format!("{name}: {cause}")))
     })
@@ -174,6 +177,5 @@ fn inconsistent_cells(report: &Report) -> Option<String> {
     };
     let inconsistent_cells = report.cells.iter().filter(|cell| !fits(cell));
     let names = listed(inconsistent_cells.map(|cell| format!("{} at {}", cell.strategy, cell.case)), 3);
-    (!names.is_empty())
-        .then(|| format!("The file was edited or damaged: the figures of {names} do not fit their trials."))
+    (!names.is_empty()).then(|| format!("{DAMAGED}: the figures of {names} do not fit their trials."))
 }

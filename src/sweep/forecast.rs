@@ -124,6 +124,9 @@ pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
     let warm_up_ns = if game_ns > longest_ns { longest_ns } else { 2.0 * game_ns.max(fill_ns) };
     let timeout_ns = plan.timeout_ns as f64;
     let start_ns = THREAD_START_NS * case.threads() as f64;
+    let watched_ns =
+        if trial_ns > longest_ns { trial_ns.min(game_ns.max(longest_ns)) } else { 3.0 * trial_ns };
     warm_up_ns
+        + watched_ns.min(timeout_ns)
         + if trial_ns > timeout_ns { timeout_ns } else { f64::from(plan.trials) * (trial_ns + start_ns) }
 }

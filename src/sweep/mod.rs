@@ -6,11 +6,13 @@ mod runner;
 mod schedule;
 mod unplayable;
 mod warm_up;
+mod watch;
 
 pub use runner::CellRunner;
 pub use schedule::{Progress, SweepEnd, run};
 pub use unplayable::find_unplayable;
 pub use warm_up::{DEFAULT_SAMPLE, TrialSize};
+pub use watch::Trace;
 
 use crate::{report::Plan, strategy::name::queue_of, trial::CellSpec, workload::Case};
 

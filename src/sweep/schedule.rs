@@ -6,9 +6,10 @@ use std::time::Duration;
 use super::{
     CellRunner, cell_spec,
     warm_up::{LONGEST_WARM_UP, TrialSize, corrected_size, find_size},
+    watch::{Trace, Watch},
 };
 use crate::{
-    report::{Cell, Plan, Report},
+    report::{Cell, Plan, Report, Why},
     spec::{Dice, Seed},
     trial::{CellSpec, Measurements, Trial, TrialPlan},
     worker::{JobError, Status},
@@ -40,13 +41,15 @@ pub struct Progress {
 pub fn run(
     report: &mut Report,
     runner: &mut CellRunner,
+    trace: Option<&mut Trace>,
     observe: &mut dyn FnMut(&mut Report, Progress),
 ) -> SweepEnd {
     let plan = report.plan.clone();
-    let mut schedule = Schedule { plan: &plan, runner, observe };
+    let mut schedule = Schedule { plan: &plan, runner, watch: Watch::new(report, trace), observe };
     let ending = schedule
         .check_cells(report)
         .and_then(|()| schedule.repeat(report))
+        .and_then(|()| schedule.trace_the_rest(report))
         .err()
         .unwrap_or(SweepEnd::Finished);
     report.wrap_up();
@@ -67,6 +70,7 @@ fn visiting_order(seed: Seed, repetition: u32, cells: &[Cell]) -> Vec<usize> {
 struct Schedule<'a, 'b> {
     plan: &'a Plan,
     runner: &'a mut CellRunner<'b>,
+    watch: Watch<'a>,
     observe: &'a mut dyn FnMut(&mut Report, Progress),
 }
 
@@ -104,10 +108,47 @@ impl Schedule<'_, '_> {
                 let cell = &mut report.cells[index];
                 done += 1;
                 if cell.status == Status::Ok && cell.place_of(repetition).is_err() {
-                    visit(self.plan, self.runner, cell, repetition)
-                        .or_else(|failure| self.record_failure(cell, failure))?;
+                    self.visit(cell, repetition).or_else(|failure| self.record_failure(cell, failure))?;
                     (self.observe)(report, Progress { done, cell: index });
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// Plays one trial of a cell, after its warm-up if this is its first. The watched trials come before its last,
+    /// so that a cell which is finished has had them.
+    fn visit(&mut self, cell: &mut Cell, repetition: u32) -> Result<(), JobError> {
+        let plan = self.plan;
+        let spec = cell_spec(plan, &cell.strategy, cell.case);
+        let (games, sample) = match next_size(plan, cell) {
+            Some(size) => size,
+            None => {
+                warm_up_cell(plan, self.runner, &spec).map(|size| (size.games, size.sample(plan.sample)))?
+            }
+        };
+        let timed = trial_plan(plan, repetition, games, sample);
+        if cell.trials.len() + 1 >= plan.trials as usize && !cell.why.as_ref().is_some_and(Why::is_watched) {
+            self.watch.cell(plan, self.runner, cell, timed)?;
+        }
+        let Measurements { trial, latency, .. } = self.runner.trial(&spec, &timed)?;
+        for (name, histogram) in latency {
+            cell.latency_ns.entry(name).or_default().add(&histogram);
+        }
+        let (Ok(place) | Err(place)) = cell.place_of(repetition);
+        cell.trials
+            .insert(place, Trial { repetition, sample: (sample != plan.sample).then_some(sample), ..trial });
+        Ok(())
+    }
+
+    /// A report keeps no tracks, so a trace of a resumed sweep needs the cells that were finished watched again.
+    fn trace_the_rest(&mut self, report: &mut Report) -> Result<(), SweepEnd> {
+        for cell in report.cells.iter_mut().filter(|cell| cell.status == Status::Ok) {
+            if let Some((games, sample)) = next_size(self.plan, cell).filter(|_| self.watch.is_to_trace(cell))
+            {
+                let timed = trial_plan(self.plan, 0, games, sample);
+                let watched = self.watch.cell(self.plan, self.runner, cell, timed);
+                watched.or_else(|failure| self.record_failure(cell, failure))?;
             }
         }
         Ok(())
@@ -116,8 +157,9 @@ impl Schedule<'_, '_> {
     /// Marks the cell as failed if its queue is to blame. Returns an error if the sweep cannot go on.
     fn record_failure(&self, cell: &mut Cell, failure: JobError) -> Result<(), SweepEnd> {
         match failure {
-            JobError::Queue { status, reason, abandoned } => {
+            JobError::Queue { status, reason, story, abandoned } => {
                 cell.fail(status, reason);
+                cell.story = story;
                 if abandoned && !self.runner.workers.run_in_children() {
                     Err(SweepEnd::Abandoned)
                 } else {
@@ -130,25 +172,13 @@ impl Schedule<'_, '_> {
     }
 }
 
-/// Plays one trial of a cell, after its warm-up if this is its first.
-fn visit(plan: &Plan, runner: &mut CellRunner, cell: &mut Cell, repetition: u32) -> Result<(), JobError> {
-    let spec = cell_spec(plan, &cell.strategy, cell.case);
-    let at = |size: TrialSize| (size.games, size.sample(plan.sample));
-    let (games, sample) = match cell.trials.iter().max_by_key(|trial| trial.games) {
-        Some(longest) => corrected_size(&cell.case, &cell.trials)
-            .filter(|_| plan.games.is_none())
-            .map_or((longest.games, longest.sample.unwrap_or(plan.sample)), at),
-        None => at(warm_up_cell(plan, runner, &spec)?),
-    };
-    let Measurements { trial, latency } =
-        runner.trial(&spec, &trial_plan(plan, repetition, games, sample))?;
-    for (name, histogram) in latency {
-        cell.latency_ns.entry(name).or_default().add(&histogram);
-    }
-    let (Ok(place) | Err(place)) = cell.place_of(repetition);
-    cell.trials
-        .insert(place, Trial { repetition, sample: (sample != plan.sample).then_some(sample), ..trial });
-    Ok(())
+/// The games and the sampling of a cell's next trial, or `None` before its first.
+fn next_size(plan: &Plan, cell: &Cell) -> Option<(u64, u64)> {
+    let longest = cell.trials.iter().max_by_key(|trial| trial.games)?;
+    Some(match corrected_size(&cell.case, &cell.trials).filter(|_| plan.games.is_none()) {
+        Some(size) => (size.games, size.sample(plan.sample)),
+        None => (longest.games, longest.sample.unwrap_or(plan.sample)),
+    })
 }
 
 pub fn warm_up_cell(plan: &Plan, runner: &mut CellRunner, spec: &CellSpec) -> Result<TrialSize, JobError> {

@@ -20,7 +20,7 @@ const SPARSEST: u64 = 1_024;
 const MOST_STRETCH: f64 = 5.0;
 /// The number of games grows by at most this factor at a time, so that one fast, short run cannot set off a
 /// very long one.
-const MOST_GROWTH: u64 = 10;
+pub const MOST_GROWTH: u64 = 10;
 /// A cell's trials are made longer once they fall short of `TRIAL_LENGTH` by this factor.
 const TOO_SHORT: f64 = 1.5;
 /// A trial has this many bursts from each sender, so that a backlog can show, as far as they fit in this time.
@@ -122,7 +122,7 @@ pub fn corrected_size(case: &Case, trials: &[Trial]) -> Option<TrialSize> {
     })
 }
 
-fn games_that_fill(trial: &Trial) -> f64 {
+pub fn games_that_fill(trial: &Trial) -> f64 {
     trial.games as f64 * TRIAL_LENGTH.as_nanos() as f64 / trial.wall_ns as f64
 }
 

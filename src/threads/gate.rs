@@ -46,6 +46,11 @@ impl Gate {
     /// Returns once every thread has arrived and woken again, which keeps the wake-ups out of a
     /// timed span.
     pub fn pass(&self) -> Result<(), Closed> {
+        self.pass_with(&mut || ())
+    }
+
+    /// As `pass`. It calls `when_awake` after the thread's last sleep, and before the timed span begins.
+    pub fn pass_with(&self, when_awake: &mut dyn FnMut()) -> Result<(), Closed> {
         if self.arrived.fetch_add(1, Relaxed) + 1 == self.threads {
             self.signal.get_or_init(|| ());
         }
@@ -54,6 +59,7 @@ impl Gate {
             std::thread::yield_now();
         }
         self.signal.wait();
+        when_awake();
         if self.awake.fetch_add(1, Relaxed) + 1 == self.threads {
             self.open_now();
         }

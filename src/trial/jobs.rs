@@ -4,9 +4,13 @@ use std::{collections::HashMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{CellSpec, Measurements, TrialPlan, supervise};
+use super::{CellSpec, Measurements, Trial, TrialPlan, state::Watching, supervise};
 use crate::{
     catalog::Fit,
+    measure::{
+        WaitsByCause,
+        timeline::{self, Timeline, Track},
+    },
     spec::{Pin, Size},
     strategy::Layout,
     threads::Supervisor,
@@ -56,7 +60,55 @@ impl Job for TrialJob {
     }
 
     fn run(&self, context: &mut Context) -> Result<Measurements, JobError> {
-        supervise::run(&self.0, &fit(context, &self.0)?, &self.1, context.interrupt)
+        supervise::run(&self.0, &fit(context, &self.0)?, &self.1, Watching::Nothing, context.interrupt)
+    }
+}
+
+/// A `WatchJob` plays one trial with a watcher on each thread. That slows it, so its speed is of no use.
+#[derive(Serialize, Deserialize)]
+pub struct WatchJob {
+    pub trial: TrialJob,
+    /// Tracks slow the trial further, so they are kept only for a timeline or a trace.
+    pub wants_a_timeline: bool,
+    /// The most spans that the reply's tracks may have between them.
+    pub most_spans: usize,
+}
+
+/// A `WatchedTrial` holds what a `WatchJob` saw.
+#[derive(Serialize, Deserialize)]
+pub struct WatchedTrial {
+    pub trial: Trial,
+    pub waits: WaitsByCause,
+    pub timeline: Option<Timeline>,
+    pub tracks: Vec<Track>,
+}
+
+impl Job for WatchJob {
+    const NAME: &'static str = "Watch";
+    type Reply = WatchedTrial;
+
+    fn queue(&self) -> &str {
+        self.trial.queue()
+    }
+
+    fn occasion(&self) -> String {
+        self.trial.occasion()
+    }
+
+    fn time_limit(&self) -> Duration {
+        self.trial.time_limit()
+    }
+
+    fn run(&self, context: &mut Context) -> Result<WatchedTrial, JobError> {
+        let TrialJob(spec, plan) = &self.trial;
+        let watching =
+            if self.wants_a_timeline || self.most_spans > 0 { Watching::Tracks } else { Watching::Waits };
+        let Measurements { trial, seen, .. } =
+            supervise::run(spec, &fit(context, spec)?, plan, watching, context.interrupt)?;
+        let mut tracks: Vec<_> = seen.tracks.into_values().collect();
+        let timeline = Timeline::of(&tracks, trial.wall_ns, trial.moves).filter(|_| self.wants_a_timeline);
+        timeline::cut(&mut tracks, self.most_spans);
+        Ok(WatchedTrial { trial, waits: seen.waits, timeline, tracks })
     }
 }
 

@@ -10,7 +10,7 @@ mod supervise;
 mod tasks;
 
 pub use crate::measure::Trial;
-pub use jobs::{ObstacleJob, TrialJob, fit};
+pub use jobs::{ObstacleJob, TrialJob, WatchJob, WatchedTrial, fit};
 use serde::{Deserialize, Serialize};
 pub use supervise::{Measurements, TrialPlan};
 

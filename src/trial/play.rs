@@ -1,6 +1,6 @@
 //! Plays one trial: it opens the queues, starts and pins each table's threads, and waits for them to end.
 
-use std::sync::Arc;
+use std::{cell::RefCell, sync::Arc};
 
 use super::{busy::beside_busy_threads, placement, state::TrialState};
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     measure::os,
     spec::Pin,
     threads::{STACK_BYTES, ThreadError, catch_panic, refused, run_table},
-    workload::Case,
+    workload::{Case, Instruments},
 };
 
 /// Plays the trial on threads, or on tasks if the strategy is asynchronous. The measurements, and the first
@@ -51,13 +51,18 @@ fn play_table(state: &TrialState, table: usize, allowed_cpus: &[usize]) {
     let play_part = |thread| {
         pin(&state.case, allowed_cpus, table, thread).map_err(ThreadError::Refused)?;
         let mut meter = state.meter(table, thread);
-        // Counting context switches reads a file, so it stays out of the timed span.
+        let watcher = state.watcher(table, thread).map(RefCell::new);
         let switches = os::thread_switches();
         let part = state.tables[table].table.part(thread, &mut meter);
-        let result = lanes.play(part, &state.case, thread, &state.gate, &mut meter, &fail);
+        let instruments = Instruments { meter: &mut meter, watcher: watcher.as_ref() };
+        let result = lanes.play(part, &state.case, thread, &state.gate, instruments, &fail);
+        let thread_time = meter.thread_time();
         state.finish(table, thread, meter.ended_ns);
+        state.add_usage(meter.cpu_ns(), thread_time, switches);
         state.add_up(table, meter);
-        state.add_switches(switches);
+        if let Some(watcher) = watcher {
+            state.add_watcher(table, thread, watcher.into_inner());
+        }
         result
     };
     // The result is not needed, because `fail` has already recorded any failure.

@@ -8,7 +8,7 @@ use std::sync::{
 use super::{CellSpec, Measurements, TrialPlan};
 use crate::{
     catalog::Fit,
-    measure::{Backlog, Meter, Metric, Sampler, WaitTracker, os},
+    measure::{Backlog, Meter, Metric, Sampler, ThreadTime, WaitTracker, Watcher, os},
     spec::Seed,
     strategy::blame::in_queue,
     sync::unpoisoned,
@@ -17,10 +17,23 @@ use crate::{
     workload::{Case, Lanes, Seeds, Table},
 };
 
+/// This many threads of a watched trial keep a track.
+const MOST_TRACKS: usize = 128;
+
+/// `Watching` says what is recorded of each thread, beyond what a timed trial measures.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Watching {
+    Nothing,
+    Waits,
+    /// Its waits, and its track.
+    Tracks,
+}
+
 /// A `TrialState` is shared by a trial's threads and its supervisor.
 pub struct TrialState {
     pub case: Case,
     plan: TrialPlan,
+    watching: Watching,
     pub tables: Vec<TableState>,
     pub gate: Gate,
     /// This count rises when a thread finishes its part, and again when it has added its measurements, so the
@@ -44,7 +57,11 @@ pub struct TableState {
 }
 
 impl TrialState {
-    pub fn new(&CellSpec { case, may_reorder, .. }: &CellSpec, plan: &TrialPlan) -> TrialState {
+    pub fn new(
+        &CellSpec { case, may_reorder, .. }: &CellSpec,
+        plan: &TrialPlan,
+        watching: Watching,
+    ) -> TrialState {
         let step = case.tables as u64;
         let games = plan.games.div_ceil(step);
         let new_table = |first| TableState {
@@ -59,6 +76,7 @@ impl TrialState {
         TrialState {
             case,
             plan: *plan,
+            watching,
             tables: (0..step).map(new_table).collect(),
             gate: Gate::new(case.threads()),
             departures: 0.into(),
@@ -138,8 +156,9 @@ impl TrialState {
     pub fn meter(&self, index: usize, thread: usize) -> Meter {
         let seed = self.plan.sequence.child(u64::MAX / 2).child(index as u64).child(thread as u64);
         let metrics = self.tables[index].table.metrics(thread);
-        let meter = Meter::new(self.gate.clock, Sampler::new(seed, self.plan.sample), metrics);
-        Meter { backlog: *unpoisoned(self.backlog.lock()), ..meter }
+        let mut meter = Meter::new(self.gate.clock, Sampler::new(seed, self.plan.sample), metrics);
+        meter.backlog = *unpoisoned(self.backlog.lock());
+        meter
     }
 
     /// Records that a thread finished its part. The last of a table's leading threads ends its timed span.
@@ -168,30 +187,54 @@ impl TrialState {
 
         unpoisoned(self.backlog.lock()).join(&meter.backlog);
         let latencies: Vec<_> = meter.recorder.latencies().collect();
-        let Measurements { trial, latency } = &mut *unpoisoned(self.measurements.lock());
+        let Measurements { trial, latency, .. } = &mut *unpoisoned(self.measurements.lock());
         for (metric, histogram) in latencies {
             latency.entry(metric.name().into()).or_default().add(&histogram);
         }
         trial.behind_ns = trial.behind_ns.max(meter.behind_ns);
         trial.failed_polls += meter.failed_polls;
-        add(&mut trial.cpu_ns, meter.cpu_ns);
         self.departures.fetch_add(1, Relaxed);
     }
 
-    #[cfg(feature = "tokio")]
-    pub fn add_cpu(&self, cpu_ns: Option<u64>) {
-        add(&mut unpoisoned(self.measurements.lock()).trial.cpu_ns, cpu_ns);
+    /// Adds what the system tells of the calling thread. `switches` is its count when it began.
+    pub fn add_usage(
+        &self,
+        cpu_ns: Option<u64>,
+        thread_time: Option<ThreadTime>,
+        switches: Option<os::Switches>,
+    ) {
+        let total = |switches: os::Switches| switches.voluntary + switches.involuntary;
+        let switches =
+            os::thread_switches().zip(switches).map(|(after, before)| total(after) - total(before));
+        let trial = &mut unpoisoned(self.measurements.lock()).trial;
+        add(&mut trial.cpu_ns, cpu_ns);
+        add(&mut trial.thread_time, thread_time);
+        add(&mut trial.context_switches, switches);
     }
 
-    /// Adds the calling thread's context switches. `before` is its count when it began.
-    pub fn add_switches(&self, before: Option<u64>) {
-        let switches = os::thread_switches().zip(before).map(|(after, before)| after - before);
-        add(&mut unpoisoned(self.measurements.lock()).trial.context_switches, switches);
+    /// Makes a watcher for the calling thread, if this trial is watched.
+    pub fn watcher(&self, index: usize, thread: usize) -> Option<Watcher> {
+        let keeps_a_track =
+            self.watching == Watching::Tracks && index * self.case.roles().threads + thread < MOST_TRACKS;
+        (self.watching != Watching::Nothing).then(|| Watcher::new(self.gate.clock, keeps_a_track))?
+    }
+
+    pub fn add_watcher(&self, index: usize, thread: usize, watcher: Watcher) {
+        let (waits, track) = watcher.finish();
+        let seen = &mut unpoisoned(self.measurements.lock()).seen;
+        seen.waits.add(&waits);
+        if let Some(mut track) = track {
+            track.name = (self.case.game.thread_name)(&self.case, thread);
+            if self.case.tables > 1 {
+                track.name += &format!(", table {}", index + 1);
+            }
+            seen.tracks.insert((index, thread), track);
+        }
     }
 }
 
-fn add(sum: &mut Option<u64>, more: Option<u64>) {
+fn add<T: Default + std::ops::Add<Output = T>>(sum: &mut Option<T>, more: Option<T>) {
     if let Some(more) = more {
-        *sum.get_or_insert(0) += more;
+        *sum = Some(sum.take().unwrap_or_default() + more);
     }
 }

@@ -10,10 +10,17 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{CellSpec, play::play, state::TrialState};
+use super::{
+    CellSpec,
+    play::play,
+    state::{TrialState, Watching},
+};
 use crate::{
     catalog::Fit,
-    measure::{Latency, LoadMeter, Metric, SPARSE_LOOK_GAP, WaitTracker, cores, crossing_ns},
+    measure::{
+        Latency, LoadMeter, Metric, SPARSE_LOOK_GAP, WaitTracker, WaitsByCause, cores, crossing_ns,
+        timeline::Track,
+    },
     spec::{Seed, duration},
     threads::{STALL, StopReason, Supervised, Supervisor, ThreadError},
     trial::Trial,
@@ -38,18 +45,28 @@ pub struct TrialPlan {
 pub struct Measurements {
     pub trial: Trial,
     pub latency: BTreeMap<String, Latency>,
+    #[serde(skip)]
+    pub(super) seen: Seen,
+}
+
+/// What the watchers of a watched trial saw. The tracks are by table and thread.
+#[derive(Default)]
+pub(super) struct Seen {
+    pub waits: WaitsByCause,
+    pub tracks: BTreeMap<(usize, usize), Track>,
 }
 
 pub fn run(
     spec: &CellSpec,
     fit: &Fit,
     plan: &TrialPlan,
+    watching: Watching,
     interrupt: &AtomicBool,
 ) -> Result<Measurements, JobError> {
     // A suspended trial is replayed only once, so that a machine which always pauses still gets a figure.
-    match attempt(spec, fit, plan, interrupt) {
+    match attempt(spec, fit, plan, watching, interrupt) {
         (Ok(_) | Err(JobError::Queue { status: Status::TimedOut, .. }), true) => {
-            let mut measured = attempt(spec, fit, plan, interrupt).0?;
+            let mut measured = attempt(spec, fit, plan, watching, interrupt).0?;
             measured.trial.replayed = true;
             Ok(measured)
         }
@@ -62,11 +79,12 @@ fn attempt(
     spec: &CellSpec,
     fit: &Fit,
     plan: &TrialPlan,
+    watching: Watching,
     interrupt: &AtomicBool,
 ) -> (Result<Measurements, JobError>, bool) {
     let crossing_ns = crossing_ns();
     let load = LoadMeter::start();
-    let state = Arc::new(TrialState::new(spec, plan));
+    let state = Arc::new(TrialState::new(spec, plan, watching));
     let wait_trackers = RefCell::new(vec![WaitTracker::new(spec.case.n); spec.case.tables]);
     let supervisor = Supervisor {
         progress: &|| {
@@ -91,7 +109,12 @@ fn attempt(
 
     let failed = |status, cause: String, seed: Seed| {
         let stuck = if abandoned { ", and a thread could not be stopped" } else { "" };
-        Err(JobError::Queue { status, reason: format!("{cause}{stuck} (game seed {seed})"), abandoned })
+        Err(JobError::Queue {
+            status,
+            reason: format!("{cause}{stuck} (game seed {seed})"),
+            story: Vec::new(),
+            abandoned,
+        })
     };
     let game_seed = state.unfinished().unwrap_or(&state.tables[0]).table.playing();
     let too_long = || format!("a trial took over {}", duration::spell(plan.timeout.as_nanos() as u64));
@@ -115,8 +138,8 @@ fn attempt(
             Ok(measured) if Duration::from_nanos(measured.trial.wall_ns) > plan.timeout => {
                 failed(Status::TimedOut, too_long(), game_seed)
             }
-            Ok(Measurements { trial, latency }) => {
-                Ok(Measurements { trial: Trial { crossing_ns, load, ..trial }, latency })
+            Ok(measured) => {
+                Ok(Measurements { trial: Trial { crossing_ns, load, ..measured.trial }, ..measured })
             }
         },
     };
@@ -132,7 +155,7 @@ fn look_gap(case: &Case, cores: usize) -> Duration {
 
 /// Totals the tables' results. Fails, with the game's seed, if a table's ledger does not balance.
 fn sum_up(state: &TrialState, wait_trackers: &mut [WaitTracker]) -> Result<Measurements, (String, Seed)> {
-    let Measurements { mut trial, latency } = state.take_measurements();
+    let Measurements { mut trial, latency, seen } = state.take_measurements();
     for table in state.tables.iter().map(|table| &table.table) {
         table.settle(&mut trial).map_err(|cause| (cause, table.playing()))?;
         for count in table.move_counts() {
@@ -150,7 +173,7 @@ fn sum_up(state: &TrialState, wait_trackers: &mut [WaitTracker]) -> Result<Measu
     trial.longest_wait_ns = longest.map(|ns| ns.min(trial.wall_ns));
     let bound = wait_trackers.iter().map(|table| table.bound_ns.min(trial.wall_ns)).max();
     trial.longest_wait_bound_ns = bound.max(trial.longest_wait_ns);
-    Ok(Measurements { trial, latency })
+    Ok(Measurements { trial, latency, seen })
 }
 
 #[cfg(test)]

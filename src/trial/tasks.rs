@@ -15,7 +15,7 @@ use tokio::{runtime, sync::Barrier};
 
 use super::state::TrialState;
 use crate::{
-    measure::{os, usable_cores},
+    measure::{SchedulerReading, os, ticks_since, usable_cores},
     threads::{ThreadError, catch_panic, refused},
     workload::{
         Case, Part,
@@ -26,22 +26,28 @@ use crate::{
 /// A trial that was called off has its tasks cancelled within this time.
 const CANCEL_CHECK_GAP: Duration = Duration::from_millis(100);
 
-// The CPU time and context switches of a tokio worker thread when it started.
-thread_local!(static AT_START: Cell<(Option<u64>, Option<u64>)> = const { Cell::new((None, None)) });
+/// What the system told of a tokio worker thread when it started.
+type AtStart = (Option<u64>, Option<SchedulerReading>, Option<os::Ticks>, Option<os::Switches>);
+thread_local!(static AT_START: Cell<AtStart> = const { Cell::new((None, None, None, None)) });
 
 pub fn play(state: &Arc<TrialState>, case: Case, tables: &[Arc<dyn TaskLanes>]) -> Result<(), ThreadError> {
     let shared_state = state.clone();
+    let clock = state.gate.clock;
     let runtime = runtime::Builder::new_multi_thread()
         .worker_threads(usable_cores())
         .enable_time()
-        .on_thread_start(|| {
-            let switches = os::thread_switches();
-            AT_START.set((os::thread_cpu_ns(), switches));
+        .on_thread_start(move || {
+            let (switches, reading) = (os::thread_switches(), SchedulerReading::take(clock));
+            AT_START.set((os::thread_cpu_ns(), reading, os::thread_ticks(), switches));
         })
         .on_thread_stop(move || {
-            let (cpu_ns, switches) = AT_START.get();
-            shared_state.add_cpu(os::thread_cpu_ns().zip(cpu_ns).map(|(after, before)| after - before));
-            shared_state.add_switches(switches);
+            let (cpu_ns, reading, ticks, switches) = AT_START.get();
+            let cpu_ns = os::thread_cpu_ns().zip(cpu_ns).map(|(after, before)| after - before);
+            let thread_time = || {
+                let (start, end) = reading.zip(SchedulerReading::take(clock))?;
+                Some(start.account(&end, end.at_ns.saturating_sub(start.at_ns), cpu_ns?, ticks_since(ticks)?))
+            };
+            shared_state.add_usage(cpu_ns, thread_time(), switches);
         })
         .build()
         .map_err(|error| refused("tokio's workers", error))?;
@@ -60,7 +66,7 @@ pub fn play(state: &Arc<TrialState>, case: Case, tables: &[Arc<dyn TaskLanes>]) 
                 let load = match state.tables[index].table.part(task, &mut meter) {
                     Part::Load(load) => load,
                     // This cannot happen, since no asynchronous strategy fits a game.
-                    Part::Game(_) => return None,
+                    Part::Game { .. } => return None,
                 };
                 start.wait().await;
                 meter.began_ns = state.gate.open_now();

@@ -12,6 +12,9 @@ pub enum JobError {
     Queue {
         status: Status,
         reason: String,
+        /// The reason again, laid out in lines, if an audit found the fault.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        story: Vec<String>,
         /// A thread could not be stopped, or the worker was lost. A worker process has been ended
         /// by then, but in this process the thread runs on, and would spoil any later timing.
         abandoned: bool,
@@ -73,7 +76,7 @@ impl From<ThreadError> for JobError {
 impl JobError {
     /// The queue broke the rules.
     pub fn fault(reason: String, abandoned: bool) -> JobError {
-        JobError::Queue { status: Status::FailedAudit, reason, abandoned }
+        JobError::Queue { status: Status::FailedAudit, reason, story: Vec::new(), abandoned }
     }
 
     /// Converts the end of a supervised job that is not timed. If the job never finished, `stuck` says what

@@ -1,6 +1,6 @@
 //! One point of a sweep, and the directions in which points differ.
 
-use std::{fmt, time::Duration};
+use std::{cmp::Reverse, fmt, time::Duration};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -130,6 +130,12 @@ impl Case {
         let slots = if self.burst.is_some() { 2.0 } else { 1.0 };
         let idle_ns = (self.slot_ns().unwrap_or(0.0) * slots) as u64;
         Duration::from_nanos(self.work.hold_ns(Work::HIGHEST).saturating_add(idle_ns))
+    }
+
+    /// Orders cases by how hard their threads compete for the queue. The greatest is the most contended.
+    pub fn contention(&self) -> impl Ord + use<> {
+        let pace = (self.rate.unwrap_or(u64::MAX), Reverse(self.work.hold_ns(0)));
+        (self.roles().threads, pace, Reverse(Axis::Capacity.position(self)), self.t, Reverse(*self))
     }
 
     /// Its name, leaving out `axes` and whatever goes without saying.

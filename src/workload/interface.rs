@@ -26,6 +26,8 @@ pub struct Workload {
     /// What a reader of this case's figures should know.
     pub caution: fn(&Case) -> Option<&'static str>,
     pub roles: fn(&Case) -> Roles,
+    /// What a timeline calls each of a table's threads.
+    pub thread_name: fn(&Case, usize) -> String,
     /// One for each of a table's lanes.
     pub layouts: fn(&Case) -> Vec<Layout>,
     pub cost: fn(&Case) -> Cost,
@@ -54,8 +56,8 @@ pub trait Table: Send + Sync {
 
 /// What one thread does in a trial.
 pub enum Part<'a> {
-    /// In a game it runs a loop, with a port to each of the layouts.
-    Game(Box<GameLoop<'a>>),
+    /// In a game it runs a loop, with a port to each of the layouts. A player waits for its moves on one of them.
+    Game { play: Box<GameLoop<'a>>, moves_come_on: Option<usize> },
     /// In a load it follows a script.
     Load(Scripted<'a>),
 }
@@ -114,6 +116,10 @@ pub struct Roles {
 impl Roles {
     pub fn dealer_and(players: usize) -> Roles {
         Roles { threads: players.saturating_add(1), feeders: 1, leaders: 1 }
+    }
+
+    pub fn dealer_or_player(thread: usize) -> String {
+        if thread == 0 { "dealer".into() } else { format!("player {thread}") }
     }
 }
 

@@ -1,11 +1,14 @@
 //! The open lanes of one table, and one thread's whole part on them.
 
+use std::cell::RefCell;
+
 use super::{
     Case, Part, script,
     shared::{Port, SharedLane},
+    watched::Watched,
 };
 use crate::{
-    measure::Meter,
+    measure::{Meter, Watcher},
     strategy::{
         Layout,
         blame::in_queue,
@@ -19,6 +22,12 @@ use crate::{
 pub struct Lanes {
     pub shared: Vec<Box<dyn SharedLane>>,
     pub one_way: Vec<(Layout, Box<dyn Lane>)>,
+}
+
+/// What measures one thread in a trial. Only a watched trial has a watcher.
+pub struct Instruments<'a> {
+    pub meter: &'a mut Meter,
+    pub watcher: Option<&'a RefCell<Watcher>>,
 }
 
 /// One thread's hold on the lanes. In a load it sends on at most one, and receives on at most one.
@@ -46,14 +55,18 @@ impl Lanes {
         case: &Case,
         thread: usize,
         gate: &Gate,
-        meter: &mut Meter,
+        Instruments { meter, watcher }: Instruments,
         fail: &dyn Fn(&ThreadError),
     ) -> Result<(), ThreadError> {
         let mut ends = self.ends(thread);
-        gate.pass()?;
+        if let Some(watcher) = watcher {
+            ends = ends.watched(watcher, &part);
+        }
+        gate.pass_with(&mut || meter.wake())?;
         meter.begin(gate.opened_ns());
+        watcher.inspect(|watcher| watcher.borrow_mut().begin(gate.opened_ns()));
         let result = catch_panic(&mut || match &mut part {
-            Part::Game(play) => play(&mut ends.ports, meter),
+            Part::Game { play, .. } => play(&mut ends.ports, meter),
             Part::Load(load) => script::play(
                 load,
                 ends.sender.as_deref_mut(),
@@ -64,6 +77,7 @@ impl Lanes {
             ),
         });
         meter.end(ends.failed_polls());
+        watcher.inspect(|watcher| watcher.borrow_mut().end());
         // Dropping an end releases the other threads, whose own failures would then come first.
         match result {
             Ok(()) | Err(ThreadError::Closed) => ends.leave().and(result),
@@ -86,7 +100,20 @@ impl Lanes {
     }
 }
 
-impl Ends<'_> {
+impl<'a> Ends<'a> {
+    fn watched(self, watcher: &'a RefCell<Watcher>, part: &Part) -> Ends<'a> {
+        let port = |(lane, end)| -> Box<dyn Port> {
+            let brings_moves =
+                matches!(part, Part::Game { moves_come_on, .. } if *moves_come_on == Some(lane));
+            Box::new(Watched::<dyn Port> { end, watcher, brings_moves })
+        };
+        Ends {
+            ports: self.ports.into_iter().enumerate().map(port).collect(),
+            sender: self.sender.map(|end| Box::new(Watched { end, watcher, brings_moves: false }) as _),
+            receiver: self.receiver.map(|end| Box::new(Watched { end, watcher, brings_moves: true }) as _),
+        }
+    }
+
     fn failed_polls(&self) -> u64 {
         self.ports.iter().map(|port| port.failed_polls()).sum::<u64>()
             + self.sender.as_ref().map_or(0, |sender| sender.failed_polls())

@@ -13,11 +13,12 @@ mod pingpong;
 pub mod script;
 pub mod shared;
 mod stream;
+mod watched;
 
 pub use case::{Axis, Case};
 pub use game::Game;
 pub use interface::{Cost, Defaults, Part, Roles, Seeds, Table, Words, Workload};
-pub use lanes::Lanes;
+pub use lanes::{Instruments, Lanes};
 
 /// The first is the default.
 const ALL: &[&Workload] = &[&numbers::WORKLOAD, &cards::WORKLOAD, &stream::WORKLOAD, &pingpong::WORKLOAD];

@@ -51,10 +51,10 @@ fn the_gate_passes_fails_or_refuses() {
             edit(new)
         })
     };
-    busy_and(&|_| {}).exits(2).says("unlike load").says("in the new other programs took 1.00 CPUs");
+    busy_and(&|_| {}).exits(2).says("load differed").says("in the new other programs took 1.00 CPUs");
     assert!(!busy_and(&crawl).exits(2).out.contains("REGRESSED"));
     busy_and(&|new| new["cells"][0]["status"] = "stalled".into()).exits(1).says("STALLED");
-    gate("", &|new| beside(1, new)).exits(0).says("the runs had unlike load");
+    gate("", &|new| beside(1, new)).exits(0).says("loaded the machine differently");
     gate(strict, &|new| {
         crawl(new);
         each_trial(new, |trial| drop(trial.as_object_mut().unwrap().remove("load")));

@@ -4,6 +4,7 @@ mod audit;
 mod bad_input;
 #[cfg(unix)]
 mod bench_target;
+mod cutting;
 mod exports;
 #[cfg(target_os = "linux")]
 mod faults;
@@ -22,5 +23,6 @@ mod sandbox;
 mod shards;
 mod sweep;
 mod verify;
+mod why;
 #[cfg(unix)]
 mod workers;

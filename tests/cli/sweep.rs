@@ -14,7 +14,7 @@ fn a_sweep_saves_a_report_that_prints_the_same_table() {
     assert!(!ran.err.contains(['\r', '\x1b']), "a pipe gets no progress bar");
     let name = sandbox.files("reports").into_iter().find(|name| name.ends_with(".json")).unwrap();
     assert_eq!(sandbox.run(&format!("report reports/{name}")).exits(0).out, ran.out);
-    sandbox.run(&format!("report reports/{name} --histogram take")).exits(0).says("|#");
+    sandbox.run(&format!("report reports/{name} --histogram take")).exits(0).says("█");
 
     let report = sandbox.json(&format!("reports/{name}"));
     assert_eq!((&report["format"], &report["version"]), (&json!("croupier-sweep"), &json!(1)));

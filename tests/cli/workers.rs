@@ -71,7 +71,7 @@ fn a_duel_pairs_two_builds_on_the_same_seeds_and_its_report_renders() {
     let sandbox = with_programs(&[("quick", ""), ("slow", "MINE=slow")]);
     let ran = sandbox.run(&format!("duel quick slow {GATE} -o d.md {CELL}")).exits(1).says("REGRESSED");
     assert_eq!(sandbox.run("report d.md.json").exits(0).out, ran.out);
-    assert!(sandbox.read("d.md").starts_with("**Failed: mine/park at N=2 T=3 slowed by more than 10%.**"));
+    assert!(sandbox.read("d.md").starts_with("**Failed: mine/park slowed by more than 10%.**"));
     for format in ["html", "csv"] {
         sandbox.run(&format!("report d.md.json --format {format}")).exits(0).says("mine/park");
     }
@@ -114,7 +114,7 @@ fn a_build_that_breaks_fails_and_one_that_was_broken_cannot_pass() {
     sandbox
         .run(&format!("duel sound broken {GATE} {CELL}"))
         .exits(1)
-        .says("stopped being ok")
+        .says("worked in the old build, and fails in the new")
         .says("SIGABRT");
     sandbox.run(&format!("duel broken sound {GATE} {CELL}")).exits(2).says("no cell is ok in the old build");
 }
@@ -138,7 +138,7 @@ fn a_side_that_is_no_worker_or_lacks_a_strategy_is_named() {
     let ran = sandbox.run("duel one two --for 5min -- -n 3 -t 5 --games 1 --trials 1").exits(0);
     assert!(
         !ran.says("only two has more/adaptive, so that is not judged")
-            .says("Compared 1 cell")
+            .says("Compared 1 benchmark")
             .out
             .contains("array")
     );

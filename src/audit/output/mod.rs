@@ -23,23 +23,29 @@ pub fn text(result: &AuditResult, again: &str) -> String {
     for finding in &result.findings {
         out += &finding_text(result, finding, again);
     }
-    let tried = format!(
-        "{} calls in {} iterations of {} scenarios, drawn from {}, and {}; {} calls",
+    for note in &result.notes {
+        out += &paragraph(
+            "  note:    ",
+            &format!("{}. That is allowed, but may surprise a caller.", note.description()),
+        );
+    }
+    let mut tried = format!(
+        "{} {} calls, in {} runs of {} generated tests. The tests drew on {} of senders, receivers and capacity.",
         grouped(result.calls),
+        listed(kinds_of_call(result), 4),
         grouped(result.iterations),
         grouped(result.scenarios),
-        counted(shapes(result), "shape"),
-        counted(result.long_runs, "long run"),
-        listed(kinds_of_call(result), 4)
+        counted(shapes(result), "combination"),
     );
-    out += &paragraph("  tried: ", &tried);
-    for note in Note::ALL {
-        if result.notes.contains(note) {
-            out += &format!("  note:      {}\n", note.description());
-        } else if result.passed() && result.flavours.iter().any(|flavour| note.applies_to(flavour.abilities))
-        {
-            out += &format!("  not seen:  {}\n", note.description());
-        }
+    if result.long_runs > 0 {
+        tried += &format!(" It also played {} at full speed.", counted(result.long_runs, "long benchmark"));
+    }
+    out += &paragraph("  tried:   ", &tried);
+    let could_show = |note: &&Note| result.flavours.iter().any(|flavour| note.applies_to(flavour.abilities));
+    let absent =
+        Note::ALL.iter().filter(could_show).filter(|note| result.passed() && !result.notes.contains(note));
+    for (line, note) in absent.enumerate() {
+        out += &format!("  {:9}{}\n", if line == 0 { "also ok:" } else { "" }, note.absence());
     }
     out
 }
@@ -54,13 +60,7 @@ fn finding_text(result: &AuditResult, finding: &Finding, again: &str) -> String 
             setting += &format!(", in flavour {}", test_case.flavour + 1);
         }
         out += &paragraph("    shape:    ", &setting);
-        for client in story.calls_by_client() {
-            out += &format!("    {}\n", client.name);
-            out.extend(client.calls.iter().map(|call| format!("      {call}\n")));
-        }
-        if !fault.events.is_empty() {
-            out += "    [a-b] is a call that began once a calls had ended, and was the b-th to end.\n";
-        }
+        out.extend(story.call_lines().iter().map(|line| format!("    {line}\n")));
     }
     out += &paragraph("    happened: ", &fault.happened);
     out += &paragraph("    expected: ", &expectation(fault));

@@ -42,6 +42,34 @@ impl Story<'_> {
         out
     }
 
+    /// The whole story, laid out in lines.
+    pub fn lines(&self) -> Vec<String> {
+        let Fault { kind, happened, expected, .. } = self.fault;
+        let mut lines = vec![
+            format!("fault:    {}", kind.description()),
+            format!("happened: {happened}"),
+            format!("expected: {expected}"),
+            format!("shape:    {}", self.setting()),
+        ];
+        lines.extend(self.call_lines());
+        lines
+    }
+
+    /// Each client's calls under its name, and then how to read them.
+    pub fn call_lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for ClientCalls { name, calls } in self.calls_by_client() {
+            lines.push(name);
+            lines.extend(calls.iter().map(|call| format!("  {call}")));
+        }
+        if !self.fault.events.is_empty() {
+            lines.push(
+                "Calls are numbered as they end: [3-5] began after call 3 had ended, and is call 5.".into(),
+            );
+        }
+        lines
+    }
+
     /// The queue's shape and the schedule.
     pub fn setting(&self) -> String {
         let scenario = self.scenario;
@@ -54,7 +82,7 @@ impl Story<'_> {
         let schedule = match scenario.schedule {
             Threading::OneThread => "taking turns on one thread",
             Threading::Threads => "each on its own thread",
-            Threading::Preempted => "each on its own thread, beside two that keep waking",
+            Threading::Preempted => "each on its own thread, while two other threads force preemptions",
         };
         format!("{ends}, {room}, {schedule}")
     }

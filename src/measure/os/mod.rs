@@ -78,3 +78,25 @@ pub struct CpuTimes {
     /// One total for each cgroup that could hold this process back.
     pub throttled_ns: Vec<u64>,
 }
+
+/// `Switches` counts the times that one thread has left its core.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Switches {
+    /// It went to sleep.
+    pub voluntary: u64,
+    /// It was preempted, or it yielded to another thread.
+    pub involuntary: u64,
+}
+
+/// `Ticks` holds one thread's CPU time as the kernel samples it, a whole timer tick at a time.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub struct Ticks {
+    pub user_ns: u64,
+    pub kernel_ns: u64,
+}
+
+/// How long this thread has waited for a core. It opens a file, so keep it out of what is timed.
+pub fn thread_queued_ns() -> Option<u64> {
+    RunQueue::open()?.waited_ns()
+}

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use super::{CpuTimes, MemoryLimit, SchedulerStats};
+use super::{CpuTimes, MemoryLimit, SchedulerStats, Switches, Ticks};
 use crate::measure::topology::Place;
 
 const NO_PINNING: &str = "pinning threads needs Linux";
@@ -64,8 +64,16 @@ pub fn memory_limit() -> Option<MemoryLimit> {
     None
 }
 
-pub fn thread_queued_ns() -> Option<u64> {
-    None
+pub struct RunQueue;
+
+impl RunQueue {
+    pub fn open() -> Option<RunQueue> {
+        None
+    }
+
+    pub fn waited_ns(&self) -> Option<u64> {
+        None
+    }
 }
 
 pub fn allowed_cpus() -> Result<Vec<usize>, String> {
@@ -91,7 +99,11 @@ pub fn process_cpu_ns() -> Option<u64> {
     None
 }
 
-pub fn thread_switches() -> Option<u64> {
+pub fn thread_switches() -> Option<Switches> {
+    None
+}
+
+pub fn thread_ticks() -> Option<Ticks> {
     None
 }
 

@@ -3,50 +3,68 @@
 use std::collections::BTreeSet;
 
 use crate::{
-    report::duel::{CellVerdict, Duel, DuelVerdict},
+    report::{
+        Verdict,
+        duel::{CellVerdict, Duel, DuelVerdict},
+        regions::{label, swept},
+    },
     spec::duration::rounded,
     text::{counted, listed},
 };
 
-/// The result in a sentence or two.
+/// The result in a sentence or two. A benchmark here is one strategy in one case.
 pub fn headline(duel: &Duel) -> String {
     let time = rounded(duel.elapsed_ns as f64);
-    let judged = counted(duel.cells.iter().filter(|cell| cell.speed.is_some()).count(), "cell");
-    let broke = cells_with(duel, CellVerdict::Broke).map(|names| format!("{names} stopped being ok"));
+    let speeds: Vec<_> = duel.cells.iter().filter_map(|cell| cell.speed).collect();
+    let judged = counted(speeds.len(), "benchmark");
     if duel.error.is_some() && duel.verdict != DuelVerdict::Failed {
         return format!("Not finished: an error ended the duel after {time}.");
     }
-    let Some(tolerance) = duel.tolerance else {
-        return match broke {
-            Some(broke) => format!("Failed: {broke}."),
-            None => format!("Compared {judged} in {time}."),
-        };
-    };
-    let percent = format!("{}%", (tolerance * 1e6).round() / 1e4);
+    let percent = format!("{}%", (duel.tolerance.unwrap_or(0.0) * 1e6).round() / 1e4);
+    let broke = cells_with(duel, CellVerdict::Broke)
+        .map(|names| format!("{names} worked in the old build, and fails in the new."));
+    let regressed = cells_with(duel, CellVerdict::Regressed)
+        .map(|names| format!("{names} slowed by more than {percent}."));
     match (duel.verdict, cells_with(duel, CellVerdict::Open)) {
         (DuelVerdict::Failed, _) => {
-            let regressed = cells_with(duel, CellVerdict::Regressed);
-            let mut failures = Vec::from_iter(broke);
-            failures.extend(regressed.map(|names| format!("{names} slowed by more than {percent}")));
-            format!("Failed: {}.", failures.join("; "))
+            format!("Failed: {}", Vec::from_iter(broke.into_iter().chain(regressed)).join(" "))
+        }
+        _ if duel.tolerance.is_none() => {
+            let tally = |(verdict, words): (Verdict, &str)| {
+                let count = speeds.iter().filter(|speed| speed.verdict() == verdict).count();
+                (count > 0).then(|| format!("{words} in {count}"))
+            };
+            let kinds = [
+                (Verdict::Slower, "slower"),
+                (Verdict::Faster, "faster"),
+                (Verdict::Unresolved, "within the noise"),
+            ];
+            match listed(kinds.into_iter().filter_map(tally), kinds.len()) {
+                tallies if tallies.is_empty() => format!("Compared {judged} in {time}."),
+                tallies => format!("Compared {judged} in {time}: the new build is {tallies}."),
+            }
         }
         (DuelVerdict::Passed, _) => {
             format!("Passed: a slowdown of more than {percent} is ruled out in {judged}, after {time}.")
         }
         (DuelVerdict::Unsettled, None) => {
-            "Not settled: no cell is ok in the old build, so there is nothing to judge.".into()
+            "Not settled: every benchmark fails in the old build, so there is nothing to judge.".into()
         }
         (DuelVerdict::Unsettled, Some(open)) => format!(
-            "Not settled after {time}: a slowdown of more than {percent} is neither shown nor ruled out for {open}. Give it longer with --for, or judge fewer cells."
+            "Not settled after {time}: {open} may or may not have slowed by more than {percent}. Give it longer with --for, or run fewer benchmarks."
         ),
     }
 }
 
-/// The names of the cells that have this verdict, if any has.
+/// Names the slowest of the cells that have this verdict, if any has, and counts the others.
 fn cells_with(duel: &Duel, verdict: CellVerdict) -> Option<String> {
-    let cells = duel.cells.iter().filter(|cell| cell.outcome == verdict);
-    let names = listed(cells.map(|cell| format!("{} at {}", cell.old.strategy, cell.old.case)), 3);
-    (!names.is_empty()).then_some(names)
+    let cells: Vec<_> = duel.cells.iter().filter(|cell| cell.outcome == verdict).collect();
+    let slowest = &cells.iter().min_by_key(|cell| cell.speed.map(|speed| speed.estimate.to_bits()))?.old;
+    let name = match swept(&duel.cells.iter().map(|cell| cell.old.case).collect::<Vec<_>>()) {
+        axes if axes.is_empty() => slowest.strategy.clone(),
+        axes => format!("{} at {}", slowest.strategy, label(&slowest.case, &axes)),
+    };
+    Some(if cells.len() > 1 { format!("{name} (and {} more)", cells.len() - 1) } else { name })
 }
 
 /// What went wrong or deserves doubt, and then how the figures were taken.
@@ -66,7 +84,7 @@ pub fn notes(duel: &Duel) -> Vec<String> {
     }
     for absent in &duel.unplayable {
         let cases = counted(absent.cases.len(), "case");
-        notes.push(format!("{} has no cell in {cases}: {}.", absent.strategy, absent.why));
+        notes.push(format!("{} cannot play in {cases}: {}.", absent.strategy, absent.why));
     }
     notes.extend_from_slice(&duel.warnings);
     notes.push(method(duel));
@@ -75,11 +93,12 @@ pub fn notes(duel: &Duel) -> Vec<String> {
 }
 
 fn method(duel: &Duel) -> String {
-    let tails: BTreeSet<_> = duel.cells.iter().map(|cell| cell.old.case.tail_metric().name()).collect();
+    let words = &duel.plan.game.words;
+    let tails: BTreeSet<_> =
+        duel.cells.iter().map(|cell| cell.old.case.tail_metric().meaning(words.taker)).collect();
+    let tails: String = tails.iter().map(|meaning| format!(" The p99 is of the time {meaning}.")).collect();
     format!(
-        "Speeds are {0}s/s, p99 is of {1}, and CPU is per {0}. Each change is the median from old to new over pairs of trials. A column's intervals hold together at 95%, whenever the duel stops. Seed {2}.",
-        duel.plan.game.words.a_move,
-        listed(tails, 2),
-        duel.plan.seed
+        "Speeds are {0}s a second, and CPU is per {0}.{tails} The builds took turns, and each change is the median over those pairs of trials. With 95% confidence, all the ranges of a column hold the true change. Seed {1}.",
+        words.a_move, duel.plan.seed
     )
 }

@@ -104,6 +104,8 @@ fn verdict(duel: &Duel, cell: &CellPair) -> String {
         CellVerdict::FailedBefore => format!("was {}", cell.old.status.name()),
         CellVerdict::Passed => "passed".into(),
         CellVerdict::Open if duel.tolerance.is_some() => "unsettled".into(),
-        CellVerdict::Open => cell.speed.map_or(MISSING, |speed| speed.verdict().name()).into(),
+        CellVerdict::Open => {
+            cell.speed.map_or(MISSING, |speed| speed.in_words(speed.verdict().name())).into()
+        }
     }
 }

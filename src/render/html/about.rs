@@ -10,20 +10,20 @@ const MOST_UNFOLDED: usize = 8;
 
 pub fn section(page: &Page) -> Markup {
     let report = page.report;
-    let Words { summary, a_move, .. } = report.plan.game.words;
+    let Words { a_move, taker, unit, .. } = report.plan.game.words;
     let shown =
         report.strategies.iter().filter(|(name, _)| report.cells.iter().any(|cell| cell.strategy == **name));
     let shown: Vec<_> = shown.collect();
     html! {
         h2 { "What was measured" }
-        p { strong { (report.plan.game) } ": " (summary) }
         p {
+            "The workload is " strong { (report.plan.game) } ". N is the number of " (taker) "s, and T says how many " (unit) "s one run has. "
             "Speed is " (a_move) "s a second, over all threads."
             @if page.is_paced() { " Under a rate, all that keep up have the same speed, so tail and CPU decide." }
         }
         @if !shown.is_empty() {
             details open[shown.len() <= MOST_UNFOLDED] {
-                summary { "A strategy is a queue, and a way to wait when it is empty or full" }
+                summary { "The strategies" }
                 ul { @for (name, about) in shown { li { strong { (name) } ": " (about.queue) ". Wait: " (about.wait) "." } } }
             }
         }

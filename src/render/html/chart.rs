@@ -51,8 +51,8 @@ fn horizontal(scale: &Scale, left: f64, top: f64, bottom: f64) -> Markup {
 fn figure(caption: &str, description: &str, height: f64, drawing: Markup) -> Markup {
     html! {
         figure {
-            figcaption { (caption) }
-            svg.chart role="img" aria-label={ (description) ", " (caption) } viewBox={ "0 0 " (WIDTH) " " (height) } { (drawing) }
+            @if !caption.is_empty() { figcaption { (caption) } }
+            svg.chart role="img" aria-label={ (description) @if !caption.is_empty() { ", " (caption) } } viewBox={ "0 0 " (WIDTH) " " (height) } { (drawing) }
         }
     }
 }
@@ -109,21 +109,25 @@ pub struct ChartRow<'a> {
     pub tip: String,
 }
 
-/// A `RowMark` is what a row shows: a value with its interval, or a bar in segments.
+/// A `RowMark` is what a row shows: a value with its interval, a bar, or a histogram.
 pub enum RowMark {
     Estimate(f64, Option<(f64, f64)>),
     /// The edges of a bar's segments, from first to last.
     Segments(Vec<f64>),
+    /// A bar of parts that lie end to end from 0, each with its length and the class that colours it.
+    Stack(Vec<(f64, &'static str)>),
+    /// Heights from 0 to 1, in even steps along the axis.
+    Histogram(Vec<f64>),
 }
 
 /// `None` if there is nothing to draw.
 pub fn rows(caption: &str, x: &Scale, rows: &[ChartRow]) -> Option<Markup> {
-    const PITCH: f64 = 19.0;
     const LONGEST_NAME: usize = 21;
+    let pitch = if let RowMark::Histogram(_) = rows.first()?.mark { 42.0 } else { 19.0 };
     let left = (rows.iter().map(|row| row.name.chars().count()).max()?.min(LONGEST_NAME) as f64 * LETTER
         + 14.0)
         .round();
-    let bottom = 4.0 + PITCH * rows.len() as f64;
+    let bottom = 4.0 + pitch * rows.len() as f64;
     let across = |value| left + x.place(value) * (RIGHT - left);
     let shortened = |name: &str| match name.chars().count().checked_sub(LONGEST_NAME) {
         Some(spare @ 1..) => name.chars().take(9).chain(['…']).chain(name.chars().skip(10 + spare)).collect(),
@@ -132,7 +136,7 @@ pub fn rows(caption: &str, x: &Scale, rows: &[ChartRow]) -> Option<Markup> {
     let drawing = html! {
         (horizontal(x, left, 2.0, bottom))
         @for (line, row) in rows.iter().enumerate() {
-            @let y = 3.0 + PITCH * (line as f64 + 0.5);
+            @let y = 3.0 + pitch * (line as f64 + 0.5);
             @let bar = |from: f64, to: f64| format!("M{:.1} {}H{:.1}v12H{0:.1}z", across(from), y - 6.0, across(to));
             g class={ "s" (row.index) } {
                 title { (row.name) ": " (row.tip) }
@@ -142,6 +146,13 @@ pub fn rows(caption: &str, x: &Scale, rows: &[ChartRow]) -> Option<Markup> {
                         @if let Some((low, high)) = ends { path.span d=(format!("M{:.1} {y}H{:.1}", across(*low), across(*high))) {} }
                         path.mark d=(marker(row.index, across(*value), y)) {}
                     }
+                    RowMark::Stack(parts) => {
+                        @for (part, (length, class)) in parts.iter().enumerate() {
+                            @let from: f64 = parts[..part].iter().map(|(length, _)| length).sum();
+                            path class={ "share " (class) } d=(bar(from, from + length)) {}
+                        }
+                    }
+                    RowMark::Histogram(heights) => path.share d=(outline(heights, left, y + pitch / 2.0 - 2.0, pitch - 5.0)) {},
                     RowMark::Segments(edges) => {
                         path.share.all d=(bar(edges[0], edges[edges.len() - 1])) {}
                         path.share d=(edges.chunks_exact(2).map(|edge| bar(edge[0], edge[1])).collect::<String>()) {}
@@ -151,4 +162,17 @@ pub fn rows(caption: &str, x: &Scale, rows: &[ChartRow]) -> Option<Markup> {
         }
     };
     Some(figure(caption, &x.title, bottom + 46.0, drawing))
+}
+
+/// The outline of a histogram that stands on `floor`. A bin with any sample in it is tall enough to see.
+fn outline(heights: &[f64], left: f64, floor: f64, tallest: f64) -> String {
+    let width = (RIGHT - left) / heights.len() as f64;
+    let mut path = format!("M{left} {floor}");
+    let mut bins = 0;
+    for level in heights.chunk_by(|a, b| a == b) {
+        bins += level.len();
+        let height = if level[0] > 0.0 { (level[0] * tallest).max(0.8) } else { 0.0 };
+        path += &format!("V{:.1}H{:.1}", floor - height, left + bins as f64 * width);
+    }
+    path + &format!("V{floor}z")
 }

@@ -78,11 +78,7 @@ pub fn shares(page: &Page) -> Markup {
         return html! {};
     }
     let Words { a_move, taker, .. } = page.report.plan.game.words;
-    let x = Scale::ticked(
-        format!("share of the {a_move}s (%)"),
-        false,
-        [0, 25, 50, 75, 100].map(|percent| (percent.into(), percent.to_string())).into(),
-    );
+    let x = Scale::percent(format!("share of the {a_move}s (%)"));
     let draw = |case: &Case| {
         let rows = page.at(case).iter().filter_map(|cell| {
             let (fairness, trial) = typical(cell)?;

@@ -16,10 +16,6 @@ use crate::{
 
 const MOST_CHARTS: usize = 12;
 
-pub fn swept(cases: &[Case]) -> Vec<Axis> {
-    Axis::ALL.into_iter().filter(|axis| axis.stops(cases).len() > 1).collect()
-}
-
 /// One case from each group that differs only along `axes`.
 pub fn across(cases: &[Case], axes: &[Axis]) -> Vec<Case> {
     let mut seen = HashSet::new();
@@ -29,13 +25,26 @@ pub fn across(cases: &[Case], axes: &[Axis]) -> Vec<Case> {
 
 /// A chart for each of `cases` that has one, or an even spread of them if they are too many.
 pub fn charts(cases: &[Case], draw: impl Fn(&Case) -> Option<Markup>) -> Markup {
+    laid_out("charts", cases, &draw)
+}
+
+/// As `charts`, for two charts of each case, which stay together under its name.
+pub fn pairs(cases: &[Case], draw: impl Fn(&Case) -> [Option<Markup>; 2]) -> Markup {
+    let pair = |case: &Case| {
+        let charts: Vec<_> = draw(case).into_iter().flatten().collect();
+        (!charts.is_empty()).then(|| html! { .pair { h4 { (case) } @for chart in charts { (chart) } } })
+    };
+    laid_out("charts pairs", cases, &pair)
+}
+
+fn laid_out(class: &str, cases: &[Case], draw: &dyn Fn(&Case) -> Option<Markup>) -> Markup {
     let shown = cases.len().min(MOST_CHARTS);
     let spread = (0..shown).map(|chart| &cases[chart * (cases.len() - 1) / (shown - 1).max(1)]);
     let charts: Vec<_> = spread.filter_map(draw).collect();
     html! {
-        @if shown < cases.len() { p.note { (shown) " of " (cases.len()) " charts, evenly spread. The table below has every cell." } }
-        @if charts.is_empty() { p.note { "No cell has enough measurements for this chart." } }
-        .charts { @for chart in charts { (chart) } }
+        @if shown < cases.len() { p.note { (shown) " of " (cases.len()) " cases, evenly spread. The table at the end has every result." } }
+        @if charts.is_empty() { p.note { "There are too few measurements for this chart." } }
+        div class=(class) { @for chart in charts { (chart) } }
     }
 }
 

@@ -3,8 +3,8 @@
 use maud::{Markup, html};
 
 use super::{
-    Page,
-    chart::{self, Point, Series},
+    Page, causes,
+    chart::{self, ChartRow, Point, RowMark, Series},
     facets,
     scale::Scale,
 };
@@ -13,7 +13,10 @@ use crate::{
     measure::{FEWEST_BEYOND, Latency, Metric},
     render::figures::meaning,
     report::Cell,
-    spec::duration::rounded,
+    spec::{
+        duration::{rounded, spell},
+        limits::grouped,
+    },
     workload::{Axis, Case},
 };
 
@@ -26,14 +29,17 @@ pub fn by_percentile(page: &Page) -> Markup {
             .collect()
     };
     html! {
-        h2 { "Latency by percentile" }
-        p.note { "Lower is better, on log scales. Each line ends at the last percentile that has ten samples beyond it." }
+        h2 { "Latency" }
+        p.note {
+            "Each line ends at the last percentile that has ten samples beyond it. Beside it, the same samples as a histogram: two humps mean two kinds of wait. "
+            "Times are on log scales, and heights go by the square root of the count, so that rare times show."
+        }
         @for metric in Metric::ALL {
             @let cases = cases_with(metric);
             @if !cases.is_empty() {
                 details open[cases.iter().any(|case| case.tail_metric() == metric)] {
-                    summary { strong { (metric.name()) } ": " (meaning(page.report, metric)) }
-                    (facets::charts(&cases, |case| percentiles(page, case, metric)))
+                    summary { strong { (metric.name()) } ": the time " (meaning(page.report, metric)) }
+                    (facets::pairs(&cases, |case| [percentiles(page, case, metric), histograms(page, case, metric)]))
                 }
             }
         }
@@ -73,7 +79,29 @@ fn percentiles(page: &Page, case: &Case, metric: Metric) -> Option<Markup> {
         stops.map(|one_in| (one_in as f64, percentile(one_in))).collect(),
     );
     let y = Scale::log(format!("{} (time)", metric.name()), chart::heights(&series), rounded);
-    chart::plot(&case.to_string(), &x, &y, &series)
+    chart::plot("", &x, &y, &series)
+}
+
+fn histograms(page: &Page, case: &Case, metric: Metric) -> Option<Markup> {
+    const BINS_A_DECADE: usize = 8;
+    let found = page.at(case).iter().filter_map(|cell| Some((cell, cell.latency(metric)?)));
+    let found: Vec<_> = found.filter(|(_, latency)| !latency.buckets.is_empty()).collect();
+    let (first, last) = Latency::decades(found.iter().map(|(_, latency)| *latency));
+    let rows = found.iter().map(|(cell, latency)| ChartRow {
+        index: page.palette.index(&cell.strategy),
+        name: &cell.strategy,
+        mark: RowMark::Histogram(latency.heights((first, last), BINS_A_DECADE)),
+        tip: format!("{} samples", grouped(latency.samples))
+            + &causes::of_the_tail(cell)
+                .filter(|_| metric == Metric::Take)
+                .map_or(String::new(), |causes| format!("; slowest 1%: {causes}")),
+    });
+    let ticks = (first..=last).map(|decade| (10f64.powi(decade as i32), spell(10u64.pow(decade)))).collect();
+    chart::rows(
+        "",
+        &Scale::ticked(format!("{} (time)", metric.name()), true, ticks),
+        &rows.collect::<Vec<_>>(),
+    )
 }
 
 pub fn by_rate(page: &Page) -> Markup {
@@ -96,11 +124,9 @@ pub fn by_rate(page: &Page) -> Markup {
         chart::plot(&case.without(&[Axis::Rate]), &x, &y, &series)
     };
     html! {
-        h2 { "Latency against offered rate" }
-        @if rated.is_empty() {
-            p.note { "This sweep ran as fast as it could. Add " code { "--rate" } " to measure at a fixed load." }
-        } @else {
-            p.note { "Time " (meaning(page.report, Metric::EndToEnd)) ". It climbs steeply where a strategy cannot keep up." }
+        @if stops.len() > 1 {
+            h2 { "Latency against offered rate" }
+            p.note { "The time " (meaning(page.report, Metric::EndToEnd)) ". It climbs steeply where a strategy cannot keep up." }
             @for (name, one_in) in [("p50", 2), ("p99", 100)] {
                 h3 { (name) }
                 (facets::charts(&facets::across(&rated, &[Axis::Rate]), |case| draw(case, name, one_in)))

@@ -1,6 +1,7 @@
 //! Draws a report as one HTML page that works offline, with inline SVG and CSS and no script.
 
 mod about;
+mod causes;
 mod chart;
 mod cost;
 mod facets;
@@ -9,7 +10,7 @@ mod paced;
 mod palette;
 mod scale;
 mod speed;
-mod winners;
+mod timeline;
 
 use std::collections::HashMap;
 
@@ -17,11 +18,14 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use palette::Palette;
 
 use super::{
-    figures,
-    sweep::columns::{self, Width},
+    blocks, figures,
+    sweep::{
+        self,
+        columns::{self, Width},
+    },
 };
 use crate::{
-    report::{Cell, Report, findings},
+    report::{Cell, Report},
     text::{counted, printable},
     workload::Case,
 };
@@ -58,19 +62,21 @@ impl<'a> Page<'a> {
 
 pub fn render(report: &Report) -> String {
     let page = Page::new(report);
-    let findings = findings::all(report);
     let doubts = figures::doubts(report);
     let body = html! {
+        p.note { (report.plan.game.words.summary) " A strategy, written QUEUE/WAIT, is a queue with a way to wait when it is empty or full." }
         h2 { "Findings" }
-        @if findings.is_empty() { p { "No case has two strategies to compare." } }
-        ul { @for finding in &findings { li { (finding) } } }
-        @if !report.complete { p { strong { "The sweep is incomplete." } } }
-        @if !doubts.is_empty() { p.note { "Read " a href="#distrust" { "what to distrust" } " before you act on this." } }
+        (blocks::to_html(&sweep::findings::blocks(report)))
+        @if !doubts.is_empty() {
+            h3 #distrust { "What to distrust" }
+            ul { @for doubt in &doubts { li { (doubt) } } }
+        }
         (about::section(&page))
+        (causes::section(&page))
+        (timeline::section(&page))
         (page.palette.legend())
         (paced::section(&page))
-        @if page.is_paced() { (winners::section(&page)) (speed::section(&page)) }
-        @else { (speed::section(&page)) (winners::section(&page)) }
+        (speed::section(&page))
         (latency::by_percentile(&page))
         (latency::by_rate(&page))
         (cost::against_speed(&page))
@@ -80,10 +86,6 @@ pub fn render(report: &Report) -> String {
         @for host in figures::hosts(report) { p { (host) } }
         p { (figures::method(report)) }
         pre { (report.plan.command()) }
-        @if !doubts.is_empty() {
-            h2 #distrust { "What to distrust" }
-            ul { @for doubt in &doubts { li { (doubt) } } }
-        }
     };
     document(TITLE, &page.palette.css(), body)
 }
@@ -117,10 +119,13 @@ pub fn is_page(text: &str) -> bool {
 
 fn every_cell(report: &Report) -> Markup {
     html! {
-        h2 #cells { "Every cell" }
+        h2 #cells { "Every result" }
         details open[report.cells.len() <= 40] {
-            summary { (counted(report.cells.len(), "cell")) }
+            summary { "Speed, latency and CPU time, in " (counted(report.cells.len(), "row")) }
             @for table in columns::tables(report, Width::Wide) { (table.to_html()) }
+        }
+        @if let Some(table) = sweep::causes::table(report, |_| true) {
+            details { summary { (sweep::causes::TITLE) ", with context switches and failed polls" } (table.to_html()) }
         }
     }
 }

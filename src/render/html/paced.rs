@@ -22,24 +22,25 @@ const FEWEST_CORES: f64 = 0.001;
 
 pub fn section(page: &Page) -> Markup {
     let rated: Vec<_> = page.cases.iter().copied().filter(|case| case.rate.is_some()).collect();
-    let tail =
-        |cell: &Cell| Some((cell.latency(Metric::EndToEnd)?.p99?.max(1) as f64, cell.tail_vs_baseline));
+    let tail = |cell: &Cell| {
+        Some((
+            cell.typical_tail_ns().or(cell.latency(Metric::EndToEnd)?.p99.map(|ns| ns as f64))?.max(1.0),
+            cell.tail_vs_baseline,
+        ))
+    };
     let cores = |cell: &Cell| Some((cell.cores_busy()?.max(FEWEST_CORES), cell.cpu_vs_baseline));
     html! {
         @if page.is_paced() {
             h2 { "Tail and CPU" }
             p.note {
-                "Further left is better, on log scales. The tail is the p99 of the time " (meaning(page.report, Metric::EndToEnd))
+                "Further left is better, on log scales. The tail is a typical trial's p99 of the time " (meaning(page.report, Metric::EndToEnd))
                 ". A strategy that cannot keep up is marked with !. The intervals and verdicts are under "
-                a href="#cells" { "Every cell" } "."
+                a href="#cells" { "Every result" } "."
             }
-            (facets::charts(&rated, |case| {
-                let charts = [
-                    ranking(page, case, "end_to_end p99 (time)", rounded, tail),
-                    ranking(page, case, "CPU in use (cores)", factor, cores),
-                ];
-                charts.iter().any(Option::is_some).then(|| html! { @for chart in charts.into_iter().flatten() { (chart) } })
-            }))
+            (facets::pairs(&rated, |case| [
+                ranking(page, case, "p99 latency (time)", rounded, tail),
+                ranking(page, case, "CPU in use (cores)", factor, cores),
+            ]))
         }
     }
 }
@@ -63,9 +64,13 @@ fn ranking(
         mark: RowMark::Estimate(*value, None),
         tip: written(*value)
             + &ratio.map_or(String::new(), |ratio| {
-                format!(", {}x the baseline: {}", factor(ratio.times.estimate), ratio.verdict.name())
+                format!(
+                    ", {}x the baseline: {}",
+                    factor(ratio.times.estimate),
+                    ratio.times.in_words(ratio.verdict.name())
+                )
             }),
     });
     let scale = Scale::log(title, found.iter().map(|(_, _, (value, _))| *value), written);
-    chart::rows(&case.to_string(), &scale, &rows.collect::<Vec<_>>())
+    chart::rows("", &scale, &rows.collect::<Vec<_>>())
 }

@@ -16,6 +16,15 @@ impl Scale {
         Scale { title: title.into(), is_log, ends: (end(ticks.first()), end(ticks.last())), ticks }
     }
 
+    /// A scale of shares, from 0 to 100.
+    pub fn percent(title: impl Into<String>) -> Scale {
+        Scale::ticked(
+            title,
+            false,
+            [0, 25, 50, 75, 100].map(|percent| (percent.into(), percent.to_string())).into(),
+        )
+    }
+
     /// A log scale between round numbers that enclose `values`, all of them above 0.
     pub fn log(
         title: impl Into<String>,

@@ -10,15 +10,15 @@ use super::{
 };
 use crate::{
     render::figures::{amount, speed_unit},
-    report::Cell,
+    report::{Cell, regions::swept},
     workload::{Axis, Case},
 };
 
 pub fn section(page: &Page) -> Markup {
-    let swept = facets::swept(&page.cases);
+    let swept = swept(&page.cases);
     html! {
         h2 { "Speed" }
-        p.note { "Higher is faster, on a log scale. Bands and bars are 95% intervals. A failed cell leaves a gap." }
+        p.note { "Higher is faster, on a log scale. Bands and bars are 95% intervals. A strategy that failed leaves a gap." }
         // Many lines are hard to follow, so then each case is also shown as a list.
         @if swept.is_empty() || page.palette.is_crowded() { (facets::charts(&page.cases, |case| ranking(page, case))) }
         @for axis in swept {

@@ -10,7 +10,7 @@ use crate::{
         figures::{MISSING, amount, longest_wait, or_missing, schedule, speed_unit, time, uneven_tail},
         table::{Fields, Table},
     },
-    report::{Cell, CostRatio, Interval, Report, findings::TAKING_TURNS},
+    report::{Cell, CostRatio, Interval, Report},
     spec::duration::{factor, rounded},
     workload::Case,
 };
@@ -62,18 +62,18 @@ impl ColumnSet {
         table
     }
 
-    /// What the columns cannot hold: why the cell failed, how it kept its schedule, and its labels.
+    /// What the columns cannot hold: how the cell kept its schedule, and its labels. The findings tell why one failed.
     pub fn note(self, cell: &Cell) -> Option<String> {
-        let mut remarks = Vec::from_iter(cell.reason.clone());
+        let mut remarks = Vec::new();
         if !self.leads_with_cost || cell.has_label(label::SATURATED) {
             remarks.extend(schedule(cell));
         }
         if self.leads_with_cost || self.width == Width::Wide {
             remarks.extend(uneven_tail(cell));
         }
-        remarks.extend_from_slice(&cell.labels);
+        remarks.extend(cell.labels.iter().filter(|_| cell.speed().is_some()).cloned());
         if cell.takes_turns() {
-            remarks.push(TAKING_TURNS.into());
+            remarks.push("threads took turns to fill and drain the queue, with no contention".into());
         }
         (!remarks.is_empty()).then(|| remarks.join("; "))
     }
@@ -165,8 +165,8 @@ impl CellRow<'_> {
     }
 
     /// Adds a ratio to the baseline, perhaps its interval, and its verdict.
-    fn ratio(&mut self, of: &str, ratio: Option<(Interval, &str)>, with_interval: bool) {
-        let (times, verdict) = ratio.unzip();
+    fn ratio(&mut self, of: &str, ratio: Option<(Interval, &'static str)>, with_interval: bool) {
+        let (times, verdict) = ratio.map(|(times, verdict)| (times, times.in_words(verdict))).unzip();
         self.figure(&format!("{of}\nratio"), times.map(|times| factor(times.estimate) + "x"));
         if with_interval {
             let ends = times.and_then(|times| times.ends());

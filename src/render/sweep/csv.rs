@@ -9,7 +9,6 @@ use crate::{
         table::{Fields, Table},
     },
     report::{Cell, Report},
-    trial::Trial,
     workload::Case,
 };
 
@@ -46,8 +45,8 @@ fn fields(report: &Report, cell: &Cell) -> Fields {
     row.text("verdict", cell.vs_baseline.map_or("", |ratio| ratio.verdict.name()));
     row.number("fairness", exact(cell.fairness));
     row.number("cpu_ns_per_move", exact(cell.cpu_ns_per_move()));
-    row.number("context_switches_per_move", exact(per_move(cell, |trial| trial.context_switches)));
-    row.number("failed_polls_per_move", exact(per_move(cell, |trial| Some(trial.failed_polls))));
+    row.number("context_switches_per_move", exact(cell.switches_per_move()));
+    row.number("failed_polls_per_move", exact(cell.failed_polls_per_move()));
     push_exact_interval(&mut row, "moves_per_second", cell.moves_per_second);
     push_exact_interval(&mut row, "numbers_per_second", cell.numbers_per_second);
     push_exact_interval(&mut row, "ratio_to_baseline", cell.vs_baseline.map(|ratio| ratio.times));
@@ -65,14 +64,21 @@ fn fields(report: &Report, cell: &Cell) -> Fields {
     }
     row.number("cores_in_use", exact(cell.cores_busy()));
     push_latencies(&mut row, cell, later_metrics);
+    let time = cell.time_shares();
+    let tail = cell.why.as_ref().and_then(|why| why.tail);
+    for (name, share) in [
+        ("time_user", time.and_then(|time| time.user)),
+        ("time_kernel", time.and_then(|time| time.kernel)),
+        ("time_ready", time.map(|time| time.ready)),
+        ("time_asleep", time.map(|time| time.asleep)),
+        ("tail_on_core", tail.map(|tail| tail.on_core)),
+        ("tail_descheduled", tail.map(|tail| tail.descheduled)),
+        ("tail_slept", tail.map(|tail| tail.slept)),
+    ] {
+        row.number(&format!("{name}_share"), exact(share));
+    }
+    row.number("sleeps_per_move", exact(cell.sleeps_per_move()));
     row
-}
-
-/// A count over all the cell's trials, divided by their moves. `None` if any trial lacks the count.
-fn per_move(cell: &Cell, count: fn(&Trial) -> Option<u64>) -> Option<f64> {
-    let total: Option<f64> = cell.sound_trials().iter().map(|trial| Some(count(trial)? as f64)).sum();
-    let moves: f64 = cell.sound_trials().iter().map(|trial| trial.moves as f64).sum();
-    (moves > 0.0).then_some(total? / moves)
 }
 
 fn push_latencies(row: &mut Fields, cell: &Cell, metrics: &[Metric]) {

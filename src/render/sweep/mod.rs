@@ -1,7 +1,9 @@
 //! A sweep's report is written in each format by one file here. The page has a folder of its own.
 
+pub(super) mod causes;
 pub(super) mod columns;
 mod csv;
+pub(super) mod findings;
 mod github;
 mod histogram;
 mod hlog;
@@ -9,6 +11,7 @@ mod markdown;
 pub mod terminal;
 #[cfg(test)]
 mod tests;
+pub mod trace;
 
 use anyhow::{Result, bail, ensure};
 

@@ -1,29 +1,35 @@
 //! This module writes what `sweep` prints: the table, and the sentences under it.
 
-use super::columns::{self, Width};
+use super::{
+    causes,
+    columns::{self, Width},
+    findings,
+};
 use crate::{
-    render::figures,
-    report::{Report, findings},
-    text::paragraph,
+    render::{
+        blocks::{self, Block, titled},
+        figures,
+    },
+    report::Report,
 };
 
+/// The findings come last, since that is what a terminal still shows when the command ends.
 pub fn render(report: &Report) -> String {
-    let mut out: String = figures::hosts(report).iter().map(|host| paragraph("", host)).collect();
-    out += &paragraph("", &figures::method(report));
-    out.extend(report.absences().iter().map(|sentence| paragraph("", sentence)));
-    for table in columns::tables(report, Width::Terminal) {
-        out.push('\n');
-        out += &table.to_text();
+    let mut preamble = figures::hosts(report);
+    preamble.push(figures::method(report));
+    preamble.extend(report.absences());
+    let mut passage: Vec<_> = preamble.into_iter().map(Block::Note).collect();
+    passage.extend(columns::tables(report, Width::Terminal).into_iter().map(Block::Table));
+    let most_contended = causes::most_contended(report);
+    if let Some(table) = causes::table(report, |case| Some(*case) == most_contended) {
+        let place = if report.cases().len() > 1 { ", in the most contended case" } else { "" };
+        passage.extend([Block::Heading(format!("{}{place}", causes::TITLE)), Block::Table(table)]);
     }
-    for (title, sentences) in
-        [("Findings", findings::all(report)), ("What to distrust", figures::doubts(report))]
-    {
-        if !sentences.is_empty() {
-            out += &format!("\n{title}\n");
-            out.extend(sentences.iter().map(|sentence| paragraph("- ", sentence)));
-        }
-    }
-    out
+    passage.extend(causes::omissions(report).into_iter().map(Block::Note));
+    passage.push(Block::Heading("Findings".into()));
+    passage.extend(findings::blocks(report));
+    passage.extend(titled("What to distrust", figures::doubts(report)));
+    blocks::to_text(&passage)
 }
 
 #[cfg(test)]

@@ -25,7 +25,7 @@ fn under_a_rate_the_table_leads_with_tail_and_cpu() {
     let rows: Vec<_> = rows.map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     assert_eq!(rows[0], "flume/recv - 0.50x lower - 1.00 4.00x higher 200k - 1.00");
     assert!(
-        rows[1].starts_with("flume/recv 9.00M 9.00x") && table.contains("\n    threads taking turns"),
+        rows[1].starts_with("flume/recv 9.00M 9.00x") && table.contains("\n    threads took turns"),
         "{table}"
     );
     assert!(table.lines().all(|line| line.len() <= crate::text::WIDTH), "{table}");
@@ -41,17 +41,13 @@ fn where_there_is_room_a_case_with_no_rate_shows_its_cpu_verdict() {
 #[test]
 fn the_page_explains_itself_in_the_words_of_its_workload() {
     let page = shown(&mixed(), Format::Html);
-    for words in [
-        "Senders put items",
-        "items a second",
-        "all about flume",
-        "<em>unfair</em>",
-        "<em>no contention</em>",
-    ] {
+    for words in
+        ["Senders put items", "items a second", "all about flume", "is unfair", "involves no contention"]
+    {
         assert!(page.contains(words), "{words}");
     }
     assert!(page.find("<h2>Tail and CPU").unwrap() < page.find("<h2>Speed").unwrap());
-    assert_eq!(["player", "number", "dealt"].map(|word| page.contains(word)), [false; 3]);
+    assert_eq!(["player", "numbers", "dealt"].map(|word| page.contains(word)), [false; 3]);
 }
 
 #[test]
@@ -80,4 +76,41 @@ fn new_csv_columns_follow_the_old() {
     ];
     assert_eq!(from_new(0)[..8], names);
     assert_eq!(from_new(3)[..8], ["", "", "8", "1024", "", "", "0", "higher"]);
+}
+
+#[test]
+fn where_the_answer_differs_by_case_a_grid_shows_it_and_no_sentence_is_long() {
+    let at = |n, t, flume| {
+        let case = crate::workload::Case { n, t, ..stream(None) };
+        [cell(case, "flume/recv", &[flume; 6]), cell(case, "std/recv", &[2.0; 6])]
+    };
+    let report = described([at(1, 100, 4.0), at(2, 100, 1.0), at(1, 900, 4.0), at(2, 900, 4.0)].concat());
+    let markdown = shown(&report, Format::Markdown);
+    let grid = "| N=1 | flume/recv | flume/recv |\n| N=2 | std/recv | flume/recv |\n";
+    assert!(
+        markdown.starts_with("## Findings\n\n**Use flume/recv in 3 of the 4 cases")
+            && markdown.contains(grid),
+        "{markdown}"
+    );
+    for text in [markdown, shown(&mixed(), Format::Markdown)] {
+        let mut sentences =
+            text.lines().filter(|line| !line.starts_with('|')).flat_map(|line| line.split(". "));
+        assert_eq!(
+            sentences.find(|sentence| sentence.trim_start_matches("- ").split(' ').count() > 25),
+            None
+        );
+    }
+}
+
+#[test]
+fn a_failed_cell_has_one_line_in_the_table_and_its_story_once_below() {
+    let broken = |n| {
+        let mut cell = cell(crate::workload::Case { n, ..stream(None) }, "mine/spin", &[]);
+        cell.fail(crate::worker::Status::FailedAudit, "an item is lost. sender 1: send(item 1)".into());
+        cell.story = ["fault: an item is lost", "sender 1", "  send(item 1)"].map(String::from).into();
+        cell
+    };
+    let text = shown(&described(vec![broken(1), broken(2)]), Format::Table);
+    let story = "mine/spin failed the check for bugs in 2 rows\n  fault: an item is lost\n  sender 1\n    send(item 1)\n";
+    assert!(text.contains(story) && text.matches("is lost").count() == 1, "{text}");
 }

@@ -59,7 +59,7 @@ fn html_spans_titles_and_notes_across_the_columns() {
     for part in [
         "<th>fairness</th>",
         r#"<th class="case" colspan="3">N=2</th>"#,
-        "<td>=&lt;a&gt;|b</td>",
+        r#"<td class="text">=&lt;a&gt;|b</td>"#,
         r#"<td class="remark" colspan="3">slow, "#,
     ] {
         assert!(html.contains(part), "{part} is not in {html}");

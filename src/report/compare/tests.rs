@@ -74,7 +74,7 @@ fn runs_with_too_few_like_trials_are_judged_whole_and_warned_of() {
         (comparison.rows[0].outcome, comparison.warnings.concat())
     };
     assert_eq!(said(0), (ChangeOutcome::Judged, String::new()));
-    assert!(said(24).1.contains("in 1 cell only the trials with like crossing times"));
+    assert!(said(24).1.contains("in 1 row only the trials where it was alike"));
     let (outcome, warning) = said(25);
     assert!(
         outcome == ChangeOutcome::Regressed && warning.contains("50ns in the old run and 230ns in the new")

@@ -33,7 +33,7 @@ pub(super) fn unlike_load(old: &Report, after: &IndexedReport, rows: &[CellChang
     let in_a_case = |pairs: &[[&Cell; 2]]| Some(format!("at {}, {}", pairs[0][0].case, unlike(pairs)?));
     let how = unlike(&pairs).or_else(|| pairs.chunk_by(|a, b| a[0].case == b[0].case).find_map(in_a_case))?;
     Some(format!(
-        "the runs had unlike load, so their speeds are not judged: {how}; sweep again while the machine is quiet"
+        "other work loaded the machine differently in the two runs, so their speeds are not judged. That is, {how}; sweep again while the machine is quiet"
     ))
 }
 
@@ -65,13 +65,13 @@ pub(super) fn about_crossings(rows: &[CellChange]) -> Vec<String> {
     let matched = rows.iter().filter(|row| row.trials == TrialSelection::Matched).count();
     let matched = (matched > 0).then(|| {
         format!(
-            "the cores moved during a run, so in {} only the trials with like crossing times are compared",
-            counted(matched, "cell")
+            "the time to pass data between cores varied during a run, so in {} only the trials where it was alike are compared",
+            counted(matched, "row")
         )
     });
     let unlike = rows.iter().find_map(|row| match row.trials {
         TrialSelection::Unlike(was, is) => Some(format!(
-            "a cache line crossed between cores in {was}ns in the old run and {is}ns in the new, so a change may be the machine's; sweep again, with more --trials"
+            "passing data between cores took {was}ns in the old run and {is}ns in the new. A change may be the machine's; sweep again, with more --trials"
         )),
         _ => None,
     });

@@ -1,78 +1,107 @@
-//! Writes the findings under a sweep's table: what to use, who won where, and whether the queue or the wait
-//! earned it.
+//! Works out a sweep's findings: what to use, by how much it wins, and why the others lose.
+//!
+//! They are for a reader who has seen none of our docs. No sentence has over `MOST_WORDS`, and none lists cases.
 
-mod advice;
+mod answer;
+mod causes;
+mod choice;
 mod credit;
-pub mod lead;
-mod regimes;
+mod ranking;
+mod recipe;
+mod remarks;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+pub use choice::{Advice, Choice};
+pub use ranking::Standing;
 
-use super::{Cell, Report, cautions::names, regions::placed};
-use crate::{
-    catalog::label,
-    stats::median,
-    text::{counted, listed},
-    worker::Status,
-    workload::Case,
-};
+use super::{Cell, Report, paired::Figure};
+use crate::{spec::duration::factor, stats::geometric_mean};
 
-const MOST_REGIMES: usize = 6;
-pub const TAKING_TURNS: &str = "threads taking turns on whole queues of items, with no contention";
+const MOST_WORDS: usize = 25;
 
-pub fn all(report: &Report) -> Vec<String> {
-    let groups = report.by_case();
-    let mut sentences = advice::all(report, &groups);
-    sentences.extend(failures(report));
-    sentences.extend(regimes::all(&groups, report.judges_costs()));
-    sentences.extend(saturation(report));
-    let mut by_baseline: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for group in groups.into_iter().filter(|(case, _)| case.rate.is_none()) {
-        let baseline = report.baseline_in(&group.0);
-        by_baseline.entry((baseline != report.plan.baseline, baseline)).or_default().push(group);
-    }
-    sentences.extend(
-        by_baseline.iter().filter_map(|((_, baseline), groups)| credit::queue_or_wait(groups, baseline)),
-    );
-    sentences
+/// `Findings` covers the cases of a sweep that ran at a fixed rate, or those that ran at full speed.
+pub struct Findings<'a> {
+    pub is_paced: bool,
+    /// One or two sentences.
+    pub answer: Vec<String>,
+    /// What the standings' ratios are taken against.
+    pub baseline: &'a str,
+    /// Best first.
+    pub standings: Vec<Standing<'a>>,
+    /// One for each case.
+    pub choices: Vec<Choice<'a>>,
+    /// What qualifies the answer.
+    pub remarks: Vec<String>,
+    /// Why each loser loses.
+    pub causes: Vec<String>,
 }
 
-/// `CellsByCase` lists each case with its cells, as `Report::by_case` gives them.
-type CellsByCase<'a> = [(Case, Vec<&'a Cell>)];
-
-fn failures(report: &Report) -> Vec<String> {
-    let sentence = |status: Status| {
-        let failed: Vec<_> = report.cells.iter().filter(|cell| cell.status == status).collect();
-        let cells = counted(failed.len(), "cell");
-        (!failed.is_empty())
-            .then(|| format!("{cells} ended as {}, with no speed: {}.", status.name(), names(&failed)))
+/// The findings at a fixed rate, and then those at full speed, as far as the report has such cases.
+pub fn all(report: &Report) -> Vec<Findings<'_>> {
+    let (paced, unpaced): (Vec<_>, Vec<_>) =
+        report.by_case().into_iter().partition(|(case, _)| case.rate.is_some());
+    let findings = |groups: Vec<_>| {
+        let choices = choice::all(report, groups);
+        let baseline = ranking::baseline(report, &choices)?;
+        let standings = ranking::standings(report, &choices, baseline);
+        let mut causes = causes::all(report, &choices, &standings);
+        causes.extend(credit::queue_or_wait(&choices, baseline));
+        Some(Findings {
+            is_paced: choices[0].case.rate.is_some(),
+            answer: answer::sentences(report, &choices, baseline),
+            remarks: remarks::all(report, &choices),
+            baseline,
+            standings,
+            choices,
+            causes,
+        })
     };
-    [Status::FailedAudit, Status::Stalled, Status::TimedOut].into_iter().filter_map(sentence).collect()
+    [paced, unpaced].into_iter().filter_map(findings).collect()
 }
 
-/// Says which strategies cannot keep up with the rate. Those that fall behind in the same cases share a
-/// sentence.
-fn saturation(report: &Report) -> Vec<String> {
-    let mut cases_of: BTreeMap<&str, Vec<Case>> = BTreeMap::new();
-    for cell in report.cells.iter().filter(|cell| cell.has_label(label::SATURATED)) {
-        cases_of.entry(&cell.strategy).or_default().push(cell.case);
+/// Says how to write each strategy that `findings` advise.
+pub fn recipes(report: &Report, findings: &[Findings]) -> Vec<String> {
+    recipe::all(report, findings.iter().flat_map(|findings| &findings.choices).filter_map(Choice::advised))
+}
+
+/// `Versus` compares one strategy's figure with another's, over some cases.
+#[derive(Clone, Copy)]
+struct Versus {
+    /// The geometric mean of the ratios.
+    times: f64,
+    /// In every case the difference is within the noise.
+    is_a_tie: bool,
+}
+
+impl Versus {
+    fn of<'a>(figure: Figure, pairs: impl IntoIterator<Item = (&'a Cell, &'a Cell)>) -> Option<Versus> {
+        let ratios: Vec<_> =
+            pairs.into_iter().filter_map(|(cell, other)| figure.times(cell, other)).collect();
+        Some(Versus {
+            times: geometric_mean(&ratios.iter().map(|times| times.estimate).collect::<Vec<_>>())?,
+            is_a_tie: ratios.iter().all(|times| times.verdict() == super::Verdict::Unresolved),
+        })
     }
-    let mut alike: BTreeMap<Vec<Case>, Vec<&str>> = BTreeMap::new();
-    cases_of.into_iter().for_each(|(name, cases)| alike.entry(cases).or_default().push(name));
-    let mut rated = report.cases();
-    rated.retain(|case| case.rate.is_some());
-    let sentence = |(cases, names): (Vec<Case>, Vec<&str>)| {
-        let all = if cases.len() == rated.len() { &report.cases() } else { &rated };
-        placed(&cases, all, &format!("{} cannot keep up with the offered rate", listed(names, 5)))
-    };
-    alike.into_iter().take(MOST_REGIMES).map(sentence).collect()
 }
 
-/// Returns the median fairness of the strategies in `names`, over the cases that `chosen` accepts.
-fn fairness_of(groups: &CellsByCase, names: &[&str], chosen: impl Fn(&Case) -> bool) -> f64 {
-    let cells = groups.iter().filter(|(case, _)| chosen(case)).flat_map(|(_, cells)| cells);
-    let named = cells.filter(|cell| names.contains(&cell.strategy.as_str()));
-    median(named.filter_map(|cell| cell.fairness).collect()).unwrap_or(1.0)
+/// A ratio as a sentence gives it: `4.2x`, or `0.87x`.
+fn times(ratio: f64) -> String {
+    match ratio {
+        9.95.. => format!("{ratio:.0}x"),
+        1.5.. => format!("{ratio:.1}x"),
+        _ => factor(ratio) + "x",
+    }
+}
+
+/// The first of `sentences` that is short enough, or else the last.
+fn first_that_fits(sentences: impl IntoIterator<Item = String>) -> String {
+    let mut last = String::new();
+    for sentence in sentences {
+        last = sentence;
+        if last.split_whitespace().count() <= MOST_WORDS {
+            break;
+        }
+    }
+    last
 }

@@ -1,200 +1,231 @@
 //! Tests the findings on reports with made-up figures.
 
-use super::*;
+use super::{choice::Ground, *};
 use crate::{
-    report::made_up::{case, cell, described, paced, report, stream},
-    spec::Work,
+    measure::ThreadTime,
+    report::{
+        Why,
+        made_up::{case, cell, described, paced, report, stream},
+        why::{TailShares, Watched},
+    },
+    spec::Size,
+    workload::Case,
 };
 
-fn three(case: Case, speeds: [f64; 3]) -> Vec<Cell> {
-    let names = ["array/adaptive", "mutex/adaptive", "mutex/condvar"];
-    names.iter().zip(speeds).map(|(name, speed)| cell(case, name, &[speed; 6])).collect()
+fn raced_in(case: Case, speeds: &[(&str, f64)]) -> Vec<Cell> {
+    speeds.iter().map(|&(name, speed)| cell(case, name, &[speed; 6])).collect()
+}
+
+fn raced(speeds: &[(&str, f64)]) -> Vec<Cell> {
+    raced_in(stream(None), speeds)
+}
+
+fn sentences(report: &Report) -> Vec<String> {
+    let all = all(report);
+    let recipes = recipes(report, &all);
+    all.into_iter()
+        .flat_map(|part| [part.answer, part.causes, part.remarks].concat())
+        .chain(recipes)
+        .collect()
+}
+
+#[track_caller]
+fn assert_says(report: &Report, phrases: &[&str]) {
+    let said = sentences(report).join(" ");
+    assert!(phrases.iter().all(|phrase| said.contains(phrase)), "{said}");
+    assert!(said.split(". ").all(|sentence| sentence.split_whitespace().count() <= MOST_WORDS), "{said}");
+}
+
+fn advice(cells: Vec<Cell>) -> Vec<Option<(String, Ground)>> {
+    let report = described(cells);
+    let advised = |choice: Choice| match choice.advice {
+        Advice::Use { cell, ground, .. } => Some((cell.strategy.clone(), ground)),
+        _ => None,
+    };
+    all(&report).remove(0).choices.into_iter().map(advised).collect()
+}
+
+#[test]
+fn the_findings_open_with_the_answer_and_end_with_a_constructor_that_has_a_number() {
+    let mut report = described(raced(&[("flume/recv", 2.0), ("mutex/condvar", 1.0)]));
+    assert_eq!(
+        sentences(&report),
+        [
+            "Use flume/recv: it runs at 2.0x the speed of mutex/condvar.",
+            "flume/recv is flume 1.2.3. Create it with flume::bounded(1024). Use send and recv."
+        ]
+    );
+    report.strategies.get_mut("flume/recv").unwrap().package.as_mut().unwrap().is_exact = false;
+    report.cells.iter_mut().for_each(|cell| cell.case.capacity = Some(None));
+    assert_says(&report, &["1.2.3 or a later release", "flume::unbounded()"]);
+    let game = |n| raced_in(case(n), &[("flume/recv", 2.0), ("mutex/condvar", 1.0)]);
+    assert_says(&described([game(2), game(4)].concat()), &["flume::bounded(9)", "in all 2 cases"]);
 }
 
 #[test]
 fn if_the_mutex_wins_it_says_so_and_the_wait_gets_its_credit() {
-    assert_eq!(
-        all(&report([three(case(2), [4.0, 8.0, 1.0]), three(case(4), [4.0, 8.0, 1.0])].concat())),
-        [
-            "In every case, mutex/adaptive is the fastest.",
-            "Over 2 cases, array/adaptive runs at 4.00x the speed of mutex/condvar. The wait accounts for 8.00x \
-                 (mutex/adaptive against mutex/condvar: faster in 2) and the queue for 0.50x (array/adaptive against \
-                 mutex/adaptive: slower in 2)."
-        ]
-    );
-}
-
-#[test]
-fn the_split_is_given_for_a_strategy_that_allows_one() {
-    let cells = [three(case(2), [4.0, 2.0, 1.0]), vec![cell(case(2), "array/yield", &[5.0; 6])]];
-    assert!(all(&report(cells.concat()))[1].contains("accounts for 2.00x"));
-}
-
-#[test]
-fn each_regime_and_its_crossover_is_named() {
-    let busy = |ns| Case { work: Work::Busy { ns }, ..case(4) };
-    let cells = [
-        three(case(4), [9.0, 5.0, 1.0]),
-        three(busy(500), [2.0, 2.0, 1.0]),
-        three(busy(2_000), [1.0; 3]),
-        three(busy(9_000), [1.0; 3]),
-    ];
-    assert_eq!(
-        all(&report(cells.concat()))[..3],
-        [
-            "At no work, array/adaptive is the fastest.",
-            "At 500ns of work, array/adaptive and mutex/adaptive lead, with no winner resolved among them.",
-            "From 2us of work on, no difference is resolved."
-        ]
-    );
-}
-
-#[test]
-fn an_unfair_winner_is_called_so_beside_the_fastest_fair_strategy() {
-    let mut cells = three(case(2), [9.0, 5.0, 1.0]);
-    cells[0].trials.iter_mut().for_each(|trial| trial.moves_by_player = vec![trial.moves, 0]);
-    let findings = all(&report(cells));
-    assert!(findings[0].ends_with(
-            "array/adaptive is the fastest, but unfair (fairness 0.50); the fastest fair strategy is mutex/adaptive."
-        ));
-    assert!(findings[1].contains("9.00x the speed of mutex/condvar, at a fairness of 0.50 against 1.00."));
-}
-
-#[test]
-fn a_tiny_ratio_keeps_its_digits() {
-    assert!(all(&report(three(case(2), [0.003, 1.0, 1.0])))[1].contains("runs at 0.0030x"));
-}
-
-fn raced(speeds: &[(&str, f64)]) -> Vec<Cell> {
-    speeds.iter().map(|&(name, speed)| cell(stream(None), name, &[speed; 6])).collect()
-}
-
-#[track_caller]
-fn assert_opens_with(report: Report, phrases: &[&str]) {
-    let opening = all(&report).remove(0);
-    assert!(phrases.iter().all(|phrase| opening.contains(phrase)), "{opening}");
-}
-
-#[test]
-fn the_findings_open_with_the_crate_its_version_and_its_calls() {
-    let mut report = described(raced(&[("flume/recv", 2.0), ("std/recv", 1.0)]));
-    let recipe = "use flume 1.2.3 (cargo add flume): flume::bounded(1024), with send and recv";
-    assert_opens_with(report.clone(), &[recipe, "flume/recv, the fastest"]);
-    report.strategies.get_mut("flume/recv").unwrap().package.as_mut().unwrap().is_exact = false;
-    report.cells.iter_mut().for_each(|cell| cell.case.capacity = Some(None));
-    assert_opens_with(report, &["the version required", "flume::unbounded()"]);
-    assert_opens_with(described(raced(&[("mine/spin", 2.0), ("std/recv", 1.0)])), &["your own plug-in"]);
-}
-
-#[test]
-fn a_winner_that_nobody_can_have_gives_way_to_the_best_that_they_can() {
-    let report = described(raced(&[("ring/spin", 8.0), ("std/recv", 2.0), ("flume/recv", 1.0)]));
+    let cells =
+        raced_in(case(2), &[("array/adaptive", 4.0), ("mutex/adaptive", 8.0), ("mutex/condvar", 1.0)]);
     let phrases = [
-        "use the standard library: std::bounded(1024)",
-        "ring/spin",
-        "only in this harness",
-        "0.25x the speed",
+        "Use mutex/adaptive: it runs at 8.0x",
+        "from mutex/condvar to mutex/adaptive, multiplies the speed by 8.0.",
+        "to array/adaptive, multiplies the speed by 0.50.",
     ];
-    assert_opens_with(report, &phrases);
-    let alone = described(raced(&[("ring/spin", 8.0), ("ring/park", 2.0)]));
-    assert_opens_with(alone, &["ring/spin", "only in this harness", "nothing else"]);
+    assert_says(&report(cells), &phrases);
+    let own_calls = raced(&[("kanal/recv", 4.0), ("flume/recv", 2.0), ("mutex/condvar", 1.0)]);
+    assert!(!sentences(&report(own_calls)).concat().contains("way of waiting"));
 }
 
 #[test]
-fn a_tie_is_no_win_and_one_choice_serves_every_case_that_it_can() {
-    let at =
-        |n, speeds| raced(speeds).into_iter().map(move |cell| Cell { case: Case { n, ..cell.case }, ..cell });
-    let cells = at(1, &[("flume/recv", 2.01), ("std/recv", 2.0)])
-        .chain(at(2, &[("flume/recv", 1.0), ("std/recv", 2.0)]));
-    let phrases =
-        ["In every case, use the standard library", "not resolved from flume/recv in 1 of these cases"];
-    assert_opens_with(described(cells.collect()), &phrases);
+fn a_plug_in_is_advised_whenever_it_is_the_best_that_can_be_had() {
+    let at = |bytes, ring| {
+        let case = Case { payload: Some(Size::Inline(bytes)), ..stream(None) };
+        raced_in(case, &[("ring/spin", ring), ("mine/spin", 3.2), ("std/recv", 1.0)])
+    };
+    let mine = Some(("mine/spin".into(), Ground::Speed));
+    assert_eq!(advice([at(4, 2.0), at(64, 4.0)].concat()), [mine.clone(), mine]);
 }
 
 #[test]
-fn under_a_rate_tail_and_cpu_decide_and_a_saturated_cell_is_never_chosen() {
+fn nothing_is_advised_that_is_far_behind_a_leader_out_of_reach() {
+    let behind = |speed| described(raced(&[("ring/spin", 8.0), ("std/recv", speed), ("flume/recv", 1.0)]));
+    assert_says(&behind(6.0), &["Use std/recv", "not available: ring/spin, with 1.33x the speed"]);
+    assert_says(&behind(2.0), &["No strategy is advised: ring/spin leads", "reaches 0.25x its speed"]);
+    assert!(!sentences(&behind(2.0)).concat().contains("Use "));
+    assert_says(&described(raced(&[("ring/spin", 8.0), ("ring/park", 2.0)])), &["add a --strategy"]);
+}
+
+#[test]
+fn a_tie_in_speed_goes_by_fairness_then_tail_then_cpu() {
+    let tied = |unfair: bool, tail_us: u64, cpu: f64| {
+        let mut cells = raced_in(case(2), &[("flume/recv", 2.01), ("std/recv", 2.0)]);
+        for trial in &mut cells[0].trials {
+            trial.p99_ns.insert("take".into(), Some(tail_us * 1_000));
+            trial.cpu_ns = Some((cpu * 2e9) as u64);
+            if unfair {
+                trial.moves_by_player = vec![trial.moves, 0];
+            }
+        }
+        cells[1].trials.iter_mut().for_each(|trial| trial.p99_ns = [("take".into(), Some(10_000))].into());
+        cells
+    };
+    let winner = |name: &str, ground| [Some((name.into(), ground))];
+    assert_eq!(advice(tied(true, 1, 0.5)), winner("std/recv", Ground::Fairness));
+    assert_eq!(advice(tied(false, 1, 1.27)), winner("flume/recv", Ground::Tail));
+    assert_eq!(advice(tied(false, 10, 1.27)), winner("std/recv", Ground::Cpu));
+    assert_says(&described(tied(false, 10, 1.27)), &["It and flume/recv tie on speed, so CPU time decided."]);
+}
+
+#[test]
+fn of_equals_the_one_that_serves_the_most_cases_is_advised() {
+    let at = |n, flume| raced_in(case(n), &[("flume/recv", flume), ("std/recv", 2.0)]);
+    let names: Vec<_> = advice([at(1, 2.01), at(2, 1.0)].concat()).into_iter().flatten().collect();
+    assert_eq!(names, [("std/recv".into(), Ground::Tie), ("std/recv".into(), Ground::Speed)]);
+    let split = described([at(1, 4.0), at(2, 1.0), at(3, 1.0)].concat());
+    assert_says(&split, &["Use std/recv in 2 of the 3 cases", "The grid below"]);
+}
+
+#[test]
+fn an_unfair_winner_is_called_so_beside_the_best_that_is_fair() {
+    let mut cells = raced_in(case(2), &[("flume/recv", 9.0), ("std/recv", 4.5)]);
+    cells[0].trials.iter_mut().for_each(|trial| trial.moves_by_player = vec![trial.moves, 0]);
+    assert_says(&described(cells), &["is unfair", "(fairness 0.50)", "fair option is std/recv, with 0.50x"]);
+}
+
+#[test]
+fn under_a_rate_the_tail_decides_and_a_cell_that_falls_behind_is_never_chosen() {
     let mut behind = paced("array/spin", 1, 0.01);
     behind.trials.iter_mut().for_each(|trial| trial.behind_ns = Some(1_000_000_000));
-    let findings = |flume_cores| {
-        all(&described(vec![
-            behind.clone(),
-            paced("flume/recv", 20, flume_cores),
-            paced("std/recv", 50, 0.1),
-        ]))
-    };
-    let cheap = findings(0.1);
-    let dear = findings(0.6);
-    assert!(
-        cheap[0].contains("use flume") && cheap[1].contains("no difference in CPU time is resolved"),
-        "{cheap:?}"
-    );
-    assert!(
-        dear[0].contains("for the lowest tail, use flume")
-            && dear[1].contains("for the least CPU, use the standard"),
-        "{dear:?}"
-    );
-    assert!(
-        dear[2]
-            .ends_with("flume/recv has the lowest p99 of end_to_end, and std/recv has the lowest CPU time.")
-    );
-    assert!(
-        !all(&described(vec![behind.clone(), Cell { strategy: "std/recv".into(), ..behind }]))
-            .concat()
-            .contains("use ")
-    );
+    let cells = vec![behind.clone(), paced("flume/recv", 20, 0.6), paced("mutex/condvar", 50, 0.1)];
+    let phrases = [
+        "Use flume/recv: it uses 6.0x the CPU of mutex/condvar, and has 0.40x its p99 latency.",
+        "For the least CPU, use mutex/condvar",
+        "array/spin cannot keep up",
+    ];
+    assert_says(&described(cells), &phrases);
+    let none = described(vec![behind.clone(), Cell { strategy: "std/recv".into(), ..behind }]);
+    assert_says(&none, &["No strategy is advised: none keeps up"]);
 }
 
 #[test]
-fn each_finding_that_names_a_winner_says_if_it_took_turns() {
-    let mentions = |share, work| {
+fn a_winner_whose_threads_took_turns_is_called_so() {
+    let mentions = |share| {
         let mut cells = raced(&[("array/yield", 9.0), ("mutex/condvar", 1.0)]);
         cells[0].trials.iter_mut().for_each(|trial| trial.uncontended = Some(share));
-        cells.iter_mut().for_each(|cell| cell.case.work = work);
-        all(&described(cells)).iter().filter(|finding| finding.contains(TAKING_TURNS)).count()
+        sentences(&described(cells)).concat().matches("no contention").count()
     };
-    assert_eq!(
-        [mentions(0.9, Work::None), mentions(0.5, Work::None), mentions(0.9, Work::Busy { ns: 9 })],
-        [3, 0, 0]
-    );
-}
-
-#[test]
-fn two_channels_on_their_own_calls_share_no_wait() {
-    let said = |names: [&str; 2]| {
-        let mut report = report(raced(&[(names[0], 2.0), (names[1], 1.0)]));
-        report.plan.baseline = names[1].into();
-        all(&report).concat()
-    };
-    assert!(said(["crossfire/recv", "kanal/recv"]).contains("queue and wait together"));
-    assert!(said(["crossfire/yield", "kanal/yield"]).contains("share a wait"));
+    assert_eq!([0.9, 0.5].map(mentions), [1, 0]);
 }
 
 #[test]
 fn nothing_is_advised_on_a_figure_that_was_not_compared() {
     let mut cells = vec![paced("flume/recv", 20, 0.1), paced("std/recv", 50, 0.3)];
-    let mut unfinished = described(cells.clone());
-    unfinished.complete = false;
-    assert_opens_with(unfinished, &["No strategy is advised"]);
+    let unfinished = Report { complete: false, ..described(cells.clone()) };
+    assert!(sentences(&unfinished).iter().all(|sentence| !sentence.contains("Use ")));
 
     cells.iter_mut().flat_map(|cell| &mut cell.trials).for_each(|trial| trial.p99_ns.clear());
-    let said = all(&described(cells.clone())).concat();
-    assert!(
-        said.contains("for the least CPU, use flume") && said.contains("end_to_end was not compared"),
-        "{said}"
-    );
-    assert!(!said.contains("best on tail"), "{said}");
+    let phrases =
+        ["uses 67% less CPU than std/recv.", "keep up with the rate, so CPU", "latency was not compared"];
+    assert_says(&described(cells.clone()), &phrases);
 
     cells.iter_mut().for_each(|cell| cell.trials.truncate(5));
-    assert!(!all(&described(cells)).concat().contains("use "));
+    assert_eq!(
+        sentences(&described(cells)),
+        ["No strategy is advised: it takes 6 trials to tell a difference from noise."]
+    );
 }
 
 #[test]
 fn our_own_crate_is_owned_up_to_beside_the_best_by_others() {
     let report = described(raced(&[("croupier/recv", 8.0), ("flume/recv", 2.0), ("std/recv", 1.0)]));
-    assert_opens_with(
-        report,
-        &["on no registry", "our own, and new", "best by others is flume/recv, at 0.25x the speed"],
+    assert_says(
+        &report,
+        &["our own crate, new and on no registry", "did not write is flume/recv, with 0.25x"],
     );
-    let beaten = all(&described(raced(&[("croupier/recv", 1.0), ("flume/recv", 2.0)]))).remove(0);
-    assert!(beaten.contains("use flume") && !beaten.contains("our own"), "{beaten}");
+    let beaten = sentences(&described(raced(&[("croupier/recv", 1.0), ("flume/recv", 2.0)]))).concat();
+    assert!(beaten.starts_with("Use flume") && !beaten.contains("our own"), "{beaten}");
+}
+
+/// A cell of two threads that keep two cores busy, with this many sleeps a move and this share of kernel time.
+fn explained(name: &str, speed: f64, sleeps: f64, kernel: f64, slept: f64) -> Cell {
+    let mut cell = cell(case(1), name, &[speed; 6]);
+    for trial in &mut cell.trials {
+        let sleeps = (sleeps * trial.moves as f64) as u64;
+        let [user_ticks_ns, kernel_ticks_ns] = [1.0 - kernel, kernel].map(|share| (share * 2e9) as u64);
+        trial.context_switches = Some(sleeps + 100);
+        trial.thread_time = Some(ThreadTime {
+            running_ns: 2_000_000_000,
+            user_ticks_ns,
+            kernel_ticks_ns,
+            sleeps,
+            ..ThreadTime::default()
+        });
+    }
+    let tail = TailShares { on_core: 1.0 - slept, descheduled: 0.0, slept };
+    let watched = Watched { waits: 5_000, ..Watched::default() };
+    Cell { why: Some(Why { tail: Some(tail), watched: Some(watched), ..Why::default() }), ..cell }
+}
+
+#[test]
+fn a_cause_is_named_only_where_the_figures_bear_it_out() {
+    let cause = |loser| {
+        all(&described(vec![explained("flume/recv", 5.0, 0.0, 0.02, 0.0), loser])).remove(0).causes.concat()
+    };
+    assert_eq!(
+        cause(explained("std/recv", 0.2, 0.333, 0.7, 0.96)),
+        "std/recv is 25x slower than flume/recv: its threads sleep once every 3 moves, and 96% of its slowest waits slept."
+    );
+    // These sleeps are a hundred times the winner's switches, and still far too few to matter.
+    assert!(
+        cause(explained("std/recv", 1.0, 0.01, 0.02, 0.0))
+            .ends_with("its own code takes 1.96us per move, against 392ns.")
+    );
+    assert!(
+        cause(explained("std/recv", 1.0, 0.0, 0.8, 0.0))
+            .ends_with("the kernel takes 80% of its CPU, against 2%.")
+    );
+    let mut idle = explained("std/recv", 1.0, 0.0, 0.02, 0.0);
+    idle.trials.iter_mut().for_each(|trial| trial.cpu_ns = Some(400_000_000));
+    assert_eq!(cause(idle), "The measurements show no single cause for the losses of std/recv.");
+    assert_eq!(cause(explained("std/recv", 5.0, 0.333, 0.7, 0.96)), "", "a tie is no loss");
 }

@@ -108,6 +108,10 @@ impl<'a> Inbox<'a> {
         self.forced_mark = MARK;
     }
 
+    pub fn is_timed(&self) -> bool {
+        self.forced_mark != 0
+    }
+
     /// Takes an item, and counts it in `len`, which the caller keeps so that it can stay in a register.
     /// Tells whether the run may go on. It ends at an item that is marked or corrupt.
     #[inline(always)]

@@ -42,6 +42,7 @@ pub const WORKLOAD: Workload = Workload {
     },
     caution: |_| None,
     roles: |case| Roles::dealer_and(case.n),
+    thread_name: |_, thread| Roles::dealer_or_player(thread),
     // The dealer's inbox, each player's, and the deck. The dealer gets back every hand, and a
     // player's card can be followed at once by the turn.
     layouts: |case| {

@@ -65,7 +65,10 @@ impl Table for Cards {
     }
 
     fn part(&self, thread: usize, _: &mut Meter) -> Part<'_> {
-        Part::Game(Box::new(move |ports, meter| self.play(thread, ports, meter)))
+        Part::Game {
+            play: Box::new(move |ports, meter| self.play(thread, ports, meter)),
+            moves_come_on: (thread > 0).then_some(thread),
+        }
     }
 
     fn move_counts(&self) -> Vec<MoveCount> {

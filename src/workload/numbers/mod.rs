@@ -43,6 +43,7 @@ pub const WORKLOAD: Workload = Workload {
             .then_some("From N = 40 on nothing is put back, so those cases are a different workload.")
     },
     roles: |case| Roles::dealer_and(case.n),
+    thread_name: |_, thread| Roles::dealer_or_player(thread),
     layouts: |case| vec![Layout::shared(case.n + 1, rules::most_in_play(case.n))],
     cost: |case| {
         let moves_a_number = rules::expected_cost(case.n, |_| 1.0);

@@ -40,7 +40,10 @@ impl Table for Numbers {
     }
 
     fn part(&self, thread: usize, _: &mut Meter) -> Part<'_> {
-        Part::Game(Box::new(move |ports, meter| ports[0].play_numbers(self, thread, meter)))
+        Part::Game {
+            play: Box::new(move |ports, meter| ports[0].play_numbers(self, thread, meter)),
+            moves_come_on: (thread > 0).then_some(0),
+        }
     }
 
     fn move_counts(&self) -> Vec<MoveCount> {

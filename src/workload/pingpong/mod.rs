@@ -45,6 +45,7 @@ pub const WORKLOAD: Workload = Workload {
     },
     caution: |_| None,
     roles: |_| Roles { threads: 2, feeders: 1, leaders: 1 },
+    thread_name: |_, thread| if thread == CLIENT { "client" } else { "server" }.into(),
     layouts: |case| {
         let lane = |senders, receivers| Layout { senders, receivers, capacity: case.capacity.flatten() };
         vec![lane(0..1, 1..2), lane(1..2, 0..1)]

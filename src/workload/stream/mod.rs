@@ -54,6 +54,10 @@ pub const WORKLOAD: Workload = Workload {
         let threads = senders(case).saturating_add(case.n);
         Roles { threads, feeders: senders(case), leaders: threads }
     },
+    thread_name: |case, thread| match thread.checked_sub(senders(case)) {
+        None => format!("sender {}", thread + 1),
+        Some(receiver) => format!("receiver {}", receiver + 1),
+    },
     layouts: |case| {
         let senders = senders(case);
         vec![Layout {

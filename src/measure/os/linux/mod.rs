@@ -6,6 +6,7 @@ mod places;
 mod system_files;
 #[cfg(test)]
 mod tests;
+mod thread_usage;
 
 use std::{collections::HashMap, num::NonZero, sync::LazyLock, time::Duration};
 
@@ -16,6 +17,7 @@ use rustix::{
 };
 
 use self::system_files::{SystemFiles, number_after};
+pub use self::thread_usage::{RunQueue, thread_switches, thread_ticks};
 use super::{CpuTimes, MemoryLimit, SchedulerStats};
 use crate::measure::{
     TICK_NS,
@@ -139,20 +141,6 @@ pub fn thread_cpu_ns() -> Option<u64> {
 /// The CPU time that all the threads of this process have used.
 pub fn process_cpu_ns() -> Option<u64> {
     clock_ns(ClockId::ProcessCPUTime)
-}
-
-/// How long this thread has waited for a core. It reads a file, so keep it out of what is timed.
-pub fn thread_queued_ns() -> Option<u64> {
-    SystemFiles::real().read("/proc/thread-self/schedstat")?.split(' ').nth(1)?.parse().ok()
-}
-
-/// Counts this thread's context switches. It reads a file, so keep it out of what is timed.
-pub fn thread_switches() -> Option<u64> {
-    let status = SystemFiles::real().read("/proc/thread-self/status")?;
-    Some(
-        number_after(&status, "voluntary_ctxt_switches:")?
-            + number_after(&status, "nonvoluntary_ctxt_switches:")?,
-    )
 }
 
 pub fn spent_on(cpus: &[usize]) -> Option<CpuTimes> {

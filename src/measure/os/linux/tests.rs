@@ -160,7 +160,7 @@ fn the_cpu_is_named_on_x86_and_on_arm() {
 fn a_sleep_counts_as_a_context_switch() {
     let before = thread_switches().unwrap();
     (0..3).for_each(|_| std::thread::sleep(Duration::from_millis(2)));
-    assert!(thread_switches().unwrap() > before);
+    assert!(thread_switches().unwrap().voluntary > before.voluntary);
 }
 
 #[test]

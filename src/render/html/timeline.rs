@@ -1,0 +1,75 @@
+//! Draws what each thread was doing from moment to moment, in the most contended case.
+
+use std::fmt::Write;
+
+use maud::{Markup, html};
+
+use super::{Page, causes};
+use crate::{
+    measure::timeline::{Activity, MOST_TIMELINE_THREADS, Timeline},
+    render::sweep::causes::percent,
+    report::Cell,
+    spec::duration::rounded,
+    workload::Case,
+};
+
+const MOST_TIMELINES: usize = 12;
+
+fn timeline(cell: &Cell) -> Option<&Timeline> {
+    cell.why.as_ref()?.timeline.as_ref().filter(|timeline| timeline.slots() > 0)
+}
+
+fn class(activity: Activity) -> &'static str {
+    ["moving", "spinning", "ready", "asleep"][activity as usize]
+}
+
+pub fn section(page: &Page) -> Markup {
+    let with_one = page.report.cells.iter().filter(|cell| timeline(cell).is_some());
+    let Some(case) = with_one.map(|cell| cell.case).max_by_key(Case::contention) else { return html! {} };
+    let timelines: Vec<_> = page.at(&case).iter().filter_map(|cell| Some((cell, timeline(cell)?))).collect();
+    html! {
+        h2 { "What each thread was doing" }
+        p.note {
+            "A row for each thread, from the middle of one extra trial at " (case) ". "
+            "Long green bars are threads that take turns on the cores. Fine stripes are threads that keep waking each other. A row with no green did no work."
+            @if case.threads() > MOST_TIMELINE_THREADS { " Only the first " (MOST_TIMELINE_THREADS) " threads are shown." }
+            @if timelines.len() > MOST_TIMELINES { " Only " (MOST_TIMELINES) " strategies are shown; " code { "report --strategy" } " chooses others." }
+        }
+        (causes::key(&Activity::ALL.map(|activity| (class(activity), activity.name()))))
+        @for (cell, timeline) in timelines.into_iter().take(MOST_TIMELINES) { (draw(cell, timeline)) }
+    }
+}
+
+fn draw(cell: &Cell, timeline: &Timeline) -> Markup {
+    let strategy = &cell.strategy;
+    let pace = cell.speed().map(|speed| percent(timeline.moves_per_second / speed));
+    let slots = timeline.slots();
+    let length_ns = slots as f64 * timeline.slot_ns as f64;
+    // A stroke along each row, which is drawn only where the thread had this activity.
+    let strokes = |activity: Activity| {
+        let mut path = String::new();
+        for (row, thread) in timeline.threads.iter().enumerate() {
+            let _ = write!(path, "M0 {row}.5");
+            let mut skipped = 0;
+            for &(count, doing) in &thread.slots.0 {
+                if doing == activity {
+                    let _ = write!(path, "m{} 0h{count}", std::mem::take(&mut skipped));
+                } else {
+                    skipped += u64::from(count);
+                }
+            }
+        }
+        path
+    };
+    html! {
+        figure.timeline {
+            figcaption { (strategy) @if let Some(pace) = pace { " " small { "ran at " (pace) " of its timed speed while it was watched" } } }
+            .names { @for thread in &timeline.threads { div { (thread.name) } } }
+            svg role="img" aria-label={ "What each thread of " (strategy) " was doing" } preserveAspectRatio="none"
+                viewBox={ "0 0 " (slots) " " (timeline.threads.len()) } height=(13 * timeline.threads.len()) {
+                @for activity in Activity::ALL { path class=(class(activity)) d=(strokes(activity)) {} }
+            }
+            .ticks { span { "0" } span { (rounded(length_ns / 2.0)) } span { (rounded(length_ns)) } }
+        }
+    }
+}
