@@ -256,6 +256,23 @@ impl<T: Item> Timed<T> for Buggy {
     }
 }
 
+impl<T: Item> Batch<T> for Buggy {
+    fn try_recv_many(rx: &mut End<T>, into: &mut Vec<T>, most: usize) -> usize {
+        let mut state = rx.lock();
+        let before = into.len();
+        let most = most + usize::from(has("batch-too-long"));
+        if has("batch-wakes-nobody") {
+            into.extend(std::iter::from_fn(|| Some(state.items.pop_front()?.1)).take(most));
+        } else {
+            into.extend(std::iter::from_fn(|| rx.pop(&mut state, ()).ok()).take(most));
+        }
+        if has("batch-backwards") {
+            into[before..].reverse();
+        }
+        into.len() - before
+    }
+}
+
 /// A `CancelGuard` is dropped only with a cancelled receive, and may take an item with it.
 struct CancelGuard<'a, T: Item>(&'a End<T>);
 
@@ -283,5 +300,5 @@ impl<T: Item> Async<T> for Buggy {
 }
 
 fn main() -> std::process::ExitCode {
-    Harness::new().channel(Plugin::<Buggy>::new("buggy").blocking().timed().asynchronous()).main()
+    Harness::new().channel(Plugin::<Buggy>::new("buggy").blocking().timed().asynchronous().batched()).main()
 }

@@ -6,7 +6,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 parts=(channel rivals games fairness busy loads twins service idle waits tail sampling costs peers bare overhead simulate
-  verdicts gate duel busy-duel smallest layout museum)
+  pipeline verdicts gate duel busy-duel smallest layout museum)
 
 by_hand=(cargo bench --locked --quiet --features crates --bench loads)
 one_cpu=(taskset -c "$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)")
@@ -17,7 +17,7 @@ measure() { # PART
   peers) PEERS_CHART=$PWD/reports/peers.svg scripts/peers.sh ;;
   bare) "${by_hand[@]}" && echo && "${one_cpu[@]}" "${by_hand[@]}" ;;
   rivals) "${by_hand[@]}" -- rivals && "${one_cpu[@]}" "${by_hand[@]}" -- rivals busy ;;
-  overhead | simulate) cargo bench --locked --quiet --bench "$1" ;;
+  overhead | simulate | pipeline) cargo bench --locked --quiet --bench "$1" ;;
   verdicts | gate | duel | busy-duel | smallest) scripts/calibrate.sh "$1" ;;
   layout) scripts/calibrate-layout.sh ;;
   museum) scripts/museum.sh ;;

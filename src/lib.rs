@@ -35,7 +35,7 @@ mod workload;
 pub mod channel {
     pub use crate::{
         catalog::Plugin,
-        strategy::channel::{Async, Blocking, Channel, Item, Shape, Timed},
+        strategy::channel::{Async, Batch, Blocking, Channel, Item, Shape, Timed},
     };
 }
 

@@ -52,6 +52,7 @@ struct CheckKey {
     flavour: usize,
     /// `None` for a shared layout, where only the `try_` calls are made.
     calls: Option<Abilities>,
+    has_batches: bool,
     layout: Layout,
     order: Order,
 }
@@ -78,6 +79,7 @@ impl CheckCache {
                 (false, true) => Order::Total,
                 (false, false) => Order::BySender,
             },
+            has_batches: spec.case.batch > 1,
             build_time: spec.case.build_time(),
             long_items: if fit.flavour.is_built_in { LONG_ITEMS_IF_BUILT_IN } else { LONG_ITEMS },
             interrupt,
@@ -87,6 +89,7 @@ impl CheckCache {
                 queue: checker.name.into(),
                 flavour: fit.flavour.index,
                 calls: (!layout.is_shared()).then(|| checker.queue.abilities()),
+                has_batches: checker.has_batches,
                 layout: layout.clone(),
                 order: checker.order,
             };
@@ -94,6 +97,8 @@ impl CheckCache {
         };
         let of_long_scenario = if checker.queue.is_queue || is_game { check(&long::LAYOUT)? } else { None };
         let mut labels = Vec::from_iter(fit.room.label());
+        labels
+            .extend((spec.case.batch > 1 && fit.batch_caller(&spec.case).is_none()).then_some(label::LOOPED));
         labels.extend(spec.may_reorder.then_some(label::REORDERS));
         // The long scenario stands for every shape of a game, where the queue has room for it.
         if !is_game || of_long_scenario.is_none() {
@@ -117,6 +122,7 @@ struct Checker<'a> {
     name: &'a str,
     queue: &'a ErasedQueue,
     order: Order,
+    has_batches: bool,
     build_time: Duration,
     long_items: usize,
     interrupt: &'a AtomicBool,
@@ -156,7 +162,8 @@ impl Checker<'_> {
         }
         let began = Instant::now();
         for seed in (0..).map(Seed).take_while(|_| began.elapsed() < TIME_FOR_A_SHAPE) {
-            let scenario = generate::scenario(shape, self.queue.abilities(), AllowedCalls::AsInASweep, seed);
+            let calls = AllowedCalls::AsInASweep { has_batches: self.has_batches };
+            let scenario = generate::scenario(shape, self.queue.abilities(), calls, seed);
             play_for(scenario, Repeat::For(TIME_FOR_A_SHORT_SCENARIO))?;
         }
         Ok(Some(Vec::from_iter((!keeps_one_order).then_some(label::ORDER_BY_SENDER))))
@@ -218,6 +225,7 @@ mod tests {
             name: "array",
             queue: &catalog.queue("array").unwrap().erased_flavours[0],
             order: Order::Total,
+            has_batches: false,
             build_time: Duration::ZERO,
             long_items: 400,
             interrupt: &AtomicBool::new(false),

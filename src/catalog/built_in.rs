@@ -41,20 +41,23 @@ impl Catalog {
         add(&ring::ABOUT, Flavour::of_queue(ring::open).into());
         add(&array::ABOUT, Plugin::<array::Array>::new("").calls);
         add(&seg::ABOUT, Plugin::<seg::Seg>::new("").calls);
-        add(&mutex::ABOUT, Plugin::<Locked<mutex::Standard>>::new("").calls);
-        add(&parking_lot::ABOUT, Plugin::<Locked<parking_lot::ParkingLot>>::new("").calls);
+        add(&mutex::ABOUT, Plugin::<Locked<mutex::Standard>>::new("").batched().calls);
+        add(&parking_lot::ABOUT, Plugin::<Locked<parking_lot::ParkingLot>>::new("").batched().calls);
         add(&channel::ABOUT, Plugin::<channel::Crossbeam>::new("").blocking().timed().calls);
         let flume = Plugin::<flume::Flume>::new("").blocking().timed();
         #[cfg(feature = "tokio")]
         let flume = flume.asynchronous();
         add(&flume::ABOUT, flume.calls);
         add(&standard::ABOUT, Plugin::<standard::Mpsc>::new("").blocking().calls);
-        add(&croupier::ABOUT, Plugin::<croupier::Mpmc>::new("").blocking().timed().asynchronous().calls);
+        add(
+            &croupier::ABOUT,
+            Plugin::<croupier::Mpmc>::new("").batched().blocking().timed().asynchronous().calls,
+        );
         #[cfg(feature = "tokio")]
         {
             use crate::strategy::queue::tokio;
-            add(&tokio::ABOUT, Plugin::<tokio::Bounded>::new("").blocking().asynchronous().calls);
-            add(&tokio::ABOUT, Plugin::<tokio::Unbounded>::new("").blocking().asynchronous().calls);
+            add(&tokio::ABOUT, Plugin::<tokio::Bounded>::new("").batched().blocking().asynchronous().calls);
+            add(&tokio::ABOUT, Plugin::<tokio::Unbounded>::new("").batched().blocking().asynchronous().calls);
         }
         #[cfg(feature = "crates")]
         {
@@ -72,8 +75,8 @@ impl Catalog {
             add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncSpscList>());
             add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncMpscList>());
             add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncMpmcList>());
-            add(&fanring::ABOUT, Plugin::<fanring::Fanring>::new("").blocking().timed().calls);
-            add(&rtrb::ABOUT, Plugin::<rtrb::Rtrb>::new("").calls);
+            add(&fanring::ABOUT, Plugin::<fanring::Fanring>::new("").batched().blocking().timed().calls);
+            add(&rtrb::ABOUT, Plugin::<rtrb::Rtrb>::new("").batched().calls);
             add(&thingbuf::ABOUT, Plugin::<thingbuf::ForThreads>::new("").blocking().timed().calls);
             add(&thingbuf::ABOUT, Calls::only_async::<thingbuf::ForTasks>());
             add(

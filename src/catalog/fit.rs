@@ -12,7 +12,7 @@ use crate::{
         Layout,
         blame::in_queue,
         handle::OpenError,
-        lane::{Held, Run},
+        lane::{BatchCaller, Held, Run},
         name::WaitKind,
         sleep::Sleepers,
         wait::Sleeps,
@@ -51,6 +51,12 @@ impl Room {
 }
 
 impl Fit {
+    /// One thread's way to the channel's batch calls, if the case has batches and the lane can use them.
+    pub fn batch_caller(&self, case: &Case) -> Option<Box<dyn BatchCaller>> {
+        let new = self.flavour.new_batch_caller.filter(|_| case.batch > 1 && self.room != Room::Held)?;
+        Some(new(case.size(), case.batch))
+    }
+
     /// Opens one table's lanes for threads.
     pub fn open(&self, case: &Case) -> Result<Lanes, ThreadError> {
         let (one_way, shared) = match &self.flavour.opener {

@@ -11,10 +11,10 @@ use crate::{
     strategy::{
         Layout, Payload, Queue, Setup,
         blame::in_queue,
-        channel::{Async, Blocking, Channel, Timed},
+        channel::{Async, Batch, Blocking, Channel, Timed},
         erased::ErasedQueue,
         handle::{Ends, Handles, OfQueue, OpenError, open_channel},
-        lane::{Blocked, Buffer, Lane, Polled, PolledHandles, polled_handles},
+        lane::{BatchCaller, Blocked, Buffer, Lane, Polled, PolledHandles, batch_caller, polled_handles},
         payload::{Heap, Inline},
         tracked::Tracked,
         wait::Policy,
@@ -31,12 +31,16 @@ pub struct Flavour {
     pub probe: Probe,
     /// The calls that it plays on, for the check before timing.
     pub erased: ErasedQueue,
+    /// Makes one thread's way to the batch calls, if the channel has any.
+    pub new_batch_caller: Option<NewBatchCaller>,
     /// It is one of ours, which the tests have audited at length.
     pub is_built_in: bool,
     /// Its place among its queue's flavours, in the order in which they were added.
     pub index: usize,
 }
 
+/// Takes the size of an item, and the most items in a batch.
+pub type NewBatchCaller = fn(Size, usize) -> Box<dyn BatchCaller>;
 pub type Probe = Arc<dyn Fn(&Layout) -> Result<PolledHandles, OpenError> + Send + Sync>;
 
 /// How a flavour's lanes are opened.
@@ -76,6 +80,7 @@ for_every_item!(EveryChannel: Channel);
 for_every_item!(EveryBlocking: Blocking);
 for_every_item!(EveryTimed: Timed);
 for_every_item!(EveryAsync: Async);
+for_every_item!(EveryBatch: Batch);
 
 /// Evaluates `$then` with `$item` as the type of item that has this size.
 macro_rules! with_item {
@@ -91,6 +96,10 @@ macro_rules! with_item {
             })*
         }
     };
+}
+
+pub fn new_batch_caller<C: EveryBatch>() -> NewBatchCaller {
+    |size, most| with_item!(size, T => batch_caller::<C, T>(most))
 }
 
 fn open_polled<C: Channel<T>, T: Payload>(layout: &Layout) -> Result<PolledHandles, OpenError> {
@@ -111,7 +120,7 @@ fn open_awaited<C: Async<T>, T: Payload>(
 
 impl Flavour {
     fn new(opener: Opener, probe: Probe, erased: ErasedQueue) -> Flavour {
-        Flavour { opener, probe, erased, is_built_in: false, index: 0 }
+        Flavour { opener, probe, erased, new_batch_caller: None, is_built_in: false, index: 0 }
     }
 
     /// A [`Queue`] under our waits.

@@ -12,3 +12,5 @@ pub const COUNTED: &str = "counted";
 pub const ROUNDED_UP: &str = "rounded-up";
 /// The queue was too slow to finish the audit before timing.
 pub const SHORT_AUDIT: &str = "short-audit";
+/// The channel has no batch calls that the harness could use, so each item of a batch took a call.
+pub const LOOPED: &str = "looped";

@@ -89,6 +89,7 @@ impl Catalog {
 
     /// Pairs a queue with every wait, its own included.
     fn enlist(&mut self, queue: &str, about: Option<&'static About>, calls: Calls) {
+        let (new_batch_caller, batches) = (calls.new_batch_caller, calls.erased.batches);
         let index = self.queue(queue).map_or(0, |known| known.erased_flavours.len());
         match self.queues.iter_mut().find(|known| known.name == queue) {
             Some(known) => known.erased_flavours.push(calls.erased),
@@ -98,8 +99,9 @@ impl Catalog {
                 erased_flavours: vec![calls.erased],
             }),
         }
-        let mut add = |wait: WaitKind, flavour| {
-            let flavour = Flavour { index, ..flavour };
+        let mut add = |wait: WaitKind, flavour: Flavour| {
+            let erased = ErasedQueue { batches, ..flavour.erased };
+            let flavour = Flavour { index, erased, new_batch_caller, ..flavour };
             let name = format!("{queue}/{}", wait.name());
             match self.strategies.iter_mut().find(|strategy| strategy.name == name) {
                 Some(strategy) => strategy.flavours.push(flavour),

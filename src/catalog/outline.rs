@@ -3,9 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Catalog, QueueEntry, Strategy};
-use crate::strategy::{
-    name::{WaitKind, queue_of},
-    queue::About,
+use crate::{
+    strategy::{
+        name::{WaitKind, queue_of},
+        queue::About,
+    },
+    workload::Axis,
 };
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -13,6 +16,16 @@ pub struct Outline {
     pub strategies: Vec<String>,
     /// Names of queues.
     pub plugged_in: Vec<String>,
+    /// The names of the axes that it knows. It would ignore any other in silence.
+    #[serde(default = "first_axes")]
+    pub axes: Vec<String>,
+}
+
+/// Those of the first release that had `duel`, which did not list them.
+fn first_axes() -> Vec<String> {
+    ["senders", "N", "T", "capacity", "payload", "work", "rate", "burst", "pin", "tables", "busy"]
+        .map(String::from)
+        .into()
 }
 
 const BUILT_INTO_ANOTHER: About = About { name: "", trade: "", progress: "", source: None };
@@ -23,6 +36,7 @@ impl Catalog {
         Outline {
             strategies: self.strategies.iter().map(|strategy| strategy.name.clone()).collect(),
             plugged_in: plugged_in.map(|queue| queue.name.clone()).collect(),
+            axes: Axis::ALL.map(|axis| axis.name().into()).into(),
         }
     }
 

@@ -2,7 +2,10 @@
 
 use std::marker::PhantomData;
 
-use super::flavour::{EveryAsync, EveryBlocking, EveryChannel, EveryTimed, Flavour};
+use super::flavour::{
+    EveryAsync, EveryBatch, EveryBlocking, EveryChannel, EveryTimed, Flavour, NewBatchCaller,
+    new_batch_caller,
+};
 use crate::strategy::erased::ErasedQueue;
 
 /// A channel's adapter with its name, for [`Harness::channel`](crate::Harness::channel).
@@ -23,11 +26,19 @@ pub struct Calls {
     pub polled: Option<Flavour>,
     pub blocking: Option<Flavour>,
     pub asynchronous: Option<Flavour>,
+    /// Every flavour gets these.
+    pub new_batch_caller: Option<NewBatchCaller>,
 }
 
 impl From<Flavour> for Calls {
     fn from(polled: Flavour) -> Calls {
-        Calls { erased: polled.erased.clone(), polled: Some(polled), blocking: None, asynchronous: None }
+        Calls {
+            erased: polled.erased.clone(),
+            polled: Some(polled),
+            blocking: None,
+            asynchronous: None,
+            new_batch_caller: None,
+        }
     }
 }
 
@@ -47,6 +58,16 @@ impl<C> Plugin<C> {
     {
         self.calls.erased = self.calls.erased.with_blocking::<C>();
         self.calls.blocking = Some(Flavour::blocking::<C>());
+        self
+    }
+
+    /// Adds the calls of [`Batch`](crate::channel::Batch), which every strategy then uses under `--batch`.
+    pub fn batched(mut self) -> Plugin<C>
+    where
+        C: EveryBatch,
+    {
+        self.calls.erased = self.calls.erased.with_batches::<C>();
+        self.calls.new_batch_caller = Some(new_batch_caller::<C>());
         self
     }
 
@@ -75,7 +96,13 @@ impl Calls {
     #[cfg(feature = "crates")]
     pub fn only_async<C: EveryAsync + EveryChannel>() -> Calls {
         let erased = ErasedQueue::of::<C>().with_futures::<C>();
-        Calls { erased, polled: None, blocking: None, asynchronous: Flavour::asynchronous::<C>() }
+        Calls {
+            erased,
+            polled: None,
+            blocking: None,
+            asynchronous: Flavour::asynchronous::<C>(),
+            new_batch_caller: None,
+        }
     }
 
     pub fn each(&mut self) -> impl Iterator<Item = &mut Flavour> {

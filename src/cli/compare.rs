@@ -47,6 +47,13 @@ pub fn share(text: &str) -> Result<f64, String> {
 pub fn run(args: Args) -> Result<Exit> {
     let old = input::report(&args.old)?;
     let new = input::report(&args.new)?;
+    for (report, path) in [(&old, &args.old), (&new, &args.new)] {
+        ensure!(
+            !report.plan.searches(),
+            "{} is a search (--rate auto), and two searches probe different rates; sweep both at one fixed --rate and compare those, or duel the builds at it",
+            path.display()
+        );
+    }
     let strategies = args.strategy.iter().map(|name| name.trim().into()).collect();
     let options = CompareOptions { absolute: args.absolute, strategies, tolerance: args.fail_if_slower };
     let comparison = compare(&old, &new, &options).map_err(Error::msg)?;

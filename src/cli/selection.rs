@@ -88,6 +88,10 @@ impl Selection {
                 ),
             };
             last = Some(axis);
+            ensure!(
+                axis != Axis::Rate || !report.plan.searches(),
+                "a search needs all of its probes, so it cannot be cut by rate"
+            );
             let values = PlanOptions::values_of(report.plan.game, axis, text)
                 .with_context(|| format!("--where {}={text}", axis.name().to_lowercase()))?;
             let stops = axis.stops(&cases);

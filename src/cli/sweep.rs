@@ -37,6 +37,7 @@ Examples:
   croupier sweep
   croupier sweep -n 2..32x2 -t 100k --strategy array/all,mutex/condvar -o run.json
   croupier sweep --game stream --senders 8 -n 1 --payload 256 --capacity 1024 --rate 200k --burst 100
+  croupier sweep --game stream --senders 4 -n 1 --batch 64 --flush 200us --capacity 64,1024 --rate auto --p99 2ms
   croupier sweep --work 0,2us,sleep:10us --pin none,dealer --dry-run"
 )]
 pub struct Args {
@@ -146,7 +147,7 @@ fn measure(
 ) -> SweepEnd {
     let bar = terminal::progress_bar("trials");
     let mut saving = true;
-    let ending = sweep::run(report, runner, trace, &mut |report, Progress { done, cell }| {
+    let ending = sweep::run(report, runner, trace, &mut |report, Progress { done, total, cell }| {
         let cell = &report.cells[cell];
         if let Some(reason) = &cell.reason {
             // The findings tell the whole story.
@@ -165,7 +166,7 @@ fn measure(
         {
             bar.suspend(|| terminal::warn(format_args!("{error:#}; the sweep goes on, and will try again")));
         }
-        bar.set_length(report.cells.len() as u64 * u64::from(report.plan.trials));
+        bar.set_length(total);
         bar.set_position(done);
     });
     bar.finish_and_clear();
@@ -205,11 +206,9 @@ fn dry_run(report: &Report, cores: usize) -> String {
         cells += 1;
         total_ns += ns;
     }
-    let cells = counted(cells, "cell");
-    let trials = counted(plan.trials, "trial");
-    table.to_text()
-        + &format!(
-            "{cells} of {trials}: roughly {}, judging by typical speeds\n",
-            duration::rounded(total_ns)
-        )
+    let work = match plan.searches() {
+        true => format!("a search in each of {}", counted(cells, "cell")),
+        false => format!("{} of {}", counted(cells, "cell"), counted(plan.trials, "trial")),
+    };
+    table.to_text() + &format!("{work}: roughly {}, judging by typical speeds\n", duration::rounded(total_ns))
 }

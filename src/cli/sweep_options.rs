@@ -11,11 +11,13 @@ use crate::{
     catalog::Catalog,
     measure::usable_cores,
     report::Plan,
-    spec::{Pin, Seed, Shard, Size, Work, duration, limits, list},
+    spec::{Flush, Pin, Seed, Shard, Size, Work, duration, limits, list},
     strategy::name::queue_of,
     sweep::{self, CellRunner, DEFAULT_SAMPLE},
     workload::{Axis, Case, Game},
 };
+
+const SHORT_GAME: u64 = 100;
 
 /// A `List` is a `Vec` under another name, so that clap parses the whole list as one value.
 type List<T> = Vec<T>;
@@ -28,13 +30,13 @@ pub struct PlanOptions {
     #[arg(long, visible_alias = "workload")]
     #[arg(value_parser = PossibleValuesParser::new(Game::all().map(|game| game.name)).try_map(|name| name.parse::<Game>()))]
     game: Option<Game>,
-    /// Players, or a stream's receivers. Lists take 2,4,8 and 2..8 and 2..64x2 [default: 2,4,8,16,
+    /// Players, or a stream's receivers. Lists take 2,4,8 and 2..8 and 2..20+6 and 2..64x2 [default: 2,4,8,16,
     /// and on up to twice the cores; for cards, 3; for a stream, 1,4]
     #[arg(short, long = "receivers", value_name = "LIST")]
     #[arg(value_parser = |text: &str| list::counts(text, |n| Ok(usize::try_from(n).unwrap_or(usize::MAX))))]
     n: Option<List<usize>>,
     /// Numbers, rounds, items or round trips in a game. Counts take 10k, 1M, 1e6 and 1_000
-    /// [default: 100,10k; for a stream, 10k; for cards and ping-pong, 100]
+    /// [default: 100,10k; for a stream, 10k; for cards, ping-pong and --rate auto, 100]
     #[arg(short, value_name = "LIST", value_parser = |text: &str| list::counts(text, limits::check_numbers))]
     t: Option<List<u64>>,
     /// Threads that send a stream's items [default: 1,4]
@@ -53,9 +55,20 @@ pub struct PlanOptions {
     /// The same as --work 0
     #[arg(long, conflicts_with = "work")]
     zero_sleep: bool,
-    /// Keep to a schedule of so many numbers, items or round trips a second, over all senders and tables
+    /// A stream's receiver waits for one item, and then takes up to this many in all. Senders hand over
+    /// up to this many at once [default: 1]
+    #[arg(long, value_name = "LIST", value_parser = threads("a batch", limits::BATCH))]
+    batch: Option<List<usize>>,
+    /// Done by a stream's receiver once for each batch: 0, 200us (busy) or sleep:200us [default: 0]
+    #[arg(long, value_name = "LIST", value_parser = each::<Flush>)]
+    flush: Option<List<Flush>>,
+    /// Keep to a schedule of so many numbers, items or round trips a second, over all senders and tables.
+    /// `auto` finds the highest rate that meets --p99
     #[arg(long, value_name = "LIST", default_value = "none", value_parser = rates)]
     rate: List<Option<u64>>,
+    /// With --rate auto, the limit on the 99th percentile of the time from when an item is due until it arrives
+    #[arg(long, value_name = "D", value_parser = latency_target)]
+    p99: Option<u64>,
     /// Under --rate, a load's sender sends this many back to back [default: 1]
     #[arg(long, value_name = "LIST")]
     #[arg(value_parser = |text: &str| list::counts(text, |burst| limits::within("a burst", burst, limits::NUMBERS)))]
@@ -77,7 +90,7 @@ pub struct PlanOptions {
     #[command(flatten)]
     pub strategies: StrategyArgs,
 
-    /// Trials a cell; an interval needs 6
+    /// Trials a cell; an interval needs 6. A probe of --rate auto takes 2 to 7, and no more than this
     #[arg(long, value_name = "K", default_value = "30", help_heading = "Measuring")]
     #[arg(value_parser = limits::counter("the number of trials", limits::TRIALS))]
     trials: u64,
@@ -125,8 +138,27 @@ fn counts_or<T: PartialEq>(
     })
 }
 
+/// `auto` gives an empty list.
 fn rates(text: &str) -> Result<Vec<Option<u64>>, String> {
-    counts_or(text, "none", |rate| limits::within("the rate", rate, limits::RATE))
+    match text.split(',').filter(|item| item.trim().eq_ignore_ascii_case("auto")).count() {
+        0 => counts_or(text, "none", |rate| limits::within("the rate", rate, limits::RATE)),
+        _ if text.contains(',') => {
+            Err("`auto` chooses the rates itself, so it cannot be in a list; give it alone".into())
+        }
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn latency_target(text: &str) -> Result<u64, String> {
+    match duration::parse(text)? {
+        0 => Err("no latency is as low as 0; give a limit like 2ms".into()),
+        ns => Ok(ns),
+    }
+}
+
+/// A plan leaves out an axis that has only its default, so that it equals the plan of a release that lacked the axis.
+fn unless_only<T: PartialEq>(values: Vec<T>, default: T) -> Vec<T> {
+    if values == [default] { Vec::new() } else { values }
 }
 
 fn capacities(text: &str) -> Result<Vec<Option<usize>>, String> {
@@ -163,6 +195,10 @@ fn default_n(game: Game, cores: usize) -> Vec<usize> {
 }
 
 impl PlanOptions {
+    pub fn searches(&self) -> bool {
+        self.rate.is_empty()
+    }
+
     /// Reads `text` as the option for `axis` would. Each value is held in an otherwise default case.
     pub fn values_of(game: Game, axis: Axis, text: &str) -> Result<Vec<Case>> {
         let args = [format!("--game={game}"), format!("{}={text}", axis.option())];
@@ -230,6 +266,14 @@ impl PlanOptions {
     pub fn plan(&self, catalog: &Catalog) -> Result<Plan> {
         let game = self.game.unwrap_or_default();
         let defaults = &game.workload().defaults;
+        ensure!(
+            !self.searches() || self.p99.is_some(),
+            "--rate auto needs a target to meet; add one, like --p99 2ms"
+        );
+        ensure!(
+            self.searches() || self.p99.is_none(),
+            "--p99 is the target of a search; add --rate auto, or leave it out"
+        );
         let relaxed = catalog.expand(&self.strategies.allow_reorder).map_err(Error::msg)?;
         let mut allow_reorder: Vec<_> = relaxed.iter().map(|name| queue_of(name).to_owned()).collect();
         allow_reorder.sort_unstable();
@@ -242,7 +286,8 @@ impl PlanOptions {
                 .n
                 .clone()
                 .unwrap_or_else(|| default_n(game, if self.shard.is_some() { 1 } else { usable_cores() })),
-            t: self.t.clone().unwrap_or(defaults.t.into()),
+            // A probe is whole games, so at a low rate only short ones fit.
+            t: self.t.clone().unwrap_or(if self.searches() { vec![SHORT_GAME] } else { defaults.t.into() }),
             work: self.work.clone(),
             rate: self.rate.clone(),
             pin: self.pin.clone(),
@@ -251,7 +296,13 @@ impl PlanOptions {
             capacity: values(game, Axis::Capacity, &self.capacity, &[Some(defaults.capacity)])?,
             payload: values(game, Axis::Payload, &self.payload, &[Size::TOKEN])?,
             burst: values(game, Axis::Burst, &self.burst, &[1])?,
-            busy: if self.busy == [0] { Vec::new() } else { self.busy.clone() },
+            busy: unless_only(self.busy.clone(), 0),
+            batch: unless_only(values(game, Axis::Batch, &self.batch, &[1])?, 1),
+            flush: unless_only(
+                values(game, Axis::Flush, &self.flush, &[Flush::default()])?,
+                Flush::default(),
+            ),
+            p99_ns: self.p99,
             strategies: self.strategies.strategies(game, catalog)?,
             baseline: String::new(),
             allow_reorder,

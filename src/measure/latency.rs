@@ -63,14 +63,17 @@ impl Latency {
     /// The value that one sample in `one_in` lies beyond: 2 is the median and 100 is p99.
     /// `None` when too few samples lie beyond it to trust it.
     pub fn tail(&self, one_in: u64) -> Option<u64> {
-        let beyond = self.samples / one_in;
+        self.rough_tail(one_in).filter(|_| self.samples / one_in >= FEWEST_BEYOND)
+    }
+
+    /// The same, however few samples lie beyond it. With none beyond, it is the maximum.
+    pub fn rough_tail(&self, one_in: u64) -> Option<u64> {
         let mut seen = 0;
         let reached = |&&(_, count): &&(u64, u64)| {
             seen += count;
-            seen >= self.samples - beyond
+            seen >= self.samples - self.samples / one_in
         };
-        let &(value, _) = self.buckets.iter().find(reached)?;
-        (beyond >= FEWEST_BEYOND).then_some(value)
+        self.buckets.iter().find(reached).map(|&(value, _)| value)
     }
 
     /// The powers of ten between which all the samples of `histograms` lie. They differ by at least one.

@@ -49,6 +49,9 @@ pub struct Trial {
     /// In a stream, the share of the watched stretches of 32 to 256 receipts during which no sender moved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uncontended: Option<f64>,
+    /// With `--batch` or `--flush`, how many batches the receivers took their `moves` in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batches: Option<u64>,
     /// The process was suspended during a first attempt, which was thrown away.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub replayed: bool,

@@ -1,10 +1,11 @@
 //! Formats a cell's figures, for all the output formats.
 
 use super::table::Fields;
+pub use crate::spec::list::amount;
 use crate::{
     measure::Metric,
     report::{Cell, Interval, Report, crossings::Crossings},
-    spec::duration::{rounded, three_digits},
+    spec::duration::rounded,
     text::counted,
 };
 
@@ -40,13 +41,6 @@ pub fn change_interval(times: Option<Interval>) -> String {
 
 fn percent_change(times: f64) -> String {
     format!("{:+.1}%", 100.0 * (times - 1.0))
-}
-
-/// Formats a value to three digits with a suffix, such as `12.3M`.
-pub fn amount(value: f64) -> String {
-    let fits = |&&(_, scale): &&(&str, f64)| value >= scale * 0.9995;
-    let (suffix, scale) = [("G", 1e9), ("M", 1e6), ("k", 1e3)].iter().find(fits).unwrap_or(&("", 1.0));
-    format!("{}{suffix}", three_digits(value / scale))
 }
 
 pub fn time(ns: Option<u64>) -> String {
@@ -115,6 +109,12 @@ pub fn method(report: &Report) -> String {
     let crossing = Crossings::of(&report.cells).median();
     let crossing =
         crossing.map_or(String::new(), |ns| format!(" Passing data between two cores takes {ns}ns."));
+    if plan.searches() {
+        return format!(
+            "Seed {}. A rate is held if most of its trials kept up with it and met the target. Latencies include a clock reading of {clock_ns}ns.{crossing}",
+            plan.seed
+        );
+    }
     format!(
         "Seed {}, {} for each row, ratios to {}. A tie is a difference within the noise, or under 3%. Latencies include a clock reading of {clock_ns}ns.{crossing}",
         plan.seed,

@@ -12,7 +12,10 @@ impl Report {
     /// The plan's baseline or, where that cannot play, the first of the plan's strategies that can.
     pub fn baseline_in(&self, case: &Case) -> &str {
         let plays = |name: &&String| {
-            !self.unplayable.iter().any(|known| known.strategy == **name && known.cases.contains(case))
+            !self
+                .unplayable
+                .iter()
+                .any(|known| known.strategy == **name && known.cases.contains(&self.plan.case_of(*case)))
         };
         let baseline = &self.plan.baseline;
         std::iter::once(baseline).chain(&self.plan.strategies).find(plays).unwrap_or(baseline)
@@ -29,7 +32,7 @@ impl Report {
     /// Returns a sentence for each strategy that cannot play some cases, and for each that replaces the
     /// baseline.
     pub fn absences(&self) -> Vec<String> {
-        let mut all = BTreeSet::from_iter(self.cases());
+        let mut all = BTreeSet::from_iter(self.cases().into_iter().map(|case| self.plan.case_of(case)));
         if self.plan.shard.is_some() && self.plan.check_limits().is_ok() {
             all.extend(self.plan.every_case());
         }
@@ -42,7 +45,7 @@ impl Report {
         });
         let mut stand_ins: BTreeMap<&str, Vec<Case>> = BTreeMap::new();
         all.iter().for_each(|case| stand_ins.entry(self.baseline_in(case)).or_default().push(*case));
-        stand_ins.remove(self.plan.baseline.as_str());
+        stand_ins.retain(|name, _| *name != self.plan.baseline && !self.plan.searches());
         let standing_in = stand_ins.iter().map(|(name, cases)| {
             placed(cases, &all, &format!("{name} stands in for {} as the baseline", self.plan.baseline))
         });

@@ -19,14 +19,16 @@ use crate::{
 const UNFAIR: f64 = 0.5;
 
 pub fn all(report: &Report) -> Vec<String> {
-    let cases = report.cases();
+    let mut cases: Vec<_> = report.cases().into_iter().map(|case| report.plan.case_of(case)).collect();
+    cases.sort_unstable();
+    cases.dedup();
     let Words { a_move, taker, .. } = report.plan.game.words;
     let cores = |cell: &Cell| report.hosts.get(cell.host).map_or(usize::MAX, Host::usable_cores);
     let cells_that = |test: &dyn Fn(&Cell) -> bool| -> Vec<&Cell> {
         report.cells.iter().filter(|cell| cell.has_started() && test(cell)).collect()
     };
     let place = |cells: &[&Cell]| {
-        let mut chosen: Vec<Case> = cells.iter().map(|cell| cell.case).collect();
+        let mut chosen: Vec<Case> = cells.iter().map(|cell| report.plan.case_of(cell.case)).collect();
         chosen.sort_unstable();
         chosen.dedup();
         describe(&chosen, &cases)
@@ -45,12 +47,15 @@ pub fn all(report: &Report) -> Vec<String> {
     caution(&|cell| report.hosts.get(cell.host).is_some_and(|host| host.profile != "release"), &|_| {
         "This is a debug build, so the speeds mean little: build with --release.".into()
     });
-    caution(&|cell| (1..FEWEST_FOR_INTERVAL).contains(&cell.sound_trials().len()), &|cells| {
-        format!(
-            "With fewer than {FEWEST_FOR_INTERVAL} trials, a difference cannot be told from noise. That holds for {}; raise --trials.",
-            counted(cells.len(), "result")
-        )
-    });
+    caution(
+        &|cell| (1..FEWEST_FOR_INTERVAL).contains(&cell.sound_trials().len()) && !report.plan.searches(),
+        &|cells| {
+            format!(
+                "With fewer than {FEWEST_FOR_INTERVAL} trials, a difference cannot be told from noise. That holds for {}; raise --trials.",
+                counted(cells.len(), "result")
+            )
+        },
+    );
     let kind_differs = |cell: &Cell| {
         report
             .hosts
@@ -120,6 +125,7 @@ pub fn all(report: &Report) -> Vec<String> {
             "keeps order only for each sender. That is enough for a stream, but an easier job than one order over all senders",
         ),
         (label::COUNTED, counter),
+        (label::LOOPED, "had no batch call to use, so it took a call for each item"),
         (label::ROUNDED_UP, "rounds its capacity up, so it had a little more room than the others"),
         (label::SHORT_AUDIT, "was so slow that the check for bugs before timing was cut short"),
     ] {

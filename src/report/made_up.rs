@@ -44,6 +44,14 @@ pub fn paced(strategy: &str, p99_us: u64, cores: f64) -> Cell {
     cell
 }
 
+/// A probe of three trials of 200 ms that keep up with the case's rate.
+pub fn probe(strategy: &str, case: Case, p99_us: u64) -> Cell {
+    let mut cell = Cell { case, ..paced(strategy, p99_us, 0.2) };
+    cell.trials.truncate(3);
+    cell.trials.iter_mut().for_each(|trial| trial.wall_ns = 200_000_000);
+    cell
+}
+
 /// The baseline cannot play at N = 4, where `flume/recv` has this speed and `std/recv` has 2.
 pub fn with_stand_in(speed: f64) -> Report {
     let cells = [
@@ -110,6 +118,9 @@ pub fn plan() -> Plan {
         payload: vec![],
         burst: vec![],
         busy: vec![],
+        batch: vec![],
+        flush: vec![],
+        p99_ns: None,
         strategies: vec!["array/adaptive".into(), "mutex/condvar".into()],
         baseline: "mutex/condvar".into(),
         allow_reorder: Vec::new(),

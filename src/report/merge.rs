@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Cell, Report};
+use super::Report;
 use crate::{report::Plan, spec::Shard, text::listed, workload::Case};
 
 const MOST_CASES_NAMED: usize = 20;
@@ -46,7 +46,8 @@ pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), Stri
         part.lay_out().map_err(|cause| format!("{name}: {cause}"))?;
         gaps.extend(unfinished(&name, &part));
         for mut cell in part.cells.into_iter().filter(|cell| cell.has_started()) {
-            let (owner, other) = owners.entry(cell.case).or_insert_with(|| (place, name.clone()));
+            let (owner, other) =
+                owners.entry(joined.plan.case_of(cell.case)).or_insert_with(|| (place, name.clone()));
             if *owner != place {
                 return Err(format!(
                     "{other} and {name} overlap: both hold {}; give each case once",
@@ -80,12 +81,11 @@ pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), Stri
 /// Describes what a part has left undone, after `lay_out`. A case that never began counts only if the part is
 /// a shard, since a merge may have left it to another part.
 fn unfinished(name: &str, part: &Report) -> Option<String> {
-    let is_open = |cells: &&[Cell]| {
-        (part.plan.shard.is_some() || cells.iter().any(Cell::has_started))
-            && !cells.iter().all(|cell| cell.is_finished(&part.plan))
-    };
-    let cases = part.cells.chunk_by(|a, b| a.case == b.case);
-    let names = named(cases.filter(is_open).map(|cells| cells[0].case))?;
+    let begun = part.cells.iter().filter(|cell| cell.has_started());
+    let begun: HashSet<_> = begun.map(|cell| part.plan.case_of(cell.case)).collect();
+    let names = named(
+        part.unfinished_cases().into_iter().filter(|case| part.plan.shard.is_some() || begun.contains(case)),
+    )?;
     Some(match part.plan.shard {
         Some(shard) => format!("shard {shard} ({name}) is unfinished; go on with sweep --resume"),
         None => format!("{name} is unfinished at {names}; go on with sweep --resume"),

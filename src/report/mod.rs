@@ -20,6 +20,7 @@ mod read;
 pub mod regions;
 #[cfg(test)]
 mod schema;
+pub mod search;
 pub mod store;
 mod summary;
 mod validation;

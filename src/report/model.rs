@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::{
     catalog::Description,
     measure::{Host, Latency, Metric},
-    report::{Plan, Why},
+    report::{
+        Plan, Why,
+        search::{MaxRate, NextStep},
+    },
     trial::Trial,
     worker::Status,
     workload::{Case, Game},
@@ -37,6 +40,9 @@ pub struct Report {
     pub export_checksum: Option<String>,
     /// What to distrust, in sentences.
     pub warnings: Vec<String>,
+    /// With `--rate auto`, what each search has found. The cells are then its probes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub max_rates: Vec<MaxRate>,
     /// A cell that has not run yet is left out.
     #[serde(serialize_with = "started_cells")]
     pub cells: Vec<Cell>,
@@ -149,6 +155,7 @@ impl Report {
             unplayable: Vec::new(),
             export_checksum: None,
             warnings: Vec::new(),
+            max_rates: Vec::new(),
             cells: Vec::new(),
         }
     }
@@ -168,11 +175,14 @@ impl Report {
     }
 
     /// Gives the report a cell for each playable strategy and case of the plan, in the plan's order, and
-    /// keeps the cells that it has. Fails on a cell that is not in the plan.
+    /// keeps the cells that it has. In a search, that cell has no rate and stands before its probes. Fails on a
+    /// cell that is not in the plan.
     pub fn lay_out(&mut self) -> Result<(), String> {
         self.plan.check_limits()?;
-        let mut saved: HashMap<_, _> =
-            self.cells.drain(..).map(|cell| ((cell.case, cell.strategy.clone()), cell)).collect();
+        let mut saved: HashMap<_, Vec<_>> = HashMap::new();
+        for cell in self.cells.drain(..) {
+            saved.entry((self.plan.case_of(cell.case), cell.strategy.clone())).or_default().push(cell);
+        }
         let unplayable: HashSet<_> = self
             .unplayable
             .iter()
@@ -180,9 +190,12 @@ impl Report {
             .collect();
         for case in self.plan.cases() {
             for name in self.plan.strategies.iter().filter(|&name| !unplayable.contains(&(case, name))) {
-                self.cells.push(
-                    saved.remove(&(case, name.clone())).unwrap_or_else(|| Cell::new(case, name.clone())),
-                );
+                let mut cells = saved.remove(&(case, name.clone())).unwrap_or_default();
+                cells.sort_by_key(|cell| cell.case.rate);
+                if cells.first().is_none_or(|cell| cell.case != case) {
+                    self.cells.push(Cell::new(case, name.clone()));
+                }
+                self.cells.extend(cells);
             }
         }
         saved
@@ -193,9 +206,26 @@ impl Report {
 
     /// Ends what `lay_out` began: it drops the cells that never ran, and brings the summaries up to date.
     pub fn wrap_up(&mut self) {
-        self.complete = self.cells.iter().all(|cell| cell.is_finished(&self.plan));
+        self.complete = self.unfinished_cases().is_empty();
         self.cells.retain(Cell::has_started);
         self.summarise();
+    }
+
+    /// The plan's cases in which a cell that is laid out has trials to come.
+    pub fn unfinished_cases(&self) -> Vec<Case> {
+        let mut cases: Vec<_> = match self.plan.searches() {
+            true => self
+                .searches()
+                .iter()
+                .filter(|search| search.next_step() != NextStep::Done)
+                .map(|search| search.case)
+                .collect(),
+            false => {
+                self.cells.iter().filter(|cell| !cell.is_finished(&self.plan)).map(|cell| cell.case).collect()
+            }
+        };
+        cases.dedup();
+        cases
     }
 
     pub fn cases(&self) -> Vec<Case> {
@@ -245,8 +275,10 @@ impl Cell {
         !self.trials.is_empty() || self.status != Status::Ok
     }
 
+    /// A probe always counts as finished, since it is its search that has trials to come.
     pub fn is_finished(&self, plan: &Plan) -> bool {
-        self.status != Status::Ok || self.trials.len() >= plan.trials as usize
+        let is_a_probe = plan.searches() && self.case.rate.is_some();
+        self.status != Status::Ok || is_a_probe || self.trials.len() >= plan.trials as usize
     }
 
     /// Where this repetition's trial is, or where it belongs.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     spec::{
-        Pin, Seed, Shard, Size, Work, duration,
+        Flush, Pin, Seed, Shard, Size, Work, duration,
         limits::{self, grouped},
         list::short,
     },
@@ -37,6 +37,14 @@ pub struct Plan {
     /// Left out if it is only 0.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub busy: Vec<usize>,
+    /// Each of these two is left out if it has only its default.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub batch: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flush: Vec<Flush>,
+    /// With `--rate auto`, the limit on the p99 of `end_to_end`. `rate` is then empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub p99_ns: Option<u64>,
     /// Full names; a strategy that runs twice is `NAME#2` the second time.
     pub strategies: Vec<String>,
     pub baseline: String,
@@ -54,6 +62,16 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Whether it searches for the highest rate of each case. Its cases then have no rate, and its cells are probes.
+    pub fn searches(&self) -> bool {
+        self.p99_ns.is_some()
+    }
+
+    /// The case of this plan that a cell's case belongs to.
+    pub fn case_of(&self, case: Case) -> Case {
+        if self.searches() { case.at_rate(None) } else { case }
+    }
+
     /// Refuses a plan beyond the limits. Call it before `cases`.
     pub fn check_limits(&self) -> Result<(), String> {
         let axes = self.axes().map(|(_, values)| values.len().max(1));
@@ -66,11 +84,14 @@ impl Plan {
                 grouped(limits::CELLS)
             ));
         }
-        if self.burst.iter().any(|&burst| burst > 1) && self.rate.iter().all(Option::is_none) {
+        if self.burst.iter().any(|&burst| burst > 1)
+            && self.rate.iter().all(Option::is_none)
+            && !self.searches()
+        {
             return Err("--burst shapes a schedule, and there is none; add --rate".into());
         }
         for case in self.every_case() {
-            (self.game.check)(&case)?;
+            (self.game.check)(&case.at_rate(case.rate.or(self.p99_ns.and(Some(1)))))?;
             let threads = case.threads().saturating_add(case.busy) as u64;
             if threads > limits::THREADS {
                 return Err(format!(
@@ -85,7 +106,7 @@ impl Plan {
 
     /// Lists the axes, from the one that varies slowest. Each value of an axis is held in an otherwise
     /// default case.
-    pub fn axes(&self) -> [(Axis, Vec<Case>); 11] {
+    pub fn axes(&self) -> [(Axis, Vec<Case>); 13] {
         fn each<T: Copy>(axis: Axis, values: &[T], case: impl Fn(T) -> Case) -> (Axis, Vec<Case>) {
             (axis, values.iter().copied().map(case).collect())
         }
@@ -96,6 +117,8 @@ impl Plan {
             each(Axis::Pin, &self.pin, |pin| Case { pin, ..any }),
             each(Axis::Rate, &self.rate, |rate| Case { rate, ..any }),
             each(Axis::Burst, &self.burst, |burst| Case { burst: Some(burst), ..any }),
+            each(Axis::Flush, &self.flush, |flush| Case { flush, ..any }),
+            each(Axis::Batch, &self.batch, |batch| Case { batch, ..any }),
             each(Axis::Work, &self.work, |work| Case { work, ..any }),
             each(Axis::Payload, &self.payload, |size| Case { payload: Some(size), ..any }),
             each(Axis::Capacity, &self.capacity, |room| Case { capacity: Some(room), ..any }),
@@ -114,6 +137,9 @@ impl Plan {
                 .flat_map(|case| values.iter().map(move |value| axis.copy(case, value)))
                 .collect();
         }
+        if self.searches() {
+            return cases;
+        }
         // Without a rate there are no bursts, so those cases are all one.
         cases.retain(|case| case.rate.is_some() || case.burst == self.burst.first().copied());
         cases
@@ -124,7 +150,7 @@ impl Plan {
     }
 
     /// Each option that has a value, as it is typed.
-    fn options(&self) -> [(&'static str, Option<String>); 21] {
+    fn options(&self) -> [(&'static str, Option<String>); 24] {
         fn list<T>(values: &[T], spell: impl Fn(&T) -> String) -> Option<String> {
             (!values.is_empty()).then(|| values.iter().map(spell).collect::<Vec<_>>().join(","))
         }
@@ -133,7 +159,14 @@ impl Plan {
             ("-n", list(&self.n, usize::to_string)),
             ("-t", list(&self.t, |&t| short(t))),
             ("--work", list(&self.work, Work::to_string)),
-            ("--rate", list(&self.rate, |rate| rate.map_or("none".into(), short))),
+            (
+                "--rate",
+                list(&self.rate, |rate| rate.map_or("none".into(), short))
+                    .or(self.p99_ns.map(|_| "auto".into())),
+            ),
+            ("--p99", self.p99_ns.map(duration::spell)),
+            ("--batch", list(&self.batch, usize::to_string)),
+            ("--flush", list(&self.flush, Flush::to_string)),
             ("--pin", list(&self.pin, Pin::to_string)),
             ("--tables", list(&self.tables, usize::to_string)),
             ("--senders", list(&self.senders, usize::to_string)),

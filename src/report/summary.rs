@@ -3,10 +3,10 @@
 use super::{
     Cell, Interval, Report, cautions,
     paired::{Figure, cost_ratio, ratio},
+    search::Search,
 };
 use crate::{
     catalog::label,
-    spec::Work,
     stats::{self, Estimate},
     trial::Trial,
     worker::Status,
@@ -38,6 +38,7 @@ impl Report {
             cell.summarise();
             cell.share_out_time();
         }
+        self.max_rates = self.searches().iter().filter_map(Search::max_rate).collect();
         self.warnings = cautions::all(self);
     }
 }
@@ -63,6 +64,11 @@ impl Cell {
         self.cpu_ns_per(|trial| trial.wall_ns)
     }
 
+    /// The mean number of items in a batch that was received.
+    pub fn mean_batch(&self) -> Option<f64> {
+        self.per_move(|trial| trial.batches).map(f64::recip)
+    }
+
     pub fn tail(&self) -> Figure {
         Figure::Tail(self.case.tail_metric())
     }
@@ -73,7 +79,7 @@ impl Cell {
     pub fn takes_turns(&self) -> bool {
         let shares = self.sound_trials().iter().filter_map(|trial| trial.uncontended);
         self.case.rate.is_none()
-            && self.case.work == Work::None
+            && self.case.longest_batch_ns() == 0
             && stats::median(shares.collect()) > Some(MOST_UNCONTENDED)
     }
 
@@ -87,10 +93,10 @@ impl Cell {
         behind.iter().filter(|&&fell| fell).count() as f64 > SHARE_OF_TRIALS_BEHIND * behind.len() as f64
     }
 
-    fn fell_behind(&self, trial: &Trial) -> Option<bool> {
+    pub(super) fn fell_behind(&self, trial: &Trial) -> Option<bool> {
         let schedule_ns = self.case.schedule_ns(trial.games)?;
-        // A burst may rightly wait for the one before it, and an item for the work on another.
-        let bunching_ns = self.case.slot_ns()? + self.case.work.hold_ns(Work::HIGHEST) as f64;
+        // A burst may rightly wait for the one before it, and an item for the work on another batch.
+        let bunching_ns = self.case.slot_ns()? + self.case.longest_batch_ns() as f64;
         Some(match trial.backlog_growth_ns {
             Some(growth_ns) => growth_ns as f64 > bunching_ns + JITTER_NS.max(MOST_GROWTH * schedule_ns),
             None => trial.behind_ns? as f64 > bunching_ns + MOST_BEHIND * schedule_ns,

@@ -40,13 +40,14 @@ pub fn validate(report: &mut Report) -> Result<()> {
         cell.clear_summaries();
         cell.why = None;
     }
-    report.complete &= report.cells.iter().all(|cell| cell.is_finished(&report.plan));
+    report.complete &= report.unfinished_cases().is_empty();
+    ensure!(report.plan.p99_ns != Some(0), "its target for the p99 is 0");
     report.warnings.extend(inconsistent_cells(report));
     Ok(())
 }
 
 fn check_case(case: &Case) -> Result<()> {
-    let counts = [case.n, case.tables, case.senders.unwrap_or(1)].map(|count| count as u64);
+    let counts = [case.n, case.tables, case.batch, case.senders.unwrap_or(1)].map(|count| count as u64);
     let mut counts = counts.into_iter().chain([case.t]).chain(case.rate).chain(case.burst);
     ensure!(counts.all(|count| count > 0), "its case has a count of 0");
     let given = [
@@ -54,6 +55,8 @@ fn check_case(case: &Case) -> Result<()> {
         (Axis::Capacity, case.capacity.is_some()),
         (Axis::Payload, case.payload.is_some()),
         (Axis::Burst, case.burst.is_some()),
+        (Axis::Batch, case.batch > 1),
+        (Axis::Flush, !case.flush.is_none()),
     ];
     for (axis, is_given) in given {
         ensure!(
@@ -102,6 +105,10 @@ fn check_trial(trial: &Trial) -> Result<()> {
         "its ledger is out: a deal of {dealt_sum} against scores of {score_sum} and {misses} misses"
     );
     ensure!(misses <= moves, "it has more misses than moves");
+    ensure!(
+        trial.batches.is_none_or(|batches| (1..=moves).contains(&batches)),
+        "it has no batches, or more than moves"
+    );
     ensure!(trial.sample != Some(0), "its `sample` is 0");
     ensure!(
         trial.uncontended.is_none_or(|share| (0.0..=1.0).contains(&share)),

@@ -162,10 +162,15 @@ impl Cell {
         Some(time.kernel_ticks_ns as f64 / time.ticks_ns() as f64)
     }
 
-    /// The causes of the tail, if it has enough waits to trust them, and is about as long as the timed trials' tail.
-    pub fn trusted_tail(&self) -> Option<TailShares> {
+    /// The causes of the tail, if it has enough waits to be worth showing.
+    pub fn tail_shares(&self) -> Option<TailShares> {
         let why = self.why.as_ref()?;
-        let watched = why.watched.filter(|watched| watched.waits >= FEWEST_IN_A_TAIL * ONE_IN)?;
+        why.tail.filter(|_| why.watched.is_some_and(|watched| watched.waits >= FEWEST_IN_A_TAIL * ONE_IN))
+    }
+
+    /// The same, if that tail is also about as long as the timed trials' tail.
+    pub fn trusted_tail(&self) -> Option<TailShares> {
+        let watched = self.why.as_ref()?.watched?;
         let timed_ns = self.latency(Metric::Take).and_then(|take| take.p99).unwrap_or(watched.tail_from_ns);
         why.tail
             .filter(|_| timed_ns.max(watched.tail_from_ns) / LIKE_TAILS <= timed_ns.min(watched.tail_from_ns))

@@ -11,6 +11,7 @@ pub const GAMES: u64 = 1_000_000_000_000;
 pub const RATE: u64 = 1_000_000_000_000;
 pub const SAMPLE: u64 = 1_000_000_000;
 pub const CAPACITY: u64 = 1 << 24;
+pub const BATCH: u64 = 1 << 16;
 pub const CARD_PLAYERS: u64 = 51;
 pub const ROSTER_BYTES: u64 = 16 << 20;
 pub const LOG_LINE_BYTES: usize = 1 << 20;

@@ -1,8 +1,14 @@
 //! Parses counts such as `10k`, and lists such as `2,4,8` and `2..64x2`.
 
-use super::limits::{CELLS, grouped};
+use super::{
+    duration::three_digits,
+    limits::{CELLS, grouped},
+};
 
 const SUFFIXES: [(char, u32); 5] = [('k', 3), ('K', 3), ('M', 6), ('G', 9), ('T', 12)];
+
+/// No range is followed further than this, which is beyond the limit on cells even after rounding makes repeats.
+const MOST_STEPS: usize = 10 * CELLS as usize;
 
 /// Reads `1000`, `1_000`, `1k`, `1.5M` or `1e6`.
 pub fn count(text: &str) -> Result<u64, String> {
@@ -53,6 +59,13 @@ pub fn short(value: u64) -> String {
     value.to_string()
 }
 
+/// Formats a value to three digits with a suffix, such as `12.3M`.
+pub fn amount(value: f64) -> String {
+    let fits = |&&(_, scale): &&(&str, f64)| value >= scale * 0.9995;
+    let (suffix, scale) = [("G", 1e9), ("M", 1e6), ("k", 1e3)].iter().find(fits).unwrap_or(&("", 1.0));
+    format!("{}{suffix}", three_digits(value / scale))
+}
+
 /// A comma-separated list without its repeats. `expand` turns one item into its values.
 pub fn expanded<T: PartialEq>(
     text: &str,
@@ -87,15 +100,14 @@ pub fn counts<T: PartialEq>(text: &str, check: impl Fn(u64) -> Result<T, String>
     expanded(text, |item| range(item)?.into_iter().map(&check).collect())
 }
 
-/// One count, an inclusive `2..8`, or a geometric `2..64x2`.
+/// One count, an inclusive `2..8`, a stepped `100k..300k+50k`, or a geometric `2..64x2` or `100k..1Mx1.5`.
 pub fn range(item: &str) -> Result<Vec<u64>, String> {
     let Some((from, rest)) = item.split_once("..") else {
         return Ok(vec![count(item)?]);
     };
-    let (to, factor) = match rest.split_once('x') {
-        Some((to, factor)) => (to, Some(count(factor)?)),
-        None => (rest, None),
-    };
+    // The plus sign of an exponent begins no step.
+    let plus = rest.match_indices('+').map(|(at, _)| at).find(|&at| !rest[..at].ends_with(['e', 'E']));
+    let (to, step) = rest.split_at(rest.find('x').or(plus).unwrap_or(rest.len()));
     if from.is_empty() || to.is_empty() {
         return Err(format!("the range `{item}` needs both ends, like 2..8"));
     }
@@ -104,16 +116,39 @@ pub fn range(item: &str) -> Result<Vec<u64>, String> {
     if first > last {
         return Err(format!("the range `{item}` runs backwards; write {to}..{from}"));
     }
-    match factor {
-        None if last - first >= CELLS => Err(too_long(item)),
-        None => Ok((first..=last).collect()),
-        Some(factor) if factor < 2 || first == 0 => {
-            Err(format!("the range `{item}` never grows; start at 1 or more, with a factor of 2 or more"))
-        }
-        Some(factor) => Ok(std::iter::successors(Some(first), |value| value.checked_mul(factor))
-            .take_while(|&value| value <= last)
-            .collect()),
-    }
+    let never_grows = |remedy| Err(format!("the range `{item}` never grows; {remedy}"));
+    let mut values: Vec<_> = match step.split_at_checked(1) {
+        Some(("x", factor)) => match thousandths(factor)? {
+            factor if factor <= 1_000 || first == 0 => {
+                return never_grows("start at 1 or more, with a factor over 1");
+            }
+            factor => geometric(first, factor).take_while(|&value| value <= last).take(MOST_STEPS).collect(),
+        },
+        step => match step.map_or(Ok(1), |(_, step)| count(step))? {
+            0 => return never_grows("step by 1 or more"),
+            step => {
+                (first..=last).step_by(usize::try_from(step).unwrap_or(usize::MAX)).take(MOST_STEPS).collect()
+            }
+        },
+    };
+    values.dedup();
+    if values.len() as u64 > CELLS { Err(too_long(item)) } else { Ok(values) }
+}
+
+/// Reads a factor such as `2` or `1.5`.
+fn thousandths(factor: &str) -> Result<u64, String> {
+    let whole = count(factor).ok().map(|whole| whole.saturating_mul(1_000));
+    whole
+        .or(scaled(factor.trim(), 1_000).ok())
+        .ok_or(format!("`{factor}` is no factor; write it like 2 or 1.5"))
+}
+
+/// `first` times each power of `thousandths` / 1000, to the nearest whole number.
+fn geometric(first: u64, thousandths: u64) -> impl Iterator<Item = u64> {
+    const FINE: u128 = 1_000_000_000;
+    let next = move |fine: &u128| Some(fine.checked_mul(thousandths.into())? / 1_000);
+    std::iter::successors(Some(u128::from(first) * FINE), next)
+        .map_while(|fine| ((fine + FINE / 2) / FINE).try_into().ok())
 }
 
 fn too_long(text: &str) -> String {
@@ -146,6 +181,8 @@ mod tests {
     #[test]
     fn lists_expand_and_drop_repeats() {
         assert_eq!(counts("2..4, 3,2..70x2", Ok), Ok(vec![2, 3, 4, 8, 16, 32, 64]));
+        assert_eq!(counts("100k..220k+50k,1e+1..1e+2+90", Ok), Ok(vec![100_000, 150_000, 200_000, 10, 100]));
+        assert_eq!(counts("1..6x1.5,100..121x1.1", Ok), Ok(vec![1, 2, 3, 5, 100, 110, 121]));
     }
 
     #[test]
@@ -155,6 +192,9 @@ mod tests {
             ("1..1e15", "10,000 cells"),
             ("2..8x1", "never grows"),
             ("0..8x2", "never grows"),
+            ("2..8+0", "never grows"),
+            ("2..8x0.5", "never grows"),
+            ("2..8xx", "no factor"),
             ("2..", "both ends"),
             ("2,,4", "empty item"),
             ("1,000", "not thousands"),

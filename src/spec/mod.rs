@@ -23,6 +23,7 @@ pub(crate) use saved_as_text;
 
 mod dice;
 pub mod duration;
+mod flush;
 pub mod limits;
 pub mod list;
 mod pin;
@@ -33,6 +34,7 @@ mod size;
 mod work;
 
 pub use dice::Dice;
+pub use flush::Flush;
 pub use pin::Pin;
 pub use roster::Roster;
 pub use seed::Seed;

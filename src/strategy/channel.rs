@@ -2,6 +2,7 @@
 //! adapter needs no wrapper types.
 
 use std::{
+    collections::VecDeque,
     fmt::Debug,
     sync::mpsc::{RecvTimeoutError, TryRecvError},
     time::Duration,
@@ -114,6 +115,34 @@ pub trait Async<T: Item>: Channel<T> {
 
     /// `None` means that every sending end has been dropped.
     fn recv_async(rx: &mut Self::Receiver) -> impl Future<Output = Option<T>> + Send;
+}
+
+/// A channel's own calls for many items at once, which a stream uses under `--batch`. Neither waits.
+///
+/// Each has a default that loops over the single call, so an adapter may give only one.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no batch calls",
+    note = "write `impl<T: Item> Batch<T> for {Self}`, or leave out `.batched()`"
+)]
+pub trait Batch<T: Item>: Channel<T> {
+    /// Moves as many as fit from the front of `items`, and says how many.
+    fn try_send_many(tx: &mut Self::Sender, items: &mut VecDeque<T>) -> usize {
+        let offered = items.len();
+        while let Some(item) = items.pop_front() {
+            if let Err(refused) = Self::try_send(tx, item) {
+                items.push_front(refused);
+                break;
+            }
+        }
+        offered - items.len()
+    }
+
+    /// Appends up to `most` items to `into`, and says how many.
+    fn try_recv_many(rx: &mut Self::Receiver, into: &mut Vec<T>, most: usize) -> usize {
+        let before = into.len();
+        into.extend(std::iter::from_fn(|| Self::try_recv(rx).ok()).take(most));
+        into.len() - before
+    }
 }
 
 /// The ends of a channel whose both sides clone.

@@ -3,6 +3,7 @@
 
 use std::{
     any::Any,
+    collections::VecDeque,
     pin::Pin,
     sync::{
         Arc,
@@ -15,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Layout,
-    channel::{Async, Blocking, Channel, Timed},
+    channel::{Async, Batch, Blocking, Channel, Timed},
     handle::{Ends, Handle, Handles, OpenError, open_channel},
     tracked::Tracked,
 };
@@ -38,6 +39,7 @@ pub struct ErasedQueue {
     pub blocking: Option<BlockingCalls>,
     pub timed: Option<TimedCalls>,
     pub futures: Option<AsyncCalls>,
+    pub batches: Option<BatchCalls>,
 }
 
 /// The calls of [`Blocking`].
@@ -61,6 +63,13 @@ pub struct AsyncCalls {
     pub recv: fn(&mut End) -> Pending<Option<Tracked>>,
 }
 
+/// The calls of [`Batch`].
+#[derive(Clone, Copy)]
+pub struct BatchCalls {
+    pub send: fn(&mut End, &mut VecDeque<Tracked>) -> usize,
+    pub recv: fn(&mut End, &mut Vec<Tracked>, usize) -> usize,
+}
+
 /// Which kinds of call a queue has, beyond those that never wait.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Abilities {
@@ -70,6 +79,7 @@ pub struct Abilities {
     pub blocking: bool,
     pub timed: bool,
     pub futures: bool,
+    pub batches: bool,
 }
 
 impl Abilities {
@@ -104,6 +114,7 @@ impl ErasedQueue {
             blocking: None,
             timed: None,
             futures: None,
+            batches: None,
         }
     }
 
@@ -117,6 +128,7 @@ impl ErasedQueue {
             blocking: None,
             timed: None,
             futures: None,
+            batches: None,
         }
     }
 
@@ -144,12 +156,21 @@ impl ErasedQueue {
         ErasedQueue { futures: Some(calls), ..self }
     }
 
+    pub fn with_batches<C: Batch<Tracked>>(self) -> ErasedQueue {
+        let calls = BatchCalls {
+            send: |end, items| C::try_send_many(ends::<C>(end).tx(), items),
+            recv: |end, into, most| C::try_recv_many(ends::<C>(end).rx(), into, most),
+        };
+        ErasedQueue { batches: Some(calls), ..self }
+    }
+
     pub fn abilities(&self) -> Abilities {
         Abilities {
             is_queue: self.is_queue,
             blocking: self.blocking.is_some(),
             timed: self.timed.is_some(),
             futures: self.futures.is_some(),
+            batches: self.batches.is_some(),
         }
     }
 }

@@ -27,11 +27,12 @@ pub fn least_trial_ns(plan: &Plan, case: &Case) -> f64 {
     case.schedule_ns(games).unwrap_or(0.0).max(sleeps_ns(case) * games_a_table(plan, case))
 }
 
-/// What a game's sleeps alone take, on average, if no player is ever idle.
+/// What a game's sleeps and flushes alone take, on average, if no player is ever idle and every batch is full.
 fn sleeps_ns(case: &Case) -> f64 {
-    let Work::Sleep { unit_ns } = case.work else { return 0.0 };
     let Cost { moves, mean_number, at_once, .. } = (case.game.cost)(case);
-    moves * unit_ns as f64 * (1.0 + mean_number) / at_once as f64
+    let work_ns =
+        if let Work::Sleep { unit_ns } = case.work { unit_ns as f64 * (1.0 + mean_number) } else { 0.0 };
+    moves * (work_ns + case.flush.ns as f64 / case.batch as f64) / at_once as f64
 }
 
 /// Returns the most memory that a trial's queues could take. Without `--games`, a trial is too short to build
@@ -51,7 +52,8 @@ fn queued_bytes(plan: &Plan, case: &Case) -> f64 {
     };
     let holds_backlog = (case.game.cost)(case).hand_overs < case.t as f64;
     let layouts = case.layouts().into_iter().filter(|layout| holds_backlog || layout.capacity.is_some());
-    layouts.map(|layout| lane(layout.capacity)).sum::<f64>() * case.tables as f64
+    let in_hand = if case.batch > 1 { case.roles().threads as f64 * lane(Some(case.batch)) } else { 0.0 };
+    (layouts.map(|layout| lane(layout.capacity)).sum::<f64>() + in_hand) * case.tables as f64
 }
 
 /// Refuses a plan that cannot work here.
@@ -71,7 +73,13 @@ pub fn check(plan: &Plan) -> Result<(), String> {
         if ns > plan.timeout_ns as f64 {
             return Err(format!(
                 "at {case} the {} of one trial would take about {}, over the timeout of {}; lower -t, --burst or --games, or raise --timeout",
-                if sleeps_ns(&case) < paced_ns(&case) { "schedule" } else { "sleeps" },
+                if sleeps_ns(&case) < paced_ns(&case) {
+                    "schedule"
+                } else if case.flush.is_none() {
+                    "sleeps"
+                } else {
+                    "flushes"
+                },
                 duration::rounded(ns),
                 duration::spell(plan.timeout_ns)
             ));
@@ -97,7 +105,11 @@ pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
     const BLOCKING_MOVE_NS: f64 = 1_000.0;
     const TIME_SLICE_NS: f64 = 3e6;
     const THREAD_START_NS: f64 = 60e3;
+    const SEARCH_NS: f64 = 6e9;
 
+    if plan.searches() {
+        return SEARCH_NS;
+    }
     let Cost { moves, at_once, is_serial, hand_overs, .. } = (case.game.cost)(case);
     let crowding = (case.tables as f64 / cores as f64).max(1.0);
     let blocks = match WaitKind::of(strategy) {

@@ -2,6 +2,7 @@
 
 pub mod duel;
 pub mod forecast;
+mod probes;
 mod runner;
 mod schedule;
 mod unplayable;

@@ -30,6 +30,7 @@ enum FailureScope {
         /// The shapes of a load's queues. It is `None` for a game, since a game's check is the same for every
         /// shape.
         layouts: Option<Vec<Layout>>,
+        has_batches: bool,
     },
 }
 
@@ -49,6 +50,7 @@ impl<'a> CellRunner<'a> {
             queue: spec.queue().into(),
             own_calls: WaitKind::of(&spec.strategy).filter(|wait| wait.is_the_channels_own()),
             layouts: Some(spec.case.layouts()).filter(|layouts| !layouts[0].is_shared()),
+            has_batches: spec.case.batch > 1,
         };
         self.run_unless_abandoned(&CheckJob(spec.clone()), scope)
     }

@@ -1,7 +1,7 @@
 //! Runs a sweep's trials in order. Each repetition visits every cell once, with a case's strategies next to
 //! each other, so that a slow spell of the machine falls on all of them alike.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use super::{
     CellRunner, cell_spec,
@@ -31,8 +31,9 @@ pub enum SweepEnd {
 
 /// A `Progress` tells the observer how far a sweep has got.
 pub struct Progress {
-    /// How many trials have been played or skipped.
+    /// How many trials have been played or skipped, and how many there are. A search can only estimate both.
     pub done: u64,
+    pub total: u64,
     /// The index of the cell that has just run.
     pub cell: usize,
 }
@@ -48,12 +49,24 @@ pub fn run(
     let mut schedule = Schedule { plan: &plan, runner, watch: Watch::new(report, trace), observe };
     let ending = schedule
         .check_cells(report)
-        .and_then(|()| schedule.repeat(report))
+        .and_then(|()| if plan.searches() { schedule.search(report) } else { schedule.repeat(report) })
         .and_then(|()| schedule.trace_the_rest(report))
         .err()
         .unwrap_or(SweepEnd::Finished);
     report.wrap_up();
+    keep_only_the_answers_timelines(report);
     ending
+}
+
+/// Any probe might have become a search's answer, so each got a timeline. A finished search needs only that one's.
+fn keep_only_the_answers_timelines(report: &mut Report) {
+    if report.plan.searches() && report.complete {
+        let answers: HashSet<_> =
+            report.max_rates.iter().map(|max| (max.case.at_rate(max.held), max.strategy.clone())).collect();
+        let others =
+            report.cells.iter_mut().filter(|cell| !answers.contains(&(cell.case, cell.strategy.clone())));
+        others.filter_map(|cell| cell.why.as_mut()).for_each(|why| why.timeline = None);
+    }
 }
 
 /// The cells of one repetition, by index, in the order that they run.
@@ -67,11 +80,11 @@ fn visiting_order(seed: Seed, repetition: u32, cells: &[Cell]) -> Vec<usize> {
 }
 
 /// A `Schedule` visits the cells of one plan, first to check each and then once for each repetition.
-struct Schedule<'a, 'b> {
-    plan: &'a Plan,
-    runner: &'a mut CellRunner<'b>,
-    watch: Watch<'a>,
-    observe: &'a mut dyn FnMut(&mut Report, Progress),
+pub(super) struct Schedule<'a, 'b> {
+    pub plan: &'a Plan,
+    pub runner: &'a mut CellRunner<'b>,
+    pub watch: Watch<'a>,
+    pub observe: &'a mut dyn FnMut(&mut Report, Progress),
 }
 
 impl Schedule<'_, '_> {
@@ -95,7 +108,7 @@ impl Schedule<'_, '_> {
             // One fault can fail many cells, so each reason is reported only once.
             if !reported_reasons.contains(&cell.reason) {
                 reported_reasons.push(cell.reason.clone());
-                (self.observe)(report, Progress { done: 0, cell: index });
+                (self.observe)(report, Progress { done: 0, total: 0, cell: index });
             }
         }
         ending
@@ -103,13 +116,14 @@ impl Schedule<'_, '_> {
 
     fn repeat(&mut self, report: &mut Report) -> Result<(), SweepEnd> {
         let mut done = 0;
+        let total = report.cells.len() as u64 * u64::from(self.plan.trials);
         for repetition in 0..self.plan.trials {
             for index in visiting_order(self.plan.seed, repetition, &report.cells) {
                 let cell = &mut report.cells[index];
                 done += 1;
                 if cell.status == Status::Ok && cell.place_of(repetition).is_err() {
                     self.visit(cell, repetition).or_else(|failure| self.record_failure(cell, failure))?;
-                    (self.observe)(report, Progress { done, cell: index });
+                    (self.observe)(report, Progress { done, total, cell: index });
                 }
             }
         }
@@ -131,7 +145,19 @@ impl Schedule<'_, '_> {
         if cell.trials.len() + 1 >= plan.trials as usize && !cell.why.as_ref().is_some_and(Why::is_watched) {
             self.watch.cell(plan, self.runner, cell, timed)?;
         }
-        let Measurements { trial, latency, .. } = self.runner.trial(&spec, &timed)?;
+        self.time(cell, repetition, &timed)
+    }
+
+    /// Plays a timed trial, and adds it to its cell.
+    pub(super) fn time(
+        &mut self,
+        cell: &mut Cell,
+        repetition: u32,
+        timed: &TrialPlan,
+    ) -> Result<(), JobError> {
+        let (plan, sample) = (self.plan, timed.sample);
+        let Measurements { trial, latency, .. } =
+            self.runner.trial(&cell_spec(plan, &cell.strategy, cell.case), timed)?;
         for (name, histogram) in latency {
             cell.latency_ns.entry(name).or_default().add(&histogram);
         }
@@ -155,7 +181,7 @@ impl Schedule<'_, '_> {
     }
 
     /// Marks the cell as failed if its queue is to blame. Returns an error if the sweep cannot go on.
-    fn record_failure(&self, cell: &mut Cell, failure: JobError) -> Result<(), SweepEnd> {
+    pub(super) fn record_failure(&self, cell: &mut Cell, failure: JobError) -> Result<(), SweepEnd> {
         match failure {
             JobError::Queue { status, reason, story, abandoned } => {
                 cell.fail(status, reason);
@@ -198,8 +224,6 @@ pub fn trial_plan(plan: &Plan, repetition: u32, games: u64, sample: u64) -> Tria
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashSet;
-
     use super::*;
     use crate::report::made_up::case;
 

@@ -63,7 +63,7 @@ pub fn scheduled_games(case: &Case) -> Option<u64> {
 }
 
 /// The fewest games in which every sender has whole bursts.
-fn games_for_bursts(case: &Case) -> u64 {
+pub fn games_for_bursts(case: &Case) -> u64 {
     let Some(slot_ns) = case.slot_ns().filter(|_| case.burst > Some(1)) else { return 1 };
     let bursts = (LONGEST_FOR_BURSTS_NS / slot_ns).floor().clamp(1.0, BURSTS_WANTED);
     (bursts * case.items_a_slot() / case.t as f64).ceil() as u64

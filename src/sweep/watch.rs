@@ -38,9 +38,15 @@ pub struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     pub fn new(report: &Report, trace: Option<&'a mut Trace>) -> Watch<'a> {
+        // A search has about eight probes.
+        let cells = report.cells.len().max(1) * if report.plan.searches() { 8 } else { 1 };
         Watch {
-            most_contended: report.cells.iter().map(|cell| cell.case).max_by_key(Case::contention),
-            spans_of_a_cell: (MOST_SPANS / report.cells.len().max(1)).max(FEWEST_SPANS_OF_A_CELL),
+            most_contended: report
+                .cells
+                .iter()
+                .map(|cell| report.plan.case_of(cell.case))
+                .max_by_key(Case::contention),
+            spans_of_a_cell: (MOST_SPANS / cells).max(FEWEST_SPANS_OF_A_CELL),
             trace,
         }
     }
@@ -93,10 +99,11 @@ impl<'a> Watch<'a> {
         let most_spans = if self.is_to_trace(cell) { self.spans_of_a_cell } else { 0 };
         let fewest_games = scheduled_games(&cell.case).unwrap_or(1);
         let filling = |trial: &Trial| (games_that_fill(trial).ceil() as u64).max(fewest_games);
-        let mut games = cell.trials.last().map_or(timed.games, filling).min(timed.games);
+        let first_games = scheduled_games(&cell.case).or(cell.trials.last().map(filling));
+        let mut games = first_games.unwrap_or(timed.games).min(timed.games);
         let mut waits = WaitsByCause::default();
         let mut thread_time: Option<ThreadTime> = None;
-        let wants_a_timeline = self.most_contended == Some(cell.case);
+        let wants_a_timeline = self.most_contended == Some(plan.case_of(cell.case));
         let mut trials = Vec::new();
         loop {
             // A load's waits are seen only when they are sampled.
@@ -111,7 +118,7 @@ impl<'a> Watch<'a> {
             let has_ticks = thread_time.into_iter().chain(cell.thread_time()).any(|time| time.ticks_ns() > 0);
             let is_enough = waits.count() >= WAITS_WANTED && (has_ticks || thread_time.is_none());
             let spent_ns: u64 = trials.iter().map(|seen| seen.trial.wall_ns).sum();
-            if is_enough && trials.len() >= FEWEST_TRIALS.min(plan.trials as usize)
+            if is_enough && trials.len() >= FEWEST_TRIALS.min(cell.trials.len() + 1)
                 || spent_ns >= LONGEST_NS
                 || trials.len() == MOST_TRIALS
             {

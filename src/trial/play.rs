@@ -8,7 +8,7 @@ use crate::{
     measure::os,
     spec::Pin,
     threads::{STACK_BYTES, ThreadError, catch_panic, refused, run_table},
-    workload::{Case, Instruments},
+    workload::{Case, Instruments, Part},
 };
 
 /// Plays the trial on threads, or on tasks if the strategy is asynchronous. The measurements, and the first
@@ -20,7 +20,7 @@ pub fn play(state: &Arc<TrialState>, fit: &Fit) -> Result<(), ThreadError> {
         if let crate::catalog::Opener::Tasks(open) = fit.flavour.opener {
             let open = |_| open(case.size(), &case.layouts(), fit.room == crate::catalog::Room::Held);
             let lanes = state.tables.iter().map(open).collect::<Result<Vec<_>, _>>()?;
-            return super::tasks::play(state, case, &lanes);
+            return super::tasks::play(state, fit, &lanes);
         }
         play_on_threads(state, fit)
     };
@@ -40,12 +40,13 @@ fn play_on_threads(state: &TrialState, fit: &Fit) -> Result<(), ThreadError> {
     // Each thread of the pool becomes the first thread of one table. A broadcast, unlike a parallel iterator,
     // is sure to run them all at once.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(state.tables.len()).stack_size(STACK_BYTES);
-    let play_own_table = |context: rayon::BroadcastContext| play_table(state, context.index(), &allowed_cpus);
+    let play_own_table =
+        |context: rayon::BroadcastContext| play_table(state, context.index(), fit, &allowed_cpus);
     pool.build_scoped(|thread| thread.run(), |pool| drop(pool.broadcast(play_own_table)))
         .map_err(|error| refused("a table's first thread", error))
 }
 
-fn play_table(state: &TrialState, table: usize, allowed_cpus: &[usize]) {
+fn play_table(state: &TrialState, table: usize, fit: &Fit, allowed_cpus: &[usize]) {
     let lanes = state.lanes_of(table);
     let fail = |error: &ThreadError| state.fail(table, error);
     let play_part = |thread| {
@@ -53,7 +54,10 @@ fn play_table(state: &TrialState, table: usize, allowed_cpus: &[usize]) {
         let mut meter = state.meter(table, thread);
         let watcher = state.watcher(table, thread).map(RefCell::new);
         let switches = os::thread_switches();
-        let part = state.tables[table].table.part(thread, &mut meter);
+        let mut part = state.tables[table].table.part(thread, &mut meter);
+        if let Part::Load(load) = &mut part {
+            load.batch_caller = fit.batch_caller(&state.case);
+        }
         let instruments = Instruments { meter: &mut meter, watcher: watcher.as_ref() };
         let result = lanes.play(part, &state.case, thread, &state.gate, instruments, &fail);
         let thread_time = meter.thread_time();

@@ -15,11 +15,15 @@ use tokio::{runtime, sync::Barrier};
 
 use super::state::TrialState;
 use crate::{
+    catalog::Fit,
     measure::{SchedulerReading, os, ticks_since, usable_cores},
     threads::{ThreadError, catch_panic, refused},
     workload::{
-        Case, Part,
-        script::tasks::{Task, TaskLanes},
+        Part,
+        script::{
+            Scripted,
+            tasks::{Task, TaskLanes},
+        },
     },
 };
 
@@ -30,7 +34,8 @@ const CANCEL_CHECK_GAP: Duration = Duration::from_millis(100);
 type AtStart = (Option<u64>, Option<SchedulerReading>, Option<os::Ticks>, Option<os::Switches>);
 thread_local!(static AT_START: Cell<AtStart> = const { Cell::new((None, None, None, None)) });
 
-pub fn play(state: &Arc<TrialState>, case: Case, tables: &[Arc<dyn TaskLanes>]) -> Result<(), ThreadError> {
+pub fn play(state: &Arc<TrialState>, fit: &Fit, tables: &[Arc<dyn TaskLanes>]) -> Result<(), ThreadError> {
+    let case = state.case;
     let shared_state = state.clone();
     let clock = state.gate.clock;
     let runtime = runtime::Builder::new_multi_thread()
@@ -62,9 +67,10 @@ pub fn play(state: &Arc<TrialState>, case: Case, tables: &[Arc<dyn TaskLanes>]) 
             let start = start.clone();
             let finish = finish.clone();
             let mut meter = Box::new(state.meter(index, task));
+            let batch_caller = fit.batch_caller(&case);
             tasks.push(runtime.spawn(async move {
                 let load = match state.tables[index].table.part(task, &mut meter) {
-                    Part::Load(load) => load,
+                    Part::Load(load) => Scripted { batch_caller, ..load },
                     // This cannot happen, since no asynchronous strategy fits a game.
                     Part::Game { .. } => return None,
                 };

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::{Game, Roles};
 use crate::{
     measure::{LOOK_GAP, Metric, SPARSE_LOOK_GAP},
-    spec::{Pin, Size, Work, list::short},
+    spec::{Flush, Pin, Size, Work, list::short},
     strategy::Layout,
 };
 
@@ -40,6 +40,20 @@ pub struct Case {
     /// Threads that only burned CPU beside each trial.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub busy: usize,
+    /// The most items that a stream's threads hand over at once. Left out if it is 1.
+    #[serde(default = "one", skip_serializing_if = "is_one")]
+    pub batch: usize,
+    /// Done once for each batch that is received. Left out if it is 0.
+    #[serde(default, skip_serializing_if = "Flush::is_none")]
+    pub flush: Flush,
+}
+
+fn one() -> usize {
+    1
+}
+
+fn is_one(count: &usize) -> bool {
+    *count == 1
 }
 
 /// Keeps a null apart from a field that is not there.
@@ -67,6 +81,8 @@ impl Case {
             payload: None,
             burst: None,
             busy: 0,
+            batch: 1,
+            flush: Flush::default(),
         }
     }
 
@@ -129,7 +145,22 @@ impl Case {
         // Two bursts may lie at the far ends of their slots.
         let slots = if self.burst.is_some() { 2.0 } else { 1.0 };
         let idle_ns = (self.slot_ns().unwrap_or(0.0) * slots) as u64;
-        Duration::from_nanos(self.work.hold_ns(Work::HIGHEST).saturating_add(idle_ns))
+        Duration::from_nanos(self.longest_batch_ns().saturating_add(idle_ns))
+    }
+
+    /// Whether receivers take items in batches, even if those are of one.
+    pub fn has_batches(&self) -> bool {
+        self.batch > 1 || !self.flush.is_none()
+    }
+
+    /// The longest that the work on one batch, or on one number, can take.
+    pub fn longest_batch_ns(&self) -> u64 {
+        self.work.hold_ns(Work::HIGHEST).saturating_mul(self.batch as u64).saturating_add(self.flush.ns)
+    }
+
+    /// The same case at another rate.
+    pub fn at_rate(self, rate: Option<u64>) -> Case {
+        Case { rate, ..self }
     }
 
     /// Orders cases by how hard their threads compete for the queue. The greatest is the most contended.
@@ -167,17 +198,21 @@ pub enum Axis {
     Pin,
     Tables,
     Busy,
+    Batch,
+    Flush,
 }
 
 impl Axis {
-    pub const ALL: [Axis; 11] = {
+    pub const ALL: [Axis; 13] = {
         use Axis::*;
-        [Senders, N, T, Capacity, Payload, Work, Rate, Burst, Pin, Tables, Busy]
+        [Senders, N, T, Capacity, Payload, Work, Batch, Flush, Rate, Burst, Pin, Tables, Busy]
     };
 
     pub fn name(self) -> &'static str {
-        ["senders", "N", "T", "capacity", "payload", "work", "rate", "burst", "pin", "tables", "busy"]
-            [self as usize]
+        [
+            "senders", "N", "T", "capacity", "payload", "work", "rate", "burst", "pin", "tables", "busy",
+            "batch", "flush",
+        ][self as usize]
     }
 
     pub fn option(self) -> String {
@@ -204,13 +239,16 @@ impl Axis {
             Axis::Pin => Case { pin: other.pin, ..case },
             Axis::Tables => Case { tables: other.tables, ..case },
             Axis::Busy => Case { busy: other.busy, ..case },
+            Axis::Batch => Case { batch: other.batch, ..case },
+            Axis::Flush => Case { flush: other.flush, ..case },
         }
     }
 
     pub fn value(self, case: &Case) -> String {
         match self {
             Axis::Senders | Axis::N | Axis::Tables | Axis::Busy => self.position(case).1.to_string(),
-            Axis::T | Axis::Burst => short(self.position(case).1),
+            Axis::Flush => case.flush.to_string(),
+            Axis::T | Axis::Burst | Axis::Batch => short(self.position(case).1),
             Axis::Capacity => case.capacity.flatten().map_or("unbounded".into(), |room| short(room as u64)),
             Axis::Payload => case.size().to_string(),
             Axis::Work => case.work.to_string(),
@@ -234,6 +272,8 @@ impl Axis {
             (Axis::Pin, _) => (case.pin as u64, 0),
             (Axis::Tables, _) => (0, case.tables as u64),
             (Axis::Busy, _) => (0, case.busy as u64),
+            (Axis::Batch, _) => (0, case.batch as u64),
+            (Axis::Flush, _) => (case.flush.sleeps.into(), case.flush.ns),
         }
     }
 
@@ -245,7 +285,8 @@ impl Axis {
         stops
     }
 
-    fn is_shown(self, case: &Case) -> bool {
+    /// Whether a case's name gives this axis: always for the main ones, and otherwise if it is not at its default.
+    pub fn is_shown(self, case: &Case) -> bool {
         match self {
             Axis::Senders | Axis::N | Axis::T | Axis::Capacity | Axis::Payload => self.is_of(case.game),
             _ => self.position(case) != self.position(&Case::new(case.game, 1, 1)),

@@ -11,7 +11,7 @@ use crate::{
     measure::{Meter, Watcher},
     strategy::{
         Closed,
-        lane::{Inbox, Receiver, Run, Sender},
+        lane::{Caller, Inbox, Outbox, Receiver, Run, Sender},
     },
     threads::ThreadError,
 };
@@ -75,6 +75,10 @@ impl Sender for Watched<'_, dyn Sender + '_> {
         self.call(run.len as usize, false, |sender| sender.send(run))
     }
 
+    fn try_send_many(&mut self, outbox: &mut Outbox, caller: Caller) {
+        self.call(outbox.unsent().len(), false, |sender| sender.try_send_many(outbox, caller));
+    }
+
     fn failed_polls(&self) -> u64 {
         self.end.failed_polls()
     }
@@ -88,6 +92,14 @@ impl Receiver for Watched<'_, dyn Receiver + '_> {
         let result = self.end.recv(inbox);
         watcher.after_call(inbox.tokens().len(), self.brings_moves && inbox.is_timed());
         result
+    }
+
+    /// A call that finds nothing is no wait: the waiting call that follows it is.
+    fn try_recv_many(&mut self, inbox: &mut Inbox, caller: Caller) {
+        let mut watcher = self.watcher.borrow_mut();
+        watcher.before_call();
+        self.end.try_recv_many(inbox, caller);
+        watcher.after_call(inbox.tokens().len(), inbox.is_timed() && !inbox.tokens().is_empty());
     }
 
     fn failed_polls(&self) -> u64 {

@@ -14,7 +14,7 @@ const SEED: u64 = 1;
 /// shrinking, and the wait for a hang, which is at least a second.
 const FAULT_SEARCH: &str = "--scenarios 100 --for 1ms";
 /// No note ends a search, so all of these scenarios are played.
-const NOTE_SEARCH: &str = "--scenarios 30 --for 1ms";
+const NOTE_SEARCH: &str = "--scenarios 50 --for 1ms";
 
 fn audit(bug: &str, options: &str) -> Ran {
     let mut command = Command::new(example("buggy"));
@@ -87,6 +87,19 @@ fn each_other_fault_is_named() {
         ("impatient", "early-timeout"),
         ("panics", "panic"),
     ]);
+}
+
+#[test]
+fn each_fault_of_a_batch_call_is_named_and_fails_only_a_sweep_that_would_make_it() {
+    finds_each_fault(&[
+        ("batch-backwards", "reordered"),
+        ("batch-too-long", "invented"),
+        ("batch-wakes-nobody", "never-woken"),
+    ]);
+    let sweep = "sweep --game stream --senders 1 -n 1 --capacity 6 --batch 1,4 -t 300 --trials 1 --games 1 --strategy buggy/recv -o -";
+    let output = Command::new(example("buggy")).env("BUG", "batch-backwards").args(sweep.split(' ')).output();
+    let report = Ran::from(output.unwrap()).exits(1).json();
+    assert_eq!([0, 1].map(|cell| &report["cells"][cell]["status"]), ["ok", "failed-audit"]);
 }
 
 #[test]
@@ -175,7 +188,7 @@ fn a_sound_channel_is_not_accused() {
     audit("none", "--for 1s")
         .exits(0)
         .says("buggy: no fault found")
-        .says("try, blocking, timed and async")
+        .says("try, blocking, timed, async and batch")
         .says("proves nothing");
     // Some of the optional crates, and flume's futures, do have faults.
     let names = if cfg!(feature = "tokio") {

@@ -17,6 +17,7 @@ mod loads;
 mod machine;
 mod own_channel;
 mod own_queue;
+mod pipelines;
 mod play;
 mod reading;
 mod sandbox;

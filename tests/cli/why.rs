@@ -13,8 +13,9 @@ fn sum(shares: &Value) -> f64 {
 
 #[test]
 fn a_nap_shows_as_a_tail_that_slept_and_a_spin_as_one_on_its_core() {
+    // A wait that yields would itself lose the core for longer, on a busy machine.
     let sandbox = Sandbox::new();
-    let options = "--game stream --senders 1 -n 1 --capacity 5000 -t 20k --trials 2 --strategy naps,spins";
+    let options = "--game stream --senders 1 -n 1 --capacity 5000 -t 20k --trials 2 --sample 1 --strategy naps/spin,spins/spin";
     let mut command = Command::new(example("faulty"));
     command
         .env("QUEUES", "naps,spins")

@@ -116,7 +116,10 @@ fn a_build_that_breaks_fails_and_one_that_was_broken_cannot_pass() {
         .exits(1)
         .says("worked in the old build, and fails in the new")
         .says("SIGABRT");
-    sandbox.run(&format!("duel broken sound {GATE} {CELL}")).exits(2).says("no cell is ok in the old build");
+    sandbox
+        .run(&format!("duel broken sound {GATE} {CELL}"))
+        .exits(2)
+        .says("every benchmark fails in the old build");
 }
 
 #[test]
@@ -132,6 +135,7 @@ fn a_side_that_is_no_worker_or_lacks_a_strategy_is_named() {
         ("two one", "only two has more/adaptive"),
         ("one one -- --strategy mien", "did you mean `mine/adaptive`"),
         ("one one -- --shard 0/2", "no shards"),
+        ("one one -- --rate auto --p99 1ms", "cannot search"),
     ] {
         sandbox.run(&format!("duel {args}")).exits(2).says(cause);
     }
@@ -214,4 +218,15 @@ fn a_plug_in_that_cannot_play_the_default_game_plays_the_stream_that_it_can() {
     }
     let named = sandbox.shell(&format!("{bench} sweep --game numbers --dry-run")).exits(0);
     assert!(!named.out.contains("stream"));
+}
+
+#[test]
+fn a_duel_refuses_an_axis_that_an_earlier_release_would_ignore() {
+    let host = crate::sandbox::sweep("-n 2 -t 1 --games 1 --trials 1 --strategy array")["hosts"][0].clone();
+    let outline = serde_json::json!({"Ok": {"strategies": ["mine/adaptive"], "plugged_in": ["mine"]}});
+    let introduction = serde_json::json!({"host": host, "outline": outline});
+    let sandbox = with_programs(&[("new", ""), ("old", "cat hello >&0; exec sleep 5;")]);
+    sandbox.write("hello", format!("{{\"croupier_protocol\":1}}\n{introduction}\n"));
+    let ran = sandbox.run("duel old new -- --game stream --strategy mine --batch 1,8").exits(2);
+    ran.says("old was built on a croupier that has no --batch");
 }

@@ -69,9 +69,10 @@ pub fn diagnose_hang(
         Call::Send(Mode::Retry) | Call::Recv(Mode::Retry) | Call::PollLen if !is_retrying(event.client()) => {
             Some(HangReason::NeverWaits)
         }
-        Call::Send(Mode::Try) | Call::Recv(Mode::Try) | Call::Len | Call::Drop => {
-            Some(HangReason::NeverWaits)
-        }
+        Call::Send(Mode::Try | Mode::Batch { .. })
+        | Call::Recv(Mode::Try | Mode::Batch { .. })
+        | Call::Len
+        | Call::Drop => Some(HangReason::NeverWaits),
         Call::Send(Mode::Timed { .. }) | Call::Recv(Mode::Timed { .. }) => Some(HangReason::TimeIsUp),
         Call::Recv(Mode::Retry) => owed_item.map(|_| HangReason::RetriesFindNoItem),
         Call::Send(Mode::Retry) => has_room(event).then_some(HangReason::RetriesFindNoRoom),

@@ -8,6 +8,13 @@ use crate::audit::{
     finding::{Fault, FaultKind, Note},
 };
 
+pub fn miscounted(call: usize) -> Fault {
+    let happened = "A batch call's count, or the items in its buffer, did not fit what it was asked to do.";
+    let expected =
+        "A send takes items from the front, a receive appends at most its limit, and each says how many.";
+    Fault::new(FaultKind::Invented, happened, expected, &[call])
+}
+
 pub fn garbled(call: usize) -> Fault {
     let happened = "A call gave something that is not the whole of an item that it could give.";
     Fault::new(FaultKind::Invented, happened, "Only items that were sent, as they were sent.", &[call])

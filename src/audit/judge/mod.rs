@@ -86,6 +86,9 @@ impl<'a> History<'a> {
         let mut receipts = sends.clone();
         for (index, event) in events.iter().enumerate() {
             match (event.call, event.result, event.item) {
+                (call, CallResult::Garbled { .. }, _) if call.is_a_batch() => {
+                    return Err(items::miscounted(index));
+                }
                 (_, CallResult::Garbled { .. }, _) => return Err(items::garbled(index)),
                 (Call::Send(_), _, Some(id)) => sends[id as usize] = Some(index as u32),
                 (Call::Recv(_), _, Some(id)) => {

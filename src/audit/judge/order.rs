@@ -1,7 +1,7 @@
 //! The rule of order says that no item overtakes another: if one was wholly sent before another's send began,
 //! the other is not wholly received before the first one's receive begins.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{History, RuleResult, Span};
 use crate::audit::finding::{Fault, FaultKind, Note, Order};
@@ -20,18 +20,54 @@ pub fn check(history: &History, order: Order, notes: &mut BTreeSet<Note>) -> Rul
     if order == Order::Any || history.cancelled_receives > 0 {
         return Ok(());
     }
-    let mut item_spans = item_spans(history);
-    let Some(across_senders) = overtaking(&item_spans) else { return Ok(()) };
-    let sender = |spans: &ItemSpans| history.events[history.items[spans.item as usize].send].client;
-    item_spans.sort_by_key(sender);
-    if let Some(from_one_sender) = item_spans.chunk_by(|a, b| sender(a) == sender(b)).find_map(overtaking) {
+    let item_spans = item_spans(history);
+    // The items of one batch call overlap in time, so there each client's own order of events is judged too.
+    let has_batches = history.events.iter().any(|event| event.call.is_a_batch());
+    let in_any_way = |by_sender| {
+        let by_receiver = || overtaking_within(history, &item_spans, by_sender, true);
+        overtaking_within(history, &item_spans, by_sender, false).or_else(|| has_batches.then(by_receiver)?)
+    };
+    let across_senders = in_any_way(false);
+    if let Some(from_one_sender) =
+        (across_senders.is_some() || has_batches).then(|| in_any_way(true)).flatten()
+    {
         return Err(reordered(history, from_one_sender));
     }
+    let Some(across_senders) = across_senders else { return Ok(()) };
     if order == Order::Total {
         return Err(Fault { is_only_across_senders: true, ..reordered(history, across_senders) });
     }
     notes.insert(Note::OrderBySender);
     Ok(())
+}
+
+/// Looks for overtaking among the items of each sender, of each receiver, of each pair, or of all. Within one
+/// client, the places of the events in its log stand for their times.
+fn overtaking_within(
+    history: &History,
+    item_spans: &[ItemSpans],
+    by_sender: bool,
+    by_receiver: bool,
+) -> Option<[ItemSpans; 2]> {
+    if !by_sender && !by_receiver {
+        return overtaking(item_spans);
+    }
+    let placed = |is_own: bool, call: usize, span: Span| match is_own {
+        true => (history.events[call].client, Span { began: call as u32, ended: call as u32 + 1 }),
+        false => (0, span),
+    };
+    let grouped = |spans: &ItemSpans| {
+        let calls = history.items[spans.item as usize];
+        let (sender, sent) = placed(by_sender, calls.send, spans.sent);
+        let (receiver, received) = placed(by_receiver, calls.receipt?, spans.received);
+        Some(((sender, receiver), ItemSpans { sent, received, ..*spans }))
+    };
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    item_spans
+        .iter()
+        .filter_map(grouped)
+        .for_each(|(clients, spans)| groups.entry(clients).or_default().push(spans));
+    groups.values().find_map(|group| overtaking(group))
 }
 
 fn item_spans(history: &History) -> Vec<ItemSpans> {

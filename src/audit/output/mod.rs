@@ -32,7 +32,7 @@ pub fn text(result: &AuditResult, again: &str) -> String {
     let mut tried = format!(
         "{} {} calls, in {} runs of {} generated tests. The tests drew on {} of senders, receivers and capacity.",
         grouped(result.calls),
-        listed(kinds_of_call(result), 4),
+        listed(kinds_of_call(result), 5),
         grouped(result.iterations),
         grouped(result.scenarios),
         counted(shapes(result), "combination"),
@@ -130,6 +130,7 @@ fn kinds_of_call(result: &AuditResult) -> Vec<&'static str> {
         ("blocking", any(|abilities| abilities.blocking)),
         ("timed", any(|abilities| abilities.timed)),
         ("async", any(|abilities| abilities.futures)),
+        ("batch", any(|abilities| abilities.batches)),
     ];
     kinds.into_iter().filter_map(|(kind, has)| has.then_some(kind)).collect()
 }

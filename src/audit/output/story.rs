@@ -187,6 +187,8 @@ impl Story<'_> {
         match mode {
             Mode::Try => format!("try_{verb}({item})"),
             Mode::Retry => format!("try_{verb}({item}), until it succeeds"),
+            Mode::Batch { size } if item.is_empty() => format!("try_{verb}_many({size})"),
+            Mode::Batch { size } => format!("try_{verb}_many({size}), for {item}"),
             Mode::Blocking => format!("{verb}({item})"),
             Mode::Timed { micros } if item.is_empty() => format!("{verb}_timeout({micros} us)"),
             Mode::Timed { micros } => format!("{verb}_timeout({item}, {micros} us)"),

@@ -177,6 +177,13 @@ impl<'a> Actor<'a> {
         unpoisoned(self.iteration.logs[self.client].events.lock()).push(event);
     }
 
+    /// Logs the last call again, with the same beginning.
+    pub fn reopen_call(&self) {
+        let mut events = unpoisoned(self.iteration.logs[self.client].events.lock());
+        let last = events.last().copied();
+        events.extend(last);
+    }
+
     /// Logs the end of the open call, with the item that it offered or received.
     pub fn end_call(&self, result: CallResult, item: Option<u32>, cost: CallCost) {
         let ended = self.iteration.tracker.tick();

@@ -36,7 +36,7 @@ const EAGER_TRIES: u64 = 200;
 /// After this many tries a thread has probably met a hang, and sleeps between tries to spare the machine.
 const HOPELESS_TRIES: u64 = 20_000;
 const MOST_LEN_POLLS: u64 = 20_000;
-const HAS_CALLS: &str = "a scenario makes only the calls that its queue has";
+pub const HAS_CALLS: &str = "a scenario makes only the calls that its queue has";
 
 /// A `WakeFlag` is a waker that sets a flag, which the actor looks at. SeqCst, so that the next poll sees
 /// what it was woken for.
@@ -63,6 +63,8 @@ impl Actor<'_> {
         }
         let mut may_repeat = true;
         match call {
+            Call::Send(Mode::Batch { size }) => may_repeat = self.send_batch(end, size),
+            Call::Recv(Mode::Batch { size }) => may_repeat = self.recv_batch(end, size),
             Call::Send(mode) => may_repeat = self.send(end, mode).await,
             Call::Recv(mode) => may_repeat = self.recv(end, mode).await,
             Call::Len => {
@@ -96,7 +98,7 @@ impl Actor<'_> {
         let done_or = |is_sent, otherwise| if is_sent { CallResult::Done } else { otherwise };
         self.begin_call(Call::Send(mode), Some(id));
         let result = match mode {
-            Mode::Try | Mode::Retry => {
+            Mode::Try | Mode::Retry | Mode::Batch { .. } => {
                 let mut tries = 0;
                 loop {
                     let Err(refused) = in_queue!((queue.try_send)(end, item)) else { break CallResult::Done };
@@ -140,7 +142,7 @@ impl Actor<'_> {
         let mut cost = CallCost::default();
         self.begin_call(Call::Recv(mode), None);
         let received = match mode {
-            Mode::Try | Mode::Retry => {
+            Mode::Try | Mode::Retry | Mode::Batch { .. } => {
                 let mut tries = 0;
                 loop {
                     match in_queue!((queue.try_recv)(end)) {

@@ -2,6 +2,7 @@
 //! The calling thread never touches the queue, so it can always report a hang.
 
 mod actor;
+mod batches;
 mod calls;
 mod monitor;
 mod runner;

@@ -14,8 +14,11 @@ const FLOOD: u16 = 1_100;
 #[derive(Clone, Copy, PartialEq)]
 pub enum AllowedCalls {
     All,
-    /// Only the calls that a timed stream would make: the waiting ones, if there are any.
-    AsInASweep,
+    /// Only the calls that a timed stream would make: the waiting ones, if there are any. With batches it also
+    /// makes the batch calls, or in their place the single ones that never wait.
+    AsInASweep {
+        has_batches: bool,
+    },
 }
 
 /// A scenario in which a receiver stays blocked for a while, to show whether that burns CPU.
@@ -44,6 +47,7 @@ pub fn scenario(shape: Shape, abilities: Abilities, allowed_calls: AllowedCalls,
         shape,
         abilities,
         may_use_all_calls: allowed_calls == AllowedCalls::All,
+        has_batches: allowed_calls != AllowedCalls::AsInASweep { has_batches: false },
         schedule: Threading::Threads,
         favourite_mode: None,
     };
@@ -59,6 +63,7 @@ struct Generator {
     shape: Shape,
     abilities: Abilities,
     may_use_all_calls: bool,
+    has_batches: bool,
     schedule: Threading,
     /// Most calls have this mode, since a race between two given calls needs a scenario full of them.
     favourite_mode: Option<Mode>,
@@ -121,8 +126,8 @@ impl Generator {
         {
             return mode;
         }
-        let Abilities { blocking, timed, futures, .. } = self.abilities;
-        let polls = self.may_use_all_calls || !self.abilities.waits();
+        let Abilities { blocking, timed, futures, batches, .. } = self.abilities;
+        let polls = self.may_use_all_calls || !self.abilities.waits() || self.has_batches && !batches;
         let blocks = blocking && self.schedule != Threading::OneThread;
         let abuses_futures = futures && self.may_use_all_calls;
         let modes = [
@@ -136,15 +141,47 @@ impl Generator {
             (abuses_futures, Mode::Awaited { needless: self.pick(&[1, 3, 500]) }),
             (abuses_futures, Mode::Cancelled { pauses: self.pick(&[0, 1, 2, 5]) }),
         ];
-        let modes: Vec<_> = modes.into_iter().filter_map(|(allowed, mode)| allowed.then_some(mode)).collect();
+        let mut modes: Vec<_> =
+            modes.into_iter().filter_map(|(allowed, mode)| allowed.then_some(mode)).collect();
+        if batches && self.has_batches {
+            modes.extend([self.batch(), self.batch()]);
+        }
         self.pick(&modes)
+    }
+
+    /// A batch call of a few items, or of about the capacity. Sizes that do not divide it soon cross the wrap.
+    fn batch(&mut self) -> Mode {
+        let room = self.shape.capacity.unwrap_or(32).min(FLOOD.into()) as u16;
+        Mode::Batch {
+            size: self.pick(&[
+                0,
+                1,
+                2,
+                2,
+                3,
+                5,
+                room / 2 + 1,
+                room.saturating_sub(1),
+                room,
+                room + 1,
+                2 * room + 1,
+            ]),
+        }
     }
 
     /// A step of up to `most` sends or receives.
     fn step(&mut self, call: fn(Mode) -> Call, most: u16) -> ClientStep {
-        let mode = self.mode();
-        // Each timeout is waited out, so many would be slow.
-        let most = if matches!(mode, Mode::Timed { .. }) { most.min(3) } else { most };
+        // A favourite batch mode still varies in size, so that one side's batches differ from the other's.
+        let mode = match self.mode() {
+            Mode::Batch { .. } if self.one_in(2) => self.batch(),
+            mode => mode,
+        };
+        let most = match mode {
+            // Each timeout is waited out, so many would be slow.
+            Mode::Timed { .. } => most.min(3),
+            Mode::Batch { size } => most.min(3 + FLOOD / 4 / size.max(1)),
+            _ => most,
+        };
         let times = if self.one_in(2) { most } else { 1 + self.dice.below(most.into()) as u16 };
         ClientStep { call: call(mode), times }
     }

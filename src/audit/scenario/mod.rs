@@ -112,6 +112,10 @@ pub enum Mode {
     Try,
     /// The `try_` call is repeated until it succeeds, or rightly never could.
     Retry,
+    /// One batch call, which offers or asks for this many items. It is logged as an event for each.
+    Batch {
+        size: u16,
+    },
     Blocking,
     Timed {
         micros: u16,
@@ -179,6 +183,12 @@ impl Client {
     /// A client that takes its steps once and leaves.
     pub fn new(role: Role, steps: Vec<ClientStep>) -> Client {
         Client { role, steps, laps: 1, lingers: false }
+    }
+}
+
+impl Call {
+    pub fn is_a_batch(self) -> bool {
+        matches!(self, Call::Send(Mode::Batch { .. }) | Call::Recv(Mode::Batch { .. }))
     }
 }
 

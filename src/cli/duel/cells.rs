@@ -16,6 +16,7 @@ use crate::{
     strategy::name::{covers, queue_of},
     sweep::{CellRunner, forecast},
     text::listed,
+    workload::Axis,
 };
 
 /// Makes a duel that has its cells but no trials yet. Each array holds the old build's value and then the new
@@ -35,6 +36,7 @@ pub(super) fn lay_out(
             .cloned()
             .collect(),
         plugged_in: [&outlines[0].plugged_in[..], &outlines[1].plugged_in].concat(),
+        axes: Vec::new(),
     };
     let catalog = Catalog::of_outline(&either);
     options.suit_the_plug_ins(&catalog, old)?;
@@ -70,6 +72,17 @@ pub(super) fn lay_out(
         plan.strategies.retain(|name| !added.contains(name));
     }
     forecast::check(&plan).map_err(Error::msg)?;
+    let cases = plan.cases();
+    for axis in Axis::ALL.into_iter().filter(|axis| cases.iter().any(|case| axis.is_shown(case))) {
+        for (program, outline) in [&args.old, &args.new].into_iter().zip(&outlines) {
+            ensure!(
+                outline.axes.iter().any(|known| known == axis.name()),
+                "{} was built on a croupier that has no {}, and would play without it; leave that out, or rebuild it on this release",
+                program.display(),
+                axis.option()
+            );
+        }
+    }
     options.strategies.drop_baseline();
     let Some(unplayable) = options.strategies.drop_unplayable(&mut plan, &catalog, old, None)? else {
         return Ok(None);

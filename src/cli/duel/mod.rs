@@ -92,6 +92,10 @@ pub fn run(args: Args) -> Result<Exit> {
     };
     let SweepOptions { plan: options, output } = SweepOptions::from_arg_matches(&matches)?;
     ensure!(output.is_none(), "a duel's -o goes before the --");
+    ensure!(
+        !options.searches(),
+        "a duel plays both builds at the same rates, so it cannot search; find the rate with `sweep --rate auto`, and then duel at that --rate"
+    );
     let files = claim(&args)?;
     let interrupt = Interrupt::catch();
     let start = |program: &Path| match Workers::start(Some(prefer_local_file(program)), interrupt.flag())

@@ -45,8 +45,8 @@ pub fn section(page: &Page) -> Markup {
         @if cells.iter().any(|cell| cell.why.is_some()) {
             h2 { (TITLE) }
             p.note {
-                "The first chart of each pair splits the time of all the threads. The second shows what a " (taker) " was doing in its slowest waits for an item."
-                @if page.is_paced() { " At a fixed rate, those are mostly idle waits between items, so sleeping there is good." }
+                "The first chart of each pair splits the time of all the threads. The second shows what a " (taker) " was doing in its slowest waits for an item, where at least 1,000 waits were seen."
+                @if page.is_paced() || page.report.plan.searches() { " At a fixed rate, those are mostly idle waits between items, so sleeping there is good." }
             }
             (key(&parts))
             (facets::pairs(&page.cases, draw))
@@ -76,7 +76,7 @@ fn time_parts(cell: &Cell) -> Option<Vec<(f64, Part)>> {
 }
 
 fn tail_parts(cell: &Cell) -> Option<Vec<(f64, Part)>> {
-    let tail = cell.why.as_ref()?.tail?;
+    let tail = cell.tail_shares()?;
     Some(vec![(tail.on_core, SPUN), (tail.descheduled, READY), (tail.slept, ASLEEP)])
 }
 

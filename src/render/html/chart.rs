@@ -59,6 +59,17 @@ fn figure(caption: &str, description: &str, height: f64, drawing: Markup) -> Mar
 
 /// `None` if there is nothing to draw.
 pub fn plot(caption: &str, x: &Scale, y: &Scale, series: &[Series]) -> Option<Markup> {
+    plot_with_level(caption, x, y, series, None)
+}
+
+/// As `plot`, with a dashed and labelled line across it at one `level`.
+pub fn plot_with_level(
+    caption: &str,
+    x: &Scale,
+    y: &Scale,
+    series: &[Series],
+    level: Option<(f64, String)>,
+) -> Option<Markup> {
     const LEFT: f64 = 58.0;
     const TOP: f64 = 28.0;
     const BOTTOM: f64 = 230.0;
@@ -91,6 +102,11 @@ pub fn plot(caption: &str, x: &Scale, y: &Scale, series: &[Series]) -> Option<Ma
             text x=(LEFT - 8.0) y=(up(place).round() + 4.0) text-anchor="end" { (label) }
         }
         (horizontal(x, LEFT, TOP, BOTTOM))
+        @if let Some((value, label)) = &level {
+            @let height = up(y.place(*value)).round();
+            path.level d={ "M" (LEFT) " " (height) "H" (RIGHT) } {}
+            text.name x=(LEFT + 4.0) y=(height - 5.0) { (label) }
+        }
         // In reverse, so that the strategies drawn in full lie on top.
         @for series in series.iter().rev() {
             g class={ "series s" (series.index) } {

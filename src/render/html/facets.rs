@@ -56,7 +56,7 @@ pub fn along(
     case: &Case,
     point: impl Fn(f64, &Cell) -> Option<Point>,
 ) -> (Scale, Vec<Series>) {
-    let is_numeric = !matches!(axis, Axis::Work | Axis::Pin)
+    let is_numeric = !matches!(axis, Axis::Work | Axis::Pin | Axis::Flush)
         && stops.iter().all(|stop| matches!(axis.position(stop), (0, 1..)));
     let place = |step: usize| if is_numeric { axis.position(&stops[step]).1 as f64 } else { step as f64 };
     let mut lines: BTreeMap<usize, Vec<Option<Point>>> = BTreeMap::new();
@@ -85,6 +85,8 @@ pub fn title(axis: Axis, case: &Case) -> String {
         Axis::Burst => format!("burst ({unit}s)"),
         Axis::Pin => "pin (placement of threads)".into(),
         Axis::Tables => "tables (games at once)".into(),
+        Axis::Batch => "batch (most items at once)".into(),
+        Axis::Flush => "flush (time per batch)".into(),
         Axis::Busy => "busy (threads that only burn CPU)".into(),
     }
 }

@@ -37,7 +37,7 @@ pub fn by_percentile(page: &Page) -> Markup {
         @for metric in Metric::ALL {
             @let cases = cases_with(metric);
             @if !cases.is_empty() {
-                details open[cases.iter().any(|case| case.tail_metric() == metric)] {
+                details open[cases.iter().flat_map(|case| page.at(case)).any(|cell| cell.case.tail_metric() == metric)] {
                     summary { strong { (metric.name()) } ": the time " (meaning(page.report, metric)) }
                     (facets::pairs(&cases, |case| [percentiles(page, case, metric), histograms(page, case, metric)]))
                 }

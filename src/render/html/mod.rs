@@ -9,6 +9,7 @@ mod latency;
 mod paced;
 mod palette;
 mod scale;
+mod search;
 mod speed;
 mod timeline;
 
@@ -36,7 +37,7 @@ const TITLE: &str = "croupier sweep";
 struct Page<'a> {
     report: &'a Report,
     cases: Vec<Case>,
-    /// Each case's cells, in the palette's order.
+    /// Each case's cells, in the palette's order. Those of a search are its probes at the highest rates held.
     cells: HashMap<Case, Vec<&'a Cell>>,
     palette: Palette<'a>,
     judges_costs: bool,
@@ -45,9 +46,11 @@ struct Page<'a> {
 impl<'a> Page<'a> {
     fn new(report: &'a Report) -> Page<'a> {
         let palette = Palette::new(report);
-        let mut cells: HashMap<_, _> = report.by_case().into_iter().collect();
+        let groups = if report.plan.searches() { search::answers_by_case(report) } else { report.by_case() };
+        let cases = groups.iter().map(|(case, _)| *case).collect();
+        let mut cells: HashMap<_, _> = groups.into_iter().collect();
         cells.values_mut().for_each(|cells| cells.sort_by_key(|cell| palette.index(&cell.strategy)));
-        Page { report, cases: report.cases(), cells, palette, judges_costs: report.judges_costs() }
+        Page { report, cases, cells, palette, judges_costs: report.judges_costs() }
     }
 
     /// Whether some case has a rate, so that the page leads with tail latency and CPU time.
@@ -72,14 +75,12 @@ pub fn render(report: &Report) -> String {
             ul { @for doubt in &doubts { li { (doubt) } } }
         }
         (about::section(&page))
+        @if report.plan.searches() { (page.palette.legend()) (search::section(&page)) }
         (causes::section(&page))
         (timeline::section(&page))
-        (page.palette.legend())
-        (paced::section(&page))
-        (speed::section(&page))
+        @if !report.plan.searches() { (page.palette.legend()) (paced::section(&page)) (speed::section(&page)) }
         (latency::by_percentile(&page))
-        (latency::by_rate(&page))
-        (cost::against_speed(&page))
+        @if !report.plan.searches() { (latency::by_rate(&page)) (cost::against_speed(&page)) }
         (cost::shares(&page))
         (every_cell(report))
         h2 { "How it was run" }

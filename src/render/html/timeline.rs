@@ -25,7 +25,10 @@ fn class(activity: Activity) -> &'static str {
 
 pub fn section(page: &Page) -> Markup {
     let with_one = page.report.cells.iter().filter(|cell| timeline(cell).is_some());
-    let Some(case) = with_one.map(|cell| cell.case).max_by_key(Case::contention) else { return html! {} };
+    let Some(case) = with_one.map(|cell| page.report.plan.case_of(cell.case)).max_by_key(Case::contention)
+    else {
+        return html! {};
+    };
     let timelines: Vec<_> = page.at(&case).iter().filter_map(|cell| Some((cell, timeline(cell)?))).collect();
     html! {
         h2 { "What each thread was doing" }

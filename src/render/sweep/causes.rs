@@ -28,7 +28,8 @@ pub fn most_contended(report: &Report) -> Option<Case> {
 
 /// A row for each cell of the cases that `shows` accepts. `None` if no cell has any of the figures.
 pub fn table(report: &Report, shows: impl Fn(&Case) -> bool) -> Option<Table> {
-    most_contended(report)?;
+    // The probes of a search have few cases in common, so there is nothing to set side by side.
+    most_contended(report).filter(|_| !report.plan.searches())?;
     let mut table = Table::grouped_by("case", fields(&Cell::blank(report.plan.game)).columns);
     for (case, cells) in report.by_case().into_iter().filter(|(case, _)| shows(case)) {
         table.start_group(case.to_string());
@@ -44,7 +45,7 @@ pub fn percent(share: f64) -> String {
 fn fields(cell: &Cell) -> Fields {
     let a_move = cell.case.game.words.a_move;
     let time = cell.time_shares();
-    let tail = cell.why.as_ref().and_then(|why| why.tail);
+    let tail = cell.tail_shares();
     let mut row = Fields::default();
     row.text("strategy", &cell.strategy);
     for (heading, share) in [

@@ -31,6 +31,10 @@ pub struct ColumnSet {
 
 /// The report's cases as one table or two. The cases under a rate come first.
 pub fn tables(report: &Report, width: Width) -> Vec<Table> {
+    if report.plan.searches() {
+        let probes = (width == Width::Wide).then(|| super::search::probes(report));
+        return std::iter::once(super::search::answers(report)).chain(probes).collect();
+    }
     let judges_costs = report.judges_costs();
     // The extra columns are all about costs, so they would be empty.
     let width = if judges_costs { width } else { Width::Terminal };
@@ -71,6 +75,11 @@ impl ColumnSet {
         if self.leads_with_cost || self.width == Width::Wide {
             remarks.extend(uneven_tail(cell));
         }
+        remarks.extend(
+            cell.mean_batch()
+                .filter(|_| cell.case.batch > 1)
+                .map(|mean| format!("batches of {} on average", factor(mean))),
+        );
         remarks.extend(cell.labels.iter().filter(|_| cell.speed().is_some()).cloned());
         if cell.takes_turns() {
             remarks.push("threads took turns to fill and drain the queue, with no contention".into());

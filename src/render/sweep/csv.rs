@@ -8,7 +8,7 @@ use crate::{
         figures::{exact, push_exact_interval},
         table::{Fields, Table},
     },
-    report::{Cell, Report},
+    report::{Cell, Report, search::Probe},
     workload::Case,
 };
 
@@ -25,7 +25,8 @@ pub fn render(report: &Report) -> Result<String> {
 
 /// Scripts count columns, so a new one goes at the end.
 fn fields(report: &Report, cell: &Cell) -> Fields {
-    let Case { game, n, t, work, rate, pin, tables, senders, capacity, payload, burst, busy } = cell.case;
+    let Case { game, n, t, work, rate, pin, tables, senders, capacity, payload, burst, busy, batch, flush } =
+        cell.case;
     let (first_metrics, later_metrics) = Metric::ALL.split_at(FIRST_METRICS);
     let mut row = Fields::default();
     row.text("game", &game.to_string());
@@ -78,6 +79,17 @@ fn fields(report: &Report, cell: &Cell) -> Fields {
         row.number(&format!("{name}_share"), exact(share));
     }
     row.number("sleeps_per_move", exact(cell.sleeps_per_move()));
+    row.number("batch", batch.to_string());
+    row.text("flush", &flush.to_string());
+    row.number("mean_batch", exact(cell.mean_batch()));
+    row.text(
+        "probe",
+        report
+            .plan
+            .p99_ns
+            .and_then(|target_ns| Probe::of(cell, target_ns))
+            .map_or("", |probe| probe.outcome()),
+    );
     row
 }
 

@@ -25,6 +25,12 @@ const MOST_GRID_ROWS: usize = 40;
 const MOST_STORIES: usize = 6;
 
 pub fn blocks(report: &Report) -> Vec<Block> {
+    let mut blocks = if report.plan.searches() { super::search::findings(report) } else { advice(report) };
+    blocks.extend(failures(report));
+    blocks
+}
+
+fn advice(report: &Report) -> Vec<Block> {
     let all = findings::all(report);
     let mut blocks = Vec::new();
     for part in &all {
@@ -44,7 +50,6 @@ pub fn blocks(report: &Report) -> Vec<Block> {
         blocks.push(Block::Answer("No strategy is advised: nothing has been measured yet.".into()));
     }
     blocks.extend(titled("How to use it", findings::recipes(report, &all)));
-    blocks.extend(failures(report));
     blocks
 }
 

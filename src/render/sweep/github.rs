@@ -1,17 +1,26 @@
-//! This export gives each cell's speed in github-action-benchmark's `customBiggerIsBetter` format.
+//! This export gives each cell's speed, or each search's highest rate, in github-action-benchmark's `customBiggerIsBetter` format.
 
 use serde_json::{Value, json};
 
 use super::columns::ColumnSet;
 use crate::{
     render::figures,
-    report::{Cell, Report},
+    report::{Cell, Report, search::MaxRate},
     text::printable,
 };
 
 pub fn render(report: &Report) -> serde_json::Result<String> {
-    let entries = Value::Array(report.cells.iter().filter_map(|cell| entry(report, cell)).collect());
+    let entries = Value::Array(match report.plan.searches() {
+        true => report.max_rates.iter().filter_map(highest_rate).collect(),
+        false => report.cells.iter().filter_map(|cell| entry(report, cell)).collect(),
+    });
     Ok(serde_json::to_string_pretty(&entries)? + "\n")
+}
+
+/// `None` for a search that held no rate.
+fn highest_rate(MaxRate { case, strategy, held, .. }: &MaxRate) -> Option<Value> {
+    let name = printable(&format!("{strategy} {case} rate=auto"));
+    Some(json!({"name": name, "unit": format!("{}s/s", case.game.words.unit), "value": (*held)?}))
 }
 
 /// `None` for a cell that has no speed.

@@ -8,6 +8,7 @@ mod github;
 mod histogram;
 mod hlog;
 mod markdown;
+pub(super) mod search;
 pub mod terminal;
 #[cfg(test)]
 mod tests;

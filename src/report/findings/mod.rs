@@ -9,11 +9,13 @@ mod credit;
 mod ranking;
 mod recipe;
 mod remarks;
+pub mod sizing;
 #[cfg(test)]
 mod tests;
 
 pub use choice::{Advice, Choice};
 pub use ranking::Standing;
+pub use recipe::source;
 
 use super::{Cell, Report, paired::Figure};
 use crate::{spec::duration::factor, stats::geometric_mean};

@@ -57,7 +57,7 @@ fn recipe(name: &str, about: &Description, cases: &[Case]) -> String {
     let unbounded = recipe.unbounded.clone().filter(|_| rooms().any(|room| room.is_none()));
     let constructors: Vec<_> = largest.into_iter().chain(unbounded).collect();
     let mut text =
-        format!("{name} {origin}. Create it with {}. Use {}.", constructors.join(" or "), recipe.calls);
+        format!("{name} {origin}. Create the queue as {}. Use {}.", constructors.join(" or "), recipe.calls);
     if about.is_our_crate() {
         text += " It is our own crate, new and on no registry: cargo add croupier-mpmc --path CHECKOUT/mpmc, or --git with croupier's URL.";
     }

@@ -5,7 +5,7 @@ use crate::{
     measure::ThreadTime,
     report::{
         Why,
-        made_up::{case, cell, described, paced, report, stream},
+        made_up::{case, cell, described, paced, probe, report, stream},
         why::{TailShares, Watched},
     },
     spec::Size,
@@ -52,7 +52,7 @@ fn the_findings_open_with_the_answer_and_end_with_a_constructor_that_has_a_numbe
         sentences(&report),
         [
             "Use flume/recv: it runs at 2.0x the speed of mutex/condvar.",
-            "flume/recv is flume 1.2.3. Create it with flume::bounded(1024). Use send and recv."
+            "flume/recv is flume 1.2.3. Create the queue as flume::bounded(1024). Use send and recv."
         ]
     );
     report.strategies.get_mut("flume/recv").unwrap().package.as_mut().unwrap().is_exact = false;
@@ -228,4 +228,33 @@ fn a_cause_is_named_only_where_the_figures_bear_it_out() {
     idle.trials.iter_mut().for_each(|trial| trial.cpu_ns = Some(400_000_000));
     assert_eq!(cause(idle), "The measurements show no single cause for the losses of std/recv.");
     assert_eq!(cause(explained("std/recv", 5.0, 0.333, 0.7, 0.96)), "", "a tie is no loss");
+}
+
+#[test]
+fn a_search_advises_the_smallest_capacity_that_does_as_well_as_any() {
+    let probes = |name, capacity, held: u64| {
+        let at = |rate| Case { capacity: Some(Some(capacity)), ..stream(Some(rate)) };
+        [probe(name, at(held), 500), probe(name, at(held + 1_000), 9_000)]
+    };
+    let answer = |cells: &[[Cell; 2]]| {
+        let mut report = described(cells.concat());
+        report.plan.p99_ns = Some(2_000_000);
+        sizing::all(&report, &report.searches())[0].answer(&report).join(" ")
+    };
+    let flume = [
+        probes("flume/recv", 64, 150_000),
+        probes("flume/recv", 256, 200_000),
+        probes("flume/recv", 1_024, 208_000),
+    ];
+    assert_eq!(
+        answer(
+            &[&flume[..], &[probes("std/recv", 1_024, 205_000), probes("ring/spin", 64, 300_000)]].concat()
+        ),
+        "Use flume/recv with a capacity of 256: it holds 200k items a second with a p99 latency within 2ms. \
+         It ties with one other strategy to within 5%, so the smallest capacity and then CPU time decided."
+    );
+    assert!(
+        answer(&[&flume[..], &[probes("ring/spin", 64, 500_000)]].concat())
+            .starts_with("No strategy is advised: ring/spin")
+    );
 }

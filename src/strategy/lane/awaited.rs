@@ -4,7 +4,10 @@ use std::{future::poll_fn, pin::pin};
 
 use tokio::sync::Semaphore;
 
-use super::{Inbox, Run};
+use super::{
+    Caller, Inbox, Outbox, Run,
+    polled::{PolledHandle, Typed},
+};
 use crate::strategy::{
     Closed, Layout, Payload,
     blame::in_queue,
@@ -31,28 +34,38 @@ impl<C: Async<T>, T: Payload> Awaited<C, T> {
 
     /// Called once for each task that sends or receives.
     pub fn end(&self, task: usize) -> AwaitedEnd<'_, C, T> {
-        AwaitedEnd { ends: (self.handles)(task), room: self.room.as_ref(), prepared: None, is_closed: false }
+        AwaitedEnd { handle: Typed::new((self.handles)(task)), room: self.room.as_ref(), is_closed: false }
     }
 }
 
 /// One task's end, with the calls of a [`Sender`](super::Sender) or a [`Receiver`](super::Receiver).
 #[repr(align(128))]
 pub struct AwaitedEnd<'a, C: Async<T>, T: Payload> {
-    ends: Ends<C, T>,
+    handle: Typed<Ends<C, T>>,
     room: Option<&'a Semaphore>,
-    prepared: Option<T>,
     /// The channel has said closed to this receiver.
     is_closed: bool,
 }
 
 impl<C: Async<T>, T: Payload> AwaitedEnd<'_, C, T> {
     pub fn prepare(&mut self, run: Run) {
-        self.prepared = Some(T::write(run.first, run.bytes as usize));
+        self.handle.prepare(run);
+    }
+
+    /// A lane that is held to its capacity is given no `caller`.
+    pub fn try_send_many(&mut self, outbox: &mut Outbox, caller: Caller) {
+        <dyn PolledHandle>::try_send_many(&mut self.handle, outbox, caller);
+    }
+
+    pub fn try_recv_many(&mut self, inbox: &mut Inbox, caller: Caller) {
+        <dyn PolledHandle>::try_recv_many(&mut self.handle, inbox, caller);
+        self.room.inspect(|room| room.add_permits(inbox.tokens().len()));
     }
 
     pub async fn send(&mut self, mut run: Run) -> Result<(), Closed> {
-        let tx = self.ends.tx();
-        let mut item = run.first_item(&mut self.prepared);
+        let (ends, prepared) = self.handle.parts();
+        let tx = ends.tx();
+        let mut item = run.first_item(prepared);
         loop {
             if let Some(room) = self.room {
                 room.acquire().await.map_err(|_| Closed)?.forget();
@@ -67,7 +80,7 @@ impl<C: Async<T>, T: Payload> AwaitedEnd<'_, C, T> {
     }
 
     pub async fn recv(&mut self, inbox: &mut Inbox<'_>) -> Result<(), Closed> {
-        let rx = self.ends.rx();
+        let rx = self.handle.parts().0.rx();
         let mut len = 0;
         while !self.is_closed {
             let mut receiving = pin!(in_queue!(C::recv_async(rx)));

@@ -1,6 +1,9 @@
 //! The lane of a channel on its own blocking calls, with nothing of ours between them.
 
-use super::{Inbox, Lane, Receiver, Run, Sender};
+use super::{
+    Caller, Inbox, Lane, Outbox, Receiver, Run, Sender,
+    polled::{PolledHandle, Typed},
+};
 use crate::strategy::{
     Closed, Payload,
     blame::in_queue,
@@ -13,7 +16,7 @@ pub struct Blocked<C: Blocking<T>, T: Payload>(pub Handles<Ends<C, T>>);
 
 impl<C: Blocking<T>, T: Payload> Blocked<C, T> {
     fn end(&self, thread: usize) -> Box<End<C, T>> {
-        Box::new(End { ends: (self.0)(thread), prepared: None, is_closed: false })
+        Box::new(End { handle: Typed::new((self.0)(thread)), is_closed: false })
     }
 }
 
@@ -33,25 +36,29 @@ impl<C: Blocking<T>, T: Payload> Lane for Blocked<C, T> {
 /// Either end. It has cache lines of its own, since a channel may keep its cursors in it.
 #[repr(align(128))]
 struct End<C: Blocking<T>, T: Payload> {
-    ends: Ends<C, T>,
-    prepared: Option<T>,
+    handle: Typed<Ends<C, T>>,
     /// The channel has said closed to this receiver.
     is_closed: bool,
 }
 
 impl<C: Blocking<T>, T: Payload> Sender for End<C, T> {
     fn prepare(&mut self, run: Run) {
-        self.prepared = Some(T::write(run.first, run.bytes as usize));
+        self.handle.prepare(run);
     }
 
     fn send(&mut self, mut run: Run) -> Result<(), Closed> {
-        let tx = self.ends.tx();
-        let mut item = run.first_item(&mut self.prepared);
+        let (ends, prepared) = self.handle.parts();
+        let tx = ends.tx();
+        let mut item = run.first_item(prepared);
         while in_queue!(C::send(tx, item)) {
             let Some(next) = run.next_item() else { return Ok(()) };
             item = next;
         }
         Err(Closed)
+    }
+
+    fn try_send_many(&mut self, outbox: &mut Outbox, caller: Caller) {
+        <dyn PolledHandle>::try_send_many(&mut self.handle, outbox, caller);
     }
 
     /// What a channel does inside its calls cannot be seen.
@@ -65,7 +72,7 @@ impl<C: Blocking<T>, T: Payload> Receiver for End<C, T> {
         if self.is_closed {
             return Err(Closed);
         }
-        let rx = self.ends.rx();
+        let rx = self.handle.parts().0.rx();
         let mut len = 0;
         self.is_closed = loop {
             let Some(item) = in_queue!(C::recv(rx)) else { break true };
@@ -75,6 +82,10 @@ impl<C: Blocking<T>, T: Payload> Receiver for End<C, T> {
             inbox.show(len);
         };
         inbox.end(len).then_some(()).ok_or(Closed)
+    }
+
+    fn try_recv_many(&mut self, inbox: &mut Inbox, caller: Caller) {
+        <dyn PolledHandle>::try_recv_many(&mut self.handle, inbox, caller);
     }
 
     fn failed_polls(&self) -> u64 {

@@ -1,8 +1,8 @@
-//! The lane of `mutex/condvar`: the textbook bounded buffer, which takes its lock once for each item.
+//! The lane of `mutex/condvar`: the textbook bounded buffer, which takes its lock once for each item or batch.
 
 use std::collections::VecDeque;
 
-use super::{Inbox, Lane, Receiver, Run, Sender};
+use super::{Caller, Inbox, Lane, Outbox, Receiver, Run, Sender};
 use crate::strategy::{Closed, Layout, Payload, sleep::Monitor};
 
 /// The monitor's groups of waiters.
@@ -35,11 +35,11 @@ impl<T> Buffer<T> {
 
 impl<T: Payload> Lane for Buffer<T> {
     fn sender(&self, _thread: usize) -> Box<dyn Sender + '_> {
-        Box::new(BufferSender { buffer: self, prepared: None, waits: 0 })
+        Box::new(BufferSender { buffer: self, prepared: None, batch: VecDeque::new(), waits: 0 })
     }
 
     fn receiver(&self, _thread: usize) -> Box<dyn Receiver + '_> {
-        Box::new(BufferReceiver { buffer: self, waits: 0 })
+        Box::new(BufferReceiver { buffer: self, batch: Vec::new(), waits: 0 })
     }
 
     fn close(&self) {
@@ -53,6 +53,7 @@ impl<T: Payload> Lane for Buffer<T> {
 struct BufferSender<'a, T> {
     buffer: &'a Buffer<T>,
     prepared: Option<T>,
+    batch: VecDeque<T>,
     waits: u64,
 }
 
@@ -80,6 +81,16 @@ impl<T: Payload> Sender for BufferSender<'_, T> {
         }
     }
 
+    fn try_send_many(&mut self, outbox: &mut Outbox, _: Caller) {
+        let Buffer { monitor, capacity } = self.buffer;
+        outbox.offer(&mut self.batch, |batch| {
+            let mut state = monitor.lock();
+            let count = batch.len().min(capacity - state.items.len());
+            state.items.extend(batch.drain(..count));
+            state.unlock_and_notify_many(RECEIVERS, count);
+        });
+    }
+
     fn failed_polls(&self) -> u64 {
         self.waits
     }
@@ -100,6 +111,7 @@ impl<T> Drop for BufferSender<'_, T> {
 #[repr(align(128))]
 struct BufferReceiver<'a, T> {
     buffer: &'a Buffer<T>,
+    batch: Vec<T>,
     waits: u64,
 }
 
@@ -129,6 +141,15 @@ impl<T: Payload> Receiver for BufferReceiver<'_, T> {
             inbox.show(len);
         }
         inbox.end(len).then_some(()).ok_or(Closed)
+    }
+
+    fn try_recv_many(&mut self, inbox: &mut Inbox, _: Caller) {
+        self.batch.reserve(inbox.most());
+        let mut state = self.buffer.monitor.lock();
+        let count = inbox.most().min(state.items.len());
+        self.batch.extend(state.items.drain(..count));
+        state.unlock_and_notify_many(SENDERS, count);
+        inbox.accept_all(&mut self.batch);
     }
 
     fn failed_polls(&self) -> u64 {

@@ -5,7 +5,7 @@
 
 use crossbeam_utils::CachePadded;
 
-use super::{Inbox, Lane, Receiver, Run, Sender};
+use super::{Caller, Inbox, Lane, Outbox, Receiver, Run, Sender};
 use crate::{
     strategy::{
         Closed, Layout,
@@ -161,6 +161,11 @@ impl Sender for HeldSender<'_> {
         Ok(())
     }
 
+    /// A batch call could take more than the room that is reserved.
+    fn try_send_many(&mut self, outbox: &mut Outbox, _: Caller) {
+        outbox.is_looped = true;
+    }
+
     fn failed_polls(&self) -> u64 {
         self.waiter.failed_polls + self.inner.failed_polls()
     }
@@ -175,11 +180,9 @@ struct HeldReceiver<'a> {
     received: u64,
 }
 
-impl Receiver for HeldReceiver<'_> {
-    fn recv(&mut self, inbox: &mut Inbox) -> Result<(), Closed> {
-        inbox.limit(self.lane.longest_run);
-        self.inner.recv(inbox)?;
-        let len = inbox.tokens().len();
+impl HeldReceiver<'_> {
+    #[inline(always)]
+    fn give_room_back(&mut self, len: usize) {
         self.received += len as u64;
         // Release: pairs with the Acquire in `limit`.
         self.tally.store(self.received, Release);
@@ -187,7 +190,22 @@ impl Receiver for HeldReceiver<'_> {
         if self.received % LONGEST_RUN < len as u64 {
             self.lane.for_room.relax();
         }
+    }
+}
+
+impl Receiver for HeldReceiver<'_> {
+    fn recv(&mut self, inbox: &mut Inbox) -> Result<(), Closed> {
+        inbox.limit(self.lane.longest_run);
+        self.inner.recv(inbox)?;
+        self.give_room_back(inbox.tokens().len());
         Ok(())
+    }
+
+    fn try_recv_many(&mut self, inbox: &mut Inbox, caller: Caller) {
+        self.inner.try_recv_many(inbox, caller);
+        if let len @ 1.. = inbox.tokens().len() {
+            self.give_room_back(len);
+        }
     }
 
     fn failed_polls(&self) -> u64 {

@@ -1,12 +1,13 @@
 //! Lanes. A lane is one queue with its way of waiting, which carries items one way: from threads that
 //! only send to threads that only receive.
 //!
-//! Its ends move a run of items at a time, though with one call to the queue for each. Only the few
-//! lines that loop over a run are compiled for each type of queue and item. Whatever else a thread
+//! Its ends move a run of items at a time, with one call to the queue for each unless the case has
+//! batches. Only the few lines that loop over a run are compiled for each type of queue and item. Whatever else a thread
 //! has to do, such as publishing its count, it does once a run, in code that is compiled once.
 
 #[cfg(feature = "tokio")]
 mod awaited;
+mod batch;
 mod blocked;
 mod buffer;
 mod held;
@@ -17,6 +18,7 @@ mod run;
 
 #[cfg(feature = "tokio")]
 pub use awaited::Awaited;
+pub use batch::{BatchCaller, Outbox, batch_caller};
 pub use blocked::Blocked;
 pub use buffer::Buffer;
 pub use held::Held;
@@ -24,6 +26,9 @@ pub use polled::{Polled, PolledHandles, polled_handles};
 pub use run::{Inbox, MARK, Run};
 
 use super::Closed;
+
+/// A thread's way to the batch calls of its channel, if that has any.
+pub type Caller<'a> = Option<&'a mut (dyn BatchCaller + 'static)>;
 
 /// A lane closes once its senders have all left and it is empty.
 pub trait Lane: Send + Sync {
@@ -45,6 +50,9 @@ pub trait Sender {
     /// Sends every item of `run`, waiting for room if need be.
     fn send(&mut self, run: Run) -> Result<(), Closed>;
 
+    /// Sends what fits of `outbox` in one batch call, or marks it as looped. It never waits.
+    fn try_send_many(&mut self, outbox: &mut Outbox, caller: Caller);
+
     /// How often this thread found that it had to wait.
     fn failed_polls(&self) -> u64;
 }
@@ -53,6 +61,9 @@ pub trait Sender {
 pub trait Receiver {
     /// Receives one item or more into `inbox`, waiting for the first if need be.
     fn recv(&mut self, inbox: &mut Inbox) -> Result<(), Closed>;
+
+    /// Receives what is there without waiting: in one batch call, or else in a run of single ones.
+    fn try_recv_many(&mut self, inbox: &mut Inbox, caller: Caller);
 
     /// How often this thread found that it had to wait.
     fn failed_polls(&self) -> u64;

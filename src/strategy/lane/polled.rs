@@ -1,16 +1,16 @@
 //! The lane that pairs any queue's calls that never wait with any of our waits.
 
-use std::mem::ManuallyDrop;
+use std::{any::Any, mem::ManuallyDrop, sync::LazyLock};
 
 use crossbeam_utils::CachePadded;
 
-use super::{Inbox, Lane, Receiver, Run, Sender};
+use super::{Caller, Inbox, Lane, Outbox, Receiver, Run, Sender};
 use crate::{
     strategy::{
         Closed, Layout, Payload,
         handle::{Handle, Handles},
         sleep::{ClosedFlag, Sleepers, Waiter},
-        wait::{FIRST_RUN, Policy, WaitFor},
+        wait::{FIRST_RUN, Policy, Sleeps, WaitFor},
     },
     sync::atomic::{
         AtomicU64, AtomicUsize,
@@ -31,22 +31,55 @@ pub trait PolledHandle {
     fn try_recv(&mut self, inbox: &mut Inbox, others: &Sleepers) -> bool;
 
     fn refuses_when_full(&self) -> bool;
+
+    fn ends(&mut self) -> &mut dyn Any;
+}
+
+impl dyn PolledHandle + '_ {
+    /// As [`Sender::try_send_many`]. Returns how many it sent.
+    pub fn try_send_many(&mut self, outbox: &mut Outbox, caller: Caller) -> usize {
+        outbox.is_looped = caller.is_none();
+        caller.map_or(0, |caller| caller.try_send(self.ends(), outbox))
+    }
+
+    /// As [`Receiver::try_recv_many`], on a lane with none of our waits.
+    pub fn try_recv_many(&mut self, inbox: &mut Inbox, caller: Caller) {
+        static NOBODY: LazyLock<Sleepers> = LazyLock::new(|| Sleepers::new(Sleeps::Never));
+        match caller {
+            Some(caller) => caller.try_recv(self.ends(), inbox),
+            None => inbox.is_dry = self.try_recv(inbox, &NOBODY),
+        }
+    }
 }
 
 /// An open queue, of any type.
 pub type PolledHandles = Handles<Box<dyn PolledHandle>>;
 
 pub fn polled_handles<H: Handle + 'static>(handles: Handles<H>) -> PolledHandles {
-    Box::new(move |thread| Box::new(Typed { handle: Some(handles(thread)), prepared: None }))
+    Box::new(move |thread| Box::new(Typed::new(handles(thread))))
 }
 
 /// A handle, with the item that it is to send next if that has been built. It has cache lines of its
 /// own, since a queue may keep its cursors in it.
 #[repr(align(128))]
-struct Typed<H: Handle> {
+pub struct Typed<H: Handle> {
     /// `None` only during a run.
     handle: Option<H>,
     prepared: Option<H::Item>,
+}
+
+const IS_HOME: &str = "no run follows a panic";
+
+impl<H: Handle> Typed<H> {
+    pub fn new(handle: H) -> Typed<H> {
+        Typed { handle: Some(handle), prepared: None }
+    }
+
+    /// The handle and its next item, for a lane that makes calls of its own.
+    #[inline(always)]
+    pub fn parts(&mut self) -> (&mut H, &mut Option<H::Item>) {
+        (self.handle.as_mut().expect(IS_HOME), &mut self.prepared)
+    }
 }
 
 /// Runs `run` on the handle in `home`. A small one is moved to a local for that long, so that its cursors can stay in
@@ -54,7 +87,6 @@ struct Typed<H: Handle> {
 #[inline(always)]
 fn with_handle<H, R>(home: &mut Option<H>, run: impl FnOnce(&mut H) -> R) -> R {
     const MOST_BYTES_TO_MOVE: usize = 96;
-    const IS_HOME: &str = "no run follows a panic";
     if const { size_of::<H>() > MOST_BYTES_TO_MOVE } {
         return run(home.as_mut().expect(IS_HOME));
     }
@@ -65,7 +97,7 @@ fn with_handle<H, R>(home: &mut Option<H>, run: impl FnOnce(&mut H) -> R) -> R {
     result
 }
 
-impl<H: Handle> PolledHandle for Typed<H> {
+impl<H: Handle + 'static> PolledHandle for Typed<H> {
     fn prepare(&mut self, run: Run) {
         self.prepared = Some(Payload::write(run.first, run.bytes as usize));
     }
@@ -107,6 +139,10 @@ impl<H: Handle> PolledHandle for Typed<H> {
 
     fn refuses_when_full(&self) -> bool {
         self.handle.as_ref().is_some_and(H::refuses_when_full)
+    }
+
+    fn ends(&mut self) -> &mut dyn Any {
+        self.parts().0
     }
 }
 
@@ -252,6 +288,14 @@ impl Sender for PolledSender<'_> {
         Ok(())
     }
 
+    fn try_send_many(&mut self, outbox: &mut Outbox, caller: Caller) {
+        // Release: as in `send`.
+        fence(Release);
+        let end = &mut self.end;
+        let sent = end.handle.try_send_many(outbox, caller);
+        end.publish(sent, &end.lane.for_item);
+    }
+
     fn failed_polls(&self) -> u64 {
         self.waiter.failed_polls
     }
@@ -275,15 +319,39 @@ struct PolledReceiver<'a> {
     rests_at: u64,
 }
 
+impl PolledReceiver<'_> {
+    #[inline(always)]
+    fn rest_if_due(&mut self) {
+        if self.end.items >= self.rests_at {
+            self.end.lane.for_item.relax();
+            self.end.lane.for_room.relax();
+            self.rests_at = self.end.items + self.waiter.after_a_run();
+        }
+    }
+}
+
 impl Receiver for PolledReceiver<'_> {
+    fn try_recv_many(&mut self, inbox: &mut Inbox, caller: Caller) {
+        self.rest_if_due();
+        let end = &mut self.end;
+        match caller {
+            Some(caller) => {
+                caller.try_recv(end.handle.ends(), inbox);
+                end.failed = !end.publish(inbox.tokens().len(), &end.lane.for_room);
+            }
+            None => {
+                end.try_recv(inbox);
+                inbox.is_dry = end.failed;
+            }
+        }
+        // Acquire: as in `recv`.
+        fence(Acquire);
+    }
+
     fn recv(&mut self, inbox: &mut Inbox) -> Result<(), Closed> {
+        self.rest_if_due();
         let PolledReceiver { end, waiter, rests_at } = self;
         let lane = end.lane;
-        if end.items == *rests_at {
-            lane.for_item.relax();
-            lane.for_room.relax();
-            *rests_at += waiter.after_a_run();
-        }
         inbox.limit(*rests_at - end.items);
         if end.failed || !end.try_recv(inbox) {
             let items = end.items;

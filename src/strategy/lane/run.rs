@@ -49,8 +49,13 @@ impl Run {
 pub struct Inbox<'a> {
     tokens: [u32; Inbox::LONGEST_RUN],
     len: usize,
-    /// The most that this run may have.
+    /// The tokens of a batch call, which may be too many for `tokens`.
+    batch: Vec<u32>,
+    /// The most that this run may have, and the most that a batch call may give.
     most: usize,
+    most_of_a_batch: usize,
+    /// There is no more to be had for this batch without waiting.
+    pub is_dry: bool,
     /// `MARK` if the next item is to be timed whatever its token, and otherwise 0.
     forced_mark: u32,
     bytes: usize,
@@ -72,7 +77,10 @@ impl<'a> Inbox<'a> {
         Inbox {
             tokens: [0; Inbox::LONGEST_RUN],
             len: 0,
+            batch: Vec::new(),
             most: Inbox::LONGEST_RUN,
+            most_of_a_batch: 0,
+            is_dry: false,
             forced_mark: 0,
             bytes,
             clock,
@@ -85,7 +93,7 @@ impl<'a> Inbox<'a> {
 
     #[inline]
     pub fn tokens(&self) -> &[u32] {
-        &self.tokens[..self.len]
+        if self.batch.is_empty() { &self.tokens[..self.len] } else { &self.batch }
     }
 
     /// Makes way for a new run, with no limit but the longest.
@@ -94,6 +102,34 @@ impl<'a> Inbox<'a> {
         self.earlier += std::mem::take(&mut self.len) as u64;
         self.most = Inbox::LONGEST_RUN;
         self.forced_mark = 0;
+        self.batch.clear();
+    }
+
+    /// Keeps the coming batch call, or run, to `most` items.
+    pub fn limit_batch(&mut self, most: usize) {
+        self.most_of_a_batch = most;
+        self.limit(most as u64);
+    }
+
+    pub fn most(&self) -> usize {
+        self.most_of_a_batch
+    }
+
+    /// Takes all that a batch call gave, and ends the run. If an item is corrupt, its token comes last.
+    #[inline(never)]
+    pub fn accept_all(&mut self, items: &mut Vec<impl Payload>) {
+        self.is_dry = true;
+        if self.forced_mark != 0 || items.iter().any(|item| item.token() & MARK != 0) {
+            self.received_ns = read(self.clock);
+        }
+        for item in items.drain(..) {
+            self.batch.push(item.token());
+            if !item.is_whole(self.bytes) {
+                self.is_corrupt = true;
+                break;
+            }
+        }
+        self.end(self.batch.len());
     }
 
     /// Keeps the coming run to `most` items, which is at least one.

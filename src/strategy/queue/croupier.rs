@@ -1,6 +1,7 @@
 //! The queue `croupier` is croupier-mpmc, through the same traits as any other crate.
 
 use std::{
+    collections::VecDeque,
     sync::mpsc::{RecvTimeoutError, TryRecvError, TrySendError},
     time::Duration,
 };
@@ -8,7 +9,7 @@ use std::{
 use croupier_mpmc::{Receiver, Sender, bounded};
 
 use super::{About, Source};
-use crate::strategy::channel::{Async, Blocking, Channel, Item, Shape, Timed, cloned};
+use crate::strategy::channel::{Async, Batch, Blocking, Channel, Item, Shape, Timed, cloned};
 
 /// Its package, which advice must own up to as ours.
 pub const PACKAGE: &str = "croupier-mpmc";
@@ -85,5 +86,15 @@ impl<T: Item> Async<T> for Mpmc {
     #[inline]
     async fn recv_async(rx: &mut Receiver<T>) -> Option<T> {
         rx.recv_async().await.ok()
+    }
+}
+
+impl<T: Item> Batch<T> for Mpmc {
+    fn try_send_many(tx: &mut Sender<T>, items: &mut VecDeque<T>) -> usize {
+        tx.try_send_many(items)
+    }
+
+    fn try_recv_many(rx: &mut Receiver<T>, into: &mut Vec<T>, most: usize) -> usize {
+        rx.try_recv_many(into, most)
     }
 }

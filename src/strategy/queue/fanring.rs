@@ -1,6 +1,7 @@
 //! The queue `fanring` is fanring's channel for many senders and one receiver.
 
 use std::{
+    collections::VecDeque,
     sync::mpsc::{RecvTimeoutError, TryRecvError},
     time::Duration,
 };
@@ -8,7 +9,7 @@ use std::{
 use fanring::mpsc::{self, Receiver, Sender, TrySendError};
 
 use super::{About, Source};
-use crate::strategy::channel::{Blocking, Channel, Item, Shape, Timed, emptiness, lateness};
+use crate::strategy::channel::{Batch, Blocking, Channel, Item, Shape, Timed, emptiness, lateness};
 
 pub const ABOUT: About = About {
     name: "fanring",
@@ -70,5 +71,24 @@ impl<T: Item> Timed<T> for Fanring {
 
     fn recv_timeout(rx: &mut Receiver<T>, limit: Duration) -> Result<T, RecvTimeoutError> {
         rx.recv_timeout(limit).map_err(|error| lateness(error == mpsc::RecvTimeoutError::Disconnected))
+    }
+}
+
+impl<T: Item> Batch<T> for Fanring {
+    /// Its deferred sends are published, and the receiver woken, by one flush.
+    fn try_send_many(tx: &mut Sender<T>, items: &mut VecDeque<T>) -> usize {
+        let offered = items.len();
+        while let Some(item) = items.pop_front() {
+            if let Err(refused) = tx.try_send_deferred(item) {
+                items.push_front(refused.into_inner());
+                break;
+            }
+        }
+        tx.flush();
+        offered - items.len()
+    }
+
+    fn try_recv_many(rx: &mut Receiver<T>, into: &mut Vec<T>, most: usize) -> usize {
+        rx.try_recv_batch_into(into, most).unwrap_or(0)
     }
 }

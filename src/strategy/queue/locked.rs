@@ -13,7 +13,7 @@ use std::{
 
 use crossbeam_utils::CachePadded;
 
-use crate::strategy::channel::{Channel, Item, Shape, cloned};
+use crate::strategy::channel::{Batch, Channel, Item, Shape, cloned};
 
 /// A kind of mutex.
 pub trait Lock: 'static {
@@ -73,5 +73,29 @@ impl<L: Lock, T: Item> Channel<T> for Locked<L> {
     #[inline]
     fn len(rx: &Self::Receiver) -> Option<usize> {
         Some(rx.len.load(Relaxed))
+    }
+}
+
+impl<L: Lock, T: Item> Batch<T> for Locked<L> {
+    fn try_send_many(tx: &mut Self::Sender, batch: &mut VecDeque<T>) -> usize {
+        if tx.len.load(Relaxed) == tx.capacity {
+            return 0;
+        }
+        let mut items = L::lock(&tx.items);
+        let count = batch.len().min(tx.capacity - items.len());
+        items.extend(batch.drain(..count));
+        tx.len.store(items.len(), Relaxed);
+        count
+    }
+
+    fn try_recv_many(rx: &mut Self::Receiver, into: &mut Vec<T>, most: usize) -> usize {
+        if rx.len.load(Relaxed) == 0 {
+            return 0;
+        }
+        let mut items = L::lock(&rx.items);
+        let count = most.min(items.len());
+        into.extend(items.drain(..count));
+        rx.len.store(items.len(), Relaxed);
+        count
     }
 }

@@ -1,11 +1,11 @@
 //! The queue `rtrb` is rtrb's ring buffer.
 
-use std::sync::mpsc::TryRecvError;
+use std::{collections::VecDeque, sync::mpsc::TryRecvError};
 
-use rtrb::{Consumer, Producer, PushError, RingBuffer};
+use rtrb::{Consumer, Producer, PushError, RingBuffer, chunks::ChunkError};
 
 use super::{About, Source};
-use crate::strategy::channel::{Channel, Item, Shape};
+use crate::strategy::channel::{Batch, Channel, Item, Shape};
 
 pub const ABOUT: About = About {
     name: "rtrb",
@@ -46,5 +46,29 @@ impl<T: Item> Channel<T> for Rtrb {
     #[inline]
     fn len(rx: &Self::Receiver) -> Option<usize> {
         Some(rx.slots())
+    }
+}
+
+impl<T: Item> Batch<T> for Rtrb {
+    fn try_send_many(tx: &mut Self::Sender, items: &mut VecDeque<T>) -> usize {
+        // Asking for the whole batch first spares a look at the other side's cursor while there is room.
+        let chunk = match tx.write_chunk_uninit(items.len()) {
+            Err(ChunkError::TooFewSlots(room)) => tx.write_chunk_uninit(room),
+            whole => whole,
+        };
+        chunk.map_or(0, |chunk| {
+            let count = chunk.len();
+            chunk.fill_from_iter(items.drain(..count))
+        })
+    }
+
+    fn try_recv_many(rx: &mut Self::Receiver, into: &mut Vec<T>, most: usize) -> usize {
+        let chunk = match rx.read_chunk(most) {
+            Err(ChunkError::TooFewSlots(queued)) => rx.read_chunk(queued),
+            whole => whole,
+        };
+        let before = into.len();
+        chunk.into_iter().for_each(|chunk| into.extend(chunk));
+        into.len() - before
     }
 }

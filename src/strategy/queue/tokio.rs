@@ -1,11 +1,15 @@
 //! The queue `tokio` is tokio's mpsc channels.
 
-use std::sync::mpsc::TryRecvError;
+use std::{
+    collections::VecDeque,
+    sync::mpsc::TryRecvError,
+    task::{Context, Poll, Waker},
+};
 
 use tokio::sync::mpsc::{self, error};
 
 use super::{About, Source};
-use crate::strategy::channel::{Async, Blocking, Channel, Item, Shape, emptiness, funnelled};
+use crate::strategy::channel::{Async, Batch, Blocking, Channel, Item, Shape, emptiness, funnelled};
 
 pub const ABOUT: About = About {
     name: "tokio",
@@ -119,5 +123,33 @@ impl<T: Item> Async<T> for Unbounded {
     #[inline]
     async fn recv_async(rx: &mut Self::Receiver) -> Option<T> {
         rx.recv().await
+    }
+}
+
+/// Polls once with a waker that does nothing. The next waiting call puts its own in place.
+fn without_waiting(poll: impl FnOnce(&mut Context) -> Poll<usize>) -> usize {
+    match poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(count) => count,
+        Poll::Pending => 0,
+    }
+}
+
+impl<T: Item> Batch<T> for Bounded {
+    fn try_send_many(tx: &mut Self::Sender, items: &mut VecDeque<T>) -> usize {
+        let count = items.len().min(tx.capacity());
+        tx.try_reserve_many(count).map_or(0, |permits| {
+            permits.zip(items.drain(..count)).for_each(|(permit, item)| permit.send(item));
+            count
+        })
+    }
+
+    fn try_recv_many(rx: &mut Self::Receiver, into: &mut Vec<T>, most: usize) -> usize {
+        without_waiting(|context| rx.poll_recv_many(context, into, most))
+    }
+}
+
+impl<T: Item> Batch<T> for Unbounded {
+    fn try_recv_many(rx: &mut Self::Receiver, into: &mut Vec<T>, most: usize) -> usize {
+        without_waiting(|context| rx.poll_recv_many(context, into, most))
     }
 }

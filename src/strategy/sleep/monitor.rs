@@ -66,6 +66,19 @@ impl<S, const GROUPS: usize> MonitorGuard<'_, S, GROUPS> {
         }
     }
 
+    /// Notifies up to `most` of the group's waiters, with one system call if that is all of them.
+    pub fn unlock_and_notify_many(mut self, group: usize, most: usize) {
+        let waiters = &mut self.guarded.1[group];
+        let count = most.min(waiters.waiting.saturating_sub(waiters.notified).into());
+        waiters.notified += count as u16;
+        let is_everyone = waiters.notified == waiters.waiting;
+        drop(self.guarded);
+        match count {
+            2.. if is_everyone => self.condvars[group].notify_all(),
+            _ => (0..count).for_each(|_| self.condvars[group].notify_one()),
+        }
+    }
+
     /// Unlocks until `group` is notified, or for no reason.
     #[inline(never)]
     pub fn wait(mut self, group: usize) -> Self {

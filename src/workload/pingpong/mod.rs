@@ -97,7 +97,7 @@ impl Table for PingPong {
             }),
             _ => Box::new(Server { table: self, trip: 0, owes_an_answer: false }),
         };
-        Part::Load(Scripted { script, counter: &self.counters[thread] })
+        Part::Load(Scripted::new(script, &self.counters[thread]))
     }
 
     fn move_counts(&self) -> Vec<MoveCount> {

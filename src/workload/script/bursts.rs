@@ -27,6 +27,8 @@ pub struct Bursts {
     end: u64,
     pub due_ns: u64,
     is_asleep: bool,
+    /// It found the next burst not yet due, and went on to send a batch before sleeping.
+    owes_a_nap: bool,
     /// When the sender last woke.
     woke_ns: u64,
 }
@@ -59,6 +61,7 @@ impl Bursts {
             end: 0,
             due_ns: 0,
             is_asleep: false,
+            owes_a_nap: false,
             woke_ns: 0,
         }
     }
@@ -75,13 +78,26 @@ impl Bursts {
         }
     }
 
+    /// As `due`, for a sender that has part of a batch in hand, and so will not sleep yet. Returns how many are due.
+    pub fn due_now(&mut self, sent: u64, meter: &mut Meter) -> u64 {
+        if sent == self.items {
+            return 0;
+        }
+        let Due::Now(count) = self.due(sent, meter) else {
+            self.owes_a_nap = true;
+            return 0;
+        };
+        count
+    }
+
     #[cold]
     fn wake(&mut self, sent: u64, meter: &Meter) -> Due {
         self.woke_ns = meter.clock.now();
+        let shortest_ns = if std::mem::take(&mut self.owes_a_nap) { self.shortest_nap_ns } else { 0 };
         // The timer and our clock can differ by a hair, and an early burst would understate its latency.
         self.is_asleep = self.woke_ns < self.due_ns;
         match self.is_asleep {
-            true => Due::After(Duration::from_nanos(self.due_ns - self.woke_ns)),
+            true => Due::After(Duration::from_nanos((self.due_ns - self.woke_ns).max(shortest_ns))),
             false if sent == self.items => Due::Never,
             false => Due::Now(self.end - sent),
         }

@@ -13,7 +13,7 @@ pub use bursts::{Bursts, Due};
 use super::Case;
 use crate::{
     measure::{Meter, MoveCounter, os},
-    strategy::lane::{Inbox, Receiver, Run, Sender},
+    strategy::lane::{BatchCaller, Caller, Inbox, Outbox, Receiver, Run, Sender},
     threads::{Gate, ThreadError},
 };
 
@@ -21,6 +21,11 @@ use crate::{
 pub trait Script: Send {
     /// `inbox` holds what the last step received, if it received anything.
     fn next(&mut self, inbox: &Inbox, meter: &mut Meter) -> Result<Step, ThreadError>;
+
+    /// The batch that it is sending, if it sends in batches.
+    fn outbox(&mut self) -> Option<&mut Outbox> {
+        None
+    }
 }
 
 /// What a script asks its thread to do next.
@@ -34,6 +39,15 @@ pub enum Step {
     },
     /// Wait for one item, and note when it came.
     RecvTimed,
+    /// Send what fits of the script's outbox, without waiting.
+    TrySendMany,
+    /// Receive up to `most` without waiting, and note when they came if that `is_timed`.
+    TryRecvMany {
+        most: u32,
+        is_timed: bool,
+    },
+    /// Do the case's flush.
+    Flush,
     /// Do the case's work on this number.
     Work(u32),
     Sleep(Duration),
@@ -44,11 +58,25 @@ pub enum Step {
 pub struct Scripted<'a> {
     pub script: Box<dyn Script + 'a>,
     pub counter: &'a MoveCounter,
+    /// Set before it plays, if the case has batches and the channel has calls for them.
+    pub batch_caller: Option<Box<dyn BatchCaller>>,
 }
 
 const HAS_THE_END: &str = "a script uses only the ends that its workload's layouts give it";
 
 impl<'a> Scripted<'a> {
+    pub fn new(script: Box<dyn Script + 'a>, counter: &'a MoveCounter) -> Scripted<'a> {
+        Scripted { script, counter, batch_caller: None }
+    }
+
+    /// The arguments of a lane's `try_send_many`.
+    fn batch_to_send(&mut self) -> (&mut Outbox, Caller<'_>) {
+        (
+            self.script.outbox().expect("a script that sends a batch has an outbox"),
+            self.batch_caller.as_deref_mut(),
+        )
+    }
+
     fn inbox(&self, case: &Case, meter: &Meter) -> Inbox<'a> {
         Inbox::new(case.size().bytes(), meter.clock, self.counter)
     }
@@ -65,6 +93,12 @@ impl<'a> Scripted<'a> {
         match step {
             Step::Recv { most } => inbox.limit(most),
             Step::RecvTimed => inbox.time_next(),
+            Step::TryRecvMany { most, is_timed } => {
+                inbox.limit_batch(most as usize);
+                if is_timed {
+                    inbox.time_next();
+                }
+            }
             _ => {}
         }
         Ok(step)
@@ -86,6 +120,22 @@ pub fn play<'a>(
             Step::Prepare(run) => sender.as_mut().expect(HAS_THE_END).prepare(run),
             Step::Send(run) => sender.as_mut().expect(HAS_THE_END).send(run)?,
             Step::Recv { .. } | Step::RecvTimed => receiver.as_mut().expect(HAS_THE_END).recv(&mut inbox)?,
+            Step::TrySendMany => {
+                let (outbox, caller) = load.batch_to_send();
+                sender.as_mut().expect(HAS_THE_END).try_send_many(outbox, caller);
+            }
+            Step::TryRecvMany { .. } => {
+                receiver
+                    .as_mut()
+                    .expect(HAS_THE_END)
+                    .try_recv_many(&mut inbox, load.batch_caller.as_deref_mut());
+            }
+            Step::Flush if case.flush.sleeps => {
+                load.counter.set_working(true);
+                os::sleep_precisely(Duration::from_nanos(case.flush.ns));
+                load.counter.set_working(false);
+            }
+            Step::Flush => load.counter.hold(case.flush.as_work(), 0),
             Step::Work(number) => load.counter.hold(case.work, number),
             Step::Sleep(time) => os::sleep_precisely(time),
             Step::Done => return Ok(()),

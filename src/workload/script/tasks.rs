@@ -50,6 +50,15 @@ impl<C: Async<T>, T: Payload> TaskLanes for Vec<Awaited<C, T>> {
                         Step::Recv { .. } | Step::RecvTimed => {
                             receiver.as_mut().expect(HAS_THE_END).recv(&mut inbox).await?
                         }
+                        Step::TrySendMany => {
+                            let (outbox, caller) = load.batch_to_send();
+                            sender.as_mut().expect(HAS_THE_END).try_send_many(outbox, caller);
+                        }
+                        Step::TryRecvMany { .. } => {
+                            let caller = load.batch_caller.as_deref_mut();
+                            receiver.as_mut().expect(HAS_THE_END).try_recv_many(&mut inbox, caller);
+                        }
+                        Step::Flush => work(load.counter, case.flush.as_work(), 0).await,
                         Step::Work(number) => work(load.counter, case.work, number).await,
                         Step::Sleep(time) => tokio::time::sleep(time).await,
                         Step::Done => return Ok(()),

@@ -1,5 +1,6 @@
 //! A stream: some threads send items, and others receive them. The senders are the first threads.
 
+mod batches;
 mod ledger;
 mod receiving;
 mod sending;
@@ -11,6 +12,7 @@ use std::sync::Mutex;
 use crossbeam_utils::CachePadded;
 
 use self::{
+    batches::{BatchReceiving, BatchSending},
     ledger::{Digest, check_delivery},
     receiving::Receiving,
     sending::Sending,
@@ -38,7 +40,16 @@ pub const WORKLOAD: Workload = Workload {
         taker: "receiver",
         unit: "item",
     },
-    axes: &[Axis::Senders, Axis::N, Axis::Capacity, Axis::Payload, Axis::Rate, Axis::Burst],
+    axes: &[
+        Axis::Senders,
+        Axis::N,
+        Axis::Capacity,
+        Axis::Payload,
+        Axis::Rate,
+        Axis::Burst,
+        Axis::Batch,
+        Axis::Flush,
+    ],
     defaults: Defaults {
         n: &[1, 4],
         t: &[10_000],
@@ -110,12 +121,13 @@ struct StreamRecord {
     /// Stretches of receiving that were watched, and those in which no sender moved.
     watched: u64,
     uncontended: u64,
+    batches: u64,
 }
 
 impl Stream {
     fn new(case: Case, seeds: Seeds, may_reorder: bool) -> Stream {
         let senders = senders(&case);
-        let in_flight = case.capacity.flatten().map(|capacity| capacity + case.n + 1);
+        let in_flight = case.capacity.flatten().map(|capacity| capacity + (case.n + 1) * case.batch);
         Stream {
             case,
             seed: seeds.of_game(0),
@@ -144,11 +156,27 @@ impl Table for Stream {
     }
 
     fn part(&self, thread: usize, meter: &mut Meter) -> Part<'_> {
-        let (script, counter): (Box<dyn Script>, _) = match thread.checked_sub(self.begun.len()) {
-            None => (Box::new(Sending::new(self, thread, meter)), &self.begun[thread]),
-            Some(receiver) => (Box::new(Receiving::new(self, meter)), &self.received[receiver]),
+        let (script, counter) = match thread.checked_sub(self.begun.len()) {
+            None => {
+                let sending = Sending::new(self, thread, meter);
+                let script: Box<dyn Script> = if self.case.batch > 1 {
+                    Box::new(BatchSending::new(sending))
+                } else {
+                    Box::new(sending)
+                };
+                (script, &self.begun[thread])
+            }
+            Some(receiver) => {
+                let receiving = Receiving::new(self, meter);
+                let script: Box<dyn Script> = if self.case.has_batches() {
+                    Box::new(BatchReceiving::new(receiving))
+                } else {
+                    Box::new(receiving)
+                };
+                (script, &self.received[receiver])
+            }
         };
-        Part::Load(Scripted { script, counter })
+        Part::Load(Scripted::new(script, counter))
     }
 
     fn move_counts(&self) -> Vec<MoveCount> {
@@ -160,8 +188,11 @@ impl Table for Stream {
     }
 
     fn settle(&self, trial: &mut Trial) -> Result<(), String> {
-        let StreamRecord { sent, received, watched, uncontended } = *unpoisoned(self.record.lock());
+        let StreamRecord { sent, received, watched, uncontended, batches } = *unpoisoned(self.record.lock());
         check_delivery(self.items, sent, received)?;
+        if self.case.has_batches() {
+            *trial.batches.get_or_insert(0) += batches;
+        }
         if watched > 0 {
             // The mean over the tables so far, which all have as many items.
             let share = uncontended as f64 / watched as f64;

@@ -20,7 +20,7 @@ const WATCH_GAP: u64 = 2_039;
 /// One receiver's state.
 #[repr(align(128))]
 pub struct Receiving<'a> {
-    stream: &'a Stream,
+    pub stream: &'a Stream,
     places: Places,
     received: Digest,
     /// The counts of items at which a call is next timed, and at which the senders are next looked at.
@@ -85,7 +85,34 @@ impl<'a> Receiving<'a> {
         }
     }
 
-    /// Records the times of a run's last item, which was marked or came from a call that was timed.
+    /// Checks and times what a step of a batch received, in which any item may be marked.
+    pub fn enter_part_of_a_batch(&mut self, inbox: &Inbox, meter: &mut Meter) -> Result<(), ThreadError> {
+        let Some(&last) = inbox.tokens().last() else { return Ok(()) };
+        if inbox.is_corrupt {
+            return Err(self.corrupted(last));
+        }
+        for &token in inbox.tokens() {
+            if token & MARK != 0 || meter.open_wait_ns.is_some() {
+                self.record_times(token, inbox.received_ns, meter);
+            }
+        }
+        self.enter(inbox.tokens())
+    }
+
+    /// Does what falls due between two batches. If the wait for the next is to be timed, that begins now.
+    pub fn begin_batch(&mut self, meter: &mut Meter) {
+        let count = self.received.count;
+        if count >= self.next_look {
+            self.next_look = count;
+            self.look_at_senders();
+        }
+        if count >= self.next_timed {
+            self.next_timed = (count + 1).saturating_add(meter.sampler.gap());
+            meter.open_wait_ns = Some(meter.asking(count));
+        }
+    }
+
+    /// Records the times of an item that was marked, or came from a call that was timed.
     #[cold]
     fn record_times(&self, token: u32, received_ns: u64, meter: &mut Meter) {
         let Stream { tokens, stamps, .. } = self.stream;

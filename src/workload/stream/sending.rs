@@ -12,19 +12,19 @@ use crate::{
 /// One sender's state.
 #[repr(align(128))]
 pub struct Sending<'a> {
-    stream: &'a Stream,
+    pub stream: &'a Stream,
     sender: usize,
-    bursts: Bursts,
+    pub bursts: Bursts,
     /// The items that it has sent or is sending, and where it shows that.
-    begun: u64,
+    pub begun: u64,
     counter: &'a MoveCounter,
     bytes: u32,
     /// The index of the next item that is timed.
-    next_timed: u64,
+    pub next_timed: u64,
     timing: Timing,
     /// Its items so far, up to the last that was timed.
     sent: Digest,
-    is_done: bool,
+    pub is_done: bool,
 }
 
 /// How far the sender has got with an item that is timed.
@@ -55,7 +55,7 @@ impl<'a> Sending<'a> {
 
     /// Begins the next `len` items.
     #[inline(always)]
-    fn begin(&mut self, len: u64) -> Run {
+    pub fn begin(&mut self, len: u64) -> Run {
         let tokens = self.stream.tokens;
         let first = tokens.of(self.sender, self.begun);
         self.begun += len;
@@ -73,15 +73,20 @@ impl<'a> Sending<'a> {
         self.sent.add(tokens.of(self.sender, self.sent.count), tokens.step(), self.begun - self.sent.count);
     }
 
-    #[cold]
-    fn send_timed(&mut self, meter: &Meter) -> Step {
+    /// Begins the next item, which is timed from `began_ns`.
+    pub fn begin_timed(&mut self, began_ns: impl FnOnce() -> u64) -> (Run, u64) {
         let item = self.timed_item();
         self.enter_untimed();
         self.sent.add(item.first, self.stream.tokens.step(), 1);
         self.begin(1);
-        let began_ns = meter.clock.now();
-        let stamp = Stamp { sent_ns: began_ns, due_ns: self.bursts.due_ns };
+        let stamp = Stamp { sent_ns: began_ns(), due_ns: self.bursts.due_ns };
         self.stream.stamps[self.sender].put(self.stream.tokens.index(item.first), stamp);
+        (item, stamp.sent_ns)
+    }
+
+    #[cold]
+    fn send_timed(&mut self, meter: &Meter) -> Step {
+        let (item, began_ns) = self.begin_timed(|| meter.clock.now());
         self.timing = Timing::Sent { began_ns };
         Step::Send(item)
     }

@@ -1,0 +1,170 @@
+//! Lays out a search for the highest rate: its findings, each search's answer, and the probes behind them.
+
+use crate::{
+    measure::Metric,
+    render::{
+        blocks::{Block, titled},
+        figures::{amount, meaning, or_missing},
+        table::{Fields, Table},
+    },
+    report::{
+        Cell, Report,
+        findings::{
+            sizing::{self, Sizing},
+            source,
+        },
+        regions::{label, swept},
+        search::{Probe, Search},
+    },
+    spec::duration::{factor, rounded},
+    workload::Axis,
+};
+
+/// With more cases than this, a grid gives each one's answer in a line.
+const MOST_IN_FULL: usize = 3;
+
+pub fn findings(report: &Report) -> Vec<Block> {
+    let searches = report.searches();
+    let sizings = sizing::all(report, &searches);
+    let mut axes = swept(&sizings.iter().map(|sizing| sizing.case).collect::<Vec<_>>());
+    axes.retain(|&axis| axis != Axis::Capacity);
+    let mut blocks = Vec::new();
+    if sizings.len() > MOST_IN_FULL {
+        blocks.push(Block::Answer("The answer differs by case, so this grid gives each one's.".into()));
+        blocks.push(Block::Table(table(sizings.iter().map(|sizing| grid_fields(report, sizing, &axes)))));
+    } else {
+        for sizing in &sizings {
+            blocks.extend((sizings.len() > 1).then(|| Block::Heading(label(&sizing.case, &axes))));
+            blocks.push(Block::Answer(sizing.answer(report).join(" ")));
+            blocks.push(Block::Table(table(
+                sizing.ranked.iter().map(|search| ranked_fields(report, sizing, search)),
+            )));
+        }
+    }
+    blocks.push(match sizings.is_empty() {
+        true => Block::Answer("No strategy is advised: nothing has been measured yet.".into()),
+        false => Block::Note(format!(
+            "The p99 is of the time {}. Leave headroom below these rates: each is the edge of what this machine held.",
+            meaning(report, Metric::EndToEnd)
+        )),
+    });
+    blocks.extend(titled("How to use it", sizing::recipes(report, &sizings)));
+    blocks
+}
+
+fn table(rows: impl Iterator<Item = Fields>) -> Table {
+    let mut rows = rows.peekable();
+    let mut table = Table::new(rows.peek().map(|row| row.columns.clone()).unwrap_or_default());
+    rows.for_each(|row| table.push(row.values));
+    table
+}
+
+fn push_capacity(row: &mut Fields, report: &Report, search: Option<&Search>) {
+    if Axis::Capacity.is_of(report.plan.game) {
+        row.number("capacity", or_missing(search.map(|search| Axis::Capacity.value(&search.case))));
+    }
+}
+
+fn push_rate(row: &mut Fields, heading: &str, probe: Option<&Probe>) {
+    row.number(heading, or_missing(probe.map(|probe| amount(probe.rate as f64) + "/s")));
+}
+
+fn push_costs(row: &mut Fields, probe: Option<&Probe>) {
+    row.number("p99\nthere", or_missing(probe.and_then(|probe| probe.p99_ns).map(rounded)));
+    row.number("cores\nused", or_missing(probe.and_then(|probe| probe.cell.cores_busy()).map(factor)));
+}
+
+fn push_batch(row: &mut Fields, report: &Report, probe: Option<&Probe>) {
+    if !report.plan.batch.is_empty() {
+        row.number("mean\nbatch", or_missing(probe.and_then(|probe| probe.cell.mean_batch()).map(factor)));
+    }
+}
+
+fn ranked_fields(report: &Report, sizing: &Sizing, search: &Search) -> Fields {
+    let mut row = Fields::default();
+    row.text("strategy", search.strategy);
+    let is_advised = sizing.advised.is_some_and(|advised| std::ptr::eq(advised, search));
+    row.text(
+        "advised",
+        search.failure.map_or(if is_advised { "yes" } else { "" }, |cell| cell.status.name()),
+    );
+    push_rate(&mut row, "highest\nrate", search.held());
+    push_capacity(&mut row, report, Some(search));
+    push_costs(&mut row, search.held());
+    row.text("how to get it", &source(report, search.strategy));
+    row
+}
+
+fn grid_fields(report: &Report, sizing: &Sizing, axes: &[Axis]) -> Fields {
+    let mut row = Fields::default();
+    row.text("case", &label(&sizing.case, axes));
+    let none = if sizing.ranked[0].held().is_some() { "(no advice)" } else { "(none meets the target)" };
+    row.text("what to use", sizing.advised.map_or(none, |search| search.strategy));
+    push_capacity(&mut row, report, sizing.advised);
+    push_rate(&mut row, "highest\nrate", sizing.advised.and_then(Search::held));
+    push_costs(&mut row, sizing.advised.and_then(Search::held));
+    row
+}
+
+/// A row for each search.
+pub fn answers(report: &Report) -> Table {
+    let fields = |search: Option<&Search>| {
+        let (held, failed) = (search.and_then(Search::held), search.and_then(Search::failed));
+        let mut row = Fields::default();
+        row.text("strategy", search.map_or("", |search| search.strategy));
+        push_rate(&mut row, "highest\nrate held", held);
+        push_costs(&mut row, held);
+        push_batch(&mut row, report, held);
+        push_rate(&mut row, "next rate\ntried", failed);
+        let failure = search.and_then(|search| search.failure).map(|cell| cell.status.name());
+        row.text("what happened\nthere", failure.or(failed.map(Probe::outcome)).unwrap_or_default());
+        let cell = search.and_then(|search| search.probes.first()).map(|probe| probe.cell);
+        row.text("labels", &cell.map_or(String::new(), lasting_labels));
+        row
+    };
+    let mut table = Table::grouped_by("case", fields(None).columns);
+    for searches in report.searches().chunk_by(|a, b| a.case == b.case) {
+        table.start_group(searches[0].case.to_string());
+        for search in searches {
+            let best = search.promptest().filter(|_| search.held().is_none() && search.failure.is_none());
+            let note = best.map(|best| {
+                format!(
+                    "no rate met the target; the best p99 was {}, at {}/s",
+                    rounded(best.p99_ns.unwrap_or(0.0)),
+                    amount(best.rate as f64)
+                )
+            });
+            table.push_with_note(fields(Some(search)).values, note);
+        }
+    }
+    table
+}
+
+/// The labels that hold at every rate.
+fn lasting_labels(cell: &Cell) -> String {
+    let labels = cell.labels.iter().filter(|label| *label != crate::catalog::label::SATURATED);
+    labels.map(String::as_str).collect::<Vec<_>>().join(" ")
+}
+
+/// A row for each probe.
+pub fn probes(report: &Report) -> Table {
+    let fields = |probe: Option<&Probe>| {
+        let mut row = Fields::default();
+        row.text("strategy", probe.map_or("", |probe| &probe.cell.strategy));
+        push_rate(&mut row, "rate", probe);
+        push_costs(&mut row, probe);
+        push_batch(&mut row, report, probe);
+        row.number("trials", probe.map_or(0, |probe| probe.cell.trials.len()).to_string());
+        row.text("outcome", probe.map_or("", Probe::outcome));
+        row
+    };
+    let mut table = Table::grouped_by("case", fields(None).columns);
+    for searches in report.searches().chunk_by(|a, b| a.case == b.case) {
+        table.start_group(searches[0].case.to_string());
+        searches
+            .iter()
+            .flat_map(|search| &search.probes)
+            .for_each(|probe| table.push(fields(Some(probe)).values));
+    }
+    table
+}
