@@ -2,7 +2,7 @@
 //! audit's tests. To see a story: `BUG=leaks cargo run --example buggy -- audit --for 1s`
 
 use std::{
-    collections::VecDeque,
+    collections::{BTreeMap, VecDeque},
     future::poll_fn,
     sync::{
         Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError,
@@ -35,7 +35,11 @@ struct State<T> {
     ends: [usize; 2],
     sends: usize,
     try_recvs: usize,
-    wakers: Vec<Waker>,
+    /// By the side and number of the end that waits.
+    wakers: BTreeMap<(usize, usize), Waker>,
+    /// A future has been woken, and none has been polled since.
+    is_waking: bool,
+    litter: Vec<[u8; 64]>,
 }
 
 /// An end is a sender if its side is 0, and a receiver if it is 1.
@@ -57,7 +61,14 @@ impl<T> End<T> {
     }
 
     fn wake_all(&self, state: &mut State<T>) {
-        state.wakers.drain(..).for_each(Waker::wake);
+        if !has("wakes-in-a-chain") && !has("wakes-one") {
+            std::mem::take(&mut state.wakers).into_values().for_each(Waker::wake);
+        } else if !state.is_waking
+            && let Some((_, waker)) = state.wakers.pop_first()
+        {
+            state.is_waking = has("wakes-in-a-chain");
+            waker.wake();
+        }
         self.shared.1.notify_all();
     }
 
@@ -70,6 +81,9 @@ impl<T> End<T> {
     ) -> Result<R, Refusal<A>> {
         let mut state = self.lock();
         let began = Instant::now();
+        if has("overflows") {
+            std::hint::black_box(began + limit);
+        }
         loop {
             match attempt(&mut state, held) {
                 Err(Refusal::Later(back))
@@ -78,6 +92,12 @@ impl<T> End<T> {
                     held = back
                 }
                 settled => return settled,
+            }
+            if has("spins-when-timed") && limit != FOR_EVER {
+                drop(state);
+                std::thread::yield_now();
+                state = self.lock();
+                continue;
             }
             let left = limit.saturating_sub(began.elapsed());
             state = self.shared.1.wait_timeout(state, left).unwrap_or_else(PoisonError::into_inner).0;
@@ -93,12 +113,18 @@ impl<T> End<T> {
         let mut first_waker = None;
         poll_fn(|context| {
             let mut state = self.lock();
+            state.is_waking = false;
+            state.wakers.remove(&(self.side, self.number));
             match attempt(&mut state, held.take().expect("it is not polled once it is ready")) {
                 Err(Refusal::Later(back)) => held = Some(back),
                 settled => return Poll::Ready(settled.ok()),
             }
             let first = first_waker.get_or_insert(context.waker().clone());
-            state.wakers.push(if has("keeps-first-waker") { first } else { context.waker() }.clone());
+            if has("storms") {
+                self.wake_all(&mut state);
+            }
+            let waker = if has("keeps-first-waker") { first } else { context.waker() };
+            state.wakers.insert((self.side, self.number), waker.clone());
             Poll::Pending
         })
         .await
@@ -166,7 +192,7 @@ impl<T> Drop for End<T> {
     fn drop(&mut self) {
         let mut state = self.lock();
         state.ends[self.side] -= 1;
-        if state.ends == [0, 0] && has("leaks") {
+        if state.ends == [0, 0] && (has("leaks") || has("leaks-at-a-wrap") && state.sends == 256) {
             std::mem::forget(std::mem::take(&mut state.items));
         }
         if !has("closes-silently") {
@@ -197,7 +223,9 @@ impl<T: Item> Channel<T> for Buggy {
             ends: [shape.senders, shape.receivers],
             sends: 0,
             try_recvs: 0,
-            wakers: Vec::new(),
+            wakers: BTreeMap::new(),
+            is_waking: false,
+            litter: Vec::new(),
         };
         let shared = Arc::new((Mutex::new(state), Condvar::new()));
         let ends =
@@ -219,8 +247,15 @@ impl<T: Item> Channel<T> for Buggy {
         if has("coy") && state.try_recvs % 2 == 1 {
             return Err(TryRecvError::Empty);
         }
-        rx.pop(&mut state, ()).map_err(|refusal| {
-            if let Refusal::Later(()) = refusal { TryRecvError::Empty } else { TryRecvError::Disconnected }
+        if has("grows") {
+            state.litter.push([1; 64]);
+        }
+        let popped = rx.pop(&mut state, ());
+        drop(state);
+        popped.map_err(|refusal| match refusal {
+            // Between the two locks a sender can send, and leave.
+            Refusal::Later(()) if !(has("races") && rx.lock().ends[0] == 0) => TryRecvError::Empty,
+            _ => TryRecvError::Disconnected,
         })
     }
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Audits published versions of channels that have known bugs, and the versions that fixed them, and
-# prints which bugs are found and how fast. About 5 minutes to build, and 11 to run. Needs jq.
+# prints which bugs are found and how fast. About 5 minutes to build, and 25 to run. Needs jq.
 #
-# Usage: [RUNS=3] [FIXED_RUNS=1] scripts/museum.sh [AUDIT OPTIONS]
+# Usage: [RUNS=5] [FIXED_RUNS=1] [REPLAYS=100] scripts/museum.sh [AUDIT OPTIONS]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD home=${MUSEUM_HOME:-$PWD/target/museum}
@@ -25,11 +25,11 @@ fetch() { # CRATE VERSION
 mkdir -p "$home/adapters"
 {
   printf '[package]\nname = "museum"\nedition = "2024"\n[workspace]\n[[bin]]\nname = "museum"\npath = "%s"\n' "$root/museum/src/main.rs"
-  printf '[profile.release.package.museum]\nopt-level = 1\n[dependencies]\ncroupier = { path = "%s" }\n' "$root"
+  printf '[profile.release.package.museum]\nopt-level = 1\ndebug = "line-tables-only"\n[dependencies]\ncroupier = { path = "%s" }\n' "$root"
   exhibits | awk '{ print $1, $2 } $3 != "-" { print $1, $3 }' | sort -u | while read -r crate version; do
     fetch "$crate" "$version" >&2
     features='' key="$crate-$version"
-    [[ $crate == heapless ]] && features='"mpmc_large"'
+    [[ $crate == heapless && $version != 0.5.* ]] && features='"mpmc_large"'
     echo "${key//[-.]/_} = { package = \"$crate\", path = \"../$key\", features = [$features] }"
   done
 } >"$home/adapters/Cargo.toml"
@@ -42,13 +42,22 @@ look() { # NAME KINDS OPTIONS...
     | [(.faults[] | select(.kind | test($kinds)) | "\(.found_after_ns / 1e7 | round / 100)s"), (.notes[] | select(.kind | test($kinds)) | "noted")][0] // "no"'
 }
 
+# Prints how many replays show that finding again, if the last look gave it a schedule.
+replays() { # NAME KINDS
+  local schedule shown=0 times=${REPLAYS:-100}
+  schedule=$(jq -r --arg kinds "^($2)\$" '[.queues[0].faults[] | select(.kind | test($kinds)).replay // empty][0] // ""' "$home/$1.json")
+  [[ $schedule ]] || return 0
+  for _ in $(seq "$times"); do [[ $(look "$1" "$2" --replay "$schedule") == no ]] || ((++shown)); done
+  echo "$shown of $times"
+}
+
 ulimit -c 0
-printf '| version and adapter | looked for | found after, in each run | in the fixed version |\n|---|---|---|---|\n'
+printf '| version and adapter | looked for | found after, in each run | replayed | in the fixed version |\n|---|---|---|---|---|\n'
 exhibits | while read -r crate broken fixed adapter kinds; do
   found=() accused=()
-  for _ in $(seq "${RUNS:-3}"); do found+=("$(look "$crate-$broken-$adapter" "$kinds" "$@")"); done
+  for _ in $(seq "${RUNS:-5}"); do found+=("$(look "$crate-$broken-$adapter" "$kinds" "$@")"); done
   if [[ $fixed != - ]]; then
     for _ in $(seq "${FIXED_RUNS:-1}"); do accused+=("$(look "$crate-$fixed-$adapter" "$kinds" "$@")"); done
   fi
-  echo "| $crate $broken, $adapter | ${kinds//|/, } | ${found[*]} | ${accused[*]:+$fixed: ${accused[*]}} |"
+  echo "| $crate $broken, $adapter | ${kinds//|/, } | ${found[*]} | $(replays "$crate-$broken-$adapter" "$kinds") | ${accused[*]:+$fixed: ${accused[*]}} |"
 done

@@ -6,10 +6,16 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 parts=(channel rivals games fairness busy loads twins service idle waits tail sampling costs peers bare overhead simulate
-  pipeline verdicts gate duel busy-duel smallest layout museum)
+  pipeline verdicts gate duel busy-duel smallest layout progress museum)
 
 by_hand=(cargo bench --locked --quiet --features crates --bench loads)
 one_cpu=(taskset -c "$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)")
+
+progress_table() {
+  printf '| queue | verdict | where | send | receive |\n|---|---|---|---|---|\n'
+  cargo run --release --locked --quiet --features crates -- audit --only progress --json | jq -r '.queues[]
+    | "| \(.name) | \(.progress | "\(.verdict) | \(.evidence // "") | \(.calls | map("\(.instructions) (\(.atomic_updates))") | join(" | "))") |"'
+}
 
 # Prints a part's tables, perhaps among other lines.
 measure() { # PART
@@ -20,6 +26,7 @@ measure() { # PART
   overhead | simulate | pipeline) cargo bench --locked --quiet --bench "$1" ;;
   verdicts | gate | duel | busy-duel | smallest) scripts/calibrate.sh "$1" ;;
   layout) scripts/calibrate-layout.sh ;;
+  progress) progress_table ;;
   museum) scripts/museum.sh ;;
   *)
     cargo build --release --locked --quiet --features crates || return

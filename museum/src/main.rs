@@ -5,7 +5,7 @@
 
 use std::{
     sync::{
-        Arc,
+        Arc, Mutex, PoisonError,
         mpsc::{RecvTimeoutError, TryRecvError},
     },
     time::Duration,
@@ -34,6 +34,10 @@ fn room(shape: &Shape) -> Option<usize> {
     shape.capacity.filter(|&capacity| capacity > 0)
 }
 
+fn is_one_to_one(shape: &Shape) -> bool {
+    (shape.senders, shape.receivers) == (1, 1)
+}
+
 /// Declares `Adapter`, with the calls that never wait.
 macro_rules! channel {
     ($tx:ty, $rx:ty, $open:expr, $send:expr, $recv:expr $(, $len:expr)?) => {
@@ -48,11 +52,11 @@ macro_rules! channel {
             }
 
             fn try_send(tx: &mut $tx, item: T) -> Result<(), T> {
-                ($send as fn(&$tx, T) -> Result<(), T>)(tx, item)
+                ($send as fn(&mut $tx, T) -> Result<(), T>)(tx, item)
             }
 
             fn try_recv(rx: &mut $rx) -> Result<T, TryRecvError> {
-                ($recv as fn(&$rx) -> Result<T, TryRecvError>)(rx)
+                ($recv as fn(&mut $rx) -> Result<T, TryRecvError>)(rx)
             }
 
             $(fn len(rx: &$rx) -> Option<usize> {
@@ -93,16 +97,7 @@ macro_rules! flume {
             |tx, item| tx.try_send(item).map_err(|error| error.into_inner()),
             |rx| rx.try_recv().map_err(|error| failure(error == $c::TryRecvError::Disconnected)), |rx| rx.len());
         blocking!(.ok());
-
-        impl<T: Item> Async<T> for Adapter {
-            async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
-                tx.send_async(item).await.is_ok()
-            }
-
-            async fn recv_async(rx: &mut Self::Receiver) -> Option<T> {
-                rx.recv_async().await.ok()
-            }
-        }
+        asynchronous!(send_async, recv_async);
         |name| Plugin::<Adapter>::new(name).blocking().asynchronous()
     }};
 }
@@ -134,6 +129,103 @@ macro_rules! crossbeam_channel {
             |rx| rx.try_recv().map_err(|error| failure(error.is_disconnected())), |rx| rx.len());
         blocking!(.ok());
         |name| Plugin::<Adapter>::new(name).blocking()
+    }};
+}
+
+macro_rules! asynchronous {
+    ($send:ident, $recv:ident) => {
+        impl<T: Item> Async<T> for Adapter {
+            async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
+                tx.$send(item).await.is_ok()
+            }
+
+            async fn recv_async(rx: &mut Self::Receiver) -> Option<T> {
+                rx.$recv().await.ok()
+            }
+        }
+    };
+}
+
+macro_rules! async_channel {
+    ($c:ident) => {{
+        channel!(
+            $c::Sender<T>,
+            $c::Receiver<T>,
+            |shape| many(shape, $c::bounded(room(shape)?)),
+            |tx, item| tx.try_send(item).map_err(|error| error.into_inner()),
+            |rx| rx.try_recv().map_err(|error| failure(error.is_closed())),
+            |rx| rx.len()
+        );
+        asynchronous!(send, recv);
+        |name| Plugin::<Adapter>::new(name).asynchronous()
+    }};
+}
+
+/// For the crates that copy the calls of std's channel.
+macro_rules! timed {
+    ($c:ident) => {{
+        channel!($c::Sender<T>, $c::Receiver<T>, |shape| many(shape, $c::bounded(room(shape)?)),
+            |tx, item| tx.try_send(item).map_err(|($c::TrySendError::Full(item) | $c::TrySendError::Disconnected(item))| item),
+            |rx| rx.try_recv().map_err(|error| failure(matches!(error, $c::TryRecvError::Disconnected))));
+        blocking!(.ok());
+
+        impl<T: Item> Timed<T> for Adapter {
+            fn send_timeout(tx: &mut Self::Sender, item: T, limit: Duration) -> bool {
+                tx.send_timeout(item, limit).is_ok()
+            }
+
+            fn recv_timeout(rx: &mut Self::Receiver, limit: Duration) -> Result<T, RecvTimeoutError> {
+                rx.recv_timeout(limit).map_err(|error| match error {
+                    $c::RecvTimeoutError::Timeout => RecvTimeoutError::Timeout,
+                    _ => RecvTimeoutError::Disconnected,
+                })
+            }
+        }
+        |name| Plugin::<Adapter>::new(name).blocking().timed()
+    }};
+}
+
+macro_rules! rtrb {
+    ($c:ident) => {{
+        channel!(
+            $c::Producer<T>,
+            $c::Consumer<T>,
+            |shape| {
+                let (tx, rx) = $c::RingBuffer::new(room(shape).filter(|_| is_one_to_one(shape))?);
+                Some((vec![tx], vec![rx]))
+            },
+            |tx, item| tx.push(item).map_err(|$c::PushError::Full(item)| item),
+            |rx| rx.pop().map_err(|_| failure(false))
+        );
+
+        /// Copies a chunk out, and has the crate drop the originals.
+        impl<T: Item> Batch<T> for Adapter {
+            fn try_recv_many(rx: &mut Self::Receiver, into: &mut Vec<T>, most: usize) -> usize {
+                let count = rx.slots().min(most);
+                let Ok(chunk) = rx.read_chunk(count) else { return 0 };
+                let (first, second) = chunk.as_slices();
+                into.extend(first.iter().chain(second).cloned());
+                chunk.commit_all();
+                count
+            }
+        }
+        |name| Plugin::<Adapter>::new(name).batched()
+    }};
+}
+
+/// Its ends borrow the queue, and its bug is in the queue's drop, so both share it under a lock.
+macro_rules! heapless_spsc {
+    ($c:ident) => {{
+        type Queue<T> = Mutex<$c::spsc::Queue<T, $c::consts::U4, u8>>;
+        channel!(
+            Arc<Queue<T>>,
+            Arc<Queue<T>>,
+            |shape| shared(shape, Mutex::new($c::spsc::Queue::u8()))
+                .filter(|_| is_one_to_one(shape) && shape.capacity == Some(4)),
+            |tx, item| tx.lock().unwrap_or_else(PoisonError::into_inner).enqueue(item),
+            |rx| rx.lock().unwrap_or_else(PoisonError::into_inner).dequeue().ok_or(failure(false))
+        );
+        Plugin::<Adapter>::new
     }};
 }
 
@@ -224,6 +316,20 @@ fn main() -> std::process::ExitCode {
         "heapless-0.9.1-256" => heapless!(heapless_0_9_1::Queue, 256),
         "heapless-0.8.0-4" => heapless!(heapless_0_8_0::MpMcQueue, 4),
         "heapless-0.9.1-4" => heapless!(heapless_0_9_1::Queue, 4),
+        "async-channel-1.7.1-async" => async_channel!(async_channel_1_7_1),
+        "async-channel-1.8.0-async" => async_channel!(async_channel_1_8_0),
+        "async-channel-1.4.1-async" => async_channel!(async_channel_1_4_1),
+        "async-channel-1.4.2-async" => async_channel!(async_channel_1_4_2),
+        "crossbeam-channel-0.5.2-timed" => timed!(crossbeam_channel_0_5_2),
+        "crossbeam-channel-0.5.3-timed" => timed!(crossbeam_channel_0_5_3),
+        "loole-0.3.0-timed" => timed!(loole_0_3_0),
+        "loole-0.3.1-timed" => timed!(loole_0_3_1),
+        "rtrb-0.3.4-chunks" => rtrb!(rtrb_0_3_4),
+        "rtrb-0.3.5-chunks" => rtrb!(rtrb_0_3_5),
+        "heapless-0.5.1-u8" => heapless_spsc!(heapless_0_5_1),
+        "heapless-0.5.2-u8" => heapless_spsc!(heapless_0_5_2),
+        "crossbeam-channel-0.5.0-unbounded" => crossbeam_channel!(crossbeam_channel_0_5_0),
+        "crossbeam-channel-0.5.1-unbounded" => crossbeam_channel!(crossbeam_channel_0_5_1),
     };
     harness.main()
 }

@@ -18,7 +18,8 @@ pub struct CallEvent {
     pub began: u32,
     /// `u32::MAX` while the call is open.
     pub ended: u32,
-    pub cost: CallCost,
+    /// How long a timed call took, and otherwise 0.
+    pub wall_us: u32,
 }
 
 /// A `CallResult` says what a call returned.
@@ -40,13 +41,6 @@ pub enum CallResult {
         /// The value that it gave, where items are bare tokens.
         token: Option<u32>,
     },
-}
-
-/// A `CallCost` is the wall time and the CPU time that a call took. It is zero unless the judge needs it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct CallCost {
-    pub wall_us: u32,
-    pub cpu_us: u32,
 }
 
 impl CallEvent {

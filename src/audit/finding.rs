@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::event::CallEvent;
+use super::{event::CallEvent, stepping::Interleaving};
 use crate::strategy::erased::Abilities;
 
 /// Declares an enum with the list of its variants and a description of each, so that a new kind is one
@@ -47,6 +47,9 @@ kinds! {
         ImpossibleLen => "len is impossible",
         TooLittleRoom => "it has less room than was asked for",
         EarlyTimeout => "a timeout ends early",
+        Grows => "its memory grows without bound",
+        WakeStorm => "its futures wake each other without end",
+        NotLockFree => "it is not lock-free",
         Panic => "it panics",
         Crash => "it crashes",
         InALongRun => "it fails in a long run",
@@ -62,12 +65,18 @@ kinds! {
         LateRoom => "it gives room back in batches, or splits it among the senders",
         NeverCloses => "it does not say closed once the other side has gone",
         CancelLosesItem => "a cancelled receive can destroy an item",
-        BurnsCpu => "a blocked receive burns CPU",
+        BurnsCpu => "a call that waits burns CPU",
+        KeepsItems => "queued items are not dropped until the senders have gone too",
         OrderBySender => "order is kept only for each sender",
     }
 }
 
 impl Note {
+    /// Whether only an experiment can show it.
+    pub fn needs_an_experiment(self) -> bool {
+        matches!(self, Note::BurnsCpu | Note::KeepsItems)
+    }
+
     /// What a pass says of a queue that never showed it.
     pub fn absence(self) -> &'static str {
         match self {
@@ -77,7 +86,8 @@ impl Note {
             Note::LateRoom => "each receive made room at once",
             Note::NeverCloses => "it said closed once the other side had gone",
             Note::CancelLosesItem => "no cancelled receive lost an item",
-            Note::BurnsCpu => "a blocked receive left the CPU idle",
+            Note::BurnsCpu => "a call that waited left the CPU idle",
+            Note::KeepsItems => "the last receiver dropped the queued items",
             Note::OrderBySender => "it kept one order over all senders",
         }
     }
@@ -86,7 +96,8 @@ impl Note {
     pub fn applies_to(self, abilities: Abilities) -> bool {
         match self {
             Note::CancelLosesItem => abilities.futures,
-            Note::BurnsCpu => abilities.blocking,
+            Note::BurnsCpu => abilities.blocking || abilities.timed,
+            Note::KeepsItems => abilities.waits(),
             Note::MoreRoom => !abilities.is_queue,
             _ => true,
         }
@@ -118,6 +129,9 @@ pub struct Fault {
     pub is_hang: bool,
     /// Items were reordered, but never two from one sender, which [`Order::BySender`] would allow.
     pub is_only_across_senders: bool,
+    /// The schedule that shows it, if it was found by stepping.
+    #[serde(skip)]
+    pub interleaving: Option<Interleaving>,
 }
 
 impl Fault {
@@ -130,13 +144,15 @@ impl Fault {
             culprits: culprits.into(),
             is_hang: false,
             is_only_across_senders: false,
+            interleaving: None,
         }
     }
 }
 
 /// An `Order` says which of its items a queue must keep in the order they were sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Order {
+    #[default]
     Total,
     BySender,
     Any,

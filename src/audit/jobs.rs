@@ -98,9 +98,7 @@ impl Job for ScenarioJob {
     }
 
     fn run(&self, context: &mut Context) -> Result<PlaySummary, JobError> {
-        let queue = flavours_of(context, &self.queue)
-            .get(self.flavour)
-            .ok_or(JobError::Refused(format!("{} has no such flavour", self.queue)))?;
+        let queue = flavour_of(context, &self.queue, self.flavour)?;
         let rooms = context.cache::<HashMap<(String, usize, Layout), KnownRoom>>();
         let known_room =
             rooms.entry((self.queue.clone(), self.flavour, self.scenario.layout())).or_default().clone();
@@ -110,4 +108,12 @@ impl Job for ScenarioJob {
 
 fn flavours_of<'a>(context: &Context<'a>, queue: &str) -> &'a [ErasedQueue] {
     context.catalog.queue(queue).map_or(&[], |queue| &queue.erased_flavours)
+}
+
+pub fn flavour_of<'a>(
+    context: &Context<'a>,
+    queue: &str,
+    flavour: usize,
+) -> Result<&'a ErasedQueue, JobError> {
+    flavours_of(context, queue).get(flavour).ok_or(JobError::Refused(format!("{queue} has no such flavour")))
 }

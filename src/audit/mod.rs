@@ -8,7 +8,9 @@
 //! | `event`, `iteration` | hold what one pass through a scenario records |
 //! | `room` | tells a channel that gives room back late from one that has lost a wake-up |
 //! | `judge/` | finds the faults and the notes in that record |
-//! | `search/` | chooses the scenarios, has a worker play them (`jobs`), and shrinks those that fail |
+//! | `experiments/` | make fixed series of calls, for the faults that need no race |
+//! | `stepping/` | traces a worker, to test progress and to play every schedule of a small scenario |
+//! | `search/` | shares out the time, has workers do all of that (`jobs`), and shrinks the scenarios that fail |
 //! | `output/` | tells what was found, as text or JSON |
 //!
 //! To add a kind of fault or note:
@@ -17,10 +19,11 @@
 //! 2. Report it from the file in `judge/` that has its subject, or from a new rule named in `judge::judge`.
 //! 3. Plant it in `examples/buggy.rs`, and name it in `tests/cli/audit.rs` and `docs/audit.md`.
 //!
-//! If no scenario provokes it yet, add a pattern to `scenario/generate.rs`.
+//! If no scenario provokes it yet, add a pattern to `scenario/generate.rs`, or write an experiment.
 
 mod check;
 mod event;
+mod experiments;
 mod finding;
 mod iteration;
 mod jobs;
@@ -30,7 +33,11 @@ mod play;
 mod room;
 mod scenario;
 mod search;
+#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")), allow(dead_code))]
+mod stepping;
 
+pub use experiments::ExperimentJob;
 pub use finding::{FaultKind, Order};
 pub use jobs::{CheckJob, FlavoursJob, ScenarioJob};
-pub use search::{Search, SearchOptions};
+pub use search::{Part, Search, SearchOptions};
+pub use stepping::{PuppetsJob, Replay, StageJob, StageReportJob, progress::Verdict};

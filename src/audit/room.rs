@@ -4,6 +4,7 @@
 //! back in batches, or split it among their senders. So when that happens, a second channel of the same shape is
 //! filled and drained with `try_` calls alone. A wait is then excused only where those calls would have said full.
 
+use super::scenario::generate::FLOOD;
 use crate::strategy::{
     Layout,
     blame::in_queue,
@@ -13,8 +14,6 @@ use crate::strategy::{
 
 /// A refusal may be false, so only this many in a row mean full.
 const TRIES: usize = 8;
-/// A channel that takes this many items beyond twice its capacity has too much room to run short of it.
-const MOST_EXTRA_ROOM: usize = 1_100;
 /// The experiment goes round the channel this often, so that it meets every place in a batch.
 const LAPS: usize = 3;
 
@@ -33,9 +32,9 @@ impl LateRoom {
     /// senders can fill the capacity together, and that each has some once the channel was found empty.
     pub fn of(queue: &ErasedQueue, layout: &Layout) -> Option<LateRoom> {
         let capacity = layout.capacity.filter(|&capacity| capacity > 0)?;
-        let handles = (queue.open)(layout).ok()?;
+        let handles = (queue.open)(layout, 0).ok()?;
         let ends = (0..layout.threads()).map(&handles).collect();
-        let most = if queue.is_queue { capacity } else { 2 * capacity + MOST_EXTRA_ROOM };
+        let most = if queue.is_queue { capacity } else { 2 * capacity + usize::from(FLOOD) };
         let mut channel = Experiment { queue, layout, ends, queued: 0, most };
 
         let shares: Vec<_> = layout.senders.clone().map(|sender| channel.fill(sender)).collect();

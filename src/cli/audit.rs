@@ -2,18 +2,21 @@
 
 use std::time::Duration;
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Error, Result, bail, ensure};
 use serde_json::json;
 
 use super::{
-    Exit,
+    Exit, choice,
     interrupt::Interrupt,
     sweep_options::time_limit,
     terminal,
     workers::{Program, WorkerOptions},
 };
 use crate::{
-    audit::{FaultKind, Order, Search, SearchOptions, output},
+    audit::{
+        FaultKind, Order, Part, Replay, Search, SearchOptions, Verdict,
+        output::{self, Commands},
+    },
     catalog::Catalog,
     spec::{Seed, duration},
     strategy::name::queue_of,
@@ -27,8 +30,9 @@ use crate::{
 Examples:
   croupier audit
   croupier audit flume std --for 1min --json
+  croupier audit ring --lock-free
 
-Exit codes: 0 no fault found, 1 a fault, 2 bad input.")]
+Exit codes: 0 no fault found, 1 a fault, 2 bad input, or --lock-free could not be tested.")]
 pub struct Args {
     /// Queues to audit [default: the plug-ins, or with none every built-in queue]
     #[arg(value_name = "NAME", value_delimiter = ',')]
@@ -42,6 +46,15 @@ pub struct Args {
     /// Queues that need keep order only for each sender [default, if given alone: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',', num_args = 0..=1, default_missing_value = "all")]
     allow_reorder: Vec<String>,
+    /// Make it a fault if a thread that is stopped inside a try_ call can hold another's up
+    #[arg(long)]
+    lock_free: bool,
+    /// Play the small tests in every schedule with up to this many preemptions, as far as the time allows
+    #[arg(long, value_name = "K", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=9))]
+    preemptions: u8,
+    /// Play again exactly the schedule that a fault's story gives. It must be from this same build
+    #[arg(long, value_name = "SCHEDULE", conflicts_with = "lock_free")]
+    replay: Option<String>,
     /// Print JSON instead of text
     #[arg(long)]
     json: bool,
@@ -51,6 +64,11 @@ pub struct Args {
     /// For tests: stop at the first fault of this kind
     #[arg(long, value_name = "KIND", hide = true)]
     until: Option<FaultKind>,
+    /// For tests: do only this part of the search
+    #[arg(long, value_name = "PART", hide = true, value_parser = choice([
+        ("experiments", Part::Experiments), ("progress", Part::Progress), ("schedules", Part::Schedules), ("threads", Part::Threads),
+    ]))]
+    only: Option<Part>,
     #[command(flatten)]
     workers: WorkerOptions,
 }
@@ -73,38 +91,78 @@ fn default_names(catalog: &Catalog) -> Vec<String> {
     if plugged_in.is_empty() { vec!["all".into()] } else { plugged_in }
 }
 
-/// The command that runs the same search again.
-fn command_line(queue: &str, seed: Seed, time_ns: u64, order: Order) -> String {
-    let program = std::env::args_os().next().unwrap_or("croupier".into());
-    format!(
-        "{} audit {} --seed {seed} --for {}{}",
-        shell_quoted(&program.to_string_lossy()),
+/// How this program was started, quoted for a shell.
+pub fn program_name() -> String {
+    shell_quoted(&std::env::args_os().next().unwrap_or("croupier".into()).to_string_lossy())
+}
+
+fn commands(queue: &str, options: &SearchOptions) -> Commands {
+    let flags = [
+        (options.order != Order::Total, " --allow-reorder".into()),
+        (options.must_be_lock_free, " --lock-free".into()),
+        (options.preemptions != 1, format!(" --preemptions {}", options.preemptions)),
+    ];
+    let same_search = format!(
+        "{} audit {} --seed {} --for {}{}",
+        program_name(),
         shell_quoted(queue),
-        duration::spell(time_ns),
-        if order == Order::Total { "" } else { " --allow-reorder" }
-    )
+        options.seed,
+        duration::spell(options.time.as_nanos() as u64),
+        flags.into_iter().filter_map(|(is_given, flag)| is_given.then_some(flag)).collect::<String>()
+    );
+    Commands { program: program_name(), same_search }
+}
+
+/// Reads a schedule, and refuses one that this build cannot play or that is of another queue than was named.
+fn read_replay(text: &str, named: &[String]) -> Result<Replay> {
+    let replay: Replay = text.parse().map_err(Error::msg)?;
+    ensure!(
+        replay.is_of_this_build(),
+        "that schedule is from another build, where the instructions lie elsewhere; run that same executable, or audit again for a new schedule"
+    );
+    ensure!(
+        named.is_empty() || named == [replay.queue.clone()],
+        "that schedule is of {}; name that queue or none",
+        replay.queue
+    );
+    Ok(replay)
 }
 
 pub fn run(args: Args, program: &Program) -> Result<Exit> {
-    let names = if args.names.is_empty() { default_names(&program.catalog) } else { args.names };
-    let audited = queues(&program.catalog, &names)?;
+    let named = queues(&program.catalog, &args.names)?;
+    let replay = args.replay.as_deref().map(|text| read_replay(text, &named)).transpose()?;
+    let audited = match &replay {
+        Some(replay) => vec![replay.queue.clone()],
+        None if named.is_empty() => queues(&program.catalog, &default_names(&program.catalog))?,
+        None => named,
+    };
     let relaxed = queues(&program.catalog, &args.allow_reorder)?;
     let seed = args.seed.unwrap_or_else(Seed::random);
     let interrupt = Interrupt::catch();
     let mut workers = args.workers.start(program, interrupt.flag());
-    terminal::announce(seed);
+    if replay.is_none() {
+        terminal::announce(seed);
+    }
 
     let mut results = Vec::new();
     let mut exit = Exit::Success;
+    let mut untested = None;
     for queue in &audited {
         let is_relaxed = relaxed.contains(queue) || program.catalog.promises_order_by_sender(queue);
         let order = if is_relaxed { Order::BySender } else { Order::Total };
         let options = SearchOptions {
             scenarios: args.scenarios,
             until: args.until,
+            only: args.only,
+            preemptions: args.preemptions.into(),
+            must_be_lock_free: args.lock_free,
             ..SearchOptions::new(seed, Duration::from_nanos(args.time), order)
         };
-        let result = match Search::run(&mut workers, queue, options) {
+        let searched = match &replay {
+            Some(replay) => Search::replay(&mut workers, replay, options),
+            None => Search::run(&mut workers, queue, options),
+        };
+        let result = match searched {
             Ok(result) => result,
             Err(JobError::Refused(cause) | JobError::Queue { reason: cause, .. }) => bail!(cause),
             Err(JobError::Interrupted) => {
@@ -115,11 +173,17 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
         if !result.passed() {
             exit = Exit::Finding;
         }
-        let again = command_line(queue, seed, args.time, order);
-        if args.json {
-            results.push(output::json(&result, &again));
-        } else {
-            terminal::print(&(output::text(&result, &again) + "\n"))?;
+        if args.lock_free && result.progress.verdict == Verdict::Untested {
+            untested = Some(format!(
+                "whether {queue} is lock-free could not be tested, because {}",
+                result.progress.why.as_deref().unwrap_or_default()
+            ));
+        }
+        let commands = commands(queue, &options);
+        match (args.json, &replay) {
+            (true, _) => results.push(output::json(&result, &commands)),
+            (false, Some(_)) => terminal::print(&output::faults_text(&result, &commands))?,
+            (false, None) => terminal::print(&(output::text(&result, &commands) + "\n"))?,
         }
     }
     let whole = json!({
@@ -131,10 +195,10 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
     });
     match (args.json, exit) {
         (true, _) => terminal::print(&format!("{whole:#}\n"))?,
-        (false, Exit::Success) => terminal::print(
+        (false, Exit::Success) if replay.is_none() => terminal::print(
             "A pass proves nothing: a race may need more time, more cores or weaker memory ordering than this.\n",
         )?,
         _ => {}
     }
-    Ok(exit)
+    untested.filter(|_| exit == Exit::Success).map_or(Ok(exit), |cause| bail!(cause))
 }

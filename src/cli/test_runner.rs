@@ -124,7 +124,11 @@ fn run_tests(
             Ok(result) if result.passed() => "ok".into(),
             Ok(result) => {
                 failed += 1;
-                let again = format!("cargo bench -- audit {} --seed {seed}", shell_quoted(&queue.name));
+                // A schedule is of one executable, which `cargo bench` would not build.
+                let again = output::Commands {
+                    program: super::audit::program_name(),
+                    same_search: format!("cargo bench -- audit {} --seed {seed}", shell_quoted(&queue.name)),
+                };
                 let is_reordered = result.has_found(FaultKind::Reordered);
                 let remedy =
                     format!("  if it need not keep order, set {ALLOW_REORDER}={}", printable(&queue.name));

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::terminal;
 use crate::{
-    audit::{CheckJob, FlavoursJob, ScenarioJob},
+    audit::{CheckJob, ExperimentJob, FlavoursJob, PuppetsJob, ScenarioJob, StageJob, StageReportJob},
     catalog::Catalog,
     trial::{ObstacleJob, TrialJob, WatchJob},
     worker::{Handler, Workers},
@@ -18,6 +18,10 @@ pub const JOBS: &[Handler] = &[
     Handler::of::<WatchJob>(),
     Handler::of::<FlavoursJob>(),
     Handler::of::<ScenarioJob>(),
+    Handler::of::<ExperimentJob>(),
+    Handler::of::<PuppetsJob>(),
+    Handler::of::<StageJob>(),
+    Handler::of::<StageReportJob>(),
 ];
 
 /// `WorkerOptions` holds the option that chooses between worker processes and this process.

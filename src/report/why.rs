@@ -172,7 +172,7 @@ impl Cell {
     pub fn trusted_tail(&self) -> Option<TailShares> {
         let watched = self.why.as_ref()?.watched?;
         let timed_ns = self.latency(Metric::Take).and_then(|take| take.p99).unwrap_or(watched.tail_from_ns);
-        why.tail
+        self.tail_shares()
             .filter(|_| timed_ns.max(watched.tail_from_ns) / LIKE_TAILS <= timed_ns.min(watched.tail_from_ns))
     }
 

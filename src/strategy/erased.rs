@@ -16,8 +16,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Layout,
+    blame::in_queue,
     channel::{Async, Batch, Blocking, Channel, Timed},
-    handle::{Ends, Handle, Handles, OpenError, open_channel},
+    handle::{Ends, Handle, Handles, OpenError, handed_out, open_channel, open_ends},
     tracked::Tracked,
 };
 
@@ -25,7 +26,9 @@ use super::{
 pub type End = dyn Any;
 /// The future of one of a channel's async calls.
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
-type Open = dyn Fn(&Layout) -> Result<Handles<Box<End>>, OpenError> + Send + Sync;
+/// The number says how many items go through a channel before it is handed out. A `Queue` ignores it, since only a
+/// thread of the layout may have a handle.
+type Open = dyn Fn(&Layout, u32) -> Result<Handles<Box<End>>, OpenError> + Send + Sync;
 
 /// An erased queue is one flavour of a queue, with all its calls and none of its types.
 #[derive(Clone)]
@@ -101,12 +104,32 @@ fn erased<E: 'static>(handles: Handles<E>) -> Handles<Box<End>> {
     Box::new(move |thread| Box::new(handles(thread)))
 }
 
+/// Opens a channel that `earlier` items have gone through. If one does not get through, it opens a new one.
+fn open_used<C: Channel<Tracked>>(
+    layout: &Layout,
+    earlier: u32,
+) -> Result<Handles<Ends<C, Tracked>>, OpenError> {
+    /// A refusal may be false.
+    const TRIES: usize = 64;
+    let (mut senders, mut receivers) = open_ends::<C, Tracked>(layout)?;
+    let mut is_sound = true;
+    if let Some((tx, rx)) = senders.last_mut().zip(receivers.last_mut()).filter(|_| earlier > 0) {
+        // Finding the channel empty is what makes some give their room back.
+        is_sound = in_queue!((0..earlier).all(|_| {
+            (0..TRIES).any(|_| C::try_send(tx, Tracked::bare(0)).is_ok())
+                && (0..TRIES).any(|_| C::try_recv(rx).is_ok())
+                && C::try_recv(rx).is_err()
+        }));
+    }
+    if is_sound { Ok(handed_out(layout, senders, receivers)) } else { in_queue!(open_channel(layout)) }
+}
+
 impl ErasedQueue {
     pub fn of_tokens<H: Handle<Item = u32> + 'static>(
         open: impl Fn(&Layout) -> Result<Handles<H>, OpenError> + Send + Sync + 'static,
     ) -> ErasedQueue {
         ErasedQueue {
-            open: Arc::new(move |layout| open(layout).map(erased)),
+            open: Arc::new(move |layout, _| open(layout).map(erased)),
             is_queue: true,
             try_send: |end, item| downcast::<H>(end).try_send(item.token()).map_err(Tracked::bare),
             try_recv: |end| downcast::<H>(end).try_recv().map(Tracked::bare).ok_or(TryRecvError::Empty),
@@ -120,7 +143,7 @@ impl ErasedQueue {
 
     pub fn of<C: Channel<Tracked>>() -> ErasedQueue {
         ErasedQueue {
-            open: Arc::new(|layout| open_channel::<C, Tracked>(layout).map(erased)),
+            open: Arc::new(|layout, earlier| open_used::<C>(layout, earlier).map(erased)),
             is_queue: false,
             try_send: |end, item| C::try_send(ends::<C>(end).tx(), item),
             try_recv: |end| C::try_recv(ends::<C>(end).rx()),

@@ -115,6 +115,12 @@ pub enum OpenError {
 }
 
 pub fn open_channel<C: Channel<T>, T: Item>(layout: &Layout) -> Result<Handles<Ends<C, T>>, OpenError> {
+    open_ends::<C, T>(layout).map(|(senders, receivers)| handed_out(layout, senders, receivers))
+}
+
+type AllEnds<C, T> = (Vec<<C as Channel<T>>::Sender>, Vec<<C as Channel<T>>::Receiver>);
+
+pub fn open_ends<C: Channel<T>, T: Item>(layout: &Layout) -> Result<AllEnds<C, T>, OpenError> {
     let shape = layout.shape();
     let (senders, receivers) = in_queue!(C::open(&shape)).ok_or(OpenError::NoSuchShape)?;
     if (senders.len(), receivers.len()) != (shape.senders, shape.receivers) {
@@ -125,14 +131,22 @@ pub fn open_channel<C: Channel<T>, T: Item>(layout: &Layout) -> Result<Handles<E
             receivers.len(),
         )));
     }
+    Ok((senders, receivers))
+}
+
+pub fn handed_out<C: Channel<T>, T: Item>(
+    layout: &Layout,
+    senders: Vec<C::Sender>,
+    receivers: Vec<C::Receiver>,
+) -> Handles<Ends<C, T>> {
     let ends = Mutex::new((senders, receivers));
     let layout = layout.clone();
     // Ends of one side are alike, so it does not matter who gets which.
-    Ok(Box::new(move |thread| {
+    Box::new(move |thread| {
         let (senders, receivers) = &mut *unpoisoned(ends.lock());
         let tx = senders.pop_if(|_| layout.senders.contains(&thread));
         Ends { tx, rx: receivers.pop_if(|_| layout.receivers.contains(&thread)) }
-    }))
+    })
 }
 
 fn miscounted(adapter: &str, layout: &Layout, senders: usize, receivers: usize) -> String {

@@ -14,6 +14,11 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The senders come first, and no thread holds both ends.
+    pub fn one_way(Shape { senders, receivers, capacity }: Shape) -> Layout {
+        Layout { senders: 0..senders, receivers: senders..senders + receivers, capacity }
+    }
+
     pub fn shared(threads: usize, capacity: usize) -> Layout {
         Layout { senders: 0..threads, receivers: 0..threads, capacity: Some(capacity) }
     }

@@ -18,6 +18,8 @@ struct DropTable {
     ticks: AtomicU32,
     /// An item of an earlier iteration has been dropped.
     stray_drop: AtomicBool,
+    /// Counts down at each drop, and the drop that brings it to 0 panics.
+    drops_until_a_panic: AtomicU32,
     /// By item id.
     items: [ItemCount; MOST_ITEMS],
 }
@@ -37,6 +39,7 @@ static DROP_TABLES: [DropTable; TABLES] = [const {
         iteration: AtomicU64::new(0),
         ticks: AtomicU32::new(0),
         stray_drop: AtomicBool::new(false),
+        drops_until_a_panic: AtomicU32::new(0),
         items: [const { ItemCount { copies: AtomicI32::new(0), dropped_at: AtomicU32::new(0) } }; MOST_ITEMS],
     }
 }; TABLES];
@@ -76,6 +79,18 @@ impl Tracker {
         let table = self.table.iteration.load(SeqCst) * TABLES as u64 + self.index as u64;
         let serial = table * MOST_ITEMS as u64 + u64::from(id);
         Tracked { serial, seal: seal(serial), heap: Some(Box::new([serial; 3])) }
+    }
+
+    /// An item that can be dropped any number of times with no harm to the heap.
+    pub fn item_without_memory(&self, id: u32) -> Tracked {
+        let mut item = self.item(id);
+        item.heap = None;
+        item
+    }
+
+    /// Makes the `nth` drop from now panic, or with 0 none.
+    pub fn panic_at_drop(&self, nth: u32) {
+        self.table.drops_until_a_panic.store(nth, SeqCst);
     }
 
     /// Gives the id of `item`, unless it is damaged or not of this iteration.
@@ -168,7 +183,15 @@ impl Drop for Tracked {
             Some(table) => {
                 let count = &table.items[self.id()];
                 count.dropped_at.store(table.ticks.load(SeqCst), SeqCst);
-                if count.copies.fetch_sub(1, SeqCst) > 0 {
+                let was_alive = count.copies.fetch_sub(1, SeqCst) > 0;
+                let is_to_panic =
+                    table.drops_until_a_panic.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1))
+                        == Ok(1);
+                if is_to_panic && !std::thread::panicking() {
+                    // This form of panic prints nothing.
+                    std::panic::resume_unwind(Box::new("an item's drop"));
+                }
+                if was_alive {
                     return;
                 }
             }

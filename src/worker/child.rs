@@ -73,6 +73,10 @@ impl Child {
         Ok((child, introduction))
     }
 
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
     /// Identifies the build that runs. `program` may be a script that has handed over to another executable.
     pub fn build_id(&self, program: Option<&Path>) -> BuildId {
         let running = format!("/proc/{}/exe", self.process.id());

@@ -5,6 +5,7 @@
 mod child;
 mod error;
 mod job;
+mod lone;
 mod pool;
 #[cfg_attr(not(unix), allow(dead_code))]
 mod protocol;
@@ -14,9 +15,12 @@ mod relay;
 mod serve;
 
 #[cfg(not(unix))]
-pub use child::{serve, worker_socket};
+pub use child::{limit_workers_output, serve, worker_socket};
 pub use error::{JobError, NoReply, Status};
 pub use job::{Context, Handler, Job, TIME_LIMIT};
+pub use lone::LoneWorker;
 pub use pool::Workers;
+#[cfg(unix)]
+pub use relay::limit_workers_output;
 #[cfg(unix)]
 pub use serve::{serve, worker_socket};

@@ -10,7 +10,13 @@ pub enum Child {}
 
 pub type BuildId = [Option<bool>; 2];
 
+pub fn limit_workers_output(_lines: usize) {}
+
 impl Child {
+    pub fn id(&self) -> u32 {
+        match *self {}
+    }
+
     pub fn build_id(&self, _program: Option<&Path>) -> BuildId {
         match *self {}
     }

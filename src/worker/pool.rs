@@ -82,6 +82,13 @@ impl<'a> Workers<'a> {
         std::mem::take(&mut processes.starting)
     }
 
+    pub fn interrupt(&self) -> &'a AtomicBool {
+        match self {
+            Workers::InProcess(context) => context.interrupt,
+            Workers::InChildren(processes) => processes.interrupt,
+        }
+    }
+
     /// Whether jobs run in other processes, where a thread that is abandoned ends with its process.
     pub fn run_in_children(&self) -> bool {
         matches!(self, Workers::InChildren(_))

@@ -3,7 +3,10 @@
 use std::{
     io::{self, BufRead, BufReader, Read, Write},
     process::ChildStderr,
-    sync::mpsc::{self, Receiver},
+    sync::{
+        atomic::{AtomicUsize, Ordering::Relaxed},
+        mpsc::{self, Receiver},
+    },
     thread,
     time::Duration,
 };
@@ -12,6 +15,14 @@ use std::{
 const LONGEST_LINE: u64 = 1 << 16;
 /// A process that the worker started may keep the pipe open for ever, so its end is awaited only this long.
 const LONGEST_WAIT: Duration = Duration::from_millis(500);
+
+/// How many more lines are passed on, from all workers together. Relaxed: it carries no data.
+static LINES_LEFT: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+/// From now on only this many lines are passed on. A search meets one panic or crash hundreds of times.
+pub fn limit_workers_output(lines: usize) {
+    LINES_LEFT.store(lines.saturating_add(1), Relaxed);
+}
 
 /// A thread that copies one worker's standard error until the worker has gone.
 pub struct Relay {
@@ -26,7 +37,13 @@ impl Relay {
             let mut stderr = BufReader::new(stderr);
             let mut line = Vec::new();
             while stderr.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).is_ok_and(|len| len > 0) {
-                let _ = io::stderr().write_all(&line);
+                let _ = io::stderr().write_all(
+                    match LINES_LEFT.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)) {
+                        Ok(1) => b"(the rest of what this queue printed is left out)\n",
+                        Ok(_) => &line,
+                        Err(_) => &[],
+                    },
+                );
                 if let Some(bytes) = failed_allocation(&line) {
                     let _ = sender.send(bytes);
                 }

@@ -14,9 +14,11 @@ const SEED: u64 = 1;
 /// shrinking, and the wait for a hang, which is at least a second.
 const FAULT_SEARCH: &str = "--scenarios 100 --for 1ms";
 /// No note ends a search, so all of these scenarios are played.
-const NOTE_SEARCH: &str = "--scenarios 50 --for 1ms";
+const NOTE_SEARCH: &str = "--scenarios 120 --for 1ms";
+/// The experiments end by themselves, long before this time.
+const EXPERIMENTS: &str = "--only experiments --for 20min";
 
-fn audit(bug: &str, options: &str) -> Ran {
+pub fn audit(bug: &str, options: &str) -> Ran {
     let mut command = Command::new(example("buggy"));
     command.env("BUG", bug).args(["audit", "--seed", &SEED.to_string()]).args(options.split_whitespace());
     command.output().unwrap().into()
@@ -31,7 +33,7 @@ fn entry(ran: &Ran, bug: &str, list: &str, kind: &str) -> Value {
 }
 
 #[track_caller]
-fn finds_fault(bug: &str, kind: &str, search: &str) -> Value {
+pub fn finds_fault(bug: &str, kind: &str, search: &str) -> Value {
     let ran = audit(bug, &format!("--json --until {kind} {search}"));
     let fault = entry(&ran, bug, "faults", kind);
     // Not `exits`, which allows no panic: the planted one is printed.
@@ -116,6 +118,37 @@ fn a_fault_after_many_items_is_found_in_a_long_run() {
         let fault = finds_fault(bug, "in-a-long-run", "--scenarios 2 --for 20min");
         assert!(fault["happened"].as_str().unwrap().contains(words), "{fault}");
     }
+}
+
+#[test]
+fn each_fault_that_needs_no_race_is_found_by_an_experiment() {
+    for (bug, rule) in
+        [("wakes-in-a-chain", "whether or not another is polled"), ("wakes-one", "passes its wake-up on")]
+    {
+        let fault = finds_fault(bug, "never-woken", EXPERIMENTS);
+        assert!(fault["expected"].as_str().unwrap().contains(rule), "{fault}");
+    }
+    let mut bugs_and_kinds =
+        vec![("storms", "wake-storm"), ("overflows", "panic"), ("leaks-at-a-wrap", "leaked")];
+    bugs_and_kinds.extend(cfg!(target_os = "linux").then_some(("grows", "grows")));
+    for (bug, kind) in bugs_and_kinds {
+        finds_fault(bug, kind, EXPERIMENTS);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_experiments_note_what_a_channel_has_and_nothing_else() {
+    let notes = |ran: Ran| {
+        let result = ran.exits(0).json();
+        let has = |kind: &&str| items(&result["queues"][0]["notes"]).iter().any(|note| note["kind"] == *kind);
+        ["burns-cpu", "keeps-items"].into_iter().filter(has).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        notes(audit("spins-when-timed", &format!("--json {EXPERIMENTS}"))),
+        ["burns-cpu", "keeps-items"]
+    );
+    assert_eq!(notes(run(&format!("audit std --json {EXPERIMENTS}"))), [""; 0]);
 }
 
 #[test]

@@ -22,6 +22,8 @@ mod play;
 mod reading;
 mod sandbox;
 mod shards;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod stepping;
 mod sweep;
 mod verify;
 mod why;

@@ -50,13 +50,13 @@ impl HangReason {
     }
 }
 
-/// Names the fault in an iteration that has stood still for `patience`. `is_retrying` says whether a
+/// Names the fault in an iteration that has stood still for `patience`, or with `None` for ever. `is_retrying` says whether a
 /// client's tries are returning.
 pub fn diagnose_hang(
     iteration: &Iteration,
     events: &[CallEvent],
     is_retrying: &dyn Fn(usize) -> bool,
-    patience: Duration,
+    patience: Option<Duration>,
 ) -> Fault {
     let has_dropped = |client| {
         let is_drop = |event: &CallEvent| event.call == Call::Drop && event.result == CallResult::Done;
@@ -81,19 +81,21 @@ pub fn diagnose_hang(
         Call::Recv(_) if owed_item.is_some() => Some(HangReason::ItemAwaitsReceiver),
         Call::Send(_) if has_room(event) => Some(HangReason::RoomAwaitsSender),
         Call::Send(_) | Call::Recv(_) => Some(HangReason::BothSidesWait),
-        Call::PollLen | Call::Sleep => None,
+        Call::PollLen => None,
+    };
+    let never_ended = match patience {
+        Some(patience) => format!("was still at it after {patience:?}, in which nothing else happened"),
+        None => "never ended: every thread that was left was asleep, or went round a loop".into(),
     };
     let open_calls = (0..events.len()).filter(|&index| events[index].result == CallResult::Open);
     let Some((reason, stuck)) = open_calls.filter_map(|index| Some((reason(&events[index])?, index))).min()
     else {
-        let happened = format!("Opening or dropping the channel had not ended after {patience:?}.");
+        let happened = format!("Opening or dropping the channel {never_ended}.");
         return Fault { is_hang: true, ..Fault::new(FaultKind::NeverReturns, &happened, "It returns.", &[]) };
     };
     let (kind, expected) = reason.verdict();
     let client = iteration.scenario.name_of(events[stuck].client());
-    let happened = format!(
-        "The last call of {client} was still at it after {patience:?}, in which nothing else happened."
-    );
+    let happened = format!("The last call of {client} {never_ended}.");
     let mut fault = Fault { is_hang: true, ..Fault::new(kind, &happened, expected, &[stuck]) };
     if let (HangReason::RetriesFindNoItem, Some(id)) = (reason, owed_item) {
         fault.happened += &format!(" Item {id} was sent and never received.");

@@ -23,21 +23,32 @@ use super::{
 /// A rule gives the first fault that it finds.
 type RuleResult = Result<(), Fault>;
 
-/// Judges an iteration that has ended. The rules that find the gravest faults come first.
+/// Judges an iteration that has ended. The rules that find the gravest faults come first, but a `known` fault that
+/// leaves the other rules able to judge gives way to one that is new.
 pub fn judge(
     iteration: &Iteration,
     events: &[CallEvent],
     order: Order,
+    known: &[FaultKind],
     notes: &mut BTreeSet<Note>,
 ) -> RuleResult {
     let history = History::of(iteration, events)?;
     items::check_receipts(&history)?;
-    items::check_drops(&history)?;
+    // A leak misleads none of the later rules, as a lost or invented item would.
+    let drops = items::check_drops(&history);
+    if !drops.as_ref().is_err_and(|fault| fault.kind == FaultKind::Leaked && known.contains(&fault.kind)) {
+        drops.clone()?;
+    }
     closing::check(&history, notes)?;
-    waiting::check(&history, notes)?;
     items::check_losses(&history, notes)?;
-    order::check(&history, order, notes)?;
-    lengths::check(&history, notes)
+    let rest = [
+        waiting::check(&history),
+        order::check(&history, order, notes),
+        lengths::check(&history, notes),
+        drops,
+    ];
+    let faults = rest.into_iter().filter_map(Result::err);
+    faults.min_by_key(|fault| known.contains(&fault.kind)).map_or(Ok(()), Err)
 }
 
 fn fault(kind: FaultKind, happened: &str, expected: &str, culprits: &[usize]) -> RuleResult {

@@ -4,10 +4,7 @@ use std::time::Duration;
 
 use super::*;
 use crate::{
-    audit::{
-        event::CallCost,
-        scenario::{Mode, long},
-    },
+    audit::scenario::{Mode, long},
     strategy::{erased::Abilities, tracked::Tracker},
 };
 
@@ -27,10 +24,10 @@ fn happened(calls: &[(Call, u32)]) -> String {
         result: CallResult::Done,
         began,
         ended: began + 1,
-        cost: CallCost::default(),
+        wall_us: 0,
     };
     let events: Vec<_> = calls.iter().zip(0..).map(event).collect();
-    let verdict = judge(&iteration, &events, Order::Total, &mut BTreeSet::new());
+    let verdict = judge(&iteration, &events, Order::Total, &[], &mut BTreeSet::new());
     verdict.map_or_else(|fault| fault.happened, |()| "fine".into())
 }
 

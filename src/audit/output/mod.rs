@@ -1,5 +1,6 @@
 //! An audit's result is written as text for people, and as JSON for tools.
 
+mod columns;
 mod story;
 
 use serde_json::{Value, json};
@@ -7,25 +8,31 @@ pub(super) use story::Story;
 
 use super::{
     finding::{Fault, Note},
-    search::{AuditResult, Finding},
+    scenario::Threading,
+    search::{AuditResult, Finding, Origin},
+    stepping::{
+        Coverage, Replay,
+        progress::{Progress, Verdict},
+    },
 };
 use crate::{
     spec::{duration::rounded, limits::grouped},
-    strategy::erased::Abilities,
+    strategy::{channel::Shape, erased::Abilities},
     text::{counted, listed, paragraph, printable},
 };
 
-/// The result as text. `again` is the command that runs the same search.
-pub fn text(result: &AuditResult, again: &str) -> String {
-    let verdict =
-        if result.passed() { "no fault found".into() } else { counted(result.findings.len(), "fault") };
-    let mut out = format!("{}: {verdict}\n", printable(&result.queue));
-    for finding in &result.findings {
-        out += &finding_text(result, finding, again);
-    }
+/// `Commands` holds how the program is started, and the command that runs the same search.
+pub struct Commands {
+    pub program: String,
+    pub same_search: String,
+}
+
+pub fn text(result: &AuditResult, commands: &Commands) -> String {
+    let mut out = faults_text(result, commands);
+    out += &paragraph("  progress: ", &progress_text(&result.progress));
     for note in &result.notes {
         out += &paragraph(
-            "  note:    ",
+            "  note:     ",
             &format!("{}. That is allowed, but may surprise a caller.", note.description()),
         );
     }
@@ -37,44 +44,119 @@ pub fn text(result: &AuditResult, again: &str) -> String {
         grouped(result.scenarios),
         counted(shapes(result), "combination"),
     );
-    if result.long_runs > 0 {
-        tried += &format!(" It also played {} at full speed.", counted(result.long_runs, "long benchmark"));
+    let others = [(result.experiments, "fixed experiment"), (result.long_runs, "long run")];
+    let others = listed(
+        others.into_iter().filter(|&(count, _)| count > 0).map(|(count, noun)| counted(count, noun)),
+        2,
+    );
+    if !others.is_empty() {
+        tried += &format!(" It also made {others}.");
     }
-    out += &paragraph("  tried:   ", &tried);
-    let could_show = |note: &&Note| result.flavours.iter().any(|flavour| note.applies_to(flavour.abilities));
-    let absent =
-        Note::ALL.iter().filter(could_show).filter(|note| result.passed() && !result.notes.contains(note));
+    out += &paragraph("  tried:    ", &tried);
+    out += &paragraph("  stepped:  ", &coverage_text(&result.stepped));
+    let was_looked_for = |note: &&Note| {
+        (result.has_all_experiments || !note.needs_an_experiment())
+            && result.flavours.iter().any(|flavour| note.applies_to(flavour.abilities))
+    };
+    let absent = Note::ALL
+        .iter()
+        .filter(was_looked_for)
+        .filter(|note| result.passed() && !result.notes.contains(note));
     for (line, note) in absent.enumerate() {
-        out += &format!("  {:9}{}\n", if line == 0 { "also ok:" } else { "" }, note.absence());
+        out += &format!("  {:10}{}\n", if line == 0 { "also ok:" } else { "" }, note.absence());
     }
     out
 }
 
-fn finding_text(result: &AuditResult, finding: &Finding, again: &str) -> String {
+/// The verdict and each fault's story, which is all that a replay has to tell.
+pub fn faults_text(result: &AuditResult, commands: &Commands) -> String {
+    let verdict =
+        if result.passed() { "no fault found".into() } else { counted(result.findings.len(), "fault") };
+    let stories = result.findings.iter().map(|finding| finding_text(result, finding, commands));
+    format!("{}: {verdict}\n{}", printable(&result.queue), stories.collect::<String>())
+}
+
+fn progress_text(Progress { verdict, why, evidence, stops, calls }: &Progress) -> String {
+    let evidence = evidence.as_deref().unwrap_or_default();
+    let mut text = match verdict {
+        Verdict::Unhindered => format!(
+            "unhindered. A thread was stopped inside a call {} times, and never held another's try_ call up. That is evidence that it is lock-free, and no proof.",
+            grouped(*stops)
+        ),
+        Verdict::Fails => format!("fails, so it is not lock-free: {evidence}."),
+        Verdict::Blocks => format!("blocks, so it is not lock-free: {evidence}."),
+        Verdict::Untested => {
+            format!("untested, because {}.", why.as_deref().unwrap_or("it was not asked for"))
+        }
+    };
+    for cost in calls {
+        text += &format!(
+            " {} takes {}, of which {} atomic.",
+            cost.call,
+            counted(cost.instructions, "instruction"),
+            match cost.atomic_updates {
+                0 => "none is".into(),
+                1 => "1 is".into(),
+                count => format!("{count} are"),
+            }
+        );
+    }
+    text
+}
+
+fn coverage_text(coverage: &Coverage) -> String {
+    let mut sentences = Vec::new();
+    if coverage.schedules > 0 {
+        sentences.push(format!(
+            "{} schedules of {}, with one thread running at a time.",
+            grouped(coverage.schedules),
+            counted(coverage.scenarios, "small test")
+        ));
+    }
+    for (preemptions, &count) in coverage.complete.iter().enumerate().filter(|&(_, &count)| count > 0) {
+        sentences.push(format!(
+            "For {count} of those, that was every schedule with up to {}.",
+            counted(preemptions, "preemption")
+        ));
+    }
+    match &coverage.obstacle {
+        Some(obstacle) if sentences.is_empty() => format!("nothing, because {obstacle}."),
+        Some(obstacle) => format!("{} It stopped early, because {obstacle}.", sentences.join(" ")),
+        None if sentences.is_empty() => "nothing, for lack of time.".into(),
+        None => sentences.join(" "),
+    }
+}
+
+fn finding_text(result: &AuditResult, finding: &Finding, commands: &Commands) -> String {
     let fault = &finding.fault;
     let found_after = rounded(finding.found_after.as_nanos() as f64);
     let mut out = format!("  FAULT: {} (found after {found_after})\n", fault.kind.description());
-    if let Some(story) = story_of(result, finding) {
-        let mut setting = story.setting();
-        if let Some(test_case) = finding.test_case.as_ref().filter(|_| result.flavours.len() > 1) {
-            setting += &format!(", in flavour {}", test_case.flavour + 1);
+    let told = match &finding.origin {
+        Origin::Experiment(job, calls) => Some((story::shape_text(job.shape()), calls.clone())),
+        _ => story_of(result, finding).map(|story| (story.setting(), story.call_lines())),
+    };
+    if let Some((mut setting, lines)) = told {
+        if let Some(flavour) = flavour_of(finding).filter(|_| result.flavours.len() > 1) {
+            setting += &format!(", in flavour {}", flavour + 1);
         }
         out += &paragraph("    shape:    ", &setting);
-        out.extend(story.call_lines().iter().map(|line| format!("    {line}\n")));
+        out.extend(lines.iter().map(|line| format!("    {}\n", printable(line))));
     }
     out += &paragraph("    happened: ", &fault.happened);
     out += &paragraph("    expected: ", &expectation(fault));
-    out + &format!("    again:    {}\n", printable(again))
+    out + &format!("    again:    {}\n", printable(&command(replay_of(result, finding).as_deref(), commands)))
 }
 
-/// The result as JSON. `again` is the command that runs the same search.
-pub fn json(result: &AuditResult, again: &str) -> Value {
-    let faults: Vec<_> = result.findings.iter().map(|finding| finding_json(result, finding, again)).collect();
+pub fn json(result: &AuditResult, commands: &Commands) -> Value {
+    let faults: Vec<_> =
+        result.findings.iter().map(|finding| finding_json(result, finding, commands)).collect();
     let notes: Vec<_> =
         result.notes.iter().map(|note| json!({"kind": note, "meaning": note.description()})).collect();
+    let Coverage { schedules, scenarios, complete, obstacle, .. } = &result.stepped;
     json!({
         "name": result.queue,
         "passed": result.passed(),
+        "progress": result.progress,
         "tried": {
             "kinds_of_call": kinds_of_call(result),
             "shapes": shapes(result),
@@ -82,39 +164,74 @@ pub fn json(result: &AuditResult, again: &str) -> Value {
             "lives": result.iterations,
             "calls": result.calls,
             "long_runs": result.long_runs,
+            "experiments": result.experiments,
+            "stepped": {"schedules": schedules, "scenarios": scenarios, "complete": complete, "stopped_because": obstacle},
         },
         "faults": faults,
         "notes": notes,
     })
 }
 
-fn finding_json(result: &AuditResult, finding: &Finding, again: &str) -> Value {
-    let Finding { fault, test_case, found_after } = finding;
-    let shape = test_case.as_ref().map(|test_case| {
-        json!({
-            "senders": test_case.scenario.senders,
-            "receivers": test_case.scenario.receivers,
-            "capacity": test_case.scenario.capacity,
-            "schedule": test_case.scenario.schedule,
-        })
-    });
-    json!({
+fn finding_json(result: &AuditResult, finding: &Finding, commands: &Commands) -> Value {
+    let Finding { fault, origin, found_after } = finding;
+    let shape = |Shape { senders, receivers, capacity }, schedule: Threading, earlier: u32| json!({"senders": senders, "receivers": receivers, "capacity": capacity, "schedule": schedule, "earlier": earlier});
+    let (shape, threads) = match origin {
+        Origin::Scenario(case) => (
+            shape(case.scenario.shape(), case.scenario.schedule, case.scenario.earlier),
+            json!(story_of(result, finding).map(|story| story.calls_by_client())),
+        ),
+        Origin::Experiment(job, calls) => {
+            (shape(job.shape(), Threading::OneThread, 0), json!([{"name": "thread 1", "calls": calls}]))
+        }
+        Origin::Elsewhere => (Value::Null, Value::Null),
+    };
+    let replay = replay_of(result, finding);
+    let mut json = json!({
         "kind": fault.kind,
         "title": fault.kind.description(),
         "found_after_ns": found_after.as_nanos() as u64,
-        "flavour": test_case.as_ref().map(|test_case| test_case.flavour + 1),
+        "flavour": flavour_of(finding).map(|flavour| flavour + 1),
         "shape": shape,
-        "threads": story_of(result, finding).map(|story| story.calls_by_client()),
+        "threads": threads,
         "happened": fault.happened,
         "expected": expectation(fault),
-        "command": again,
-    })
+        "command": command(replay.as_deref(), commands),
+    });
+    if let Some(replay) = replay {
+        json["replay"] = replay.into();
+        json["interleaving"] = json!(story_of(result, finding).map(|story| story.call_lines()));
+    }
+    json
+}
+
+fn flavour_of(finding: &Finding) -> Option<usize> {
+    match &finding.origin {
+        Origin::Scenario(test_case) => Some(test_case.flavour),
+        Origin::Experiment(job, _) => Some(job.flavour),
+        Origin::Elsewhere => None,
+    }
 }
 
 fn story_of<'a>(result: &AuditResult, finding: &'a Finding) -> Option<Story<'a>> {
-    let test_case = finding.test_case.as_ref()?;
+    let test_case = finding.test_case()?;
     let is_queue = result.flavours[test_case.flavour].abilities.is_queue;
     Some(Story { scenario: &test_case.scenario, fault: &finding.fault, is_queue })
+}
+
+/// The value for `--replay`, if the fault has a schedule.
+fn replay_of(result: &AuditResult, finding: &Finding) -> Option<String> {
+    let (case, interleaving) = finding.test_case().zip(finding.fault.interleaving.as_ref())?;
+    Some(
+        Replay::new(&result.queue, case.flavour, result.order, &case.scenario, &interleaving.decisions)
+            .to_string(),
+    )
+}
+
+/// The command that shows a fault again.
+fn command(replay: Option<&str>, commands: &Commands) -> String {
+    replay.map_or(commands.same_search.clone(), |replay| {
+        format!("{} audit --replay {replay}", commands.program)
+    })
 }
 
 /// What was expected, with the flag that would allow what happened, if one would.

@@ -9,6 +9,7 @@ use crate::{
         iteration::token_of,
         scenario::{Call, Client, ClientStep, Mode, Scenario, Threading},
     },
+    strategy::channel::Shape,
     text::counted,
 };
 
@@ -28,6 +29,14 @@ pub struct Story<'a> {
 pub struct ClientCalls {
     pub name: String,
     pub calls: Vec<String>,
+}
+
+pub fn shape_text(Shape { senders, receivers, capacity }: Shape) -> String {
+    format!("{} and {}, {}", counted(senders, "sender"), counted(receivers, "receiver"), room_text(capacity))
+}
+
+fn room_text(capacity: Option<usize>) -> String {
+    capacity.map_or("unbounded".into(), |capacity| format!("capacity {capacity}"))
 }
 
 impl Story<'_> {
@@ -57,11 +66,13 @@ impl Story<'_> {
 
     /// Each client's calls under its name, and then how to read them.
     pub fn call_lines(&self) -> Vec<String> {
-        let mut lines = Vec::new();
-        for ClientCalls { name, calls } in self.calls_by_client() {
-            lines.push(name);
-            lines.extend(calls.iter().map(|call| format!("  {call}")));
-        }
+        let in_a_list = |ClientCalls { name, calls }| {
+            std::iter::once(name).chain(calls.into_iter().map(|call| format!("  {call}")))
+        };
+        let mut lines = match &self.fault.interleaving {
+            Some(interleaving) => self.in_columns(interleaving),
+            None => self.calls_by_client().into_iter().flat_map(in_a_list).collect(),
+        };
         if !self.fault.events.is_empty() {
             lines.push(
                 "Calls are numbered as they end: [3-5] began after call 3 had ended, and is call 5.".into(),
@@ -73,18 +84,26 @@ impl Story<'_> {
     /// The queue's shape and the schedule.
     pub fn setting(&self) -> String {
         let scenario = self.scenario;
-        let ends = if scenario.is_shared() {
-            format!("{} with both ends", counted(scenario.senders, "thread"))
-        } else {
-            format!("{} and {}", counted(scenario.senders, "sender"), counted(scenario.receivers, "receiver"))
+        let shape = match scenario.is_shared() {
+            true => format!(
+                "{} with both ends, {}",
+                counted(scenario.senders, "thread"),
+                room_text(scenario.capacity)
+            ),
+            false => shape_text(scenario.shape()),
         };
-        let room = scenario.capacity.map_or("unbounded".into(), |capacity| format!("capacity {capacity}"));
         let schedule = match scenario.schedule {
             Threading::OneThread => "taking turns on one thread",
             Threading::Threads => "each on its own thread",
             Threading::Preempted => "each on its own thread, while two other threads force preemptions",
+            Threading::Stepped => "each on its own thread, run one at a time",
         };
-        format!("{ends}, {room}, {schedule}")
+        let earlier = if scenario.earlier > 0 {
+            format!(", after {} had gone through", counted(scenario.earlier, "item"))
+        } else {
+            String::new()
+        };
+        format!("{shape}{earlier}, {schedule}")
     }
 
     /// Each client's calls. A long scenario's story has only the clients that made a culprit call.
@@ -148,7 +167,7 @@ impl Story<'_> {
     }
 
     /// One call with its ticks and its result.
-    fn line(&self, event: &CallEvent) -> String {
+    pub(super) fn line(&self, event: &CallEvent) -> String {
         let item = match event.item {
             Some(id) if self.is_queue => format!("item {id} = {}", token_of(id)),
             Some(id) => format!("item {id}"),
@@ -175,13 +194,12 @@ impl Story<'_> {
     }
 
     /// A call as its adapter names it. `item` is the argument, if it is a send.
-    fn spelled(&self, call: Call, item: &str) -> String {
+    pub(super) fn spelled(&self, call: Call, item: &str) -> String {
         let (verb, item, mode) = match call {
             Call::Send(mode) => (if self.is_queue { "push" } else { "send" }, item, mode),
             Call::Recv(mode) => (if self.is_queue { "pop" } else { "recv" }, "", mode),
             Call::Len => return "len()".into(),
             Call::PollLen => return "len(), over and over".into(),
-            Call::Sleep => return "sleeps".into(),
             Call::Drop => return "drops its end".into(),
         };
         match mode {

@@ -15,9 +15,10 @@ use std::{
 
 use crate::{
     audit::{
-        event::{CallCost, CallEvent, CallResult},
+        event::{CallEvent, CallResult},
         iteration::Iteration,
         scenario::{Call, Client, ClientStep, LongRun, Role, Side, Threading},
+        stepping::marks::{Mark, MarkKind, RECORDED, ended_if_recorded},
     },
     spec::{Dice, Seed},
     strategy::{
@@ -35,6 +36,8 @@ pub struct Actor<'a> {
     pub dice: Dice,
     /// The ids that it has claimed and not yet given to an item.
     pub unused_ids: Range<u32>,
+    /// Which of its steps it is taking, for a tracer.
+    step: u8,
 }
 
 /// Lets the other clients go on: the future is pending once.
@@ -45,7 +48,7 @@ pub async fn pause() {
 
 impl<'a> Actor<'a> {
     pub fn new(iteration: &'a Iteration, queue: &'a ErasedQueue, client: usize, seed: Seed) -> Actor<'a> {
-        Actor { iteration, queue, client, dice: Dice::new(seed), unused_ids: 0..0 }
+        Actor { iteration, queue, client, dice: Dice::new(seed), unused_ids: 0..0, step: 0 }
     }
 
     /// Takes the client's steps on the end in `slot`, and then drops that end.
@@ -65,16 +68,18 @@ impl<'a> Actor<'a> {
             pause().await;
         }
         self.delay(true).await;
+        self.step = Mark::DROPPING;
         self.begin_call(Call::Drop, None);
-        in_queue!(drop(slot.take()));
-        self.end_call(CallResult::Done, None, CallCost::default());
+        self.in_call(|| drop(slot.take()));
+        self.end_call(CallResult::Done, None, 0);
         for side in own_sides() {
             iteration.counts(side).holding.fetch_sub(1, SeqCst);
         }
     }
 
     async fn play_short(&mut self, end: &mut End, client: &Client) {
-        for step in (0..client.laps).flat_map(|_| &client.steps) {
+        for (index, step) in (0..client.laps).flat_map(|_| client.steps.iter().enumerate()) {
+            self.step = index as u8;
             for _ in 0..step.times {
                 self.delay(false).await;
                 if self.is_called_off() || !self.call(end, step.call).await {
@@ -137,6 +142,31 @@ impl<'a> Actor<'a> {
         self.iteration.scenario.schedule == Threading::OneThread
     }
 
+    pub fn runs_beside_others(&self) -> bool {
+        matches!(self.iteration.scenario.schedule, Threading::Threads | Threading::Preempted)
+    }
+
+    /// Goes round every call into the queue's code. A tracer is told of it, and may stop the thread within.
+    #[inline(always)]
+    pub fn in_call<R>(&self, call: impl FnOnce() -> R) -> R {
+        let is_recorded =
+            self.iteration.scenario.schedule == Threading::Stepped && self.mark_a_call() == Some(RECORDED);
+        ended_if_recorded(is_recorded, || in_queue!(call()))
+    }
+
+    #[inline(always)]
+    fn mark_a_call(&self) -> Option<u32> {
+        let events = unpoisoned(self.iteration.logs[self.client].events.lock()).len();
+        let event = events.saturating_sub(1).try_into().unwrap_or(u8::MAX);
+        Mark {
+            step: self.step,
+            event,
+            ticks: self.iteration.tracker.now() as u16,
+            ..Mark::of(MarkKind::Begin, false)
+        }
+        .send()
+    }
+
     /// Whether the other side has finished, or can rightly be waiting for ever. Leaving sooner would
     /// release a call that is stuck.
     fn may_leave(&self, role: Role) -> bool {
@@ -157,6 +187,7 @@ impl<'a> Actor<'a> {
         match self.dice.below(4) {
             0 => {}
             _ if self.shares_its_thread() => pause().await,
+            _ if !self.runs_beside_others() => {}
             1 => (0..1 << self.dice.below(6)).for_each(|_| spin_loop()),
             2 if may_yield => pause().await,
             _ => {}
@@ -172,7 +203,7 @@ impl<'a> Actor<'a> {
             result: CallResult::Open,
             began: self.iteration.tracker.now(),
             ended: u32::MAX,
-            cost: CallCost { wall_us: 0, cpu_us: 0 },
+            wall_us: 0,
         };
         unpoisoned(self.iteration.logs[self.client].events.lock()).push(event);
     }
@@ -185,13 +216,13 @@ impl<'a> Actor<'a> {
     }
 
     /// Logs the end of the open call, with the item that it offered or received.
-    pub fn end_call(&self, result: CallResult, item: Option<u32>, cost: CallCost) {
+    pub fn end_call(&self, result: CallResult, item: Option<u32>, wall_us: u32) {
         let ended = self.iteration.tracker.tick();
         if let Some(event) = unpoisoned(self.iteration.logs[self.client].events.lock()).last_mut() {
             event.result = result;
             event.item = item;
             event.ended = ended;
-            event.cost = cost;
+            event.wall_us = wall_us;
         }
     }
 }

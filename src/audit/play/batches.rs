@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use super::{actor::Actor, calls::HAS_CALLS};
 use crate::{
     audit::{
-        event::{CallCost, CallResult},
+        event::CallResult,
         scenario::{Call, Mode},
     },
-    strategy::{blame::in_queue, erased::End, tracked::Tracked},
+    strategy::{erased::End, tracked::Tracked},
 };
 
 const GARBLED: CallResult = CallResult::Garbled { token: None };
@@ -21,10 +21,10 @@ impl Actor<'_> {
         let mut items: VecDeque<_> = ids.iter().map(|&id| iteration.new_item(id)).collect();
         let send = self.queue.batches.expect(HAS_CALLS).send;
         self.begin_call(Call::Send(Mode::Batch { size }), ids.first().copied());
-        let sent = in_queue!(send(end, &mut items));
+        let sent = self.in_call(|| send(end, &mut items));
         let handed_back = items.iter().map(|item| iteration.identify(item));
         if !ids.get(sent..).is_some_and(|rest| rest.iter().copied().map(Some).eq(handed_back)) {
-            self.end_call(GARBLED, ids.first().copied(), CallCost::default());
+            self.end_call(GARBLED, ids.first().copied(), 0);
             return false;
         }
         let result = |index| if index < sent { CallResult::Done } else { CallResult::Refused };
@@ -39,11 +39,11 @@ impl Actor<'_> {
         let mut items = vec![Tracked::bare(OURS)];
         let recv = self.queue.batches.expect(HAS_CALLS).recv;
         self.begin_call(Call::Recv(Mode::Batch { size }), None);
-        let count = in_queue!(recv(end, &mut items, size.into()));
+        let count = self.in_call(|| recv(end, &mut items, size.into()));
         let is_as_asked = count <= size.into() && items.len() == count + 1 && items[0].token() == OURS;
         let ids = is_as_asked.then(|| items[1..].iter().map(|item| self.iteration.identify(item)).collect());
         let Some(Some::<Vec<_>>(ids)) = ids else {
-            self.end_call(GARBLED, None, CallCost::default());
+            self.end_call(GARBLED, None, 0);
             return false;
         };
         self.end_batch(ids.iter().map(|&id| (CallResult::Done, Some(id))).collect());
@@ -54,10 +54,10 @@ impl Actor<'_> {
     /// Ends the open call with the first of `outcomes`, and logs a copy of it for each of the others.
     fn end_batch(&self, outcomes: Vec<(CallResult, Option<u32>)>) {
         let (result, item) = outcomes.first().copied().unwrap_or((CallResult::Refused, None));
-        self.end_call(result, item, CallCost::default());
+        self.end_call(result, item, 0);
         for &(result, item) in outcomes.iter().skip(1) {
             self.reopen_call();
-            self.end_call(result, item, CallCost::default());
+            self.end_call(result, item, 0);
         }
     }
 }

@@ -19,18 +19,16 @@ use std::{
 use super::actor::{Actor, pause};
 use crate::{
     audit::{
-        event::{CallCost, CallResult},
+        event::CallResult,
         scenario::{Call, Mode},
     },
     measure::os,
     strategy::{
-        blame::in_queue,
         erased::{End, Pending},
         tracked::Tracked,
     },
 };
 
-const SLEEP: Duration = Duration::from_millis(30);
 /// A thread retries this often before it lets others go on, since a race needs it to be in the call.
 const EAGER_TRIES: u64 = 200;
 /// After this many tries a thread has probably met a hang, and sleeps between tries to spare the machine.
@@ -69,10 +67,9 @@ impl Actor<'_> {
             Call::Recv(mode) => may_repeat = self.recv(end, mode).await,
             Call::Len => {
                 self.begin_call(call, None);
-                self.end_len_call(in_queue!((self.queue.len)(end)));
+                self.end_len_call(self.in_call(|| (self.queue.len)(end)));
             }
             Call::PollLen => self.poll_len(end).await,
-            Call::Sleep => thread::sleep(SLEEP),
             Call::Drop => {}
         }
         if let Some(waiting) = waiting {
@@ -94,14 +91,16 @@ impl Actor<'_> {
         };
         let queue = self.queue;
         let mut item = self.iteration.new_item(id);
-        let mut cost = CallCost::default();
+        let mut wall_us = 0;
         let done_or = |is_sent, otherwise| if is_sent { CallResult::Done } else { otherwise };
         self.begin_call(Call::Send(mode), Some(id));
         let result = match mode {
             Mode::Try | Mode::Retry | Mode::Batch { .. } => {
                 let mut tries = 0;
                 loop {
-                    let Err(refused) = in_queue!((queue.try_send)(end, item)) else { break CallResult::Done };
+                    let Err(refused) = self.in_call(|| (queue.try_send)(end, item)) else {
+                        break CallResult::Done;
+                    };
                     item = refused;
                     tries += 1;
                     if self.iteration.identify(&item) != Some(id) {
@@ -113,22 +112,22 @@ impl Actor<'_> {
             }
             Mode::Blocking => {
                 let send = queue.blocking.expect(HAS_CALLS).send;
-                done_or(in_queue!(send(end, item)), CallResult::Closed)
+                done_or(self.in_call(|| send(end, item)), CallResult::Closed)
             }
             Mode::Timed { micros } => {
                 let send = queue.timed.expect(HAS_CALLS).send;
                 let began = Instant::now();
-                let is_sent = in_queue!(send(end, item, Duration::from_micros(micros.into())));
-                cost.wall_us = whole_micros(began.elapsed());
+                let is_sent = self.in_call(|| send(end, item, Duration::from_micros(micros.into())));
+                wall_us = whole_micros(began.elapsed());
                 done_or(is_sent, CallResult::Refused)
             }
             Mode::Awaited { .. } | Mode::Cancelled { .. } => {
                 let send = queue.futures.expect(HAS_CALLS).send;
-                let sent = self.drive(in_queue!(send(end, item)), mode).await;
+                let sent = self.drive(self.in_call(|| send(end, item)), mode).await;
                 sent.map_or(CallResult::Cancelled, |is_sent| done_or(is_sent, CallResult::Closed))
             }
         };
-        self.end_call(result, Some(id), cost);
+        self.end_call(result, Some(id), wall_us);
         match result {
             CallResult::Done => self.iteration.mark_sent(id, self.client),
             CallResult::Cancelled => self.iteration.mark_perhaps_sent(id, self.client),
@@ -139,13 +138,13 @@ impl Actor<'_> {
 
     async fn recv(&mut self, end: &mut End, mode: Mode) -> bool {
         let queue = self.queue;
-        let mut cost = CallCost::default();
+        let mut wall_us = 0;
         self.begin_call(Call::Recv(mode), None);
         let received = match mode {
             Mode::Try | Mode::Retry | Mode::Batch { .. } => {
                 let mut tries = 0;
                 loop {
-                    match in_queue!((queue.try_recv)(end)) {
+                    match self.in_call(|| (queue.try_recv)(end)) {
                         Ok(item) => break Ok(item),
                         Err(TryRecvError::Disconnected) => break Err(CallResult::Closed),
                         Err(TryRecvError::Empty) => tries += 1,
@@ -155,12 +154,15 @@ impl Actor<'_> {
                     }
                 }
             }
-            Mode::Blocking => self.recv_blocking(end, &mut cost).ok_or(CallResult::Closed),
+            Mode::Blocking => {
+                let recv = queue.blocking.expect(HAS_CALLS).recv;
+                self.in_call(|| recv(end)).ok_or(CallResult::Closed)
+            }
             Mode::Timed { micros } => {
                 let recv = queue.timed.expect(HAS_CALLS).recv;
                 let began = Instant::now();
-                let received = in_queue!(recv(end, Duration::from_micros(micros.into())));
-                cost.wall_us = whole_micros(began.elapsed());
+                let received = self.in_call(|| recv(end, Duration::from_micros(micros.into())));
+                wall_us = whole_micros(began.elapsed());
                 received.map_err(|error| match error {
                     RecvTimeoutError::Timeout => CallResult::Refused,
                     RecvTimeoutError::Disconnected => CallResult::Closed,
@@ -168,7 +170,7 @@ impl Actor<'_> {
             }
             Mode::Awaited { .. } | Mode::Cancelled { .. } => {
                 let recv = queue.futures.expect(HAS_CALLS).recv;
-                let received = self.drive(in_queue!(recv(end)), mode).await;
+                let received = self.drive(self.in_call(|| recv(end)), mode).await;
                 received.map_or(Err(CallResult::Cancelled), |item| item.ok_or(CallResult::Closed))
             }
         };
@@ -179,28 +181,12 @@ impl Actor<'_> {
             },
             Err(result) => (*result, None),
         };
-        self.end_call(result, id, cost);
+        self.end_call(result, id, wall_us);
         if let Some(id) = id {
             self.iteration.mark_received(id);
             self.release();
         }
         may_repeat(mode, result)
-    }
-
-    /// Measures the call's cost only if the sender sleeps first, since the system call would hide races.
-    fn recv_blocking(&self, end: &mut End, cost: &mut CallCost) -> Option<Tracked> {
-        let recv = self.queue.blocking.expect(HAS_CALLS).recv;
-        let first_step = self.iteration.scenario.clients[0].steps.first();
-        if first_step.is_none_or(|step| step.call != Call::Sleep) {
-            return in_queue!(recv(end));
-        }
-        let began = Instant::now();
-        let cpu_before = os::thread_cpu_ns();
-        let item = in_queue!(recv(end));
-        cost.wall_us = whole_micros(began.elapsed());
-        let cpu_ns = os::thread_cpu_ns().zip(cpu_before).map_or(0, |(after, before)| after - before);
-        cost.cpu_us = whole_micros(Duration::from_nanos(cpu_ns));
-        item
     }
 
     /// Reads `len` over and over, and logs that as one call with the highest length seen.
@@ -218,7 +204,7 @@ impl Actor<'_> {
             if sleeps && polls % EAGER_TRIES == 0 {
                 os::sleep_precisely(Duration::from_micros(5 + self.dice.below(20) as u64));
             }
-            highest = highest.max(in_queue!((self.queue.len)(end)));
+            highest = highest.max(self.in_call(|| (self.queue.len)(end)));
             self.count_attempt(polls + 1);
             if self.shares_its_thread() || !sleeps && (polls + 1) % EAGER_TRIES == 0 {
                 pause().await;
@@ -228,7 +214,7 @@ impl Actor<'_> {
     }
 
     fn end_len_call(&self, len: Option<usize>) {
-        self.end_call(len.map_or(CallResult::Done, CallResult::Length), None, CallCost::default());
+        self.end_call(len.map_or(CallResult::Done, CallResult::Length), None, 0);
     }
 
     fn garbled(&self, item: &Tracked) -> CallResult {
@@ -244,7 +230,7 @@ impl Actor<'_> {
     /// trying again is in vain.
     async fn back_off(&self, tries: u64) -> bool {
         self.count_attempt(tries);
-        if !self.shares_its_thread() {
+        if self.runs_beside_others() {
             match tries {
                 ..=EAGER_TRIES => return false,
                 HOPELESS_TRIES.. => thread::sleep(Duration::from_millis(1)),
@@ -307,7 +293,9 @@ impl Actor<'_> {
         let mut needless_polls = if let Mode::Awaited { needless } = mode { needless } else { 0 };
         let output = 'polls: loop {
             let waker = Waker::from(woken.clone());
-            if let Poll::Ready(output) = in_queue!(future.as_mut().poll(&mut Context::from_waker(&waker))) {
+            if let Poll::Ready(output) =
+                self.in_call(|| future.as_mut().poll(&mut Context::from_waker(&waker)))
+            {
                 break Some(output);
             }
             if let Mode::Cancelled { pauses } = mode {
@@ -331,7 +319,7 @@ impl Actor<'_> {
                 woken = Arc::default();
             }
         };
-        in_queue!(drop(future));
+        self.in_call(|| drop(future));
         output
     }
 }

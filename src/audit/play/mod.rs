@@ -6,6 +6,7 @@ mod batches;
 mod calls;
 mod monitor;
 mod runner;
+pub mod stepped;
 
 use std::{
     collections::BTreeSet,
@@ -14,7 +15,7 @@ use std::{
     time::Duration,
 };
 
-use runner::Runner;
+pub use runner::Runner;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -82,6 +83,11 @@ impl From<PlayError> for JobError {
     }
 }
 
+pub fn tracker() -> Result<Tracker, PlayError> {
+    let cause = "too many audits are running, or stuck, in this process";
+    Tracker::take().ok_or(PlayError::Harness(ThreadError::Refused(cause.into())))
+}
+
 pub fn play(
     queue: &ErasedQueue,
     scenario: &Scenario,
@@ -89,11 +95,7 @@ pub fn play(
     known_room: &KnownRoom,
     interrupt: &AtomicBool,
 ) -> Result<PlaySummary, PlayError> {
-    let Some(tracker) = Tracker::take() else {
-        let cause = "too many audits are running, or stuck, in this process";
-        return Err(PlayError::Harness(ThreadError::Refused(cause.into())));
-    };
-    let iteration = Iteration::new(scenario.clone(), queue.abilities(), tracker, known_room.clone());
+    let iteration = Iteration::new(scenario.clone(), queue.abilities(), tracker()?, known_room.clone());
     let runner = Arc::new(Runner::new(iteration, queue.clone(), limits.clone()));
     // Nothing is sent on this channel. It disconnects when the last thread has left.
     let (presence, all_gone) = mpsc::channel::<()>();

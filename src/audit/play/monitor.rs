@@ -127,6 +127,6 @@ impl Snapshot {
     fn diagnose(&self, runner: &Runner, events: &[CallEvent]) -> Fault {
         let logs = &runner.iteration.logs;
         let is_retrying = |client: usize| logs[client].attempts.load(SeqCst) != self.attempts[client];
-        diagnose_hang(&runner.iteration, events, &is_retrying, runner.limits.patience)
+        diagnose_hang(&runner.iteration, events, &is_retrying, Some(runner.limits.patience))
     }
 }

@@ -71,9 +71,9 @@ pub struct Runner {
 
 /// A `HeldEnd` keeps a client's end outside the client's future, so that a panic does not drop the end
 /// while unwinding, when a second panic in that drop would abort the process.
-struct HeldEnd {
+pub(super) struct HeldEnd {
     client: usize,
-    end: Option<Box<End>>,
+    pub end: Option<Box<End>>,
 }
 
 impl Runner {
@@ -158,12 +158,20 @@ impl Runner {
     /// Does the whole work of one of the scenario's threads.
     pub fn run_thread(&self, thread: usize) {
         unpoisoned(self.thread_ids.lock()).extend(os::thread_id());
+        if self.iteration.scenario.schedule == Threading::Preempted {
+            confine_to_two_cpus();
+        }
         if thread >= self.playing_threads {
             return self.preempt(self.iteration.scenario.seed.child(u64::MAX - thread as u64));
         }
+        self.with_ends(|held_ends| self.play_iterations(thread, held_ends));
+    }
+
+    /// Runs `play` with a place for the ends that it holds, and reports any panic of the queue's.
+    pub(super) fn with_ends(&self, mut play: impl FnMut(&mut Vec<HeldEnd>)) {
         let mut held_ends = Vec::new();
         let played = catch_panic(&mut || {
-            self.play_iterations(thread, &mut held_ends);
+            play(&mut held_ends);
             Ok(())
         });
         match played {
@@ -193,7 +201,7 @@ impl Runner {
         self.report_fault(Fault::new(FaultKind::Panic, &happened, "No panic.", culprit.as_slice()), events);
     }
 
-    fn is_over(&self) -> bool {
+    pub(super) fn is_over(&self) -> bool {
         self.opened.load(SeqCst) == OVER
     }
 
@@ -234,7 +242,7 @@ impl Runner {
             held_ends.clear();
             match self.iteration.scenario.schedule {
                 Threading::OneThread => self.play_in_turns(number, held_ends),
-                Threading::Threads | Threading::Preempted => self.play_one_client(thread, number, held_ends),
+                _ => self.play_one_client(thread, number, held_ends),
             }
             let is_last = self.finished.fetch_add(1, SeqCst) + 1 == self.playing_threads * number as usize;
             if is_last {
@@ -244,11 +252,11 @@ impl Runner {
     }
 
     /// Opens a new queue, and lets the threads into the next iteration.
-    fn open(&self) {
+    pub(super) fn open(&self) {
         let scenario = &self.iteration.scenario;
         let layout = scenario.layout();
         self.iteration.reset();
-        let handles = match (self.queue.open)(&layout) {
+        let handles = match (self.queue.open)(&layout, scenario.earlier) {
             Ok(handles) => handles,
             Err(error) => return self.give_up(PlayError::Unopened(error)),
         };
@@ -264,12 +272,12 @@ impl Runner {
         let _ = self.opened.fetch_update(SeqCst, SeqCst, |opened| opened.checked_add(1));
     }
 
-    fn take_end(&self, client: usize) -> HeldEnd {
+    pub(super) fn take_end(&self, client: usize) -> HeldEnd {
         let thread = self.iteration.scenario.thread_of(client);
         HeldEnd { client, end: unpoisoned(self.handles.read()).as_ref().map(|handles| handles(thread)) }
     }
 
-    fn actor(&self, client: usize, seed: Seed) -> Actor<'_> {
+    pub(super) fn actor(&self, client: usize, seed: Seed) -> Actor<'_> {
         Actor::new(&self.iteration, &self.queue, client, seed.child(client as u64))
     }
 
@@ -318,7 +326,7 @@ impl Runner {
     }
 
     /// Drops the queue, judges the iteration and opens the next. The last thread to finish does this.
-    fn conclude(&self, number: u64) {
+    pub(super) fn conclude(&self, number: u64) {
         let handles = unpoisoned(self.handles.write()).take();
         in_queue!(drop(handles));
         if self.is_over() {
@@ -342,11 +350,14 @@ impl Runner {
         let iteration = &self.iteration;
         let events = iteration.take_events();
         let mut notes = BTreeSet::new();
-        let mut verdict = judge(iteration, &events, self.limits.order, &mut notes);
-        if verdict.as_ref().is_err_and(|fault| fault.kind == FaultKind::Leaked) {
+        let PlayLimits { order, known_faults, .. } = &self.limits;
+        let mut verdict = judge(iteration, &events, *order, known_faults, &mut notes);
+        if verdict.as_ref().is_err_and(|fault| fault.kind == FaultKind::Leaked)
+            && !known_faults.contains(&FaultKind::Leaked)
+        {
             // A channel may leave its last drops to a thread of its own.
             thread::sleep(self.limits.patience / 20);
-            verdict = judge(iteration, &events, self.limits.order, &mut notes);
+            verdict = judge(iteration, &events, *order, known_faults, &mut notes);
         }
         if let Ok(summary) = &mut *unpoisoned(self.summary.lock()) {
             summary.iterations += 1;
@@ -362,5 +373,12 @@ impl Runner {
         if let Err(fault) = verdict {
             self.report_fault(fault, events);
         }
+    }
+}
+
+/// With a core to spare, a preempter would wake there and displace nobody.
+fn confine_to_two_cpus() {
+    if let Ok([first, second, _, ..]) = os::allowed_cpus().as_deref() {
+        let _ = os::pin_this_thread([*first, *second]);
     }
 }

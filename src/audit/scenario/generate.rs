@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// A flood is enough sends to fill even a queue that has far more room than was asked for.
-const FLOOD: u16 = 1_100;
+pub const FLOOD: u16 = 1_100;
 
 /// `AllowedCalls` says which of a queue's calls a scenario may make.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,15 +21,26 @@ pub enum AllowedCalls {
     },
 }
 
-/// A scenario in which a receiver stays blocked for a while, to show whether that burns CPU.
-pub fn idle(shape: Shape, seed: Seed) -> Scenario {
-    let sends = vec![ClientStep::once(Call::Sleep), ClientStep::once(Call::Send(Mode::Blocking))];
-    let receives = vec![ClientStep::once(Call::Recv(Mode::Blocking))];
-    let clients = vec![
-        Client { lingers: true, ..Client::new(Role::Sender, sends) },
-        Client { lingers: true, ..Client::new(Role::Receiver, receives) },
-    ];
-    Scenario::new(shape, clients, Threading::Threads, seed)
+/// Scenarios on one thread that begin at each offset around where a counter of 7, 8, 15 or 16 bits wraps. Some items
+/// are sent, some of those received, `len` is read, and the rest are dropped with the channel.
+pub fn around_wraps(shape: Shape, seed: Seed) -> impl Iterator<Item = Scenario> {
+    let room = shape.capacity.unwrap_or(2).min(FLOOD.into()) as u16;
+    let offsets = move |wrap: u32| {
+        // Getting to a later wrap takes longer, so fewer of the offsets before it are tried.
+        let reach = u32::from(room).min(if wrap > 256 { 1 } else { 8 });
+        wrap - reach - 1..=wrap
+    };
+    [256, 128, 65_536, 32_768].into_iter().flat_map(offsets).flat_map(move |earlier| {
+        [(1, 0), (room + 1, 0), (room + 1, room + 1)].map(|(sends, receives)| {
+            let sender =
+                Client::new(Role::Sender, vec![ClientStep { call: Call::Send(Mode::Try), times: sends }]);
+            let receiving =
+                (receives > 0).then_some(ClientStep { call: Call::Recv(Mode::Retry), times: receives });
+            let steps = receiving.into_iter().chain([ClientStep::once(Call::Len)]).collect();
+            let clients = vec![sender, Client { lingers: true, ..Client::new(Role::Receiver, steps) }];
+            Scenario { earlier, ..Scenario::new(shape, clients, Threading::OneThread, seed) }
+        })
+    })
 }
 
 /// A scenario in which senders take turns on one thread, to show whether the queue keeps one order over them all.
@@ -54,7 +65,17 @@ pub fn scenario(shape: Shape, abilities: Abilities, allowed_calls: AllowedCalls,
     generator.schedule = generator.choose_schedule();
     generator.favourite_mode = generator.one_in(2).then(|| generator.mode());
     let clients = generator.clients();
-    Scenario::new(shape, clients, generator.schedule, seed.child(0))
+    // A list of blocks has its rarest paths at the end of one, which a short scenario would never reach.
+    let starts_late = !abilities.is_queue
+        && shape.capacity != Some(0)
+        && generator.may_use_all_calls
+        && generator.one_in(4);
+    let earlier = if starts_late {
+        generator.pick(&[8, 16, 32, 32, 64, 256]) - generator.dice.below(5) as u32
+    } else {
+        0
+    };
+    Scenario { earlier, ..Scenario::new(shape, clients, generator.schedule, seed.child(0)) }
 }
 
 /// A generator makes the random choices of one scenario.

@@ -5,8 +5,13 @@
 pub mod generate;
 pub mod long;
 mod support;
+pub mod tiny;
 
-use std::time::Duration;
+use std::{
+    collections::HashSet,
+    mem::{Discriminant, discriminant},
+    time::Duration,
+};
 
 use serde::{Deserialize, Serialize};
 pub use support::FlavourSupport;
@@ -24,6 +29,8 @@ pub struct Scenario {
     pub senders: usize,
     pub receivers: usize,
     pub capacity: Option<usize>,
+    /// This many items go through a channel before its clients begin, which moves its cursors on.
+    pub earlier: u32,
     pub schedule: Threading,
     /// Drives the delays, the interleaving, and which thread plays which client.
     pub seed: Seed,
@@ -52,6 +59,8 @@ pub enum Threading {
     Threads,
     /// Each has a thread, and more threads wake every few microseconds to stop a client in mid-call.
     Preempted,
+    /// Each has a thread, and a tracer runs one at a time.
+    Stepped,
 }
 
 /// A client is one user of the queue, usually a thread. It takes its steps and then drops its end.
@@ -77,7 +86,7 @@ pub enum Role {
 }
 
 /// A side is either all the senders of a queue, or all its receivers.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Side {
     Sending,
     Receiving,
@@ -100,8 +109,6 @@ pub enum Call {
     Len,
     /// Calls `len` over and over, for as long as any sender is at work.
     PollLen,
-    /// Sleeps for long enough that the other side blocks, to show what blocking costs.
-    Sleep,
     Drop,
 }
 
@@ -130,10 +137,39 @@ pub enum Mode {
     },
 }
 
+/// An `Ingredient` is something that only some scenarios have.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Ingredient {
+    Call(Discriminant<Call>, Option<Discriminant<Mode>>),
+    Senders,
+    Receivers,
+    Capacity(Option<usize>),
+}
+
 impl Scenario {
     pub fn new(shape: Shape, clients: Vec<Client>, schedule: Threading, seed: Seed) -> Scenario {
         let Shape { senders, receivers, capacity } = shape;
-        Scenario { clients, senders, receivers, capacity, schedule, seed, long: None }
+        Scenario { clients, senders, receivers, capacity, earlier: 0, schedule, seed, long: None }
+    }
+
+    /// What a fault in this scenario may depend on: each kind of call beyond the plain ones, and a second sender or
+    /// receiver, an unbounded queue or a rendezvous.
+    pub fn ingredients(&self) -> HashSet<Ingredient> {
+        let calls = self.clients.iter().flat_map(|client| &client.steps).filter_map(|step| match step.call {
+            Call::Send(Mode::Try | Mode::Retry) | Call::Recv(Mode::Try | Mode::Retry) => None,
+            Call::Send(mode) | Call::Recv(mode) => {
+                Some(Ingredient::Call(discriminant(&step.call), Some(discriminant(&mode))))
+            }
+            _ => Some(Ingredient::Call(discriminant(&Call::Len), None)),
+        });
+        let of_the_shape = [
+            (self.senders > 1, Ingredient::Senders),
+            (self.receivers > 1, Ingredient::Receivers),
+            (matches!(self.capacity, None | Some(0)), Ingredient::Capacity(self.capacity)),
+        ];
+        calls
+            .chain(of_the_shape.into_iter().filter_map(|(has, ingredient)| has.then_some(ingredient)))
+            .collect()
     }
 
     /// Whether every client holds both ends.

@@ -39,7 +39,7 @@ impl FlavourSupport {
                 for receivers in 1..=MOST_A_SIDE {
                     let layout =
                         Layout { senders: 0..senders, receivers: senders..senders + receivers, capacity };
-                    match (queue.open)(&layout) {
+                    match (queue.open)(&layout, 0) {
                         Ok(handles) => in_queue!(drop(handles)),
                         Err(OpenError::NoSuchShape) => continue,
                         Err(mistake) => return Err(mistake.into()),
@@ -53,6 +53,19 @@ impl FlavourSupport {
 
     pub fn shapes(&self) -> impl ExactSizeIterator<Item = Shape> {
         self.shapes.iter().map(|&(senders, receivers, capacity)| Shape::new(senders, receivers, capacity))
+    }
+
+    /// Of the shapes with these ends, the one with the least capacity from `least`, and the unbounded one.
+    pub fn smallest(&self, senders: usize, receivers: usize, least: usize) -> impl Iterator<Item = Shape> {
+        let with_ends = move || {
+            self.shapes().filter(move |shape| (shape.senders, shape.receivers) == (senders, receivers))
+        };
+        let bounded = with_ends().find(|shape| shape.capacity >= Some(least));
+        bounded.into_iter().chain(with_ends().find(|shape| shape.capacity.is_none()))
+    }
+
+    pub fn has(&self, shape: Shape) -> bool {
+        self.shapes().any(|known| known == shape)
     }
 
     /// Draws one of the shapes, of which there must be some.

@@ -11,7 +11,7 @@ pub fn smaller_scenarios(scenario: &Scenario, support: &FlavourSupport) -> Vec<S
         candidate.senders = candidate.clients_on(Side::Sending).count();
         candidate.receivers = candidate.clients_on(Side::Receiving).count();
         let is_new = candidate != *scenario && !candidates.contains(&candidate);
-        if is_new && support.shapes().any(|shape| shape == candidate.shape()) {
+        if is_new && support.has(candidate.shape()) {
             candidates.push(candidate);
         }
     };
@@ -45,7 +45,10 @@ pub fn smaller_scenarios(scenario: &Scenario, support: &FlavourSupport) -> Vec<S
             }
         });
     }
-    if scenario.schedule != Threading::OneThread {
+    cut(&|scenario| scenario.earlier = 0);
+    if scenario.schedule == Threading::Stepped {
+        return candidates;
+    } else if scenario.schedule != Threading::OneThread {
         cut(&|scenario| scenario.schedule = Threading::Threads);
     }
     let blocks =
@@ -62,5 +65,5 @@ fn fewer(count: u16) -> Vec<u16> {
     if count == ClientStep::UNTIL_THE_END {
         return vec![1, 2, 4];
     }
-    [1, count / 8, count / 2, count - count / 8, count - 1].map(|fewer| fewer.max(1)).into()
+    [1, count / 8, count / 2, count - count / 8, count.saturating_sub(1)].map(|fewer| fewer.max(1)).into()
 }

@@ -1,7 +1,7 @@
-//! A search that has found nothing ends with long runs, for what shows only after many items have gone
+//! A search ends with long runs, for what shows only after many items have gone
 //! through one channel: the long scenario, and a few streams of large items.
 
-use super::Search;
+use super::{Origin, Search};
 use crate::{
     audit::{
         finding::{Fault, FaultKind, Note, Order},
@@ -36,7 +36,7 @@ impl Search<'_, '_> {
                 Err(JobError::Queue { reason, .. }) => {
                     let happened = format!("At {case}, {reason}.");
                     let expected = "Every item, once, whole and in order.";
-                    self.add_without_test_case(Fault::new(FaultKind::InALongRun, &happened, expected, &[]));
+                    self.add(Fault::new(FaultKind::InALongRun, &happened, expected, &[]), Origin::Elsewhere);
                     break;
                 }
                 Err(other) => return Err(other),

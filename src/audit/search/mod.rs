@@ -2,40 +2,52 @@
 //! them, so a crash or a hang loses nothing but that worker.
 
 mod cuts;
+mod experimenting;
 mod long_runs;
 mod result;
 mod shrink;
+mod stepped;
 
 use std::{
     collections::VecDeque,
     time::{Duration, Instant},
 };
 
-pub use result::{AuditResult, Finding, TestCase};
+pub use result::{AuditResult, Finding, Origin, TestCase};
 
 use super::{
     finding::{Fault, FaultKind, Order},
     jobs::{FlavoursJob, ScenarioJob},
     play::{PlayLimits, PlaySummary, Repeat},
     scenario::{
-        Threading,
+        Ingredient, Scenario, Threading,
         generate::{self, AllowedCalls},
     },
 };
 use crate::{
     spec::{Dice, Seed},
-    worker::{JobError, Workers},
+    worker::{JobError, Workers, limit_workers_output},
 };
 
 /// A scenario with threads is repeated for this long, since a race needs many iterations.
 const TIME_FOR_A_RACE: Duration = Duration::from_millis(4);
 /// A scenario on one thread needs only a few orders of turns.
 const TIME_FOR_ONE_THREAD: Duration = Duration::from_micros(300);
+/// A scenario that takes longer than this has met a hang that is known, and was called off.
+const LONGEST_SOUND_PLAY: Duration = Duration::from_millis(60);
 /// A shorter audit has no time to wait for a long run that stalls.
 const LEAST_TIME_WITH_LONG_RUNS: Duration = Duration::from_secs(5);
 /// A search by count has no deadline, and calls a slow scenario off only after this long.
 const TIMEOUT_WHEN_COUNTING: Duration = Duration::from_secs(60);
-const MOST_FAULTS: usize = 3;
+/// A scenario that has all the ingredients of a known fault is drawn again up to this often, except one time in this many.
+const REDRAWS: usize = 8;
+/// The parts of a search end when these hundredths of its time have gone. Real threads always get this many.
+const EXPERIMENTS_END: u32 = 25;
+const SCHEDULES_END: u32 = 55;
+const THREADS_END: u32 = 95;
+const LEAST_FOR_THREADS: u32 = 30;
+/// Of all that the workers print in one queue's audit, this many lines are passed on.
+const MOST_LINES: usize = 12;
 /// The cause of a crash is looked for among this many of the latest scenarios.
 const SUSPECTS: usize = 16;
 
@@ -51,11 +63,40 @@ pub struct SearchOptions {
     pub scenarios: Option<u64>,
     /// Ends the search at the first fault of this kind.
     pub until: Option<FaultKind>,
+    /// Does only this part of the search, for all of the time.
+    pub only: Option<Part>,
+    /// The most preemptions in a stepped schedule.
+    pub preemptions: usize,
+    /// The test of progress is finished however long it takes, and a queue that is not lock-free has a fault.
+    pub must_be_lock_free: bool,
+}
+
+/// A search has these parts, in this order.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Experiments,
+    Progress,
+    Schedules,
+    Threads,
 }
 
 impl SearchOptions {
     pub fn new(seed: Seed, time: Duration, order: Order) -> SearchOptions {
-        SearchOptions { seed, time, order, scenarios: None, until: None }
+        SearchOptions {
+            seed,
+            time,
+            order,
+            scenarios: None,
+            until: None,
+            only: None,
+            preemptions: 1,
+            must_be_lock_free: false,
+        }
+    }
+
+    /// A search by count has only real threads, unless it names another part.
+    fn has(&self, part: Part) -> bool {
+        self.only.or(self.scenarios.map(|_| Part::Threads)).is_none_or(|only| only == part)
     }
 
     /// An iteration that stands still for this long has hung.
@@ -72,8 +113,8 @@ pub struct Search<'a, 'b> {
     began: Instant,
     /// Everything but the long runs should be over by then, shrinking included.
     deadline: Instant,
-    /// Time spent shrinking does not count as searching.
-    spent_shrinking: Duration,
+    /// Time spent shrinking, or waiting out a hang, does not count as searching.
+    spent_otherwise: Duration,
 }
 
 impl<'a, 'b> Search<'a, 'b> {
@@ -83,32 +124,61 @@ impl<'a, 'b> Search<'a, 'b> {
         queue: &str,
         options: SearchOptions,
     ) -> Result<AuditResult, JobError> {
-        let began = Instant::now();
-        let mut search = Search {
-            workers,
-            options,
-            result: AuditResult { queue: queue.into(), ..AuditResult::default() },
-            began,
-            deadline: began + (5 * options.time / 2).max(2 * options.patience()),
-            spent_shrinking: Duration::ZERO,
-        };
-        match search.workers.run(&FlavoursJob { queue: queue.into() }) {
-            Ok(flavours) => {
-                search.result.flavours = flavours;
-                search.play_short_scenarios()?;
-            }
-            Err(JobError::Queue { reason, .. }) => {
-                search.add_without_test_case(Fault::new(FaultKind::Crash, &reason, "`open` returns.", &[]));
-            }
-            Err(other) => return Err(other),
+        let mut search = Search::new(workers, queue, options);
+        let Some(usable) = search.find_flavours()? else { return Ok(search.result) };
+        if options.has(Part::Experiments) {
+            search.experiment(&usable)?;
         }
-        if search.result.passed() && options.time >= LEAST_TIME_WITH_LONG_RUNS {
-            search.play_long_runs()?;
+        search.step(&usable)?;
+        if options.has(Part::Threads) && !search.has_found_its_fault() {
+            search.play_short_scenarios(&usable)?;
+            // A fault of the plain calls would only show again, after a long wait.
+            let is_of_plain_calls = |finding: &Finding| {
+                finding.test_case().is_some_and(|case| {
+                    case.scenario
+                        .ingredients()
+                        .iter()
+                        .all(|ingredient| !matches!(ingredient, Ingredient::Call(..)))
+                })
+            };
+            let is_worth_it =
+                !search.result.findings.iter().any(is_of_plain_calls) && !search.has_found_its_fault();
+            if is_worth_it
+                && options.time >= LEAST_TIME_WITH_LONG_RUNS
+                && (search.result.passed() || search.workers.run_in_children())
+            {
+                search.play_long_runs()?;
+            }
         }
         Ok(search.result)
     }
 
-    fn play_short_scenarios(&mut self) -> Result<(), JobError> {
+    fn new(workers: &'a mut Workers<'b>, queue: &str, options: SearchOptions) -> Search<'a, 'b> {
+        limit_workers_output(MOST_LINES);
+        let began = Instant::now();
+        Search {
+            workers,
+            options,
+            result: AuditResult { queue: queue.into(), order: options.order, ..AuditResult::default() },
+            began,
+            deadline: began + (5 * options.time / 2).max(2 * options.patience()),
+            spent_otherwise: Duration::ZERO,
+        }
+    }
+
+    /// Returns the flavours that open some shape, or `None` if opening one is already a fault.
+    fn find_flavours(&mut self) -> Result<Option<Vec<usize>>, JobError> {
+        // What earlier queues have freed in a worker would hide this one's growth.
+        self.workers.end_processes();
+        self.result.flavours = match self.workers.run(&FlavoursJob { queue: self.result.queue.clone() }) {
+            Ok(flavours) => flavours,
+            Err(JobError::Queue { reason, .. }) => {
+                self.add(Fault::new(FaultKind::Crash, &reason, "`open` returns.", &[]), Origin::Elsewhere);
+                self.result.progress.why = Some("it could not be opened".into());
+                return Ok(None);
+            }
+            Err(other) => return Err(other),
+        };
         let flavours = &self.result.flavours;
         let usable: Vec<_> =
             (0..flavours.len()).filter(|&index| flavours[index].shapes().len() > 0).collect();
@@ -118,62 +188,102 @@ impl<'a, 'b> Search<'a, 'b> {
                 self.result.queue
             )));
         }
+        Ok(Some(usable))
+    }
+
+    fn play_short_scenarios(&mut self, usable: &[usize]) -> Result<(), JobError> {
+        let end = self
+            .end_of_part(THREADS_END)
+            .max(self.spent_searching() + self.options.time * LEAST_FOR_THREADS / 100);
         let mut dice = Dice::new(self.options.seed);
         let mut recent = VecDeque::new();
-        loop {
-            let test_case = self.next_test_case(&usable, &mut dice);
+        for number in 0.. {
+            let test_case = self.next_test_case(usable[number as usize % usable.len()], number, &mut dice);
             recent.truncate(SUSPECTS - 1);
             recent.push_front(test_case.clone());
             let is_race = test_case.scenario.schedule != Threading::OneThread;
-            let time = if is_race { TIME_FOR_A_RACE } else { TIME_FOR_ONE_THREAD };
-            let limits = PlayLimits {
-                known_faults: self.result.findings.iter().map(|finding| finding.fault.kind).collect(),
-                ..self.limits(time, self.options.patience(), self.deadline)
+            let has_stuck_thread = self.play_and_judge(
+                test_case,
+                if is_race { TIME_FOR_A_RACE } else { TIME_FOR_ONE_THREAD },
+                &recent,
+            )?;
+            let has_searched_enough = match self.options.scenarios {
+                Some(scenarios) => number + 1 >= scenarios,
+                None => {
+                    self.spent_searching() >= end || Instant::now() + self.options.patience() >= self.deadline
+                }
             };
-            let summary = self.play(&test_case, limits)?;
-            self.result.count(&summary);
-            // A thread that is stuck in this process stays, and would spoil whatever came next.
-            let has_stuck_thread = summary.abandoned && !self.workers.run_in_children();
-            if let Some(fault) = summary.fault.filter(|fault| !self.result.has_found(fault.kind)) {
-                let shrinking_time = if has_stuck_thread { Duration::ZERO } else { self.options.time / 2 };
-                self.shrink_and_add(test_case, fault, &recent, shrinking_time)?;
-            }
-            if has_stuck_thread || self.has_searched_enough() {
-                return Ok(());
+            if has_stuck_thread || has_searched_enough || self.has_found_its_fault() {
+                break;
             }
         }
+        Ok(())
     }
 
-    /// The `usable` flavours take turns. Each begins with the idle scenario, if it can block.
-    fn next_test_case(&self, usable: &[usize], dice: &mut Dice) -> TestCase {
-        let number = self.result.scenarios;
-        let flavour = usable[number as usize % usable.len()];
-        let support = &self.result.flavours[flavour];
-        let shape = support.choose_shape(dice);
-        let seed = self.options.seed.child(number);
-        let scenario = if number < usable.len() as u64 && support.abilities.blocking {
-            generate::idle(shape, seed)
-        } else {
-            generate::scenario(shape, support.abilities, AllowedCalls::All, seed)
+    /// Plays a test case for `time`, and adds any fault that is new. Tells whether a thread is stuck in this process,
+    /// where it would spoil whatever came next.
+    fn play_and_judge(
+        &mut self,
+        test_case: TestCase,
+        time: Duration,
+        recent: &VecDeque<TestCase>,
+    ) -> Result<bool, JobError> {
+        let limits = PlayLimits {
+            known_faults: self.result.findings.iter().map(|finding| finding.fault.kind).collect(),
+            ..self.limits(time, self.options.patience(), self.deadline)
         };
-        TestCase { flavour, scenario }
+        let began = Instant::now();
+        let summary = self.play(&test_case, limits)?;
+        self.result.count(&summary);
+        // A scenario that hung or failed has not been searching.
+        if summary.abandoned || summary.fault.is_some() || began.elapsed() > LONGEST_SOUND_PLAY {
+            self.spent_otherwise += began.elapsed().saturating_sub(time);
+        }
+        let has_stuck_thread = summary.abandoned && !self.workers.run_in_children();
+        if let Some(fault) = summary.fault.filter(|fault| !self.result.has_found(fault.kind)) {
+            let shrinking_time = if has_stuck_thread { Duration::ZERO } else { self.options.time / 2 };
+            self.shrink_and_add(test_case, fault, recent, shrinking_time)?;
+        }
+        Ok(has_stuck_thread)
     }
 
-    fn has_searched_enough(&self) -> bool {
-        let SearchOptions { time, scenarios, until, .. } = self.options;
-        if self.result.findings.len() == MOST_FAULTS || until.is_some_and(|kind| self.result.has_found(kind))
-        {
-            return true;
+    /// Draws a scenario, and mostly one that avoids the faults which are known, so that they do not mask others.
+    fn next_test_case(&self, flavour: usize, number: u64, dice: &mut Dice) -> TestCase {
+        let support = &self.result.flavours[flavour];
+        let mut seed = self.options.seed.child(number);
+        let mut draws_left = if number.is_multiple_of(REDRAWS as u64) { 0 } else { REDRAWS };
+        loop {
+            let scenario =
+                generate::scenario(support.choose_shape(dice), support.abilities, AllowedCalls::All, seed);
+            if draws_left == 0 || !self.has_a_known_fault(flavour, &scenario) {
+                return TestCase { flavour, scenario };
+            }
+            draws_left -= 1;
+            seed = seed.child(1);
         }
-        if let Some(scenarios) = scenarios {
-            return self.result.scenarios >= scenarios;
-        }
-        // The last twentieth is for the long runs.
-        self.spent_searching() >= time * 19 / 20 || Instant::now() + self.options.patience() >= self.deadline
+    }
+
+    /// Whether a scenario has all the ingredients of one that has failed.
+    fn has_a_known_fault(&self, flavour: usize, scenario: &Scenario) -> bool {
+        let mut failed =
+            self.result.findings.iter().filter_map(Finding::test_case).filter(|case| case.flavour == flavour);
+        failed.any(|case| {
+            let needed = case.scenario.ingredients();
+            !needed.is_empty() && needed.is_subset(&scenario.ingredients())
+        })
+    }
+
+    fn has_found_its_fault(&self) -> bool {
+        self.options.until.is_some_and(|kind| self.result.has_found(kind))
+    }
+
+    /// The time searched by which a part should end. One that is alone has it all.
+    fn end_of_part(&self, hundredths: u32) -> Duration {
+        if self.options.only.is_some() { self.options.time } else { self.options.time * hundredths / 100 }
     }
 
     fn spent_searching(&self) -> Duration {
-        self.began.elapsed() - self.spent_shrinking
+        self.began.elapsed().saturating_sub(self.spent_otherwise)
     }
 
     /// Adds a fault to the result, after at most `time` spent on making it smaller. `recent` has the latest
@@ -190,7 +300,7 @@ impl<'a, 'b> Search<'a, 'b> {
         if self.options.scenarios.is_none() {
             time = time.min(self.deadline.saturating_duration_since(began));
         }
-        if fault.kind == FaultKind::Crash {
+        if fault.kind == FaultKind::Crash && fault.interleaving.is_none() {
             match self.trace_crash(recent, began + time / 2)? {
                 Some(cause) => test_case = cause,
                 None => {
@@ -200,13 +310,15 @@ impl<'a, 'b> Search<'a, 'b> {
             }
         }
         let (test_case, fault) = self.shrink(test_case, fault, began + time)?;
-        self.result.findings.push(Finding { fault, test_case: Some(test_case), found_after });
-        self.spent_shrinking += began.elapsed();
+        let (test_case, fault) =
+            self.with_a_schedule(test_case, fault, (Instant::now() + time / 2).min(self.deadline))?;
+        self.result.findings.push(Finding { fault, origin: Origin::Scenario(test_case), found_after });
+        self.spent_otherwise += began.elapsed();
         Ok(())
     }
 
-    fn add_without_test_case(&mut self, fault: Fault) {
-        self.result.findings.push(Finding { fault, test_case: None, found_after: self.spent_searching() });
+    fn add(&mut self, fault: Fault, origin: Origin) {
+        self.result.findings.push(Finding { fault, origin, found_after: self.spent_searching() });
     }
 
     /// The limits for repeating one scenario for `time`. A search by count plays an iteration for each

@@ -3,20 +3,28 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use crate::audit::{
-    finding::{Fault, FaultKind, Note},
+    experiments::ExperimentJob,
+    finding::{Fault, FaultKind, Note, Order},
     play::PlaySummary,
     scenario::{FlavourSupport, Scenario},
+    stepping::{Coverage, progress::Progress},
 };
 
 /// An `AuditResult` says what one queue's audit tried, and what it found.
 #[derive(Default)]
 pub struct AuditResult {
     pub queue: String,
+    pub order: Order,
     pub flavours: Vec<FlavourSupport>,
     pub scenarios: u64,
     pub iterations: u64,
     pub calls: u64,
     pub long_runs: u64,
+    pub experiments: u64,
+    /// Whether every experiment that applies was made.
+    pub has_all_experiments: bool,
+    pub progress: Progress,
+    pub stepped: Coverage,
     pub notes: BTreeSet<Note>,
     /// There is at most one of each kind of fault.
     pub findings: Vec<Finding>,
@@ -25,9 +33,23 @@ pub struct AuditResult {
 /// A finding is a fault, with where and when the search met it.
 pub struct Finding {
     pub fault: Fault,
-    /// `None` if the fault showed in a long run, or before any scenario.
-    pub test_case: Option<TestCase>,
+    pub origin: Origin,
     pub found_after: Duration,
+}
+
+/// An `Origin` says where a fault showed.
+pub enum Origin {
+    Scenario(TestCase),
+    /// With the calls that it made.
+    Experiment(ExperimentJob, Vec<String>),
+    /// In a long run, in the test of progress, or before any scenario.
+    Elsewhere,
+}
+
+impl Finding {
+    pub fn test_case(&self) -> Option<&TestCase> {
+        if let Origin::Scenario(test_case) = &self.origin { Some(test_case) } else { None }
+    }
 }
 
 /// A test case is a scenario on one of the queue's flavours.

@@ -7,7 +7,10 @@ use std::{
 
 use super::{Search, TestCase, cuts::smaller_scenarios};
 use crate::{
-    audit::finding::{Fault, FaultKind},
+    audit::{
+        finding::{Fault, FaultKind},
+        scenario::Threading,
+    },
     worker::JobError,
 };
 
@@ -45,13 +48,19 @@ impl Search<'_, '_> {
     ) -> Result<(TestCase, Fault), JobError> {
         let mut smallest = found.clone();
         let mut its_fault = None;
-        for time in ATTEMPT_TIMES_MS.map(Duration::from_millis) {
+        // A stepped scenario shows its fault at the first attempt, or never.
+        let is_stepped = found.scenario.schedule == Threading::Stepped;
+        for time in ATTEMPT_TIMES_MS.map(Duration::from_millis).into_iter().take(if is_stepped {
+            1
+        } else {
+            usize::MAX
+        }) {
             while let Some(smaller_fault) = self.try_each_cut(&mut smallest, fault.kind, time, deadline)? {
                 its_fault = Some(smaller_fault);
             }
         }
         // On a busy machine the short patience can take slow for hung, so the story told must hang in full.
-        if its_fault.as_ref().is_some_and(|fault| fault.is_hang) {
+        if its_fault.as_ref().is_some_and(|fault| fault.is_hang) && !is_stepped {
             let patience = self.options.patience();
             its_fault = self.reproduce(&smallest, fault.kind, CONFIRMATION_TIME, patience, deadline)?;
         }
@@ -96,6 +105,9 @@ impl Search<'_, '_> {
         patience: Duration,
         deadline: Instant,
     ) -> Result<Option<Fault>, JobError> {
+        if test_case.scenario.schedule == Threading::Stepped {
+            return self.find_by_stepping(test_case, kind, deadline);
+        }
         // A worker that an earlier scenario has damaged could crash in any other.
         if kind == FaultKind::Crash {
             self.workers.end_processes();

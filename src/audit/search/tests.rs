@@ -1,4 +1,4 @@
-//! Safe code cannot drop an item twice, so that bug is planted here, where an item can be forged. The
+//! Safe code cannot drop an item twice, so those bugs are planted here, where an item can be forged. The
 //! other kinds are planted in `examples/buggy.rs`.
 
 use std::{
@@ -8,7 +8,7 @@ use std::{
 
 use super::*;
 use crate::{
-    audit::output,
+    audit::{experiments::Experiment, output},
     catalog::{Catalog, QueueEntry},
     strategy::{
         channel::{Channel, Shape, cloned},
@@ -49,14 +49,61 @@ impl Channel<Tracked> for StaleSlot {
     }
 }
 
+/// A `DropsInPlace` channel drops its items where they lie, and only then forgets them: too late, if a drop panics.
+#[derive(Default)]
+struct DropsInPlace(Mutex<VecDeque<Tracked>>);
+
+impl Drop for DropsInPlace {
+    fn drop(&mut self) {
+        let items = self.0.get_mut().unwrap();
+        items.iter().for_each(|item| drop(item.forged()));
+        std::mem::forget(std::mem::take(items));
+    }
+}
+
+impl Channel<Tracked> for DropsInPlace {
+    type Sender = Arc<DropsInPlace>;
+    type Receiver = Arc<DropsInPlace>;
+
+    fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
+        let end = Arc::new(DropsInPlace::default());
+        cloned(shape, (end.clone(), end)).filter(|_| shape.capacity.is_none())
+    }
+
+    fn try_send(tx: &mut Self::Sender, item: Tracked) -> Result<(), Tracked> {
+        tx.0.lock().unwrap().push_back(item);
+        Ok(())
+    }
+
+    fn try_recv(rx: &mut Self::Receiver) -> Result<Tracked, TryRecvError> {
+        rx.0.lock().unwrap().pop_front().ok_or(TryRecvError::Empty)
+    }
+}
+
+fn catalog_of(flavour: ErasedQueue) -> Catalog {
+    let queue = QueueEntry { name: "planted".into(), about: None, erased_flavours: vec![flavour] };
+    Catalog { queues: vec![queue], ..Catalog::default() }
+}
+
+#[test]
+fn a_second_drop_after_a_panicking_one_is_found() {
+    let catalog = catalog_of(ErasedQueue::of::<DropsInPlace>());
+    let interrupt = AtomicBool::new(false);
+    let options = SearchOptions {
+        only: Some(Part::Experiments),
+        until: Some(FaultKind::DroppedTwice),
+        ..SearchOptions::new(Seed(1), Duration::from_secs(600), Order::Total)
+    };
+    let result = Search::run(&mut Workers::in_process(&catalog, &interrupt), "planted", options).unwrap();
+    let [Finding { fault, origin: Origin::Experiment(job, _), .. }] = &result.findings[..] else {
+        panic!("{} faults, or none of an experiment", result.findings.len())
+    };
+    assert_eq!((fault.kind, job.experiment), (FaultKind::DroppedTwice, Experiment::PanickingDrops));
+}
+
 #[test]
 fn a_second_drop_is_found_from_every_seed() {
-    let queue = QueueEntry {
-        name: "stale".into(),
-        about: None,
-        erased_flavours: vec![ErasedQueue::of::<StaleSlot>()],
-    };
-    let catalog = Catalog { queues: vec![queue], ..Catalog::default() };
+    let catalog = catalog_of(ErasedQueue::of::<StaleSlot>());
     let interrupt = AtomicBool::new(false);
     let mut workers = Workers::in_process(&catalog, &interrupt);
     for seed in 0..5 {
@@ -65,8 +112,10 @@ fn a_second_drop_is_found_from_every_seed() {
             until: Some(FaultKind::DroppedTwice),
             ..SearchOptions::new(Seed(seed), Duration::from_millis(20), Order::Total)
         };
-        let result = Search::run(&mut workers, "stale", options).unwrap();
-        let faults = &output::json(&result, "")["faults"];
+        let result = Search::run(&mut workers, "planted", options).unwrap();
+        let faults =
+            &output::json(&result, &output::Commands { program: String::new(), same_search: String::new() })
+                ["faults"];
         assert!(result.findings.len() == 1 && faults[0]["kind"] == "dropped-twice", "{faults}");
         assert!(result.findings[0].fault.happened.ends_with("was dropped twice."), "{faults}");
     }

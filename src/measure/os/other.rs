@@ -110,3 +110,7 @@ pub fn thread_ticks() -> Option<Ticks> {
 pub fn spent_on(_cpus: &[usize]) -> Option<CpuTimes> {
     None
 }
+
+pub fn own_resident_bytes() -> Option<u64> {
+    None
+}

@@ -96,7 +96,10 @@ fn method(duel: &Duel) -> String {
     let words = &duel.plan.game.words;
     let tails: BTreeSet<_> =
         duel.cells.iter().map(|cell| cell.old.case.tail_metric().meaning(words.taker)).collect();
-    let tails: String = tails.iter().map(|meaning| format!(" The p99 is of the time {meaning}.")).collect();
+    let tails: String = tails
+        .iter()
+        .map(|meaning| format!(" Latency is the time {meaning}; 99% were under the p99."))
+        .collect();
     format!(
         "Speeds are {0}s a second, and CPU is per {0}.{tails} The builds took turns, and each change is the median over those pairs of trials. With 95% confidence, all the ranges of a column hold the true change. Seed {1}.",
         words.a_move, duel.plan.seed

@@ -46,7 +46,7 @@ pub fn section(page: &Page) -> Markup {
             h2 { (TITLE) }
             p.note {
                 "The first chart of each pair splits the time of all the threads. The second shows what a " (taker) " was doing in its slowest waits for an item, where at least 1,000 waits were seen."
-                @if page.is_paced() || page.report.plan.searches() { " At a fixed rate, those are mostly idle waits between items, so sleeping there is good." }
+                @if page.is_paced() || page.report.plan.searches() { " At a fixed rate, those are mostly idle waits between items, where sleeping saves CPU and harms nobody." }
             }
             (key(&parts))
             (facets::pairs(&page.cases, draw))

@@ -43,7 +43,9 @@ fn advice(report: &Report) -> Vec<Block> {
         if report.complete {
             blocks.extend(grid(&part.choices));
         }
-        blocks.extend(titled("Why the losers lose", part.causes.clone()));
+        let title =
+            if part.choices.len() > 1 { "Why each loses, in its worst case" } else { "Why each loses" };
+        blocks.extend(titled(title, part.causes.clone()));
         blocks.extend(titled("Before you choose", part.remarks.clone()));
     }
     if all.is_empty() {
@@ -83,10 +85,10 @@ fn ranking(report: &Report, part: &Findings) -> [Block; 2] {
     }
     let mut note = format!("Ratios are to {}, paired trial by trial", part.baseline);
     if cases > 1 {
-        note += &format!(". Figures are geometric means over the {cases} cases");
+        note += &format!(". Figures are geometric means over all {cases} cases");
     }
     note += &format!(
-        ". The p99 is, in a typical trial, of the time {}.",
+        ". Latency is the time {}. In a typical trial, 99% were under the p99.",
         meaning(report, part.choices[0].case.tail_metric())
     );
     if shows_fairness(part) {

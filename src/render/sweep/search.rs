@@ -44,7 +44,7 @@ pub fn findings(report: &Report) -> Vec<Block> {
     blocks.push(match sizings.is_empty() {
         true => Block::Answer("No strategy is advised: nothing has been measured yet.".into()),
         false => Block::Note(format!(
-            "The p99 is of the time {}. Leave headroom below these rates: each is the edge of what this machine held.",
+            "Latency is the time {}; 99% were under the p99. Leave headroom below these rates: each is the edge of what this machine held.",
             meaning(report, Metric::EndToEnd)
         )),
     });

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     report::{Cell, Report, paired::Figure},
+    spec::limits::grouped,
     stats::FEWEST_FOR_INTERVAL,
 };
 
@@ -99,11 +100,13 @@ fn tie_break(choice: &Choice) -> Option<String> {
         _ => format!("It and {} others", rivals.len()),
     };
     let level = match (choice.case.rate, ground) {
-        (None, _) => "tie on speed",
-        (_, Ground::Cpu | Ground::Tie) if cell.tail().can_rank(&choice.contenders()) => {
-            "keep up with the rate and tie on latency"
+        (None, _) => "tie on speed".into(),
+        (Some(_), Ground::Cpu | Ground::Tie) if cell.tail().can_rank(&choice.contenders()) => {
+            "have the lowest p99 latency, to within the noise".into()
         }
-        _ => "keep up with the rate",
+        (Some(rate), _) => {
+            format!("keep up with {} {}s a second", grouped(rate), choice.case.game.words.unit)
+        }
     };
     let outcome = match ground {
         Ground::Speed => return None,

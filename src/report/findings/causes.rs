@@ -16,6 +16,8 @@ use crate::{
 const GOOD_PART: f64 = 0.3;
 /// What a context switch is taken to cost at least and at most. Between those, it is the cell's kernel time for each.
 const SWITCH_NS: (f64, f64) = (2e3, 20e3);
+/// Switches are named only if the loser has this many times the winner's.
+const CLEARLY_MORE: f64 = 1.25;
 /// One kind of wait is named if it makes up this share of the slowest.
 const MOST_OF_THE_TAIL: f64 = 0.6;
 const MOST_LOSERS: usize = 8;
@@ -59,7 +61,12 @@ pub fn all(report: &Report, choices: &[Choice], standings: &[Standing]) -> Vec<S
     for loss in losses {
         let causes = loss.causes();
         if causes.is_empty() && keeps_up(loss.loser) {
-            unexplained.extend(loss.loser.why.as_ref().map(|_| &loss.loser.strategy));
+            match &loss.loser.why {
+                Some(_) if loss.loser.strategy == report.plan.baseline => {
+                    sentences.push(format!("{}, and no single cause accounts for that.", loss.outcome()))
+                }
+                why => unexplained.extend(why.as_ref().map(|_| &loss.loser.strategy)),
+            }
             continue;
         }
         let place =
@@ -177,12 +184,13 @@ impl<'a> Loss<'a> {
         let switches = self
             .extra(Cell::switches_per_move)
             .filter(|_| Figure::Switches.beats(self.winner, self.loser))?;
+        let times = Some(Figure::Switches.times(self.loser, self.winner)?.estimate)
+            .filter(|&times| times >= CLEARLY_MORE)?;
         let measured_ns =
             kernel_ns(self.loser).zip(self.loser.switches_per_move()).map(|(ns, switches)| ns / switches);
         // A mostly idle service has few ticks to measure that by. There CPU time that rises in step with the
         // switches is put down to them, if they are frequent enough to matter.
-        let is_in_step = self.figure == Figure::Cpu
-            && Figure::Switches.times(self.loser, self.winner)?.estimate - 1.0 >= 0.5 * (self.factor - 1.0);
+        let is_in_step = self.figure == Figure::Cpu && times - 1.0 >= 0.5 * (self.factor - 1.0);
         let cost_ns = switches
             * if is_in_step {
                 SWITCH_NS.1

@@ -14,7 +14,8 @@ pub fn source(report: &Report, strategy: &str) -> String {
     let Some(about) = report.strategies.get(strategy) else { return String::new() };
     match (&about.recipe, &about.package) {
         _ if about.plugged_in => "your own plug-in".into(),
-        (None, _) => "not available: only in this harness".into(),
+        (None, Some(_)) => "its wait exists only in this harness".into(),
+        (None, None) => "exists only in this harness".into(),
         (_, None) => "the standard library".into(),
         (_, Some(package)) if about.is_our_crate() => format!("{}, by path or git", package.name),
         (_, Some(package)) => format!("cargo add {}", package.name),

@@ -24,12 +24,12 @@ pub fn all(report: &Report, choices: &[Choice]) -> Vec<String> {
     }
     let remarks = Remarks { report, choices };
     [
+        remarks.unfairness(),
+        remarks.best_by_others(),
+        remarks.leader_out_of_reach(),
+        remarks.cheapest(),
         remarks.tie_breaks(),
         remarks.uncompared_tail(),
-        remarks.leader_out_of_reach(),
-        remarks.best_by_others(),
-        remarks.cheapest(),
-        remarks.unfairness(),
         remarks.taking_turns(),
     ]
     .into_iter()
@@ -79,7 +79,7 @@ impl<'a> Remarks<'a> {
         let level = if self.choices[0].case.rate.is_some() {
             "Several keep up with the rate"
         } else {
-            "The fastest tie"
+            "The leaders are tied on speed"
         };
         // The answer explains a lone case.
         (tied > 0 && self.choices.len() > 1).then(|| {
@@ -147,8 +147,9 @@ impl<'a> Remarks<'a> {
         let fair = self.pairs(|choice, cell| {
             Some(best(&self.options(choice, |cell| !is_unfair(cell))).filter(|_| is_unfair(cell))?.0)
         });
-        let instead =
-            self.gap(&fair).map(|gap| format!(" The best fair option is {}, with {gap}.", names(&fair)));
+        let instead = self
+            .gap(&fair)
+            .map(|gap| format!(" The best fair one that you can get is {}, with {gap}.", names(&fair)));
         Some(format!(
             "The advised choice is unfair{}: some {taker}s get far more work than others (fairness {fairness:.2}).{}",
             self.how_often(unfair.len()),

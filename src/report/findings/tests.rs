@@ -129,7 +129,7 @@ fn of_equals_the_one_that_serves_the_most_cases_is_advised() {
 fn an_unfair_winner_is_called_so_beside_the_best_that_is_fair() {
     let mut cells = raced_in(case(2), &[("flume/recv", 9.0), ("std/recv", 4.5)]);
     cells[0].trials.iter_mut().for_each(|trial| trial.moves_by_player = vec![trial.moves, 0]);
-    assert_says(&described(cells), &["is unfair", "(fairness 0.50)", "fair option is std/recv, with 0.50x"]);
+    assert_says(&described(cells), &["is unfair", "(fairness 0.50)", "you can get is std/recv, with 0.50x"]);
 }
 
 #[test]
@@ -164,8 +164,11 @@ fn nothing_is_advised_on_a_figure_that_was_not_compared() {
     assert!(sentences(&unfinished).iter().all(|sentence| !sentence.contains("Use ")));
 
     cells.iter_mut().flat_map(|cell| &mut cell.trials).for_each(|trial| trial.p99_ns.clear());
-    let phrases =
-        ["uses 67% less CPU than std/recv.", "keep up with the rate, so CPU", "latency was not compared"];
+    let phrases = [
+        "uses 67% less CPU than std/recv.",
+        "keep up with 200,000 items a second, so CPU",
+        "latency was not compared",
+    ];
     assert_says(&described(cells.clone()), &phrases);
 
     cells.iter_mut().for_each(|cell| cell.trials.truncate(5));

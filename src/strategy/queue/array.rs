@@ -10,7 +10,7 @@ use crate::strategy::channel::{Channel, Item, Shape, cloned};
 pub const ABOUT: About = About {
     name: "array",
     trade: "crossbeam's ArrayQueue: bounded, and never allocates",
-    progress: "no locks, but not lock-free: a thread stopped in mid-call holds the others up",
+    progress: "blocks, so not lock-free: it has no lock, but others spin on a slot that a stopped thread has claimed",
     source: Some(Source {
         package: Some("crossbeam-queue"),
         bounded: "ArrayQueue::new(CAPACITY)",

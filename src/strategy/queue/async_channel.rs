@@ -10,7 +10,7 @@ use crate::strategy::channel::{Async, Blocking, Channel, Item, Shape, cloned, em
 pub const ABOUT: About = About {
     name: "async-channel",
     trade: "smol's channel: concurrent-queue and event-listener, for any runtime or none",
-    progress: "no lock on the way of an item, but not lock-free: a thread stopped in mid-call holds the others up",
+    progress: "blocks, so not lock-free: others spin on a slot that a stopped thread has claimed, and waking a thread takes a lock",
     source: Some(Source {
         package: Some("async-channel"),
         bounded: "async_channel::bounded(CAPACITY)",

@@ -13,7 +13,7 @@ use crate::strategy::channel::{Blocking, Channel, Item, Shape, Timed, cloned, em
 pub const ABOUT: About = About {
     name: "channel",
     trade: "crossbeam-channel: ArrayQueue's design, plus the bookkeeping to block",
-    progress: "not lock-free: like array, and it takes a lock to wake a blocked thread",
+    progress: "blocks, so not lock-free: others spin on a slot that a stopped thread has claimed, and waking a thread takes a lock",
     source: Some(Source {
         package: Some("crossbeam-channel"),
         bounded: "crossbeam_channel::bounded(CAPACITY)",

@@ -15,7 +15,7 @@ use crate::strategy::channel::{
 pub const ABOUT: About = About {
     name: "crossfire",
     trade: "crossfire: crossbeam's queues, specialised for one sender or one receiver where it can be",
-    progress: "no lock on the way of an item, but not lock-free: a thread stopped in mid-call holds the others up",
+    progress: "blocks, so not lock-free: others spin on a slot that a stopped thread has claimed, and waking a thread takes a lock",
     source: Some(Source {
         package: Some("crossfire"),
         bounded: "bounded_blocking(CAPACITY), or for tasks bounded_async, from the narrowest of crossfire::{spsc, mpsc, mpmc}",

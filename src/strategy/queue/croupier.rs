@@ -16,8 +16,8 @@ pub const PACKAGE: &str = "croupier-mpmc";
 
 pub const ABOUT: About = About {
     name: "croupier",
-    trade: "croupier-mpmc, our own crate: a bounded ring in which an end that is alone on its side needs no exchange",
-    progress: "not lock-free: a thread stopped in mid-call makes it seem empty or full, and it takes a lock to wake a blocked thread",
+    trade: "croupier-mpmc, our own crate: a bounded ring in which a sole sender or receiver skips the compare-and-swap",
+    progress: "fails, so not lock-free: a thread stopped in mid-call makes it seem empty or full, and waking a thread takes a lock",
     source: Some(Source {
         package: Some(PACKAGE),
         bounded: "croupier_mpmc::bounded(CAPACITY)",

@@ -14,7 +14,7 @@ use crate::strategy::channel::{Batch, Blocking, Channel, Item, Shape, Timed, emp
 pub const ABOUT: About = About {
     name: "fanring",
     trade: "fanring: a ring for each sender, so it keeps only each sender's order; one receiver",
-    progress: "no lock on the way of an item, but it takes one to wake a blocked thread",
+    progress: "fails, so not lock-free: a thread stopped in mid-call makes it seem empty or full, and waking a thread takes a lock",
     source: Some(Source {
         package: Some("fanring"),
         bounded: "fanring::mpsc::channel(CAPACITY / senders), and try_clone for each further sender",

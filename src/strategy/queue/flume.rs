@@ -13,7 +13,7 @@ use crate::strategy::channel::{Blocking, Channel, Item, Shape, Timed, cloned, em
 pub const ABOUT: About = About {
     name: "flume",
     trade: "flume: a channel in safe Rust, with one lock around all of it",
-    progress: "blocking: a thread stopped while it holds the lock holds the others up",
+    progress: "blocks, so not lock-free: a thread stopped while it holds the lock holds the others up",
     source: Some(Source {
         package: Some("flume"),
         bounded: "flume::bounded(CAPACITY)",

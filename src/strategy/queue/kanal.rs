@@ -16,7 +16,7 @@ use crate::strategy::channel::{Async, Blocking, Channel, Item, Shape, Timed, clo
 pub const ABOUT: About = About {
     name: "kanal",
     trade: "kanal: one spinning lock, and an item goes straight to a thread that waits",
-    progress: "blocking: a thread stopped while it holds the lock holds the others up",
+    progress: "blocks, so not lock-free: a thread stopped while it holds the lock holds the others up",
     source: Some(Source {
         package: Some("kanal"),
         bounded: "kanal::bounded(CAPACITY)",

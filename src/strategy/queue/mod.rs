@@ -33,7 +33,7 @@ pub struct About {
     pub name: &'static str,
     /// What the queue is, and what it trades.
     pub trade: &'static str,
-    /// What a stopped thread does to the others.
+    /// What a stopped thread does to the others. It begins with the verdict of `audit`, to which a test holds it.
     pub progress: &'static str,
     /// `None` if only this harness has it.
     pub source: Option<Source>,

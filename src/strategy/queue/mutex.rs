@@ -8,7 +8,7 @@ use crate::sync::unpoisoned;
 pub const ABOUT: About = About {
     name: "mutex",
     trade: "a VecDeque behind the standard Mutex: the simplest, and sleeps when contended",
-    progress: "blocking: a thread stopped while it holds the lock holds the others up",
+    progress: "blocks, so not lock-free: a thread stopped while it holds the lock holds the others up",
     source: Some(Source {
         package: None,
         bounded: "a VecDeque of at most CAPACITY in a std::sync::Mutex",

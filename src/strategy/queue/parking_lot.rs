@@ -9,7 +9,7 @@ use super::{About, Source, locked::Lock};
 pub const ABOUT: About = About {
     name: "parking-lot",
     trade: "a VecDeque behind parking_lot's Mutex: yields before it sleeps, and is fair in the end",
-    progress: "blocking: a thread stopped while it holds the lock holds the others up",
+    progress: "blocks, so not lock-free: a thread stopped while it holds the lock holds the others up",
     source: Some(Source {
         package: Some("parking_lot"),
         bounded: "a VecDeque of at most CAPACITY in a parking_lot::Mutex",

@@ -16,7 +16,7 @@ use super::About;
 pub const ABOUT: About = About {
     name: "ring",
     trade: "our own: bounded, one compare-and-swap a call if nobody races it, for 32-bit tokens only",
-    progress: "lock-free: a thread stopped at any point holds nobody up. Sleeping waits take a lock to wake",
+    progress: "unhindered, and lock-free by design: a thread stopped at any point holds nobody up. Sleeping waits take a lock to wake",
     source: None,
 };
 

@@ -10,7 +10,7 @@ use crate::strategy::channel::{Batch, Channel, Item, Shape};
 pub const ABOUT: About = About {
     name: "rtrb",
     trade: "rtrb: a ring for one sender and one receiver, with no way of waiting of its own",
-    progress: "wait-free: every call ends in a bounded number of steps",
+    progress: "unhindered, and wait-free by design: every call ends in a bounded number of steps",
     source: Some(Source {
         package: Some("rtrb"),
         bounded: "rtrb::RingBuffer::new(CAPACITY)",

@@ -8,7 +8,7 @@ use crate::strategy::channel::{Blocking, Channel, Item, Shape, funnelled};
 pub const ABOUT: About = About {
     name: "std",
     trade: "std::sync::mpsc: crossbeam-channel's design with no dependency, for one receiver",
-    progress: "not lock-free: like array, and it takes a lock to wake a blocked thread",
+    progress: "blocks, so not lock-free: others spin on a slot that a stopped thread has claimed, and waking a thread takes a lock",
     source: Some(Source {
         package: None,
         bounded: "std::sync::mpsc::sync_channel(CAPACITY)",

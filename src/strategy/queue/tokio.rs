@@ -14,7 +14,7 @@ use crate::strategy::channel::{Async, Batch, Blocking, Channel, Item, Shape, emp
 pub const ABOUT: About = About {
     name: "tokio",
     trade: "tokio's mpsc: a list of blocks behind a fair semaphore, for one receiver",
-    progress: "not lock-free: senders that wait for room queue behind a lock",
+    progress: "blocks, so not lock-free: try_recv waits for a sender that is stopped in mid-call, and senders wait for room behind a lock",
     source: Some(Source {
         package: Some("tokio"),
         bounded: "tokio::sync::mpsc::channel(CAPACITY)",

@@ -117,6 +117,13 @@ pub fn resident_bytes(process: u32) -> Option<u64> {
     Some(pages * rustix::param::page_size() as u64)
 }
 
+/// The memory that this process has touched, files aside. Unlike `resident_bytes` it is exact to a page.
+pub fn own_resident_bytes() -> Option<u64> {
+    let summary = SystemFiles::real().read("/proc/self/smaps_rollup")?;
+    let kibibytes = summary.lines().find_map(|line| line.strip_prefix("Anonymous:"))?;
+    Some(kibibytes.trim().trim_end_matches("kB").trim().parse::<u64>().ok()? << 10)
+}
+
 /// Has this process die with its parent, even while it is stopped, and be the first to go when memory runs out.
 pub fn be_expendable() {
     let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));

@@ -1,0 +1,232 @@
+//! The parts of a search that step the queue: the test of progress, the schedules of small scenarios, and a replay.
+
+use std::{
+    collections::VecDeque,
+    time::{Duration, Instant},
+};
+
+use super::{AuditResult, Origin, Part, SCHEDULES_END, Search, SearchOptions, TestCase};
+use crate::{
+    audit::{
+        finding::{Fault, FaultKind},
+        scenario::{Scenario, Threading, tiny},
+        stepping::{
+            Coverage, Explorer, Replay, Setback, Task,
+            progress::{Progress, Survey, Verdict},
+        },
+    },
+    spec::Dice,
+    worker::{JobError, Workers},
+};
+
+/// With `--lock-free`, the test of progress is given up only after this long.
+const LONGEST_PROGRESS_TEST: Duration = Duration::from_secs(300);
+/// Otherwise it may take half the time, or this long in an audit of a second or more.
+const LEAST_FOR_PROGRESS: Duration = Duration::from_secs(2);
+/// The mixed scenarios are drawn this often at most, since a queue with few kinds of call has few of them.
+const MIXED_DRAWS: usize = 2_000;
+
+/// Passes on an interrupt, and turns any other setback into a reason.
+fn reason(setback: Setback) -> Result<String, JobError> {
+    match setback {
+        Setback::Unsupported(reason) => Ok(reason),
+        Setback::GaveUp => Ok("its worker hung, crashed or was lost".into()),
+        Setback::Interrupted => Err(JobError::Interrupted),
+    }
+}
+
+impl<'a, 'b> Search<'a, 'b> {
+    /// Plays one schedule again. Fails if it cannot be played here.
+    pub fn replay(
+        workers: &'a mut Workers<'b>,
+        replay: &Replay,
+        options: SearchOptions,
+    ) -> Result<AuditResult, JobError> {
+        let cannot =
+            |reason: &str| JobError::Refused(format!("the schedule cannot be played, because {reason}"));
+        Explorer::obstacle(workers.run_in_children()).map_or(Ok(()), |obstacle| Err(cannot(obstacle)))?;
+        let mut search =
+            Search::new(workers, &replay.queue, SearchOptions { order: replay.order, ..options });
+        search.result.progress.why = Some("only one schedule was played".into());
+        if search.find_flavours()?.is_some() {
+            let fault = search
+                .with_explorer(|explorer, _| explorer.replay(replay))
+                .or_else(|setback| Err(cannot(&reason(setback)?)))?;
+            search.result.stepped = Coverage::of_one_schedule();
+            let test_case = TestCase { flavour: replay.flavour, scenario: replay.scenario.clone() };
+            fault.into_iter().for_each(|fault| search.add(fault, Origin::Scenario(test_case.clone())));
+        }
+        Ok(search.result)
+    }
+
+    fn with_explorer<R>(&mut self, work: impl FnOnce(&Explorer, &mut AuditResult) -> R) -> R {
+        let queue = self.result.queue.clone();
+        work(
+            &Explorer { queue: &queue, order: self.options.order, interrupt: self.workers.interrupt() },
+            &mut self.result,
+        )
+    }
+
+    fn can_step(&self) -> bool {
+        self.result.stepped.obstacle.is_none() && self.options.has(Part::Schedules)
+    }
+
+    pub(super) fn step(&mut self, usable: &[usize]) -> Result<(), JobError> {
+        let options = self.options;
+        let is_wanted =
+            (options.has(Part::Progress) || options.has(Part::Schedules)) && !self.has_found_its_fault();
+        let obstacle = Explorer::obstacle(self.workers.run_in_children())
+            .or((!is_wanted).then_some("it was not asked for"));
+        let time = match options.time {
+            _ if options.must_be_lock_free || options.only.is_some() => LONGEST_PROGRESS_TEST,
+            time if time >= Duration::from_secs(1) => LEAST_FOR_PROGRESS.max(time / 2),
+            time => time / 2,
+        };
+        let (began, deadline) = (Instant::now(), Instant::now() + time);
+        let surveyed =
+            obstacle.map_or(Ok(()), |obstacle| Err(Setback::Unsupported(obstacle.into()))).and_then(|()| {
+                self.with_explorer(|explorer, result| {
+                    let survey = |(flavour, support)| match explorer.survey(flavour, support, deadline) {
+                        Err(Setback::GaveUp) => Ok(Survey::default()),
+                        survey => survey,
+                    };
+                    let surveys =
+                        result.flavours.iter().enumerate().map(survey).collect::<Result<Vec<_>, _>>()?;
+                    if options.has(Part::Progress) {
+                        result.progress = explorer.test_progress(&result.flavours, &surveys, deadline)?;
+                    }
+                    Ok(surveys)
+                })
+            });
+        // A slow test of progress takes no more than its share from the other parts.
+        let excess = began.elapsed().saturating_sub(options.time / 5);
+        self.spent_otherwise += excess;
+        self.deadline += if options.must_be_lock_free { excess } else { Duration::ZERO };
+        match surveyed {
+            Ok(surveys) => {
+                self.judge_progress();
+                self.explore(usable, &surveys)
+            }
+            Err(setback) => {
+                let reason = reason(setback)?;
+                self.result.progress = Progress { why: Some(reason.clone()), ..Progress::default() };
+                self.result.stepped.obstacle = Some(reason);
+                Ok(())
+            }
+        }
+    }
+
+    fn judge_progress(&mut self) {
+        let Progress { verdict, evidence, .. } = &self.result.progress;
+        if self.options.must_be_lock_free && *verdict >= Verdict::Fails {
+            let happened =
+                format!("One thread held another up: {}.", evidence.as_deref().unwrap_or_default());
+            let expected = "A try_ call returns, with a true answer, wherever another thread is stopped.";
+            self.add(Fault::new(FaultKind::NotLockFree, &happened, expected, &[]), Origin::Elsewhere);
+        }
+    }
+
+    /// The basic scenarios of all flavours in turn, with one preemption and then with each more, and then mixed ones.
+    fn tasks(&self, usable: &[usize], surveys: &[Survey]) -> VecDeque<Task> {
+        let flavours = &self.result.flavours;
+        let mut basic = Vec::new();
+        for &flavour in usable {
+            basic.extend(
+                tiny::basic(&flavours[flavour], &surveys[flavour].edges)
+                    .into_iter()
+                    .enumerate()
+                    .map(|(rank, scenario)| (rank, flavour, scenario)),
+            );
+        }
+        basic.sort_by_key(|&(rank, ..)| rank);
+        let most = self.options.preemptions;
+        let mut tasks: VecDeque<Task> = VecDeque::new();
+        for preemptions in most.min(1)..=most {
+            tasks
+                .extend(basic.iter().map(|(_, flavour, scenario)| (*flavour, scenario.clone(), preemptions)));
+        }
+        let mut dice = Dice::new(self.options.seed);
+        let is_like = |a: &Scenario, b: &Scenario| {
+            (&a.clients, a.capacity, a.earlier) == (&b.clients, b.capacity, b.earlier)
+        };
+        for &flavour in usable.iter().cycle().take(MIXED_DRAWS) {
+            let is_new = |scenario: &Scenario| {
+                !tasks.iter().any(|(other, known, _)| *other == flavour && is_like(known, scenario))
+            };
+            tasks.extend(
+                tiny::mixed(&flavours[flavour], &mut dice)
+                    .filter(is_new)
+                    .map(|scenario| (flavour, scenario, most)),
+            );
+        }
+        tasks
+    }
+
+    fn explore(&mut self, usable: &[usize], surveys: &[Survey]) -> Result<(), JobError> {
+        let mut tasks = self.tasks(usable, surveys);
+        let end = self.end_of_part(SCHEDULES_END);
+        while self.can_step() && !tasks.is_empty() && !self.has_found_its_fault() {
+            let Some(time) = end.checked_sub(self.spent_searching()) else { break };
+            tasks.retain(|(flavour, scenario, _)| !self.has_a_known_fault(*flavour, scenario));
+            let found = self.with_explorer(|explorer, result| {
+                let known: Vec<_> = result.findings.iter().map(|finding| finding.fault.kind).collect();
+                let is_new = |kind| !known.contains(&kind);
+                explorer.explore(
+                    &mut std::iter::from_fn(|| tasks.pop_front()),
+                    Instant::now() + time,
+                    &is_new,
+                    &mut result.stepped,
+                )
+            });
+            for (flavour, scenario, fault) in found.or_else(|setback| reason(setback).map(|_| Vec::new()))? {
+                if !self.result.has_found(fault.kind) {
+                    self.shrink_and_add(
+                        TestCase { flavour, scenario },
+                        fault,
+                        &VecDeque::new(),
+                        self.options.time / 10,
+                    )?;
+                }
+            }
+        }
+        let notes = std::mem::take(&mut self.result.stepped.notes);
+        self.result.notes.extend(notes);
+        Ok(())
+    }
+
+    /// Steps a test case until `deadline`, and gives its fault if it has one of this kind.
+    pub(super) fn find_by_stepping(
+        &mut self,
+        test_case: &TestCase,
+        kind: FaultKind,
+        deadline: Instant,
+    ) -> Result<Option<Fault>, JobError> {
+        let task = (test_case.flavour, test_case.scenario.clone(), self.options.preemptions);
+        let found = self.with_explorer(|explorer, _| {
+            explorer.explore(
+                &mut std::iter::once(task),
+                deadline,
+                &|found| found == kind,
+                &mut Coverage::default(),
+            )
+        });
+        Ok(found.or_else(|setback| reason(setback).map(|_| Vec::new()))?.pop().map(|(.., fault)| fault))
+    }
+
+    /// Tries to find a schedule for a race that real threads have shown, so that it can be replayed.
+    pub(super) fn with_a_schedule(
+        &mut self,
+        test_case: TestCase,
+        fault: Fault,
+        deadline: Instant,
+    ) -> Result<(TestCase, Fault), JobError> {
+        let is_a_race = matches!(test_case.scenario.schedule, Threading::Threads | Threading::Preempted);
+        if let Some(scenario) = tiny::to_step(&test_case.scenario).filter(|_| is_a_race && self.can_step()) {
+            let stepped = TestCase { scenario, ..test_case };
+            if let Some(fault) = self.find_by_stepping(&stepped, fault.kind, deadline)? {
+                return Ok((stepped, fault));
+            }
+        }
+        Ok((test_case, fault))
+    }
+}

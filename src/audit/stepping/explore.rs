@@ -1,0 +1,290 @@
+//! Plays every schedule of a scenario, up to a number of preemptions, and tells the story of one that fails.
+
+use std::{
+    collections::{BTreeSet, VecDeque},
+    sync::{Mutex, atomic::AtomicBool},
+    time::Instant,
+};
+
+use super::{
+    Interleaving, Replay, Setback, StageJob, StageReportJob,
+    machine::{Machine, Stop},
+    marks::MarkKind,
+    moments::{moments, waiting_turns},
+    parallel,
+    schedule::Decision,
+    scheduler::{self, Ending, Turn},
+    session::Session,
+};
+use crate::{
+    audit::{
+        finding::{Fault, FaultKind, Note, Order},
+        play::stepped::OPEN,
+        scenario::Scenario,
+    },
+    measure::os,
+    sync::unpoisoned,
+};
+
+/// In a long run of polls, only this many turns at each end are recorded.
+const POLLS_AT_EACH_END: usize = 3;
+/// A crash may come some schedules after its cause, so this many are played again, each in a new worker.
+const SUSPECTS: usize = 4;
+/// After this many faults that did not recur, the queue is taken not to replay.
+const MOST_UNREPEATED: u64 = 4;
+
+/// A `Coverage` says what has been stepped.
+#[derive(Clone, Default)]
+pub struct Coverage {
+    pub schedules: u64,
+    pub scenarios: u64,
+    /// The scenarios of which every schedule was played, with up to as many preemptions as the index.
+    pub complete: Vec<u64>,
+    pub notes: BTreeSet<Note>,
+    unrepeated: u64,
+    /// Why stepping ended early or never began, to complete "because".
+    pub obstacle: Option<String>,
+}
+
+/// An `Explorer` steps one queue.
+pub struct Explorer<'a> {
+    pub queue: &'a str,
+    pub order: Order,
+    pub interrupt: &'a AtomicBool,
+}
+
+/// A `Task` is a flavour, a scenario, and the most preemptions to play it with.
+pub type Task = (usize, Scenario, usize);
+
+/// A `Branch` is a schedule that is yet to be played, with the preemptions that those after it may add.
+struct Branch {
+    decisions: Vec<Decision>,
+    preemptions_left: usize,
+}
+
+impl Explorer<'_> {
+    /// Why nothing can be stepped, if that is known without trying.
+    pub fn obstacle(has_workers: bool) -> Option<&'static str> {
+        Machine::OBSTACLE
+            .or((!has_workers).then_some("that needs worker processes, and the queue ran in this one"))
+    }
+
+    /// Explores `tasks` until they or the time run out, or one shows a fault that `is_wanted`.
+    pub fn explore(
+        &self,
+        tasks: &mut (dyn Iterator<Item = Task> + Send),
+        deadline: Instant,
+        is_wanted: &(dyn Fn(FaultKind) -> bool + Sync),
+        coverage: &mut Coverage,
+    ) -> Result<Vec<(usize, Scenario, Fault)>, Setback> {
+        let coverage = Mutex::new(coverage);
+        let outcome = Mutex::new(Ok(Vec::new()));
+        parallel::for_each(tasks, &|task: Task, cpu| {
+            let explored = self.explore_one(&task, cpu, deadline, is_wanted, &coverage);
+            let mut outcome = unpoisoned(outcome.lock());
+            match (explored, &mut *outcome) {
+                (Ok(Some(fault)), Ok(found)) => found.push((task.0, task.1, fault)),
+                (Err(Setback::Unsupported(reason)), _) => unpoisoned(coverage.lock()).obstacle = Some(reason),
+                (Err(Setback::Interrupted), outcome) => *outcome = Err(Setback::Interrupted),
+                _ => return Instant::now() < deadline,
+            }
+            false
+        });
+        unpoisoned(outcome.into_inner())
+    }
+
+    fn explore_one(
+        &self,
+        (flavour, scenario, preemptions): &Task,
+        cpu: Option<usize>,
+        deadline: Instant,
+        is_wanted: &dyn Fn(FaultKind) -> bool,
+        coverage: &Mutex<&mut Coverage>,
+    ) -> Result<Option<Fault>, Setback> {
+        let mut recent = VecDeque::from([Vec::new()]);
+        let mut schedules = 0;
+        let mut walk = || {
+            let (mut session, (_, mut ending)) = self.warmed_up(*flavour, scenario, cpu)?;
+            let mut branches = vec![Branch { decisions: Vec::new(), preemptions_left: *preemptions }];
+            while ending == Ending::Sound
+                && Instant::now() < deadline
+                && let Some(branch) = branches.pop()
+            {
+                recent.truncate(SUSPECTS - 1);
+                recent.push_front(branch.decisions.clone());
+                let turns;
+                (turns, ending) =
+                    play_and_record(&mut session, &branch.decisions, branch.preemptions_left > 0)?;
+                schedules += 1;
+                branches.extend(departures(scenario, &branch, &turns).into_iter().rev());
+            }
+            Ok::<_, Setback>((
+                branches.is_empty() && ending == Ending::Sound,
+                conclude(&mut session, ending)?,
+            ))
+        };
+        // Its worker is then gone, and this thread still free to start others that see every CPU.
+        let walked = parallel::on_a_new_thread(&mut walk).unwrap_or(Err(Setback::GaveUp));
+        unpoisoned(coverage.lock()).schedules += schedules;
+        let (is_complete, (fault, notes)) = walked?;
+        unpoisoned(coverage.lock()).count(is_complete.then_some(*preemptions), notes);
+        let Some(kind) = fault.map(|fault| fault.kind).filter(|&kind| is_wanted(kind)) else {
+            return Ok(None);
+        };
+        for decisions in recent.iter().take(if kind == FaultKind::Crash { SUSPECTS } else { 1 }) {
+            match self.play_afresh(*flavour, scenario, decisions) {
+                Ok(Some(fault)) if is_wanted(fault.kind) => return Ok(Some(fault)),
+                Ok(_) | Err(Setback::GaveUp) => {}
+                Err(setback) => return Err(setback),
+            }
+        }
+        let mut coverage = unpoisoned(coverage.lock());
+        coverage.unrepeated += 1;
+        if coverage.unrepeated >= MOST_UNREPEATED {
+            return Err(Setback::Unsupported("its schedules did not play the same way twice".into()));
+        }
+        Ok(None)
+    }
+
+    /// Starts a session, and plays the default schedule once so that whatever a crate sets up on first use is done.
+    fn warmed_up(
+        &self,
+        flavour: usize,
+        scenario: &Scenario,
+        cpu: Option<usize>,
+    ) -> Result<(Session<'_>, (Vec<Turn>, Ending)), Setback> {
+        let job =
+            StageJob { queue: self.queue.into(), flavour, scenario: scenario.clone(), order: self.order };
+        let mut session = Session::start(&job, cpu, self.interrupt)?;
+        let played = match session.command(session.conductor, OPEN)? {
+            Ok(mark) if !mark.flag => scheduler::play(&mut session, &[], None)?,
+            // Real threads will meet whatever is wrong with opening it.
+            _ => return Err(Setback::GaveUp),
+        };
+        Ok((session, played))
+    }
+
+    pub fn replay(&self, replay: &Replay) -> Result<Option<Fault>, Setback> {
+        self.play_afresh(replay.flavour, &replay.scenario, &replay.decisions)
+    }
+
+    /// Plays one schedule in a new worker. A fault comes with its interleaving.
+    fn play_afresh(
+        &self,
+        flavour: usize,
+        scenario: &Scenario,
+        decisions: &[Decision],
+    ) -> Result<Option<Fault>, Setback> {
+        // The second play records where each thread was, which the first has told the turns for.
+        let play = |recorded: Option<&[usize]>| {
+            let (mut session, warm_up) = self.warmed_up(flavour, scenario, os::current_cpu())?;
+            let is_in_the_warm_up = warm_up.1 != Ending::Sound;
+            let records = |turn| recorded.is_some_and(|turns| turns.contains(&turn));
+            let (turns, ending) = if is_in_the_warm_up {
+                warm_up
+            } else {
+                scheduler::play(&mut session, decisions, Some(&records))?
+            };
+            let decisions = if is_in_the_warm_up { &[] } else { decisions };
+            Ok::<_, Setback>(conclude(&mut session, ending)?.0.map(|fault| (fault, turns, decisions)))
+        };
+        let play = |recorded| parallel::on_a_new_thread(|| play(recorded)).unwrap_or(Err(Setback::GaveUp));
+        let Some((first, turns, _)) = play(None)? else { return Ok(None) };
+        let waits = waiting_turns(&turns);
+        Ok(play(Some(&waits))?.filter(|(fault, ..)| fault.kind == first.kind).map(
+            |(fault, turns, decisions)| {
+                let moments = moments(&turns, decisions);
+                Fault { interleaving: Some(Interleaving { decisions: decisions.into(), moments }), ..fault }
+            },
+        ))
+    }
+}
+
+impl Coverage {
+    pub fn of_one_schedule() -> Coverage {
+        Coverage { schedules: 1, scenarios: 1, ..Coverage::default() }
+    }
+
+    fn count(&mut self, complete_with: Option<usize>, notes: BTreeSet<Note>) {
+        self.scenarios += 1;
+        self.notes.extend(notes);
+        if let Some(preemptions) = complete_with {
+            self.complete.resize(self.complete.len().max(preemptions + 1), 0);
+            self.complete[preemptions] += 1;
+        }
+    }
+}
+
+/// Asks the worker what has come of its scenario.
+fn conclude(session: &mut Session, ending: Ending) -> Result<(Option<Fault>, BTreeSet<Note>), Setback> {
+    let retrying_in_a_hang = match ending {
+        Ending::Crash(how) => {
+            let fault = Fault::new(FaultKind::Crash, &format!("The process {how}."), "No crash.", &[]);
+            return Ok((Some(fault), BTreeSet::new()));
+        }
+        Ending::Hang(retrying) => Some(retrying),
+        Ending::Sound | Ending::Fault => None,
+    };
+    let summary = session.ask(&StageReportJob { retrying_in_a_hang })?;
+    Ok((summary.fault, summary.notes))
+}
+
+/// Plays a schedule. If it `may_preempt` further, it is played again to record the turns where that could happen.
+fn play_and_record(
+    session: &mut Session,
+    decisions: &[Decision],
+    may_preempt: bool,
+) -> Result<(Vec<Turn>, Ending), Setback> {
+    let (turns, ending) = scheduler::play(session, decisions, None)?;
+    if !may_preempt || ending != Ending::Sound {
+        return Ok((turns, ending));
+    }
+    let polls = |turn: usize| turns.get(turn).is_some_and(|turn| turn.stop == Stop::Polled);
+    let is_amid_polls = |turn: usize| {
+        turn >= POLLS_AT_EACH_END && (turn - POLLS_AT_EACH_END..turn + POLLS_AT_EACH_END).all(polls)
+    };
+    // A thread's first turn ends before it enters the queue.
+    let is_in_the_queue = |turn: usize| {
+        let last = turns[..turn].iter().rfind(|earlier| earlier.thread == turns[turn].thread);
+        last.is_some_and(|last| !matches!(last.stop, Stop::Marked(mark) if mark.kind != MarkKind::Begin))
+    };
+    let first = decisions.last().map_or(0, Decision::turn);
+    let records = |turn: usize| {
+        (first..turns.len()).contains(&turn)
+            && !turns[turn].others.is_empty()
+            && is_in_the_queue(turn)
+            && !is_amid_polls(turn)
+    };
+    scheduler::play(session, decisions, Some(&records))
+}
+
+/// The schedules that follow `branch` and then depart from it once. Those with a further preemption come first, since they need no recording.
+fn departures(scenario: &Scenario, branch: &Branch, turns: &[Turn]) -> Vec<Branch> {
+    let last = branch.decisions.last().map(Decision::turn);
+    let with = |more: &[Decision], preemptions| Branch {
+        decisions: [&branch.decisions, more].concat(),
+        preemptions_left: branch.preemptions_left - preemptions,
+    };
+    let (mut free, mut preempting) = (Vec::new(), Vec::new());
+    for (number, turn) in turns.iter().enumerate().skip(last.unwrap_or(0)) {
+        // Two clients with one script that have yet to begin are interchangeable.
+        let is_new = |thread: usize| turns[..number].iter().all(|turn| turn.thread != thread);
+        let are_alike =
+            |a: usize, b: usize| is_new(a) && is_new(b) && scenario.clients[a] == scenario.clients[b];
+        let mut others = turn.others.clone();
+        others.dedup_by(|a, b| are_alike(*a, *b));
+        if turn.is_a_free_choice && Some(number) != last {
+            let others = others.iter().filter(|&&other| !are_alike(other, turn.thread));
+            free.extend(others.map(|&thread| with(&[Decision::Give { turn: number, thread }], 0)));
+        }
+        for (&at, &thread) in turn.accesses.iter().flat_map(|at| others.iter().map(move |other| (at, other)))
+        {
+            preempting.push(with(
+                &[Decision::Stop { turn: number, at }, Decision::Give { turn: number + 1, thread }],
+                1,
+            ));
+        }
+    }
+    preempting.extend(free);
+    preempting
+}

@@ -1,0 +1,65 @@
+//! A `Machine` runs the traced threads of one worker, a turn at a time. Only x86-64 Linux has one.
+
+#[cfg_attr(
+    not(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")),
+    path = "unsupported.rs"
+)]
+mod linux;
+
+pub use linux::{Machine, Symbols, spin_timer};
+use serde::{Deserialize, Serialize};
+
+use super::marks::Mark;
+
+/// A `Point` is a place in a turn: just before the thread executes an instruction for the `nth` time in it, from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    /// The instruction's address in the executable's file, which is the same in every process.
+    pub address: u64,
+    pub nth: u32,
+}
+
+/// A `Pace` says how a turn is run.
+pub enum Pace<'a> {
+    Free,
+    Until(Point),
+    /// One instruction at a time, for as long as the thread is in the queue's code.
+    Recorded(&'a mut Recording),
+}
+
+/// A `Recording` holds what a thread did in the queue's code during one turn.
+#[derive(Default)]
+pub struct Recording {
+    pub accesses: Vec<Point>,
+    /// Those of the longest stretch within one call, which leaves out the harness's own.
+    pub instructions: u32,
+    pub atomic_updates: u32,
+    /// A hash of the addresses of its instructions in the program itself, which differs when a call takes another path.
+    pub path: u64,
+}
+
+/// A `Stop` says what ended a turn.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stop {
+    Marked(Mark),
+    /// It yielded or read the clock, as a thread does while it waits.
+    Polled,
+    /// It used a whole timer tick with no system call.
+    Spun,
+    Slept,
+    /// It made some other call that the tracer answers, such as waking a thread.
+    Called,
+    /// It reached the point of `Pace::Until`.
+    Reached,
+    /// How it would have ended its process, such as `died of SIGSEGV`.
+    Crashed(String),
+}
+
+/// An `Alertness` says whether a thread can be given a turn.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Alertness {
+    Awake,
+    /// A turn makes its time run out.
+    AsleepUntil(u64),
+    Asleep,
+}

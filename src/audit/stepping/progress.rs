@@ -1,0 +1,207 @@
+//! Tests whether a queue is lock-free. It stops one thread at each access of a `try_` call, and runs the others alone.
+
+use std::{collections::HashMap, sync::Mutex, time::Instant};
+
+use serde::Serialize;
+
+use super::{
+    Explorer, Setback,
+    machine::Recording,
+    parallel,
+    puppets::{CallEnd, Puppets},
+    stopping::ShapeTest,
+};
+use crate::{audit::scenario::FlavourSupport, measure::os, strategy::channel::Shape, sync::unpoisoned};
+
+/// An unbounded queue is looked at from this many offsets, to find where its calls take another path.
+const SURVEYED: u32 = if cfg!(debug_assertions) { 34 } else { 68 };
+const MOST_EDGES: usize = 2;
+
+/// A `Verdict` says what a stopped thread does to the others. The later ones are worse.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Unhindered,
+    #[default]
+    Untested,
+    Fails,
+    Blocks,
+}
+
+/// `Progress` holds the result of the test, over all of a queue's shapes.
+#[derive(Clone, Default, Serialize)]
+pub struct Progress {
+    pub verdict: Verdict,
+    /// Why it is untested, to complete "because".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+    /// Where one thread held another up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<String>,
+    /// How many times a thread was stopped.
+    pub stops: u64,
+    /// Of one sender and one receiver, or of two of each if the queue can have them.
+    pub calls: Vec<CallCost>,
+}
+
+/// What a `try_` call that succeeds usually executes, with no other running. It includes a few of the adapter's own.
+#[derive(Clone, Serialize)]
+pub struct CallCost {
+    pub call: &'static str,
+    pub instructions: u32,
+    pub atomic_updates: u32,
+}
+
+/// A `Survey` is a look at one flavour's calls with nothing else running.
+#[derive(Default)]
+pub struct Survey {
+    /// The offsets at which an unbounded queue's calls take a rare path, as at the end of a block.
+    pub edges: Vec<u32>,
+    costs: Vec<CallCost>,
+}
+
+/// The shapes that are tested, with the most ends first: each count of ends may have a path of its own.
+fn shapes(support: &FlavourSupport) -> Vec<Shape> {
+    [(2, 2), (2, 1), (1, 2), (1, 1)]
+        .into_iter()
+        .flat_map(|(senders, receivers)| support.smallest(senders, receivers, 2))
+        .collect()
+}
+
+fn call_names(support: &FlavourSupport) -> [&'static str; 2] {
+    if support.abilities.is_queue { ["try_push", "try_pop"] } else { ["try_send", "try_recv"] }
+}
+
+impl Explorer<'_> {
+    pub fn survey(
+        &self,
+        flavour: usize,
+        support: &FlavourSupport,
+        deadline: Instant,
+    ) -> Result<Survey, Setback> {
+        let look = |shape: Shape, offsets: u32| {
+            let mut puppets = Puppets::start(self.queue, flavour, shape, os::current_cpu(), self.interrupt)?;
+            puppets.open(0)?;
+            let mut calls: [Vec<Recording>; 2] = Default::default();
+            for _ in (0..offsets).take_while(|_| Instant::now() < deadline) {
+                for (turns, puppet) in calls.iter_mut().zip([0, shape.senders]) {
+                    let mut recorded = Vec::new();
+                    if puppets.record(puppet, &mut recorded)? != CallEnd::Succeeded {
+                        return Ok(calls);
+                    }
+                    turns.push(recorded.remove(0));
+                }
+            }
+            Ok::<_, Setback>(calls)
+        };
+        let look = |shape, offsets| {
+            parallel::on_a_new_thread(|| look(shape, offsets)).unwrap_or(Err(Setback::GaveUp))
+        };
+        let shapes = shapes(support);
+        let mut survey = Survey::default();
+        if let Some(&shape) = shapes.first() {
+            let cost = |(call, mut turns): (&'static str, Vec<Recording>)| {
+                turns.sort_by_key(|turn| turn.instructions);
+                let usual = turns.get(turns.len() / 2)?;
+                Some(CallCost {
+                    call,
+                    instructions: usual.instructions,
+                    atomic_updates: usual.atomic_updates,
+                })
+            };
+            survey.costs = call_names(support).into_iter().zip(look(shape, 5)?).filter_map(cost).collect();
+        }
+        if let Some(&shape) = shapes.iter().find(|shape| shape.capacity.is_none()) {
+            survey.edges = edges(&look(shape, SURVEYED)?);
+        }
+        Ok(survey)
+    }
+
+    /// Tests every flavour, each with its survey. It stops at the first `Blocks`, which is the worst.
+    pub fn test_progress(
+        &self,
+        flavours: &[FlavourSupport],
+        surveys: &[Survey],
+        deadline: Instant,
+    ) -> Result<Progress, Setback> {
+        let calls = surveys
+            .iter()
+            .map(|survey| survey.costs.clone())
+            .find(|costs| !costs.is_empty())
+            .unwrap_or_default();
+        let progress =
+            Mutex::new(Ok(Progress { verdict: Verdict::Unhindered, calls, ..Progress::default() }));
+        let mut tasks = flavours
+            .iter()
+            .enumerate()
+            .flat_map(|(flavour, support)| shapes(support).into_iter().map(move |shape| (flavour, shape)));
+        parallel::for_each(&mut tasks, &|(flavour, shape), cpu| {
+            let mut found = Progress { verdict: Verdict::Unhindered, ..Progress::default() };
+            let tested =
+                Puppets::start(self.queue, flavour, shape, cpu, self.interrupt).and_then(|puppets| {
+                    let support = &flavours[flavour];
+                    ShapeTest {
+                        puppets,
+                        shape,
+                        is_queue: support.abilities.is_queue,
+                        names: call_names(support),
+                    }
+                    .run(&surveys[flavour].edges, deadline, &mut found)
+                });
+            let mut progress = unpoisoned(progress.lock());
+            let why = match tested {
+                Ok(()) => None,
+                Err(Setback::GaveUp) if Instant::now() >= deadline => {
+                    Some("there was too little time; raise --for, or add --lock-free".into())
+                }
+                Err(Setback::GaveUp) => {
+                    Some("a call hung, panicked or crashed with no thread stopped".into())
+                }
+                Err(setback) => {
+                    *progress = Err(setback);
+                    return false;
+                }
+            };
+            let Ok(all) = &mut *progress else { return false };
+            all.stops += found.stops;
+            if why.is_some() && found.verdict == Verdict::Unhindered {
+                found = Progress { why, ..Progress::default() };
+            }
+            if found.verdict > all.verdict {
+                (all.verdict, all.why, all.evidence) = (found.verdict, found.why, found.evidence);
+            }
+            all.verdict != Verdict::Blocks
+                && (Instant::now() < deadline || all.verdict == Verdict::Unhindered)
+        });
+        let progress = unpoisoned(progress.into_inner())?;
+        Ok(match progress.verdict {
+            Verdict::Unhindered if progress.stops == 0 => Progress {
+                why: Some(
+                    "it has no shape of one or two ends a side in which a call could be stopped".into(),
+                ),
+                ..Progress::default()
+            },
+            _ => progress,
+        })
+    }
+}
+
+/// The first offsets, after the very first, at which a send or a receive takes a path that is rare.
+fn edges(calls: &[Vec<Recording>; 2]) -> Vec<u32> {
+    let mut edges = Vec::new();
+    for turns in calls {
+        let mut counts: HashMap<u64, usize> = HashMap::new();
+        turns.iter().for_each(|turn| *counts.entry(turn.path).or_default() += 1);
+        edges.extend(
+            (0..)
+                .zip(turns)
+                .skip(1)
+                .filter(|(_, turn)| 4 * counts[&turn.path] < turns.len())
+                .map(|(offset, _)| offset),
+        );
+    }
+    edges.sort_unstable();
+    edges.dedup();
+    edges.truncate(MOST_EDGES);
+    edges
+}

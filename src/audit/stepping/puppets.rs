@@ -1,0 +1,200 @@
+//! Puppets are traced threads that make one `try_` call at a time, whenever the tracer says. Both sides are here.
+
+use std::{
+    hint::black_box,
+    sync::{Mutex, atomic::AtomicBool},
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Setback,
+    machine::{Pace, Point, Recording, Stop},
+    marks::{Mark, MarkKind, ended_if_recorded},
+    session::Session,
+    stage::{TIME_LIMIT, start_threads},
+};
+use crate::{
+    audit::jobs::flavour_of,
+    strategy::{Layout, channel::Shape, erased::End, tracked::Tracked},
+    sync::unpoisoned,
+    worker::{Context, Job, JobError},
+};
+
+// A puppet's commands. The conductor's is one more than the count of earlier items to open a queue with.
+const CALL: u32 = 1;
+const RECORDED_CALL: u32 = 2;
+const TAKE_AN_END: u32 = 3;
+const DROP_THE_END: u32 = 4;
+
+/// A call that yields this often, or runs for this many timer ticks, is spinning.
+const MOST_POLLS: usize = 300;
+const MOST_TICKS: usize = 6;
+/// A call is recorded for only this many turns, which show where it waits.
+const RECORDED_TURNS: usize = 12;
+
+/// A `PuppetsJob` starts a puppet for each end of a shape, senders first, and then the conductor.
+#[derive(Serialize, Deserialize)]
+pub struct PuppetsJob {
+    queue: String,
+    flavour: usize,
+    senders: usize,
+    receivers: usize,
+    capacity: Option<usize>,
+}
+
+impl Job for PuppetsJob {
+    const NAME: &'static str = "Puppets";
+    type Reply = Vec<u32>;
+
+    fn queue(&self) -> &str {
+        &self.queue
+    }
+
+    fn occasion(&self) -> String {
+        String::new()
+    }
+
+    fn time_limit(&self) -> Duration {
+        TIME_LIMIT
+    }
+
+    fn run(&self, context: &mut Context) -> Result<Vec<u32>, JobError> {
+        let queue = flavour_of(context, &self.queue, self.flavour)?.clone();
+        let layout = Layout::one_way(Shape::new(self.senders, self.receivers, self.capacity));
+        let handles = Mutex::new(None);
+        start_threads(layout.threads() + 1, move |thread| {
+            let mut end: Option<Box<End>> = None;
+            let mut has_succeeded = false;
+            let is_a_sender = layout.senders.contains(&thread);
+            while let Some(command) = Mark::of(MarkKind::Idle, has_succeeded).send() {
+                match (command, end.as_deref_mut()) {
+                    _ if thread == layout.threads() => {
+                        *unpoisoned(handles.lock()) = (queue.open)(&layout, command - 1).ok()
+                    }
+                    (CALL | RECORDED_CALL, Some(end)) if is_a_sender => {
+                        let item = Tracked::bare(1);
+                        has_succeeded = black_box(ended_if_recorded(command == RECORDED_CALL, || {
+                            (queue.try_send)(end, item)
+                        }))
+                        .is_ok();
+                    }
+                    (CALL | RECORDED_CALL, Some(end)) => {
+                        has_succeeded =
+                            black_box(ended_if_recorded(command == RECORDED_CALL, || (queue.try_recv)(end)))
+                                .is_ok();
+                    }
+                    (TAKE_AN_END, _) => {
+                        end = unpoisoned(handles.lock()).as_ref().map(|handles| handles(thread))
+                    }
+                    _ => end = None,
+                }
+            }
+        })
+    }
+}
+
+/// A `CallEnd` says what came of a puppet's call.
+#[derive(Clone, Copy, PartialEq)]
+pub enum CallEnd {
+    Succeeded,
+    Refused,
+    /// It reached the point at which it was to be stopped.
+    Stopped,
+    Spins,
+    Sleeps,
+}
+
+/// `Puppets` is the tracer's side.
+pub struct Puppets<'a> {
+    session: Session<'a>,
+    has_ends: bool,
+}
+
+impl<'a> Puppets<'a> {
+    pub fn start(
+        queue: &str,
+        flavour: usize,
+        shape: Shape,
+        cpu: Option<usize>,
+        interrupt: &'a AtomicBool,
+    ) -> Result<Puppets<'a>, Setback> {
+        let Shape { senders, receivers, capacity } = shape;
+        let job = PuppetsJob { queue: queue.into(), flavour, senders, receivers, capacity };
+        Ok(Puppets { session: Session::start(&job, cpu, interrupt)?, has_ends: false })
+    }
+
+    /// Drops the last queue, and gives each puppet its end of a new one that `earlier` items have gone through.
+    pub fn open(&mut self, earlier: u32) -> Result<(), Setback> {
+        let conductor = self.session.conductor;
+        let puppets = |command| (0..conductor).map(move |puppet| (puppet, command));
+        let drops = puppets(DROP_THE_END).filter(|_| self.has_ends);
+        let commands: Vec<_> = drops.chain([(conductor, earlier + 1)]).chain(puppets(TAKE_AN_END)).collect();
+        self.has_ends = true;
+        commands.into_iter().try_for_each(|(thread, command)| {
+            self.session.command(thread, command)?.map(drop).map_err(|_| Setback::GaveUp)
+        })
+    }
+
+    pub fn call(&mut self, puppet: usize) -> Result<CallEnd, Setback> {
+        self.session.machine.answer(puppet, CALL);
+        self.follow(puppet, None, None)
+    }
+
+    /// Adds a recording for each of the call's first turns.
+    pub fn record(&mut self, puppet: usize, turns: &mut Vec<Recording>) -> Result<CallEnd, Setback> {
+        self.session.machine.answer(puppet, RECORDED_CALL);
+        self.follow(puppet, None, Some(turns))
+    }
+
+    /// Begins a call, and stops it at a point of one of its turns.
+    pub fn stop(&mut self, puppet: usize, turn: usize, at: Point) -> Result<CallEnd, Setback> {
+        self.session.machine.answer(puppet, CALL);
+        self.follow(puppet, Some((turn, at)), None)
+    }
+
+    /// Lets a call that was stopped finish.
+    pub fn release(&mut self, puppet: usize) -> Result<(), Setback> {
+        self.session.run_alone(puppet)?.map(drop).map_err(|_| Setback::GaveUp)
+    }
+
+    pub fn check_for_own_threads(&self) -> Result<(), Setback> {
+        self.session.machine.check_for_own_threads()
+    }
+
+    fn follow(
+        &mut self,
+        puppet: usize,
+        stop: Option<(usize, Point)>,
+        mut recordings: Option<&mut Vec<Recording>>,
+    ) -> Result<CallEnd, Setback> {
+        let mut ticks = 0;
+        for turn in 0..MOST_POLLS {
+            let mut recording = Recording::default();
+            let is_recorded = recordings.is_some() && turn < RECORDED_TURNS && ticks == 0;
+            let pace = match stop {
+                Some((stopped_turn, at)) if stopped_turn == turn => Pace::Until(at),
+                _ if is_recorded => Pace::Recorded(&mut recording),
+                _ => Pace::Free,
+            };
+            let stop = self.session.machine.run(puppet, pace)?;
+            recordings
+                .iter_mut()
+                .filter(|_| is_recorded)
+                .for_each(|turns| turns.push(std::mem::take(&mut recording)));
+            match stop {
+                Stop::Marked(mark) => {
+                    return Ok(if mark.flag { CallEnd::Succeeded } else { CallEnd::Refused });
+                }
+                Stop::Reached => return Ok(CallEnd::Stopped),
+                Stop::Slept => return Ok(CallEnd::Sleeps),
+                Stop::Crashed(_) => return Err(Setback::GaveUp),
+                Stop::Spun if ticks == MOST_TICKS => break,
+                Stop::Spun => ticks += 1,
+                Stop::Polled | Stop::Called => {}
+            }
+        }
+        Ok(CallEnd::Spins)
+    }
+}

@@ -1,0 +1,88 @@
+//! A session is one worker whose threads are traced. Its last thread is the conductor, which opens and drops the queue.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::{
+    Setback,
+    machine::{Alertness, Machine, Pace, Stop},
+    marks::{Mark, MarkKind},
+};
+use crate::worker::{Job, JobError, LoneWorker};
+
+/// A thread that runs alone is given up on after this many turns, of which this many may be whole ticks.
+const MOST_TURNS_ALONE: usize = 2_000;
+const MOST_TICKS_ALONE: usize = 100;
+/// This much time passes between two plays, so that nothing which a crate remembers of the last is still recent.
+const BETWEEN_PLAYS_NS: u64 = 10_000_000_000;
+
+/// The machine comes first, since it must be dropped before the worker can be reaped.
+pub struct Session<'a> {
+    pub machine: Machine,
+    worker: LoneWorker<'a>,
+    interrupt: &'a AtomicBool,
+    pub conductor: usize,
+}
+
+impl From<JobError> for Setback {
+    fn from(error: JobError) -> Setback {
+        if let JobError::Interrupted = error { Setback::Interrupted } else { Setback::GaveUp }
+    }
+}
+
+impl<'a> Session<'a> {
+    /// Starts a worker with a job that gives the ids of its threads, and brings each to its first `Idle`.
+    pub fn start(
+        job: &impl Job<Reply = Vec<u32>>,
+        cpu: Option<usize>,
+        interrupt: &'a AtomicBool,
+    ) -> Result<Session<'a>, Setback> {
+        let mut worker = LoneWorker::start(interrupt)?;
+        let threads = worker.run(job)?;
+        let machine = Machine::attach(worker.id(), &threads, cpu)?;
+        let mut session = Session { machine, worker, interrupt, conductor: threads.len() - 1 };
+        session.machine.check_for_own_threads()?;
+        for thread in 0..threads.len() {
+            // The first mark only ends its wait for a tracer.
+            for _ in 0..2 {
+                session.run_alone(thread)?.map_err(|_| Setback::GaveUp)?;
+            }
+        }
+        Ok(session)
+    }
+
+    pub fn ask<J: Job>(&mut self, job: &J) -> Result<J::Reply, Setback> {
+        Ok(self.worker.run(job)?)
+    }
+
+    pub fn check_interrupt(&self) -> Result<(), Setback> {
+        // Relaxed: the flag carries no data.
+        if self.interrupt.load(Relaxed) { Err(Setback::Interrupted) } else { Ok(()) }
+    }
+
+    /// Gives an idle thread a command, and runs it until it is idle again. The inner error says how it crashed.
+    pub fn command(&mut self, thread: usize, command: u32) -> Result<Result<Mark, String>, Setback> {
+        if thread == self.conductor {
+            self.check_interrupt()?;
+            self.machine.pass_time(BETWEEN_PLAYS_NS);
+        }
+        self.machine.answer(thread, command);
+        self.run_alone(thread)
+    }
+
+    /// Runs a thread until it is idle. The inner error says how it crashed.
+    pub fn run_alone(&mut self, thread: usize) -> Result<Result<Mark, String>, Setback> {
+        let mut ticks = 0;
+        for _ in 0..MOST_TURNS_ALONE {
+            match self.machine.run(thread, Pace::Free)? {
+                Stop::Marked(mark) if mark.kind == MarkKind::Idle => return Ok(Ok(mark)),
+                Stop::Crashed(how) => return Ok(Err(how)),
+                Stop::Spun => ticks += 1,
+                _ => {}
+            }
+            if ticks == MOST_TICKS_ALONE || self.machine.alertness(thread) == Alertness::Asleep {
+                break;
+            }
+        }
+        Err(Setback::GaveUp)
+    }
+}

@@ -1,0 +1,32 @@
+//! A worker process that one caller has to itself, and may trace.
+
+use std::sync::atomic::AtomicBool;
+
+use super::{Job, JobError, NoReply, child::Child, protocol};
+
+/// A `LoneWorker` is this executable started again. It dies with the thread that started it.
+pub struct LoneWorker<'a> {
+    child: Child,
+    interrupt: &'a AtomicBool,
+}
+
+fn lost(no_reply: NoReply) -> JobError {
+    no_reply
+        .cause()
+        .map_or(JobError::Interrupted, |cause| JobError::fault(format!("its worker {cause}"), true))
+}
+
+impl<'a> LoneWorker<'a> {
+    pub fn start(interrupt: &'a AtomicBool) -> Result<LoneWorker<'a>, JobError> {
+        Ok(LoneWorker { child: Child::start(None, interrupt).map_err(lost)?.0, interrupt })
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn run<J: Job>(&mut self, job: &J) -> Result<J::Reply, JobError> {
+        let request = protocol::request(job).map_err(|error| JobError::Refused(error.to_string()))?;
+        self.child.ask(&request, job.time_limit(), self.interrupt).map_err(lost)?
+    }
+}

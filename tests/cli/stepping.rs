@@ -1,0 +1,50 @@
+//! `audit` steps queues here: the test of progress, the schedules of small scenarios, and their replay.
+
+use crate::{
+    audit::{audit, finds_fault},
+    sandbox::{items, run},
+};
+
+/// Both parts end by themselves, or at the fault that they are after, long before this time.
+const PROGRESS: &str = "--only progress --for 20min";
+const SCHEDULES: &str = "--only schedules --for 20min";
+
+#[test]
+fn each_built_in_queue_has_the_progress_that_is_claimed_for_it() {
+    let described = format!("\n{}", run("strategies").exits(0).out);
+    let measured = run(&format!("audit {PROGRESS} --json")).exits(0).json();
+    assert!(items(&measured["queues"]).len() >= 9);
+    for queue in items(&measured["queues"]) {
+        let (_, about) = described.split_once(&format!("\n{}: ", queue["name"].as_str().unwrap())).unwrap();
+        let claim = about.split_once("progress: ").unwrap().1.lines().next().unwrap();
+        assert!(
+            claim.starts_with(queue["progress"]["verdict"].as_str().unwrap()),
+            "`{claim}` is claimed for {queue}"
+        );
+    }
+}
+
+#[test]
+fn progress_is_a_fault_only_when_it_is_asked_for() {
+    run(&format!("audit array {PROGRESS}")).exits(0).says("progress: blocks");
+    run(&format!("audit array {PROGRESS} --lock-free")).exits(1).says("FAULT: it is not lock-free");
+    run("audit ring --for 1ms --lock-free --in-process").exits(2).says("could not be tested");
+}
+
+#[test]
+fn a_race_gets_a_schedule_that_replays_it_in_its_own_build_alone() {
+    let fault = finds_fault("races", "closed-early", SCHEDULES);
+    let replay = format!("--replay {}", fault["replay"].as_str().unwrap());
+    for _ in 0..3 {
+        let again = &audit("races", &format!("{replay} --json")).exits(1).json()["queues"][0]["faults"][0];
+        assert_eq!((&again["kind"], &again["interleaving"]), (&fault["kind"], &fault["interleaving"]));
+    }
+    run(&format!("audit {replay}")).exits(2).says("from another build");
+    run("audit --replay nonsense").exits(2).says("schedule");
+}
+
+#[test]
+fn a_hang_is_proved_without_waiting_for_it() {
+    // Real threads would wait 5 s, and give no schedule.
+    assert!(finds_fault("closes-silently", "hangs-after-close", SCHEDULES)["replay"].is_string());
+}
