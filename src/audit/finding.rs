@@ -131,7 +131,7 @@ pub struct Fault {
     pub is_only_across_senders: bool,
     /// The schedule that shows it, if it was found by stepping.
     #[serde(skip)]
-    pub interleaving: Option<Interleaving>,
+    pub interleaving: Option<Box<Interleaving>>,
 }
 
 impl Fault {

@@ -66,7 +66,8 @@ pub struct Args {
     until: Option<FaultKind>,
     /// For tests: do only this part of the search
     #[arg(long, value_name = "PART", hide = true, value_parser = choice([
-        ("experiments", Part::Experiments), ("progress", Part::Progress), ("schedules", Part::Schedules), ("threads", Part::Threads),
+        ("experiments", Part::Experiments), ("wraps", Part::Wraps), ("progress", Part::Progress),
+        ("schedules", Part::Schedules), ("threads", Part::Threads),
     ]))]
     only: Option<Part>,
     #[command(flatten)]

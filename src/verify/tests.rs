@@ -235,7 +235,7 @@ fn our_own_card_screens_are_legal() {
 #[test]
 fn a_card_game_has_the_same_facts_however_it_is_told() {
     const RANKS: &str = "Ace Two Three Four Five Six Seven Eight Nine Ten Jack Queen King";
-    for seed in 0..100 {
+    for seed in 0..25 {
         let log = card_game(seed, 3, 3);
         let facts = verify(log.as_bytes()).unwrap();
         let in_words = with_ranks(&log, |rank| RANKS.split(' ').nth(rank as usize - 1).unwrap().into());

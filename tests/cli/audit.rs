@@ -128,12 +128,12 @@ fn each_fault_that_needs_no_race_is_found_by_an_experiment() {
         let fault = finds_fault(bug, "never-woken", EXPERIMENTS);
         assert!(fault["expected"].as_str().unwrap().contains(rule), "{fault}");
     }
-    let mut bugs_and_kinds =
-        vec![("storms", "wake-storm"), ("overflows", "panic"), ("leaks-at-a-wrap", "leaked")];
+    let mut bugs_and_kinds = vec![("storms", "wake-storm"), ("overflows", "panic")];
     bugs_and_kinds.extend(cfg!(target_os = "linux").then_some(("grows", "grows")));
     for (bug, kind) in bugs_and_kinds {
         finds_fault(bug, kind, EXPERIMENTS);
     }
+    finds_fault("leaks-at-a-wrap", "leaked", "--only wraps --for 20min");
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! `audit` steps queues here: the test of progress, the schedules of small scenarios, and their replay.
 
+use std::process::Command;
+
 use crate::{
     audit::{audit, finds_fault},
-    sandbox::{items, run},
+    sandbox::{Ran, items, run},
 };
 
 /// Both parts end by themselves, or at the fault that they are after, long before this time.
@@ -10,7 +12,10 @@ const PROGRESS: &str = "--only progress --for 20min";
 const SCHEDULES: &str = "--only schedules --for 20min";
 
 #[test]
+#[ignore = "takes a minute on a debug build; CI sets CROUPIER to a release build, and runs it"]
 fn each_built_in_queue_has_the_progress_that_is_claimed_for_it() {
+    let binary = std::env::var_os("CROUPIER").unwrap_or(env!("CARGO_BIN_EXE_croupier").into());
+    let run = |args: &str| Ran::from(Command::new(&binary).args(args.split(' ')).output().unwrap());
     let described = format!("\n{}", run("strategies").exits(0).out);
     let measured = run(&format!("audit {PROGRESS} --json")).exits(0).json();
     assert!(items(&measured["queues"]).len() >= 9);
@@ -26,6 +31,7 @@ fn each_built_in_queue_has_the_progress_that_is_claimed_for_it() {
 
 #[test]
 fn progress_is_a_fault_only_when_it_is_asked_for() {
+    run(&format!("audit ring {PROGRESS} --lock-free")).exits(0).says("progress: unhindered");
     run(&format!("audit array {PROGRESS}")).exits(0).says("progress: blocks");
     run(&format!("audit array {PROGRESS} --lock-free")).exits(1).says("FAULT: it is not lock-free");
     run("audit ring --for 1ms --lock-free --in-process").exits(2).says("could not be tested");

@@ -45,7 +45,7 @@ impl Search<'_, '_> {
             }
         }
         self.result.has_all_experiments = is_whole && jobs.is_empty();
-        self.play_around_wraps(usable, end)
+        Ok(())
     }
 
     fn run_experiment(&mut self, job: &ExperimentJob) -> Result<Outcome, JobError> {
@@ -65,7 +65,8 @@ impl Search<'_, '_> {
         }
     }
 
-    fn play_around_wraps(&mut self, usable: &[usize], end: Duration) -> Result<(), JobError> {
+    pub(super) fn play_around_wraps(&mut self, usable: &[usize]) -> Result<(), JobError> {
+        let end = self.end_of_part(EXPERIMENTS_END);
         let mut test_cases = Vec::new();
         for &flavour in usable.iter().filter(|&&flavour| !self.result.flavours[flavour].abilities.is_queue) {
             // A counter's wrap matters most where the capacity does not divide it.

@@ -75,6 +75,7 @@ pub struct SearchOptions {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
     Experiments,
+    Wraps,
     Progress,
     Schedules,
     Threads,
@@ -128,6 +129,9 @@ impl<'a, 'b> Search<'a, 'b> {
         let Some(usable) = search.find_flavours()? else { return Ok(search.result) };
         if options.has(Part::Experiments) {
             search.experiment(&usable)?;
+        }
+        if options.has(Part::Wraps) {
+            search.play_around_wraps(&usable)?;
         }
         search.step(&usable)?;
         if options.has(Part::Threads) && !search.has_found_its_fault() {

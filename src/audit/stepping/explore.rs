@@ -194,7 +194,10 @@ impl Explorer<'_> {
         Ok(play(Some(&waits))?.filter(|(fault, ..)| fault.kind == first.kind).map(
             |(fault, turns, decisions)| {
                 let moments = moments(&turns, decisions);
-                Fault { interleaving: Some(Interleaving { decisions: decisions.into(), moments }), ..fault }
+                Fault {
+                    interleaving: Some(Box::new(Interleaving { decisions: decisions.into(), moments })),
+                    ..fault
+                }
             },
         ))
     }

@@ -147,7 +147,7 @@ impl ShapeTest<'_> {
             queued += succeeds(0)?;
             queued = queued.saturating_sub(succeeds(self.shape.senders)?);
         }
-        for _ in queued..setting.queued {
+        for _ in 0..setting.queued.saturating_sub(queued) {
             queued += succeeds(self.shape.senders - 1)?;
         }
         Ok(queued)

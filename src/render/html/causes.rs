@@ -92,7 +92,7 @@ fn bars(
     page: &Page,
     case: &Case,
     title: &str,
-    parts: fn(&Cell) -> Option<Vec<(f64, Part)>>,
+    parts: impl Fn(&Cell) -> Option<Vec<(f64, Part)>>,
     more: fn(&Cell) -> String,
 ) -> Option<Markup> {
     let rows = page.at(case).iter().filter_map(|cell| {

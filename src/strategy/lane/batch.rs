@@ -104,7 +104,7 @@ impl<C: Batch<T>, T: Payload> BatchCaller for Caller<C, T> {
 
     fn try_recv(&mut self, ends: &mut dyn Any, inbox: &mut Inbox) {
         let rx = typed::<C, T>(ends).rx();
-        in_queue!(C::try_recv_many(rx, &mut self.received, inbox.most()));
+        in_queue!(C::try_recv_many(rx, &mut self.received, inbox.batch_limit()));
         inbox.accept_all(&mut self.received);
     }
 }

@@ -144,9 +144,9 @@ impl<T: Payload> Receiver for BufferReceiver<'_, T> {
     }
 
     fn try_recv_many(&mut self, inbox: &mut Inbox, _: Caller) {
-        self.batch.reserve(inbox.most());
+        self.batch.reserve(inbox.batch_limit());
         let mut state = self.buffer.monitor.lock();
-        let count = inbox.most().min(state.items.len());
+        let count = inbox.batch_limit().min(state.items.len());
         self.batch.extend(state.items.drain(..count));
         state.unlock_and_notify_many(SENDERS, count);
         inbox.accept_all(&mut self.batch);

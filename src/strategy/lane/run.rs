@@ -111,7 +111,7 @@ impl<'a> Inbox<'a> {
         self.limit(most as u64);
     }
 
-    pub fn most(&self) -> usize {
+    pub fn batch_limit(&self) -> usize {
         self.most_of_a_batch
     }
 

@@ -1,6 +1,6 @@
 //! Tells what an instruction is about to do to memory.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map::Entry};
 
 use iced_x86::{
     Decoder, DecoderOptions, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, Register, UsedMemory,
@@ -37,12 +37,13 @@ pub struct Effect {
 impl Instructions {
     pub fn effect(&mut self, memory: &Memory, registers: &user_regs_struct) -> Result<Effect, Setback> {
         let rip = registers.rip;
-        if !self.0.contains_key(&rip) {
-            let bytes: [u8; LONGEST_INSTRUCTION] = memory.read(rip)?;
-            self.0
-                .insert(rip, Decoded::of(&Decoder::with_ip(64, &bytes, rip, DecoderOptions::NONE).decode()));
-        }
-        let Decoded { is_atomic, is_unrepeatable, operands } = &self.0[&rip];
+        let Decoded { is_atomic, is_unrepeatable, operands } = &*match self.0.entry(rip) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let bytes: [u8; LONGEST_INSTRUCTION] = memory.read(rip)?;
+                new.insert(Decoded::of(&Decoder::with_ip(64, &bytes, rip, DecoderOptions::NONE).decode()))
+            }
+        };
         if *is_unrepeatable {
             let reason =
                 "it reads the CPU's time-stamp counter or its random numbers, so no schedule would replay";
