@@ -140,6 +140,10 @@ impl super::Sender for UnrefusedSender<'_> {
         self.0.send(run).inspect(|()| assert_eq!(self.failed_polls(), 0, "the queue was full"))
     }
 
+    fn try_send_many(&mut self, outbox: &mut super::Outbox, caller: super::Caller) {
+        self.0.try_send_many(outbox, caller);
+    }
+
     fn failed_polls(&self) -> u64 {
         self.0.failed_polls()
     }
