@@ -39,6 +39,8 @@ struct State<T> {
     wakers: BTreeMap<(usize, usize), Waker>,
     /// A future has been woken, and none has been polled since.
     is_waking: bool,
+    /// A receiver has taken an item, and has yet to finish with its slot.
+    is_reading: bool,
     litter: Vec<[u8; 64]>,
 }
 
@@ -150,6 +152,12 @@ impl<T: Item> End<T> {
     }
 
     fn push(&self, state: &mut State<T>, item: T) -> Result<(), Refusal<T>> {
+        if has("dawdles") {
+            (0..60).for_each(|_| std::thread::sleep(Duration::from_micros(1)));
+        }
+        if state.is_reading && !state.items.is_empty() {
+            state.withheld = 1;
+        }
         if state.ends[1] == 0 && !has("sends-to-nobody") {
             return Err(Refusal::Closed(item));
         } else if state.items.len() + state.withheld >= state.room || self.has_used_its_share(state) {
@@ -179,7 +187,7 @@ impl<T: Item> End<T> {
     fn pop(&self, state: &mut State<T>, (): ()) -> Result<T, Refusal<()>> {
         let is_closed = state.ends[0] == 0;
         let item = state.items.pop_front_if(|_| !(is_closed && has("closes-with-items")));
-        if BUG.starts_with("late") {
+        if BUG.starts_with("late") || state.withheld > 0 && item.is_none() {
             self.give_room_back_late(state, item.is_some());
         } else if item.is_some() && !has("never-wakes-senders") {
             self.wake_all(state);
@@ -213,6 +221,9 @@ impl<T: Item> Channel<T> for Buggy {
         if has("mpsc-wears-out") && shape.receivers > 1 {
             return None;
         }
+        if has("has-a-thread") {
+            std::thread::spawn(|| ());
+        }
         let asked = shape.capacity.filter(|&capacity| capacity > 0)?;
         let room = asked + usize::from(has("roomy")) - usize::from(has("cramped"));
         let state = State {
@@ -225,6 +236,7 @@ impl<T: Item> Channel<T> for Buggy {
             try_recvs: 0,
             wakers: BTreeMap::new(),
             is_waking: false,
+            is_reading: false,
             litter: Vec::new(),
         };
         let shared = Arc::new((Mutex::new(state), Condvar::new()));
@@ -237,6 +249,9 @@ impl<T: Item> Channel<T> for Buggy {
         let is_stuck = |state: &State<T>| state.items.len() >= state.room && state.ends[1] > 0;
         while has("tries-until-closed") && is_stuck(&tx.lock()) {
             std::thread::yield_now();
+        }
+        while has("tries-with-system-calls") && is_stuck(&tx.lock()) {
+            std::hint::black_box(std::process::id());
         }
         tx.push(&mut tx.lock(), item).map_err(|(Refusal::Later(item) | Refusal::Closed(item))| item)
     }
@@ -251,7 +266,11 @@ impl<T: Item> Channel<T> for Buggy {
             state.litter.push([1; 64]);
         }
         let popped = rx.pop(&mut state, ());
+        state.is_reading = has("racy-room") && popped.is_ok();
         drop(state);
+        if has("racy-room") {
+            rx.lock().is_reading = false;
+        }
         popped.map_err(|refusal| match refusal {
             // Between the two locks a sender can send, and leave.
             Refusal::Later(()) if !(has("races") && rx.lock().ends[0] == 0) => TryRecvError::Empty,

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Audits published versions of channels that have known bugs, and the versions that fixed them, and
-# prints which bugs are found and how fast. About 5 minutes to build, and 25 to run. Needs jq.
+# prints which bugs are found and how fast. About 5 minutes to build, and 20 to run. Needs jq.
 #
-# Usage: [RUNS=5] [FIXED_RUNS=1] [REPLAYS=100] scripts/museum.sh [AUDIT OPTIONS]
+# Usage: [RUNS=5] [FIXED_RUNS=1] [REPLAYS=100] [ONLY=REGEX] scripts/museum.sh [AUDIT OPTIONS]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD home=${MUSEUM_HOME:-$PWD/target/museum}
@@ -42,22 +42,43 @@ look() { # NAME KINDS OPTIONS...
     | [(.faults[] | select(.kind | test($kinds)) | "\(.found_after_ns / 1e7 | round / 100)s"), (.notes[] | select(.kind | test($kinds)) | "noted")][0] // "no"'
 }
 
-# Prints how many replays show that finding again, if the last look gave it a schedule.
+# Prints when the broken version was found out in each run. An audit that has shown the fault need not go on.
+runs() { # NAME KINDS OPTIONS...
+  local until=(--until "${2%%|*}")
+  [[ $2 =~ $notes ]] && until=()
+  for _ in $(seq "${RUNS:-5}"); do look "$@" "${until[@]}"; done | paste -sd ' '
+}
+
+beside_busy_loops() { # COMMAND...
+  local loops=()
+  for _ in 1 2; do
+    timeout 10m sh -c 'while :; do :; done' >/dev/null &
+    loops+=($!)
+  done
+  "$@"
+  kill "${loops[@]}"
+}
+
+# Prints how many replays show the finding of the last look again, or why it has no schedule.
 replays() { # NAME KINDS
   local schedule shown=0 times=${REPLAYS:-100}
-  schedule=$(jq -r --arg kinds "^($2)\$" '[.queues[0].faults[] | select(.kind | test($kinds)).replay // empty][0] // ""' "$home/$1.json")
-  [[ $schedule ]] || return 0
+  schedule=$(jq -r --arg kinds "^($2)\$" '[.queues[0].faults[] | select(.kind | test($kinds))
+    | .replay // if .shape.schedule == "one-thread" then "no race" else "no schedule" end][0] // ""' "$home/$1.json")
+  [[ $schedule && $schedule != no\ * ]] || { echo "$schedule" && return; }
   for _ in $(seq "$times"); do [[ $(look "$1" "$2" --replay "$schedule") == no ]] || ((++shown)); done
   echo "$shown of $times"
 }
 
 ulimit -c 0
-printf '| version and adapter | looked for | found after, in each run | replayed | in the fixed version |\n|---|---|---|---|---|\n'
-exhibits | while read -r crate broken fixed adapter kinds; do
-  found=() accused=()
-  for _ in $(seq "${RUNS:-5}"); do found+=("$(look "$crate-$broken-$adapter" "$kinds" "$@")"); done
+notes='^(burns-cpu|keeps-items|cancel-loses-item|falsely-full)$'
+printf '| version and adapter | looked for | found after, in each run | beside two busy loops | replayed | in the fixed version |\n'
+printf '|---|---|---|---|---|---|\n'
+exhibits | grep -E "${ONLY:-.}" | while read -r crate broken fixed adapter kinds; do
+  name=$crate-$broken-$adapter accused=()
+  busy=$(beside_busy_loops runs "$name" "$kinds" "$@")
+  quiet=$(runs "$name" "$kinds" "$@")
   if [[ $fixed != - ]]; then
     for _ in $(seq "${FIXED_RUNS:-1}"); do accused+=("$(look "$crate-$fixed-$adapter" "$kinds" "$@")"); done
   fi
-  echo "| $crate $broken, $adapter | ${kinds//|/, } | ${found[*]} | $(replays "$crate-$broken-$adapter" "$kinds") | ${accused[*]:+$fixed: ${accused[*]}} |"
+  echo "| $crate $broken, $adapter | ${kinds//|/, } | $quiet | $busy | $(replays "$name" "$kinds") | ${accused[*]:+$fixed: ${accused[*]}} |"
 done

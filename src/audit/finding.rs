@@ -62,7 +62,7 @@ kinds! {
         FalselyFull => "try_send can say full while there is room",
         FalselyEmpty => "try_recv can say empty while an item is queued",
         MoreRoom => "it has more room than was asked for",
-        LateRoom => "it gives room back in batches, or splits it among the senders",
+        LateRoom => "it gives room back late or in batches, or splits it among the senders",
         NeverCloses => "it does not say closed once the other side has gone",
         CancelLosesItem => "a cancelled receive can destroy an item",
         BurnsCpu => "a call that waits burns CPU",

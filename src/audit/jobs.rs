@@ -89,19 +89,15 @@ impl Job for ScenarioJob {
         &self.queue
     }
 
-    fn occasion(&self) -> String {
-        String::new()
-    }
-
     fn time_limit(&self) -> Duration {
         self.limits.timeout + self.limits.patience.max(STALL)
     }
 
     fn run(&self, context: &mut Context) -> Result<PlaySummary, JobError> {
         let queue = flavour_of(context, &self.queue, self.flavour)?;
-        let rooms = context.cache::<HashMap<(String, usize, Layout), KnownRoom>>();
-        let known_room =
-            rooms.entry((self.queue.clone(), self.flavour, self.scenario.layout())).or_default().clone();
+        let rooms = context.cache::<HashMap<(String, usize, Layout, bool), KnownRoom>>();
+        let key = (self.queue.clone(), self.flavour, self.scenario.layout(), self.scenario.has_racy_room);
+        let known_room = rooms.entry(key).or_default().clone();
         Ok(play(queue, &self.scenario, &self.limits, &known_room, context.interrupt)?)
     }
 }

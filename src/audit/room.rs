@@ -3,8 +3,9 @@
 //! A sender that waits beside a channel with room in it has usually lost its wake-up. But some channels give room
 //! back in batches, or split it among their senders. So when that happens, a second channel of the same shape is
 //! filled and drained with `try_` calls alone. A wait is then excused only where those calls would have said full.
+//! Room that only a race holds back does not show here; `search/racy_room.rs` finds that.
 
-use super::scenario::generate::FLOOD;
+use super::scenario::{Scenario, generate::FLOOD};
 use crate::strategy::{
     Layout,
     blame::in_queue,
@@ -30,7 +31,8 @@ pub struct LateRoom {
 impl LateRoom {
     /// `None` if the channel gives all its room at once to any sender, or breaks the rule for late room: that its
     /// senders can fill the capacity together, and that each has some once the channel was found empty.
-    pub fn of(queue: &ErasedQueue, layout: &Layout) -> Option<LateRoom> {
+    pub fn of(queue: &ErasedQueue, scenario: &Scenario) -> Option<LateRoom> {
+        let layout = &scenario.layout();
         let capacity = layout.capacity.filter(|&capacity| capacity > 0)?;
         let handles = (queue.open)(layout, 0).ok()?;
         let ends = (0..layout.threads()).map(&handles).collect();
@@ -58,7 +60,8 @@ impl LateRoom {
             channel.receive(receiver);
         }
         // Each receiver may hold a batch of its own.
-        let withheld = room.min(withheld * layout.receivers.len());
+        let withheld =
+            if scenario.has_racy_room { room } else { room.min(withheld * layout.receivers.len()) };
         (withheld > 0 || is_split && room < capacity).then_some(LateRoom { room, is_split, withheld })
     }
 

@@ -60,8 +60,12 @@ pub type BuildId = [Option<(u64, u64, i64, i64)>; 2];
 
 impl Child {
     /// Starts `program`, or with `None` this executable again.
-    pub fn start(program: Option<&Path>, interrupt: &AtomicBool) -> Result<(Child, Introduction), NoReply> {
-        let mut child = Child::spawn(program)
+    pub fn start(
+        program: Option<&Path>,
+        variables: &[(&str, &str)],
+        interrupt: &AtomicBool,
+    ) -> Result<(Child, Introduction), NoReply> {
+        let mut child = Child::spawn(program, variables)
             .map_err(|error| NoReply::Because(format!("could not be started: {error}")))?;
         let Greeting { croupier_protocol } = child.read_message(STARTUP_LIMIT, interrupt)?;
         if croupier_protocol != VERSION {
@@ -86,7 +90,7 @@ impl Child {
         })
     }
 
-    fn spawn(program: Option<&Path>) -> std::io::Result<Child> {
+    fn spawn(program: Option<&Path>, variables: &[(&str, &str)]) -> std::io::Result<Child> {
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_read_timeout(Some(TICK))?;
         // If a rebuild has replaced our file, Linux still has the one that we were started from.
@@ -102,6 +106,7 @@ impl Child {
         // The child runs the user's `main` again. Anything that prints has been printed once already, so it
         // is discarded.
         command.arg(ARGUMENT).env(VARIABLE, "1").stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
+        command.envs(variables.iter().copied());
         let most_bytes = os::memory_bytes().map_or(u64::MAX, |bytes| (bytes as f64 * MOST_MEMORY) as u64);
         let mut process = command.stderr(Stdio::piped()).spawn()?;
         let stderr = Relay::start(process.stderr.take().expect("it was piped"))?;

@@ -26,7 +26,9 @@ pub trait Job: Serialize + DeserializeOwned {
     fn queue(&self) -> &str;
 
     /// Returns the words that complete "its worker died" in an error, such as ` during a trial`.
-    fn occasion(&self) -> String;
+    fn occasion(&self) -> String {
+        String::new()
+    }
 
     /// How long a worker process may take to reply.
     fn time_limit(&self) -> Duration {

@@ -4,6 +4,10 @@ use std::sync::atomic::AtomicBool;
 
 use super::{Job, JobError, NoReply, child::Child, protocol};
 
+/// With no caches of freed memory, glibc catches a second `free` at once, and not some schedules later.
+const STRICT_MALLOC: (&str, &str) =
+    ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0:glibc.malloc.perturb=165");
+
 /// A `LoneWorker` is this executable started again. It dies with the thread that started it.
 pub struct LoneWorker<'a> {
     child: Child,
@@ -18,7 +22,7 @@ fn lost(no_reply: NoReply) -> JobError {
 
 impl<'a> LoneWorker<'a> {
     pub fn start(interrupt: &'a AtomicBool) -> Result<LoneWorker<'a>, JobError> {
-        Ok(LoneWorker { child: Child::start(None, interrupt).map_err(lost)?.0, interrupt })
+        Ok(LoneWorker { child: Child::start(None, &[STRICT_MALLOC], interrupt).map_err(lost)?.0, interrupt })
     }
 
     pub fn id(&self) -> u32 {

@@ -156,10 +156,10 @@ impl ProcessPool<'_> {
 }
 
 fn start_child(program: Option<&Path>, interrupt: &AtomicBool) -> Result<(Child, Introduction), NoReply> {
-    let mut started = Child::start(program, interrupt);
+    let mut started = Child::start(program, &[], interrupt);
     for _ in 1..TRIES {
         if let Err(NoReply::Killed(_)) = started {
-            started = Child::start(program, interrupt);
+            started = Child::start(program, &[], interrupt);
         }
     }
     started

@@ -68,10 +68,6 @@ mod tests {
             ""
         }
 
-        fn occasion(&self) -> String {
-            String::new()
-        }
-
         fn run(&self, context: &mut Context) -> Result<u32, JobError> {
             let total = context.cache::<u32>();
             *total = total.checked_add(self.0).ok_or(JobError::fault("too much".into(), false))?;

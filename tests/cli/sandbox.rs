@@ -17,6 +17,12 @@ const FEATURES: [(&str, bool); 3] = [
     ("_loom", cfg!(feature = "_loom")),
 ];
 
+/// Runs the build that the variable `CROUPIER` names, or else this one. The tests that are ignored for their time use it.
+pub fn run_release(args: &str) -> Ran {
+    let binary = std::env::var_os("CROUPIER").unwrap_or(BINARY.into());
+    Command::new(binary).args(args.split(' ')).output().unwrap().into()
+}
+
 /// The path of an example, built from the current source.
 ///
 /// `cargo test --test cli` builds no examples, so this asks cargo to. It names the profile, features and

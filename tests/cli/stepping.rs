@@ -1,10 +1,8 @@
 //! `audit` steps queues here: the test of progress, the schedules of small scenarios, and their replay.
 
-use std::process::Command;
-
 use crate::{
     audit::{audit, finds_fault},
-    sandbox::{Ran, items, run},
+    sandbox::{items, run, run_release},
 };
 
 /// Both parts end by themselves, or at the fault that they are after, long before this time.
@@ -12,12 +10,10 @@ const PROGRESS: &str = "--only progress --for 20min";
 const SCHEDULES: &str = "--only schedules --for 20min";
 
 #[test]
-#[ignore = "takes a minute on a debug build; CI sets CROUPIER to a release build, and runs it"]
+#[ignore = "slow on a debug build; CI sets CROUPIER to a release build, and runs it"]
 fn each_built_in_queue_has_the_progress_that_is_claimed_for_it() {
-    let binary = std::env::var_os("CROUPIER").unwrap_or(env!("CARGO_BIN_EXE_croupier").into());
-    let run = |args: &str| Ran::from(Command::new(&binary).args(args.split(' ')).output().unwrap());
-    let described = format!("\n{}", run("strategies").exits(0).out);
-    let measured = run(&format!("audit {PROGRESS} --json")).exits(0).json();
+    let described = format!("\n{}", run_release("strategies").exits(0).out);
+    let measured = run_release(&format!("audit {PROGRESS} --json")).exits(0).json();
     assert!(items(&measured["queues"]).len() >= 9);
     for queue in items(&measured["queues"]) {
         let (_, about) = described.split_once(&format!("\n{}: ", queue["name"].as_str().unwrap())).unwrap();
@@ -53,4 +49,20 @@ fn a_race_gets_a_schedule_that_replays_it_in_its_own_build_alone() {
 fn a_hang_is_proved_without_waiting_for_it() {
     // Real threads would wait 5 s, and give no schedule.
     assert!(finds_fault("closes-silently", "hangs-after-close", SCHEDULES)["replay"].is_string());
+}
+
+#[test]
+fn a_queue_that_cannot_be_stepped_is_not_accused() {
+    audit("has-a-thread", SCHEDULES).exits(0).says("threads of its own");
+    audit("tries-with-system-calls", PROGRESS).exits(0).says("untested, because a call hung");
+}
+
+#[test]
+fn a_call_that_sleeps_often_and_then_returns_is_no_hang() {
+    audit("dawdles", SCHEDULES).exits(0).says("took too long");
+}
+
+#[test]
+fn room_that_only_a_race_holds_back_is_a_note() {
+    audit("racy-room", &format!("{SCHEDULES} --scenarios 1")).exits(0).says("gives room back late");
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::items::dropped_twice;
 use crate::audit::{
     event::{CallEvent, CallResult},
     finding::{Fault, FaultKind},
@@ -87,6 +88,14 @@ pub fn diagnose_hang(
         Some(patience) => format!("was still at it after {patience:?}, in which nothing else happened"),
         None => "never ended: every thread that was left was asleep, or went round a loop".into(),
     };
+    // A drop that loops over a damaged index never ends either, but the second drop is the harm.
+    let is_dropped_twice = |&id: &u32| iteration.counts_drops && iteration.tracker.copies(id) < 0;
+    if let Some(id) = (0..iteration.ids() as u32).find(is_dropped_twice) {
+        let mut fault =
+            dropped_twice(id, &Vec::from_iter(events.iter().position(|event| event.item == Some(id))));
+        fault.happened += &format!(" A call then {never_ended}.");
+        return fault;
+    }
     let open_calls = (0..events.len()).filter(|&index| events[index].result == CallResult::Open);
     let Some((reason, stuck)) = open_calls.filter_map(|index| Some((reason(&events[index])?, index))).min()
     else {

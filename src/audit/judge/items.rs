@@ -8,6 +8,8 @@ use crate::audit::{
     finding::{Fault, FaultKind, Note},
 };
 
+const ONE_DROP: &str = "Each item is dropped exactly once, by whoever holds it last.";
+
 pub fn miscounted(call: usize) -> Fault {
     let happened = "A batch call's count, or the items in its buffer, did not fit what it was asked to do.";
     let expected =
@@ -23,6 +25,10 @@ pub fn garbled(call: usize) -> Fault {
 pub fn doubled(id: u32, receipts: [usize; 2]) -> Fault {
     let happened = format!("Item {id} was received twice.");
     Fault::new(FaultKind::Doubled, &happened, "Each item arrives once.", &receipts)
+}
+
+pub fn dropped_twice(id: u32, calls: &[usize]) -> Fault {
+    Fault::new(FaultKind::DroppedTwice, &format!("Item {id} was dropped twice."), ONE_DROP, calls)
 }
 
 /// An item is received only after a send that may have succeeded.
@@ -45,25 +51,25 @@ pub fn check_receipts(history: &History) -> RuleResult {
 
 /// Once every end has gone, each item has been dropped exactly once.
 pub fn check_drops(history: &History) -> RuleResult {
-    const EXPECTED: &str = "Each item is dropped exactly once, by whoever holds it last.";
     if !history.iteration.counts_drops {
         return Ok(());
     }
     let tracker = &history.iteration.tracker;
     if tracker.take_stray_drop() {
         let happened = "An item that had been dropped with an earlier channel was dropped again.";
-        return fault(FaultKind::DroppedTwice, happened, EXPECTED, &[]);
+        return fault(FaultKind::DroppedTwice, happened, ONE_DROP, &[]);
     }
     for item in &history.items {
         let id = item.id;
-        let (kind, happened) = match tracker.copies(id) {
-            0 => continue,
-            ..0 => (FaultKind::DroppedTwice, format!("Item {id} was dropped twice.")),
-            1.. => (FaultKind::Leaked, format!("Item {id} had not been dropped when every end had.")),
-        };
-        let mut calls = vec![item.send];
-        calls.extend(item.receipt);
-        return fault(kind, &happened, EXPECTED, &calls);
+        let calls = || Vec::from_iter([item.send].into_iter().chain(item.receipt));
+        match tracker.copies(id) {
+            0 => {}
+            ..0 => return Err(dropped_twice(id, &calls())),
+            1.. => {
+                let happened = format!("Item {id} had not been dropped when every end had.");
+                return fault(FaultKind::Leaked, &happened, ONE_DROP, &calls());
+            }
+        }
     }
     Ok(())
 }

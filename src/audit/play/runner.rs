@@ -118,9 +118,10 @@ impl Runner {
         }
         self.room_experiment.call_once(|| {
             let queue = self.queue.clone();
-            let layout = self.iteration.scenario.layout();
-            let experiment =
-                move || known_room.set(catch_panic(&mut || Ok(LateRoom::of(&queue, &layout))).ok().flatten());
+            let scenario = self.iteration.scenario.clone();
+            let experiment = move || {
+                known_room.set(catch_panic(&mut || Ok(LateRoom::of(&queue, &scenario))).ok().flatten())
+            };
             // Without the thread, the standstill is judged as that of any other channel.
             let _ = thread::Builder::new().name("room".into()).spawn(experiment);
         });

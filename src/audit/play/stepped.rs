@@ -27,7 +27,7 @@ pub const CONCLUDE: u32 = 2;
 impl Runner {
     pub fn stepped(queue: &ErasedQueue, scenario: Scenario, order: Order) -> Result<Runner, PlayError> {
         // No thread can be started for this later, when a sender is found waiting.
-        let room = catch_panic(&mut || Ok(LateRoom::of(queue, &scenario.layout()))).ok().flatten();
+        let room = catch_panic(&mut || Ok(LateRoom::of(queue, &scenario))).ok().flatten();
         let iteration =
             Iteration::new(scenario, queue.abilities(), super::tracker()?, KnownRoom::new(room.into()));
         let limits = PlayLimits {

@@ -28,6 +28,7 @@ pub fn scenario(layout: &Layout, items: usize, time: Duration) -> Scenario {
         |thread| Client::new(Role::Both, bursts(items / threads, longest_burst, Seed(thread as u64)));
     let clients = (0..threads).map(client).collect();
     Scenario {
+        has_racy_room: false,
         long: Some(LongRun { items, time, finale: layout.capacity.map_or(Vec::new(), fill_and_drain) }),
         ..Scenario::new(layout.shape(), clients, Threading::Threads, Seed(0))
     }

@@ -35,6 +35,8 @@ pub struct Scenario {
     /// Drives the delays, the interleaving, and which thread plays which client.
     pub seed: Seed,
     pub long: Option<LongRun>,
+    /// A race has been seen to hold room back in this channel, so a sender is owed some only once it was found empty.
+    pub has_racy_room: bool,
 }
 
 /// A `LongRun` holds the settings that only a long scenario has. Its clients hold both ends, and their steps
@@ -149,7 +151,17 @@ pub enum Ingredient {
 impl Scenario {
     pub fn new(shape: Shape, clients: Vec<Client>, schedule: Threading, seed: Seed) -> Scenario {
         let Shape { senders, receivers, capacity } = shape;
-        Scenario { clients, senders, receivers, capacity, earlier: 0, schedule, seed, long: None }
+        Scenario {
+            clients,
+            senders,
+            receivers,
+            capacity,
+            earlier: 0,
+            schedule,
+            seed,
+            long: None,
+            has_racy_room: false,
+        }
     }
 
     /// What a fault in this scenario may depend on: each kind of call beyond the plain ones, and a second sender or

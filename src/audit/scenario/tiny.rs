@@ -22,6 +22,8 @@ const OF_TWO: [Pattern; 3] = [
     (&[(OVERFILLS, true)], &[(OVERFILLS, true)]),
     (&[(OVERFILLS, false)], &[LEAVES]),
 ];
+/// A sender is refused while a receiver takes one item, and is then owed that room.
+const ROOM_AFTER_A_RACE: Pattern = (&[(OVERFILLS, true)], &[(1, true)]);
 /// Races between first sends and the close, between two senders, and between two receivers.
 const OF_THREE: [Pattern; 4] = [
     (&[(1, false), (1, false)], &[LEAVES]),
@@ -117,7 +119,9 @@ pub fn basic(support: &FlavourSupport, edges: &[u32]) -> Vec<Scenario> {
     };
     let (plain, waiting) = modes.split_at(1);
     let plain_threes = of(&OF_THREE[..3], plain);
+    let bounded = support.smallest(1, 1, 2).filter(|shape| shape.capacity.is_some());
     [
+        bounded.filter_map(|shape| scenario(shape, ROOM_AFTER_A_RACE, || Mode::Retry)).collect(),
         of(&OF_TWO[..1], &modes),
         of(&OF_THREE[..1], plain),
         at_edges(&lens),

@@ -4,6 +4,7 @@
 mod cuts;
 mod experimenting;
 mod long_runs;
+mod racy_room;
 mod result;
 mod shrink;
 mod stepped;
@@ -116,6 +117,7 @@ pub struct Search<'a, 'b> {
     deadline: Instant,
     /// Time spent shrinking, or waiting out a hang, does not count as searching.
     spent_otherwise: Duration,
+    has_racy_room: bool,
 }
 
 impl<'a, 'b> Search<'a, 'b> {
@@ -167,6 +169,7 @@ impl<'a, 'b> Search<'a, 'b> {
             began,
             deadline: began + (5 * options.time / 2).max(2 * options.patience()),
             spent_otherwise: Duration::ZERO,
+            has_racy_room: false,
         }
     }
 
@@ -244,7 +247,9 @@ impl<'a, 'b> Search<'a, 'b> {
             self.spent_otherwise += began.elapsed().saturating_sub(time);
         }
         let has_stuck_thread = summary.abandoned && !self.workers.run_in_children();
-        if let Some(fault) = summary.fault.filter(|fault| !self.result.has_found(fault.kind)) {
+        if let Some(fault) = summary.fault.filter(|fault| !self.result.has_found(fault.kind))
+            && (has_stuck_thread || !self.excuse_racy_room(&test_case, &fault)?)
+        {
             let shrinking_time = if has_stuck_thread { Duration::ZERO } else { self.options.time / 2 };
             self.shrink_and_add(test_case, fault, recent, shrinking_time)?;
         }
@@ -260,7 +265,10 @@ impl<'a, 'b> Search<'a, 'b> {
             let scenario =
                 generate::scenario(support.choose_shape(dice), support.abilities, AllowedCalls::All, seed);
             if draws_left == 0 || !self.has_a_known_fault(flavour, &scenario) {
-                return TestCase { flavour, scenario };
+                return TestCase {
+                    flavour,
+                    scenario: Scenario { has_racy_room: self.has_racy_room, ..scenario },
+                };
             }
             draws_left -= 1;
             seed = seed.child(1);

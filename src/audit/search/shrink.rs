@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// A hang that has been waited out once need not be waited out in full for each smaller scenario.
-const SHORT_PATIENCE: Duration = Duration::from_millis(80);
+pub const SHORT_PATIENCE: Duration = Duration::from_millis(80);
 /// Each smaller scenario is played briefly at first, and then for longer in case its race is rare.
 const ATTEMPT_TIMES_MS: [u64; 3] = [5, 25, 125];
 const CRASH_ATTEMPT_TIMES_MS: [u64; 2] = [5, 50];
@@ -97,7 +97,7 @@ impl Search<'_, '_> {
     }
 
     /// Plays a test case for `time`, and gives its fault if that is of this kind.
-    fn reproduce(
+    pub(super) fn reproduce(
         &mut self,
         test_case: &TestCase,
         kind: FaultKind,

@@ -164,10 +164,12 @@ impl<'a, 'b> Search<'a, 'b> {
 
     fn explore(&mut self, usable: &[usize], surveys: &[Survey]) -> Result<(), JobError> {
         let mut tasks = self.tasks(usable, surveys);
+        tasks.truncate(self.options.scenarios.map_or(usize::MAX, |most| most as usize));
         let end = self.end_of_part(SCHEDULES_END);
         while self.can_step() && !tasks.is_empty() && !self.has_found_its_fault() {
             let Some(time) = end.checked_sub(self.spent_searching()) else { break };
             tasks.retain(|(flavour, scenario, _)| !self.has_a_known_fault(*flavour, scenario));
+            tasks.iter_mut().for_each(|(_, scenario, _)| scenario.has_racy_room = self.has_racy_room);
             let found = self.with_explorer(|explorer, result| {
                 let known: Vec<_> = result.findings.iter().map(|finding| finding.fault.kind).collect();
                 let is_new = |kind| !known.contains(&kind);
@@ -179,13 +181,11 @@ impl<'a, 'b> Search<'a, 'b> {
                 )
             });
             for (flavour, scenario, fault) in found.or_else(|setback| reason(setback).map(|_| Vec::new()))? {
-                if !self.result.has_found(fault.kind) {
-                    self.shrink_and_add(
-                        TestCase { flavour, scenario },
-                        fault,
-                        &VecDeque::new(),
-                        self.options.time / 10,
-                    )?;
+                let test_case = TestCase { flavour, scenario };
+                if self.excuse_racy_room(&test_case, &fault)? {
+                    tasks.push_front((flavour, test_case.scenario, self.options.preemptions));
+                } else if !self.result.has_found(fault.kind) {
+                    self.shrink_and_add(test_case, fault, &VecDeque::new(), self.options.time / 10)?;
                 }
             }
         }

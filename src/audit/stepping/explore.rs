@@ -1,4 +1,4 @@
-//! Plays every schedule of a scenario, up to a number of preemptions, and tells the story of one that fails.
+//! Plays every schedule of a scenario, up to a number of preemptions.
 
 use std::{
     collections::{BTreeSet, VecDeque},
@@ -7,11 +7,11 @@ use std::{
 };
 
 use super::{
-    Interleaving, Replay, Setback, StageJob, StageReportJob,
+    Setback,
     machine::{Machine, Stop},
     marks::MarkKind,
-    moments::{moments, waiting_turns},
     parallel,
+    replay::conclude,
     schedule::Decision,
     scheduler::{self, Ending, Turn},
     session::Session,
@@ -19,10 +19,8 @@ use super::{
 use crate::{
     audit::{
         finding::{Fault, FaultKind, Note, Order},
-        play::stepped::OPEN,
         scenario::Scenario,
     },
-    measure::os,
     sync::unpoisoned,
 };
 
@@ -30,8 +28,8 @@ use crate::{
 const POLLS_AT_EACH_END: usize = 3;
 /// A crash may come some schedules after its cause, so this many are played again, each in a new worker.
 const SUSPECTS: usize = 4;
-/// After this many faults that did not recur, the queue is taken not to replay.
-const MOST_UNREPEATED: u64 = 4;
+/// Stepping ends after this many faults that were not confirmed, or this many workers in a row that played nothing.
+const MOST_SETBACKS: u64 = 4;
 
 /// A `Coverage` says what has been stepped.
 #[derive(Clone, Default)]
@@ -41,7 +39,8 @@ pub struct Coverage {
     /// The scenarios of which every schedule was played, with up to as many preemptions as the index.
     pub complete: Vec<u64>,
     pub notes: BTreeSet<Note>,
-    unrepeated: u64,
+    unconfirmed: u64,
+    lost_in_a_row: u64,
     /// Why stepping ended early or never began, to complete "because".
     pub obstacle: Option<String>,
 }
@@ -103,6 +102,7 @@ impl Explorer<'_> {
     ) -> Result<Option<Fault>, Setback> {
         let mut recent = VecDeque::from([Vec::new()]);
         let mut schedules = 0;
+        let mut has_followed_all = true;
         let mut walk = || {
             let (mut session, (_, mut ending)) = self.warmed_up(*flavour, scenario, cpu)?;
             let mut branches = vec![Branch { decisions: Vec::new(), preemptions_left: *preemptions }];
@@ -116,96 +116,54 @@ impl Explorer<'_> {
                 (turns, ending) =
                     play_and_record(&mut session, &branch.decisions, branch.preemptions_left > 0)?;
                 schedules += 1;
+                has_followed_all &= scheduler::has_followed(&branch.decisions, &turns);
                 branches.extend(departures(scenario, &branch, &turns).into_iter().rev());
             }
             Ok::<_, Setback>((
-                branches.is_empty() && ending == Ending::Sound,
+                branches.is_empty() && ending == Ending::Sound && has_followed_all,
                 conclude(&mut session, ending)?,
             ))
         };
         // Its worker is then gone, and this thread still free to start others that see every CPU.
         let walked = parallel::on_a_new_thread(&mut walk).unwrap_or(Err(Setback::GaveUp));
-        unpoisoned(coverage.lock()).schedules += schedules;
+        let is_lost = schedules == 0 && matches!(walked, Err(Setback::GaveUp));
+        unpoisoned(coverage.lock()).count_worker(schedules, is_lost)?;
         let (is_complete, (fault, notes)) = walked?;
         unpoisoned(coverage.lock()).count(is_complete.then_some(*preemptions), notes);
         let Some(kind) = fault.map(|fault| fault.kind).filter(|&kind| is_wanted(kind)) else {
             return Ok(None);
         };
         for decisions in recent.iter().take(if kind == FaultKind::Crash { SUSPECTS } else { 1 }) {
-            match self.play_afresh(*flavour, scenario, decisions) {
+            match self.confirm(*flavour, scenario, decisions) {
                 Ok(Some(fault)) if is_wanted(fault.kind) => return Ok(Some(fault)),
                 Ok(_) | Err(Setback::GaveUp) => {}
                 Err(setback) => return Err(setback),
             }
         }
         let mut coverage = unpoisoned(coverage.lock());
-        coverage.unrepeated += 1;
-        if coverage.unrepeated >= MOST_UNREPEATED {
-            return Err(Setback::Unsupported("its schedules did not play the same way twice".into()));
+        coverage.unconfirmed += 1;
+        if coverage.unconfirmed >= MOST_SETBACKS {
+            let reason = "its schedules took too long, or did not play the same way twice";
+            return Err(Setback::Unsupported(reason.into()));
         }
         Ok(None)
-    }
-
-    /// Starts a session, and plays the default schedule once so that whatever a crate sets up on first use is done.
-    fn warmed_up(
-        &self,
-        flavour: usize,
-        scenario: &Scenario,
-        cpu: Option<usize>,
-    ) -> Result<(Session<'_>, (Vec<Turn>, Ending)), Setback> {
-        let job =
-            StageJob { queue: self.queue.into(), flavour, scenario: scenario.clone(), order: self.order };
-        let mut session = Session::start(&job, cpu, self.interrupt)?;
-        let played = match session.command(session.conductor, OPEN)? {
-            Ok(mark) if !mark.flag => scheduler::play(&mut session, &[], None)?,
-            // Real threads will meet whatever is wrong with opening it.
-            _ => return Err(Setback::GaveUp),
-        };
-        Ok((session, played))
-    }
-
-    pub fn replay(&self, replay: &Replay) -> Result<Option<Fault>, Setback> {
-        self.play_afresh(replay.flavour, &replay.scenario, &replay.decisions)
-    }
-
-    /// Plays one schedule in a new worker. A fault comes with its interleaving.
-    fn play_afresh(
-        &self,
-        flavour: usize,
-        scenario: &Scenario,
-        decisions: &[Decision],
-    ) -> Result<Option<Fault>, Setback> {
-        // The second play records where each thread was, which the first has told the turns for.
-        let play = |recorded: Option<&[usize]>| {
-            let (mut session, warm_up) = self.warmed_up(flavour, scenario, os::current_cpu())?;
-            let is_in_the_warm_up = warm_up.1 != Ending::Sound;
-            let records = |turn| recorded.is_some_and(|turns| turns.contains(&turn));
-            let (turns, ending) = if is_in_the_warm_up {
-                warm_up
-            } else {
-                scheduler::play(&mut session, decisions, Some(&records))?
-            };
-            let decisions = if is_in_the_warm_up { &[] } else { decisions };
-            Ok::<_, Setback>(conclude(&mut session, ending)?.0.map(|fault| (fault, turns, decisions)))
-        };
-        let play = |recorded| parallel::on_a_new_thread(|| play(recorded)).unwrap_or(Err(Setback::GaveUp));
-        let Some((first, turns, _)) = play(None)? else { return Ok(None) };
-        let waits = waiting_turns(&turns);
-        Ok(play(Some(&waits))?.filter(|(fault, ..)| fault.kind == first.kind).map(
-            |(fault, turns, decisions)| {
-                let moments = moments(&turns, decisions);
-                Fault {
-                    interleaving: Some(Box::new(Interleaving { decisions: decisions.into(), moments })),
-                    ..fault
-                }
-            },
-        ))
     }
 }
 
 impl Coverage {
     pub fn of_one_schedule() -> Coverage {
         Coverage { schedules: 1, scenarios: 1, ..Coverage::default() }
+    }
+
+    fn count_worker(&mut self, schedules: u64, is_lost: bool) -> Result<(), Setback> {
+        self.schedules += schedules;
+        self.lost_in_a_row = if is_lost { self.lost_in_a_row + 1 } else { 0 };
+        if self.lost_in_a_row >= MOST_SETBACKS {
+            return Err(Setback::Unsupported(
+                "its workers kept hanging or crashing before a schedule had been played".into(),
+            ));
+        }
+        Ok(())
     }
 
     fn count(&mut self, complete_with: Option<usize>, notes: BTreeSet<Note>) {
@@ -216,20 +174,6 @@ impl Coverage {
             self.complete[preemptions] += 1;
         }
     }
-}
-
-/// Asks the worker what has come of its scenario.
-fn conclude(session: &mut Session, ending: Ending) -> Result<(Option<Fault>, BTreeSet<Note>), Setback> {
-    let retrying_in_a_hang = match ending {
-        Ending::Crash(how) => {
-            let fault = Fault::new(FaultKind::Crash, &format!("The process {how}."), "No crash.", &[]);
-            return Ok((Some(fault), BTreeSet::new()));
-        }
-        Ending::Hang(retrying) => Some(retrying),
-        Ending::Sound | Ending::Fault => None,
-    };
-    let summary = session.ask(&StageReportJob { retrying_in_a_hang })?;
-    Ok((summary.fault, summary.notes))
 }
 
 /// Plays a schedule. If it `may_preempt` further, it is played again to record the turns where that could happen.

@@ -87,7 +87,7 @@ pub fn await_tracer() -> impl Sized {
     while Mark::default().send().is_none() {
         thread::sleep(Duration::from_micros(100));
     }
-    super::machine::spin_timer()
+    super::machine::set_traps()
 }
 
 #[cfg(test)]

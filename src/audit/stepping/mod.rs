@@ -8,6 +8,7 @@ mod moments;
 mod parallel;
 pub mod progress;
 mod puppets;
+mod replay;
 mod schedule;
 mod scheduler;
 mod session;

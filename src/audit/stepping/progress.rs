@@ -9,7 +9,7 @@ use super::{
     machine::Recording,
     parallel,
     puppets::{CallEnd, Puppets},
-    stopping::ShapeTest,
+    stopping::{ShapeTest, call_names},
 };
 use crate::{audit::scenario::FlavourSupport, measure::os, strategy::channel::Shape, sync::unpoisoned};
 
@@ -68,10 +68,6 @@ fn shapes(support: &FlavourSupport) -> Vec<Shape> {
         .collect()
 }
 
-fn call_names(support: &FlavourSupport) -> [&'static str; 2] {
-    if support.abilities.is_queue { ["try_push", "try_pop"] } else { ["try_send", "try_recv"] }
-}
-
 impl Explorer<'_> {
     pub fn survey(
         &self,
@@ -109,7 +105,11 @@ impl Explorer<'_> {
                     atomic_updates: usual.atomic_updates,
                 })
             };
-            survey.costs = call_names(support).into_iter().zip(look(shape, 5)?).filter_map(cost).collect();
+            survey.costs = call_names(support.abilities.is_queue)
+                .into_iter()
+                .zip(look(shape, 5)?)
+                .filter_map(cost)
+                .collect();
         }
         if let Some(&shape) = shapes.iter().find(|shape| shape.capacity.is_none()) {
             survey.edges = edges(&look(shape, SURVEYED)?);
@@ -137,17 +137,9 @@ impl Explorer<'_> {
             .flat_map(|(flavour, support)| shapes(support).into_iter().map(move |shape| (flavour, shape)));
         parallel::for_each(&mut tasks, &|(flavour, shape), cpu| {
             let mut found = Progress { verdict: Verdict::Unhindered, ..Progress::default() };
-            let tested =
-                Puppets::start(self.queue, flavour, shape, cpu, self.interrupt).and_then(|puppets| {
-                    let support = &flavours[flavour];
-                    ShapeTest {
-                        puppets,
-                        shape,
-                        is_queue: support.abilities.is_queue,
-                        names: call_names(support),
-                    }
-                    .run(&surveys[flavour].edges, deadline, &mut found)
-                });
+            let tested = Puppets::start(self.queue, flavour, shape, cpu, self.interrupt)
+                .and_then(|puppets| ShapeTest::new(puppets, shape, flavours[flavour].abilities.is_queue))
+                .and_then(|test| test.run(&surveys[flavour].edges, deadline, &mut found));
             let mut progress = unpoisoned(progress.lock());
             let why = match tested {
                 Ok(()) => None,

@@ -52,10 +52,6 @@ impl Job for PuppetsJob {
         &self.queue
     }
 
-    fn occasion(&self) -> String {
-        String::new()
-    }
-
     fn time_limit(&self) -> Duration {
         TIME_LIMIT
     }
@@ -104,6 +100,16 @@ pub enum CallEnd {
     Stopped,
     Spins,
     Sleeps,
+}
+
+impl CallEnd {
+    /// Whether a call that nothing held up has succeeded. If it did not even return, the test cannot go on.
+    pub fn returned(self) -> Result<bool, Setback> {
+        match self {
+            CallEnd::Succeeded | CallEnd::Refused => Ok(self == CallEnd::Succeeded),
+            _ => Err(Setback::GaveUp),
+        }
+    }
 }
 
 /// `Puppets` is the tracer's side.

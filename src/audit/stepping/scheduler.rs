@@ -13,11 +13,14 @@ use crate::audit::play::stepped::CONCLUDE;
 /// Once it has used all those up, it gets only a few more each time.
 const FIRST_POLLS: usize = 300;
 const LATER_POLLS: usize = 12;
-/// A thread that has waited this often, with no call ending meanwhile, will wait for ever. A whole tick counts as several.
+/// A thread that has waited this often, with no call ending meanwhile, seems to wait for ever. A whole tick counts as several.
 const MOST_WAITS: usize = 25;
 const WAITS_IN_A_TICK: usize = 4;
 const WAIT_NS: u64 = 100_000_000;
 const MOST_TURNS: usize = 20_000;
+/// Before such a wait is reported, it gets this many more turns, or about half a second of spinning.
+const OVERTIME_TURNS: usize = 10_000;
+const TURNS_IN_A_TICK: usize = 150;
 
 /// A `Turn` is one turn as it was played.
 pub struct Turn {
@@ -36,9 +39,44 @@ pub enum Ending {
     Sound,
     /// The worker has a fault to report.
     Fault,
-    /// For each client, whether it was retrying outside the queue's code.
-    Hang(Vec<bool>),
+    Hang(Hang),
     Crash(String),
+}
+
+/// A `Hang` is the state in which no call has ended for many turns.
+#[derive(PartialEq)]
+pub struct Hang {
+    /// For each client, whether it was retrying outside the queue's code.
+    pub retrying: Vec<bool>,
+    unfinished: Vec<usize>,
+    ticks: u16,
+}
+
+impl Hang {
+    /// The unfinished threads that are not asleep for good. With none, the hang is proved.
+    pub fn wakeful(&self, session: &Session) -> Vec<usize> {
+        let is_wakeful = |&thread: &usize| session.machine.alertness(thread) != Alertness::Asleep;
+        self.unfinished.iter().copied().filter(is_wakeful).collect()
+    }
+
+    /// Runs the wakeful threads for much longer, in turn, and tells whether they were only slow.
+    pub fn ends_in_overtime(&self, session: &mut Session) -> Result<bool, Setback> {
+        let mut turns = 0;
+        while turns < OVERTIME_TURNS && !self.wakeful(session).is_empty() {
+            session.check_interrupt()?;
+            for thread in self.wakeful(session) {
+                turns += match session.machine.run(thread, Pace::Free)? {
+                    Stop::Marked(mark) if mark.ticks != self.ticks || mark.kind == MarkKind::Idle => {
+                        return Ok(true);
+                    }
+                    Stop::Crashed(_) => return Ok(true),
+                    Stop::Spun => TURNS_IN_A_TICK,
+                    _ => 1,
+                };
+            }
+        }
+        Ok(false)
+    }
 }
 
 /// What the scheduler knows of one client's thread.
@@ -83,7 +121,11 @@ pub fn play(
             .collect();
         let last = scheduler.turns.last().map(|turn| (&turn.stop, scheduler.clients[turn.thread].waits));
         let is_a_free_choice = running.is_none()
-            && last.is_none_or(|(stop, waits)| waits <= 1 && matches!(stop, Stop::Marked(_) | Stop::Slept));
+            && last.is_none_or(|(stop, waits)| match stop {
+                Stop::Reached => false,
+                Stop::Spun => waits <= WAITS_IN_A_TICK,
+                _ => waits <= 1,
+            });
         let stop = scheduler.session.machine.run(thread, pace)?;
         scheduler.turns.push(Turn {
             thread,
@@ -103,6 +145,16 @@ pub fn play(
     Err(Setback::GaveUp)
 }
 
+/// Whether every decision took effect. One does not if the queue's code has taken another path than when it was chosen.
+pub fn has_followed(decisions: &[Decision], turns: &[Turn]) -> bool {
+    decisions.iter().all(|decision| {
+        turns.get(decision.turn()).is_some_and(|turn| match *decision {
+            Decision::Give { thread, .. } => turn.thread == thread,
+            Decision::Stop { .. } => turn.stop == Stop::Reached,
+        })
+    })
+}
+
 struct Scheduler<'a, 'b> {
     session: &'a mut Session<'b>,
     clients: Vec<Client>,
@@ -118,11 +170,10 @@ impl Scheduler<'_, '_> {
             && self.session.machine.alertness(thread) != Alertness::Asleep
     }
 
-    /// Whether it can run, and has not found itself waiting since the last call ended. A timed sleep may run out.
+    /// Whether it can run, and has waited at most once since the last call ended. A thread that waits may look again
+    /// at any moment, and a timed sleep may run out.
     fn is_fresh(&self, thread: usize) -> bool {
-        let is_in_a_first_sleep = self.clients[thread].waits == 1
-            && matches!(self.session.machine.alertness(thread), Alertness::AsleepUntil(_));
-        self.can_run(thread) && (self.clients[thread].waits == 0 || is_in_a_first_sleep)
+        self.can_run(thread) && self.clients[thread].waits <= 1
     }
 
     /// The default choice: the thread that has waited least, and among those the next in order. A sleeper comes late.
@@ -178,10 +229,14 @@ impl Scheduler<'_, '_> {
     fn end(self) -> Result<(Vec<Turn>, Ending), Setback> {
         if !self.clients.iter().all(|client| client.has_ended) {
             self.session.machine.check_for_own_threads()?;
-            return Ok((
-                self.turns,
-                Ending::Hang(self.clients.iter().map(|client| client.is_paused).collect()),
-            ));
+            let hang = Hang {
+                retrying: self.clients.iter().map(|client| client.is_paused).collect(),
+                unfinished: (0..self.clients.len())
+                    .filter(|&thread| !self.clients[thread].has_ended)
+                    .collect(),
+                ticks: self.ticks,
+            };
+            return Ok((self.turns, Ending::Hang(hang)));
         }
         let ending = match self.session.command(self.session.conductor, CONCLUDE)? {
             Ok(mark) if mark.flag => Ending::Fault,

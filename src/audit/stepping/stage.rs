@@ -70,10 +70,6 @@ impl Job for StageJob {
         &self.queue
     }
 
-    fn occasion(&self) -> String {
-        String::new()
-    }
-
     fn time_limit(&self) -> Duration {
         TIME_LIMIT
     }
@@ -99,10 +95,6 @@ impl Job for StageReportJob {
 
     fn queue(&self) -> &str {
         ""
-    }
-
-    fn occasion(&self) -> String {
-        String::new()
     }
 
     fn time_limit(&self) -> Duration {

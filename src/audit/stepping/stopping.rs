@@ -10,8 +10,10 @@ use super::{
 };
 use crate::{strategy::channel::Shape, text::counted};
 
-/// A capacity above this is not filled, since that would take too many calls.
-const MOST_TO_FILL: usize = 8;
+/// A channel that takes this many more items than its capacity is tested as if it had no bound.
+const MOST_EXTRA_ROOM: usize = 256;
+/// A queue with no bound is filled this far.
+const UNBOUNDED_ROOM: usize = 2;
 
 /// A `Setting` is a queue's state before the call that is stopped.
 #[derive(Clone, Copy)]
@@ -33,19 +35,35 @@ struct Hindrance {
     addresses: Vec<u64>,
 }
 
-/// A `ShapeTest` tests one shape of one flavour.
-pub struct ShapeTest<'a> {
-    pub puppets: Puppets<'a>,
-    pub shape: Shape,
-    pub is_queue: bool,
-    /// What its calls to send and to receive are called.
-    pub names: [&'static str; 2],
+impl Hindrance {
+    fn blocks(&self) -> bool {
+        self.end != CallEnd::Refused
+    }
 }
 
-impl ShapeTest<'_> {
-    /// The most that the others fill it to.
-    fn room(&self) -> usize {
-        self.shape.capacity.filter(|&capacity| capacity <= MOST_TO_FILL).unwrap_or(2)
+/// A `ShapeTest` tests one shape of one flavour.
+pub struct ShapeTest<'a> {
+    puppets: Puppets<'a>,
+    shape: Shape,
+    is_queue: bool,
+    /// How many items fill it, which may be more than the capacity.
+    room: usize,
+}
+
+/// What a queue's calls to send and to receive are called.
+pub fn call_names(is_queue: bool) -> [&'static str; 2] {
+    if is_queue { ["try_push", "try_pop"] } else { ["try_send", "try_recv"] }
+}
+
+impl<'a> ShapeTest<'a> {
+    pub fn new(puppets: Puppets<'a>, shape: Shape, is_queue: bool) -> Result<ShapeTest<'a>, Setback> {
+        let mut test = ShapeTest { puppets, shape, is_queue, room: shape.capacity.unwrap_or(UNBOUNDED_ROOM) };
+        if shape.capacity.is_some() && !is_queue {
+            let offered = test.room + MOST_EXTRA_ROOM;
+            let taken = test.set_up(Setting { earlier: 0, queued: offered, victim: 0 })?;
+            test.room = test.room.max(if taken < offered { taken } else { 0 });
+        }
+        Ok(test)
     }
 
     fn is_a_sender(&self, puppet: usize) -> bool {
@@ -55,12 +73,12 @@ impl ShapeTest<'_> {
     /// Each side is stopped with the queue empty, nearly so and full, at the start and at the wrap.
     fn settings(&self, edges: &[u32]) -> Vec<Setting> {
         let offsets = match self.shape.capacity {
-            Some(capacity) => vec![0, capacity as u32 - 1],
+            Some(_) => vec![0, self.room as u32 - 1],
             None => std::iter::once(0).chain(edges.iter().copied()).collect(),
         };
         let mut settings = Vec::new();
         for (earlier, queued) in
-            offsets.into_iter().flat_map(|earlier| [0, 1, self.room()].map(|queued| (earlier, queued)))
+            offsets.into_iter().flat_map(|earlier| [0, 1, self.room].map(|queued| (earlier, queued)))
         {
             // A `Queue` is never offered more than its capacity.
             let may_send = !self.is_queue || Some(queued) < self.shape.capacity;
@@ -71,21 +89,27 @@ impl ShapeTest<'_> {
     }
 
     pub fn run(mut self, edges: &[u32], deadline: Instant, found: &mut Progress) -> Result<(), Setback> {
+        let mut missed = 0;
         for setting in self.settings(edges) {
             let mut turns = Vec::new();
             // A channel may say full or empty wrongly with no thread stopped. Only more than that counts against it.
             let queued = self.set_up(setting)?;
             let mut unforced = self.run_others(setting, queued, false, None)?;
+            if unforced.iter().any(Hindrance::blocks) {
+                return Err(Setback::GaveUp);
+            }
+            // A thread's first call may set something up, and so take a path that no later one does.
+            self.set_up(setting)?;
+            self.puppets.call(setting.victim)?.returned()?;
             let queued = self.set_up(setting)?;
-            let has_moved =
-                usize::from(self.puppets.record(setting.victim, &mut turns)? == CallEnd::Succeeded);
+            let has_moved = usize::from(self.puppets.record(setting.victim, &mut turns)?.returned()?);
             let queued = if self.is_a_sender(setting.victim) {
                 queued + has_moved
             } else {
                 queued.saturating_sub(has_moved)
             };
             unforced.extend(self.run_others(setting, queued, false, None)?);
-            if unforced.iter().any(|hindrance| hindrance.end != CallEnd::Refused) {
+            if unforced.iter().any(Hindrance::blocks) {
                 return Err(Setback::GaveUp);
             }
             for (turn, &at) in turns
@@ -96,12 +120,16 @@ impl ShapeTest<'_> {
                 if Instant::now() >= deadline {
                     return Err(Setback::GaveUp);
                 }
+                let Some(hindrances) = self.with_victim_stopped(setting, turn, at, None)? else {
+                    missed += 1;
+                    continue;
+                };
                 found.stops += 1;
-                for hindrance in self.with_victim_stopped(setting, turn, at, None)? {
+                for hindrance in hindrances {
                     let is_unforced = unforced
                         .iter()
                         .any(|other| self.is_a_sender(other.puppet) == self.is_a_sender(hindrance.puppet));
-                    if hindrance.end != CallEnd::Refused {
+                    if hindrance.blocks() {
                         found.verdict = Verdict::Blocks;
                         found.evidence = Some(self.evidence(setting, at, &hindrance));
                         return self.locate(setting, turn, at, &hindrance, found);
@@ -112,6 +140,10 @@ impl ShapeTest<'_> {
                 }
                 self.puppets.release(setting.victim)?;
             }
+        }
+        // A few accesses may be on a path that only some calls take, such as one that collects garbage.
+        if missed > found.stops {
+            return Err(Setback::Unsupported("its calls did not take the same path twice".into()));
         }
         self.puppets.check_for_own_threads()
     }
@@ -127,8 +159,10 @@ impl ShapeTest<'_> {
     ) -> Result<(), Setback> {
         self.puppets.check_for_own_threads()?;
         if [setting.victim, blocked.puppet].into_iter().all(|puppet| self.puppets.release(puppet).is_ok()) {
-            let again = self.with_victim_stopped(setting, turn, at, Some(blocked.calls_before))?;
-            if let Some(hindrance) = again.last().filter(|hindrance| hindrance.end != CallEnd::Refused) {
+            let again = self.with_victim_stopped(setting, turn, at, Some(blocked.calls_before));
+            if let Some(hindrance) =
+                again.ok().flatten().unwrap_or_default().last().filter(|last| last.blocks())
+            {
                 found.evidence = Some(self.evidence(setting, at, hindrance));
             }
         }
@@ -138,32 +172,33 @@ impl ShapeTest<'_> {
     /// Returns how many items are queued.
     fn set_up(&mut self, setting: Setting) -> Result<usize, Setback> {
         self.puppets.open(setting.earlier)?;
-        let mut succeeds = |puppet| match self.puppets.call(puppet)? {
-            CallEnd::Spins | CallEnd::Sleeps => Err(Setback::GaveUp),
-            end => Ok(usize::from(end == CallEnd::Succeeded)),
-        };
+        let mut succeeds = |puppet| self.puppets.call(puppet)?.returned().map(usize::from);
         let mut queued = 0;
         for _ in (0..setting.earlier).filter(|_| self.is_queue) {
             queued += succeeds(0)?;
             queued = queued.saturating_sub(succeeds(self.shape.senders)?);
         }
         for _ in 0..setting.queued.saturating_sub(queued) {
-            queued += succeeds(self.shape.senders - 1)?;
+            if succeeds(self.shape.senders - 1)? == 0 {
+                break;
+            }
+            queued += 1;
         }
         Ok(queued)
     }
 
+    /// `None` if the victim's call returned without passing that point.
     fn with_victim_stopped(
         &mut self,
         setting: Setting,
         turn: usize,
         at: Point,
         recorded: Option<usize>,
-    ) -> Result<Vec<Hindrance>, Setback> {
+    ) -> Result<Option<Vec<Hindrance>>, Setback> {
         let queued = self.set_up(setting)?;
         match self.puppets.stop(setting.victim, turn, at)? {
-            CallEnd::Stopped => self.run_others(setting, queued, true, recorded),
-            _ => Err(Setback::Unsupported("its calls did not take the same path twice".into())),
+            CallEnd::Stopped => self.run_others(setting, queued, true, recorded).map(Some),
+            end => end.returned().map(|_| None),
         }
     }
 
@@ -187,7 +222,7 @@ impl ShapeTest<'_> {
         // From here on this is the most that can be queued.
         queued += may_be_added;
         for puppet in others.clone().chain(others) {
-            for _ in 0..=self.room() {
+            for _ in 0..=self.room {
                 let is_perhaps_full = capacity.is_some_and(|capacity| queued >= capacity);
                 if self.is_a_sender(puppet) && is_perhaps_full && self.is_queue {
                     break;
@@ -250,7 +285,7 @@ impl ShapeTest<'_> {
         format!(
             "with a {victim} stopped at {}, {} {outcome}",
             symbols.place(&[at.address]),
-            self.names[usize::from(!is_a_send)]
+            call_names(self.is_queue)[usize::from(!is_a_send)]
         )
     }
 }

@@ -6,7 +6,7 @@
 )]
 mod linux;
 
-pub use linux::{Machine, Symbols, spin_timer};
+pub use linux::{Machine, Symbols, set_traps};
 use serde::{Deserialize, Serialize};
 
 use super::marks::Mark;
@@ -44,7 +44,7 @@ pub enum Stop {
     Marked(Mark),
     /// It yielded or read the clock, as a thread does while it waits.
     Polled,
-    /// It used a whole timer tick with no system call.
+    /// It used a whole timer tick with no system call, or made very many that do not wait.
     Spun,
     Slept,
     /// It made some other call that the tracer answers, such as waking a thread.

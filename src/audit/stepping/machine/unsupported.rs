@@ -42,4 +42,4 @@ impl Symbols {
     }
 }
 
-pub fn spin_timer() -> impl Sized {}
+pub fn set_traps() -> impl Sized {}

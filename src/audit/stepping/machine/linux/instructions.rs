@@ -49,7 +49,7 @@ impl Instructions {
                 "it reads the CPU's time-stamp counter or its random numbers, so no schedule would replay";
             return Err(Setback::Unsupported(reason.into()));
         }
-        let own = registers.rsp - RED_ZONE..registers.fs_base + THREAD_BLOCK;
+        let own = registers.rsp.saturating_sub(RED_ZONE)..registers.fs_base + THREAD_BLOCK;
         // A waiter may put an atomic on its stack for others to reach. A fence is one on the stack pointer itself.
         let is_shared = |operand: &UsedMemory| match operand
             .virtual_address(0, |register, _, _| value_of(register, registers))

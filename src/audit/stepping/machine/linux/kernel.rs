@@ -103,7 +103,7 @@ impl Kernel {
             [registers.rdi, registers.rsi, registers.rdx, registers.r10];
         Ok(match registers.orig_rax as i64 {
             libc::SYS_getsid => Mark::decode(first as u32).map_or(Handling::Real, Handling::Mark),
-            libc::SYS_futex => self.futex(thread, arguments, memory)?,
+            libc::SYS_futex => self.futex(thread, arguments, registers.r9 as u32, memory)?,
             libc::SYS_sched_yield => Handling::Stops(0, Stop::Polled),
             libc::SYS_clock_gettime => {
                 self.now_ns += READING_NS;
@@ -135,7 +135,10 @@ impl Kernel {
                 Handling::Stops(0, Stop::Crashed(format!("exited with code {}", first as i32)))
             }
             libc::SYS_clone | libc::SYS_clone3 => return Err(has_own_threads()),
-            libc::SYS_read if self.is_a_plain_file(first) => Handling::Real,
+            libc::SYS_write | libc::SYS_writev if first <= libc::STDERR_FILENO as u64 => Handling::Real,
+            libc::SYS_read | libc::SYS_write | libc::SYS_writev if self.is_a_plain_file(first) => {
+                Handling::Real
+            }
             number if NEVER_WAIT.contains(&number) => Handling::Real,
             number => {
                 return Err(Setback::Unsupported(format!(
@@ -146,17 +149,22 @@ impl Kernel {
     }
 
     fn is_a_plain_file(&self, descriptor: u64) -> bool {
-        std::fs::read_link(format!("/proc/{}/fd/{descriptor}", self.process))
-            .is_ok_and(|path| path.is_absolute())
+        std::fs::metadata(format!("/proc/{}/fd/{descriptor}", self.process)).is_ok_and(|file| file.is_file())
     }
 
     fn futex(
         &mut self,
         thread: usize,
         [address, operation, value, limit]: [u64; 4],
+        bitset: u32,
         memory: &Memory,
     ) -> Result<Handling, Setback> {
         Ok(match operation as i32 & libc::FUTEX_CMD_MASK {
+            libc::FUTEX_WAIT_BITSET | libc::FUTEX_WAKE_BITSET if bitset != u32::MAX => {
+                return Err(Setback::Unsupported(
+                    "it uses futex bitsets, which the audit cannot schedule".into(),
+                ));
+            }
             libc::FUTEX_WAIT | libc::FUTEX_WAIT_BITSET
                 if u32::from_ne_bytes(memory.read(address)?) != value as u32 =>
             {
@@ -205,7 +213,7 @@ fn read_time(memory: &Memory, pointer: u64) -> Result<Option<u64>, Setback> {
     Ok(Some(seconds.saturating_mul(SECOND_NS).saturating_add(ns)))
 }
 
-/// Calls for memory, for the thread's own state, for printing and aborting, and for counting the CPUs.
+/// Calls for memory, for the thread's own state, for aborting, and for counting the CPUs.
 const NEVER_WAIT: &[i64] = {
     use libc::*;
     &[
@@ -224,8 +232,6 @@ const NEVER_WAIT: &[i64] = {
         SYS_sysinfo,
         SYS_timer_create,
         SYS_timer_settime,
-        SYS_write,
-        SYS_writev,
         SYS_tgkill,
         SYS_rt_sigprocmask,
         SYS_rt_sigaction,

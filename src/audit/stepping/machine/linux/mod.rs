@@ -19,7 +19,10 @@ use nix::{
     time::ClockId,
     unistd::{Pid, gettid},
 };
-use rustix::thread::{CpuSet, sched_setaffinity};
+use rustix::{
+    process::{TimeStampCounterReadability, set_time_stamp_counter_readability},
+    thread::{CpuSet, sched_setaffinity},
+};
 pub use symbols::Symbols;
 
 use self::{
@@ -39,12 +42,17 @@ const TICK: Signal = Signal::SIGURG;
 const MOST_STEPS: u32 = if cfg!(debug_assertions) { 12_000 } else { 2_000 };
 /// Of one instruction's executions in a turn, the first this many are accesses, and the last.
 const FIRST_REPEATS: u32 = 2;
+/// A turn that makes this many system calls, none of which ends it, is a spin too.
+const MOST_SILENT_CALLS: u32 = 200;
 const SYSCALL_BYTES: u64 = 2;
 /// The worker's main thread and its listener are not traced.
 const UNTRACED_THREADS: usize = 2;
 
-/// Starts a timer that interrupts the calling thread at each tick for which it runs.
-pub fn spin_timer() -> impl Sized {
+/// Makes the calling thread trap when it reads the time-stamp counter, and at each timer tick for which it runs.
+/// The timer is returned, and must be kept.
+pub fn set_traps() -> impl Sized {
+    // If this is refused, a reading is still noticed in the turns that are recorded.
+    let _ = set_time_stamp_counter_readability(TimeStampCounterReadability::RaiseSIGSEGV);
     let event =
         SigEvent::new(SigevNotify::SigevThreadId { signal: TICK, thread_id: gettid().as_raw(), si_value: 0 });
     let mut timer = Timer::new(ClockId::CLOCK_THREAD_CPUTIME_ID, event).expect("a thread may time itself");
@@ -155,6 +163,7 @@ impl Machine {
         }
         let id = self.threads[thread].id;
         let mut has_ticked = false;
+        let mut silent_calls = 0;
         let mut counts = Counts::default();
         let stop = loop {
             if let Some(result) = self.threads[thread].result.take() {
@@ -176,11 +185,15 @@ impl Machine {
             match trap {
                 Trap::Syscall => match self.syscall(thread)? {
                     Some(stop) => break stop,
-                    None => has_ticked = false,
+                    None if silent_calls == MOST_SILENT_CALLS => break Stop::Spun,
+                    None => (has_ticked, silent_calls) = (false, silent_calls + 1),
                 },
                 Trap::Tick if has_ticked => break Stop::Spun,
                 Trap::Tick => has_ticked = true,
-                Trap::Fatal(signal) => break Stop::Crashed(format!("died of {signal}")),
+                Trap::Fatal(signal) => match self.instructions.effect(&self.memory, &ptrace::getregs(id)?) {
+                    Err(unrepeatable @ Setback::Unsupported(_)) => return Err(unrepeatable),
+                    _ => break Stop::Crashed(format!("died of {signal}")),
+                },
                 Trap::Debug => has_ticked = false,
                 Trap::Other => {}
             }
