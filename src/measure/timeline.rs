@@ -97,9 +97,9 @@ impl Track {
         let mut spans = self.spans().peekable();
         let mut owed_ns = [0; Activity::ALL.len()];
         let mut runs: Vec<(u32, Activity)> = Vec::new();
+        let mut present = Vec::new();
         for from_ns in (0..slots).map(|slot| start_ns + slot * slot_ns) {
             let to_ns = from_ns + slot_ns;
-            let mut present = Vec::new();
             while let Some(&(start_ns, end_ns, activity)) = spans.peek() {
                 if let ns @ 1.. = end_ns.min(to_ns).saturating_sub(start_ns.max(from_ns)) {
                     owed_ns[activity as usize] += ns as i64;
@@ -110,7 +110,7 @@ impl Track {
                 }
                 spans.next();
             }
-            let Some(shown) = present.into_iter().max_by_key(|&activity| owed_ns[activity as usize]) else {
+            let Some(shown) = present.drain(..).max_by_key(|&activity| owed_ns[activity as usize]) else {
                 break;
             };
             owed_ns[shown as usize] -= slot_ns as i64;

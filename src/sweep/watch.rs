@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// Watched trials go on until there are this many (or as many as the timed ones), with this many waits and a timer
-/// tick between them, or until they reach either of the limits that follow.
+/// tick between them, or until they reach either of the limits that follow, or are twice the timed ones.
 const FEWEST_TRIALS: usize = 3;
 const WAITS_WANTED: u64 = 2_000;
 const LONGEST_NS: u64 = 4 * TRIAL_LENGTH.as_nanos() as u64;
@@ -104,6 +104,7 @@ impl<'a> Watch<'a> {
         let mut waits = WaitsByCause::default();
         let mut thread_time: Option<ThreadTime> = None;
         let wants_a_timeline = self.most_contended == Some(plan.case_of(cell.case));
+        let timed_trials = cell.trials.len() + 1;
         let mut trials = Vec::new();
         loop {
             // A load's waits are seen only when they are sampled.
@@ -118,9 +119,9 @@ impl<'a> Watch<'a> {
             let has_ticks = thread_time.into_iter().chain(cell.thread_time()).any(|time| time.ticks_ns() > 0);
             let is_enough = waits.count() >= WAITS_WANTED && (has_ticks || thread_time.is_none());
             let spent_ns: u64 = trials.iter().map(|seen| seen.trial.wall_ns).sum();
-            if is_enough && trials.len() >= FEWEST_TRIALS.min(cell.trials.len() + 1)
+            if is_enough && trials.len() >= FEWEST_TRIALS.min(timed_trials)
                 || spent_ns >= LONGEST_NS
-                || trials.len() == MOST_TRIALS
+                || trials.len() >= MOST_TRIALS.min(2 * timed_trials)
             {
                 break;
             }
