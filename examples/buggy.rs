@@ -41,6 +41,8 @@ struct State<T> {
     is_waking: bool,
     /// A receiver has taken an item, and has yet to finish with its slot.
     is_reading: bool,
+    /// A send has begun while that was so.
+    has_raced: bool,
     litter: Vec<[u8; 64]>,
 }
 
@@ -155,9 +157,13 @@ impl<T: Item> End<T> {
         if has("dawdles") {
             (0..60).for_each(|_| std::thread::sleep(Duration::from_micros(1)));
         }
-        if state.is_reading && !state.items.is_empty() {
+        if has("racy-room") && state.is_reading && !state.items.is_empty() {
             state.withheld = 1;
         }
+        while has("hangs-when-full-after-a-race") && state.has_raced && state.items.len() == state.room {
+            std::thread::park();
+        }
+        state.has_raced |= state.is_reading;
         if state.ends[1] == 0 && !has("sends-to-nobody") {
             return Err(Refusal::Closed(item));
         } else if state.items.len() + state.withheld >= state.room || self.has_used_its_share(state) {
@@ -237,6 +243,7 @@ impl<T: Item> Channel<T> for Buggy {
             wakers: BTreeMap::new(),
             is_waking: false,
             is_reading: false,
+            has_raced: false,
             litter: Vec::new(),
         };
         let shared = Arc::new((Mutex::new(state), Condvar::new()));
@@ -266,9 +273,10 @@ impl<T: Item> Channel<T> for Buggy {
             state.litter.push([1; 64]);
         }
         let popped = rx.pop(&mut state, ());
-        state.is_reading = has("racy-room") && popped.is_ok();
+        let reads_slowly = has("racy-room") || has("hangs-when-full-after-a-race");
+        state.is_reading = reads_slowly && popped.is_ok();
         drop(state);
-        if has("racy-room") {
+        if reads_slowly {
             rx.lock().is_reading = false;
         }
         popped.map_err(|refusal| match refusal {

@@ -44,9 +44,7 @@ look() { # NAME KINDS OPTIONS...
 
 # Prints when the broken version was found out in each run. An audit that has shown the fault need not go on.
 runs() { # NAME KINDS OPTIONS...
-  local until=(--until "${2%%|*}")
-  [[ $2 =~ $notes ]] && until=()
-  for _ in $(seq "${RUNS:-5}"); do look "$@" "${until[@]}"; done | paste -sd ' '
+  for _ in $(seq "${RUNS:-5}"); do look "$@" --until "${2//|/,}"; done | paste -sd ' '
 }
 
 beside_busy_loops() { # COMMAND...
@@ -70,7 +68,6 @@ replays() { # NAME KINDS
 }
 
 ulimit -c 0
-notes='^(burns-cpu|keeps-items|cancel-loses-item|falsely-full)$'
 printf '| version and adapter | looked for | found after, in each run | beside two busy loops | replayed | in the fixed version |\n'
 printf '|---|---|---|---|---|---|\n'
 exhibits | grep -E "${ONLY:-.}" | while read -r crate broken fixed adapter kinds; do

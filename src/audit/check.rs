@@ -164,7 +164,8 @@ impl Checker<'_> {
         for seed in (0..).map(Seed).take_while(|_| began.elapsed() < TIME_FOR_A_SHAPE) {
             let calls = AllowedCalls::AsInASweep { has_batches: self.has_batches };
             let scenario = generate::scenario(shape, self.queue.abilities(), calls, seed);
-            play_for(scenario, Repeat::For(TIME_FOR_A_SHORT_SCENARIO))?;
+            // Room that a race holds back cannot stall a trial, whose receivers go on until the channel is empty.
+            play_for(Scenario { has_racy_room: true, ..scenario }, Repeat::For(TIME_FOR_A_SHORT_SCENARIO))?;
         }
         Ok(Some(Vec::from_iter((!keeps_one_order).then_some(label::ORDER_BY_SENDER))))
     }

@@ -104,12 +104,21 @@ impl Note {
     }
 }
 
-impl FromStr for FaultKind {
+/// A `Kind` is any kind of finding.
+#[derive(Clone, Copy, Serialize)]
+#[serde(untagged)]
+pub enum Kind {
+    Fault(FaultKind),
+    Note(Note),
+}
+
+impl FromStr for Kind {
     type Err = &'static str;
 
-    fn from_str(name: &str) -> Result<FaultKind, Self::Err> {
-        let kind = FaultKind::ALL.iter().find(|kind| serde_json::json!(kind) == name);
-        kind.copied().ok_or("no kind of fault has this name")
+    fn from_str(name: &str) -> Result<Kind, Self::Err> {
+        let faults = FaultKind::ALL.iter().copied().map(Kind::Fault);
+        let mut kinds = faults.chain(Note::ALL.iter().copied().map(Kind::Note));
+        kinds.find(|kind| serde_json::json!(kind) == name).ok_or("no kind of fault or note has this name")
     }
 }
 

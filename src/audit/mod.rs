@@ -37,7 +37,7 @@ mod search;
 mod stepping;
 
 pub use experiments::ExperimentJob;
-pub use finding::{FaultKind, Order};
+pub use finding::{FaultKind, Kind, Order};
 pub use jobs::{CheckJob, FlavoursJob, ScenarioJob};
 pub use search::{Part, Search, SearchOptions};
 pub use stepping::{PuppetsJob, Replay, StageJob, StageReportJob, progress::Verdict};

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     audit::{
-        FaultKind, Order, Part, Replay, Search, SearchOptions, Verdict,
+        Kind, Order, Part, Replay, Search, SearchOptions, Verdict,
         output::{self, Commands},
     },
     catalog::Catalog,
@@ -61,13 +61,13 @@ pub struct Args {
     /// For tests: play this many scenarios, each a fixed number of times, however long that takes
     #[arg(long, value_name = "N", hide = true)]
     scenarios: Option<u64>,
-    /// For tests: stop at the first fault of this kind
-    #[arg(long, value_name = "KIND", hide = true)]
-    until: Option<FaultKind>,
+    /// For tests: stop at the first fault or note of one of these kinds
+    #[arg(long, value_name = "KINDS", hide = true, value_delimiter = ',')]
+    until: Vec<Kind>,
     /// For tests: do only this part of the search
     #[arg(long, value_name = "PART", hide = true, value_parser = choice([
-        ("experiments", Part::Experiments), ("wraps", Part::Wraps), ("progress", Part::Progress),
-        ("schedules", Part::Schedules), ("threads", Part::Threads),
+        ("experiments", Part::Experiments), ("wraps", Part::Wraps), ("one-thread", Part::OneThread),
+        ("progress", Part::Progress), ("schedules", Part::Schedules), ("threads", Part::Threads),
     ]))]
     only: Option<Part>,
     #[command(flatten)]
@@ -153,7 +153,7 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
         let order = if is_relaxed { Order::BySender } else { Order::Total };
         let options = SearchOptions {
             scenarios: args.scenarios,
-            until: args.until,
+            until: args.until.clone().leak(),
             only: args.only,
             preemptions: args.preemptions.into(),
             must_be_lock_free: args.lock_free,

@@ -70,6 +70,13 @@ fn each_fault_of_items_is_named() {
 }
 
 #[test]
+fn a_leaked_item_is_not_also_called_lost() {
+    let result = audit("leaks", "--json --only one-thread --scenarios 40 --for 20min").exits(1).json();
+    let kinds: Vec<_> = items(&result["queues"][0]["faults"]).iter().map(|fault| &fault["kind"]).collect();
+    assert_eq!(kinds, ["leaked"]);
+}
+
+#[test]
 fn each_fault_that_shows_as_a_hang_is_named() {
     finds_each_fault(&[
         ("never-wakes-senders", "never-woken"),
@@ -187,6 +194,7 @@ fn a_stream_needs_only_each_sender_s_order_and_room_in_the_end() {
             .clone()
     };
     assert_eq!(["unfair", "late", "split"].map(labels), [json!(["order-by-sender"]), json!([]), json!([])]);
+    sweep("racy-room", "--game stream --senders 1,2 -n 1 --capacity 2,3").exits(0);
     sweep("unfair", "-n 2").exits(1).says("items are reordered");
 }
 

@@ -66,3 +66,10 @@ fn a_call_that_sleeps_often_and_then_returns_is_no_hang() {
 fn room_that_only_a_race_holds_back_is_a_note() {
     audit("racy-room", &format!("{SCHEDULES} --scenarios 1")).exits(0).says("gives room back late");
 }
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn a_queue_is_tried_once_more_after_a_race() {
+    let fault = finds_fault("hangs-when-full-after-a-race", "never-returns", SCHEDULES);
+    assert!(fault["replay"].is_string(), "{fault}");
+}

@@ -145,6 +145,7 @@ impl<'a> History<'a> {
     fn was_destroyed(&self, item: &ItemCalls) -> bool {
         self.iteration.counts_drops
             && item.receipt.is_none()
+            && self.iteration.tracker.copies(item.id) <= 0
             && self.iteration.tracker.dropped_at(item.id) < self.last_receiver_drop.began
     }
 

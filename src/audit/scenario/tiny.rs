@@ -75,6 +75,13 @@ fn scenario(
     Some(Scenario::new(shape, clients.into_iter().collect::<Option<_>>()?, Threading::Stepped, Seed(0)))
 }
 
+/// A sender that has raced a receiver for the last slot then tries once more, since a race can hide that the queue is full.
+fn full_after_a_race(shape: Shape) -> Option<Scenario> {
+    let mut scenario = scenario(shape, ROOM_AFTER_A_RACE, || Mode::Retry)?;
+    scenario.clients[0].steps.push(ClientStep { call: Call::Send(Mode::Try), times: 1 });
+    Some(scenario)
+}
+
 /// A receiver reads `len` while another thread sends and a third, if there can be one, receives.
 fn reading_len(shape: Shape) -> Scenario {
     let steps = |call, times| vec![ClientStep { call, times }];
@@ -119,10 +126,11 @@ pub fn basic(support: &FlavourSupport, edges: &[u32]) -> Vec<Scenario> {
     };
     let (plain, waiting) = modes.split_at(1);
     let plain_threes = of(&OF_THREE[..3], plain);
-    let bounded = support.smallest(1, 1, 2).filter(|shape| shape.capacity.is_some());
+    let bounded = |room| support.smallest(1, 1, room).filter(|shape| shape.capacity.is_some());
     [
-        bounded.filter_map(|shape| scenario(shape, ROOM_AFTER_A_RACE, || Mode::Retry)).collect(),
+        bounded(2).filter_map(|shape| scenario(shape, ROOM_AFTER_A_RACE, || Mode::Retry)).collect(),
         of(&OF_TWO[..1], &modes),
+        bounded(1).filter_map(full_after_a_race).collect(),
         of(&OF_THREE[..1], plain),
         at_edges(&lens),
         of(&OF_TWO[1..], &modes),

@@ -1,4 +1,4 @@
-//! A search begins with the experiments, and with the scenarios around each wrap of a counter. None needs luck.
+//! A search begins with what needs no race: the experiments, the wraps of counters, and scenarios on one thread.
 
 use std::{
     collections::VecDeque,
@@ -10,10 +10,14 @@ use crate::{
     audit::{
         experiments::{self, Experiment, ExperimentJob, Outcome},
         finding::{Fault, FaultKind},
-        scenario::generate,
+        scenario::{Threading, generate},
     },
+    spec::Dice,
     worker::JobError,
 };
+
+/// About half of so many random scenarios take turns on one thread.
+const EARLY_DRAWS: u64 = 1_500;
 
 impl Search<'_, '_> {
     pub(super) fn experiment(&mut self, usable: &[usize]) -> Result<(), JobError> {
@@ -24,7 +28,7 @@ impl Search<'_, '_> {
         let mut jobs: VecDeque<_> = usable.iter().flat_map(of_flavour).collect();
         let mut is_whole = true;
         while self.spent_searching() < end
-            && !self.has_found_its_fault()
+            && !self.has_found_its_goal()
             && let Some(job) = jobs.pop_front()
         {
             let began = Instant::now();
@@ -86,12 +90,29 @@ impl Search<'_, '_> {
             // Once one has failed, so would most of the rest.
             if self.spent_searching() >= end
                 || self.result.findings.len() > known_faults
-                || self.has_found_its_fault()
+                || self.has_found_its_goal()
             {
                 break;
             }
-            let recent = VecDeque::from([test_case.clone()]);
-            if self.play_and_judge(test_case, Duration::ZERO, &recent)? {
+            if self.play_and_judge(test_case, Duration::ZERO)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// These cost little, so what they show does not have to wait until the queue has been stepped.
+    pub(super) fn play_on_one_thread(&mut self, usable: &[usize]) -> Result<(), JobError> {
+        let end = self.end_of_part(EXPERIMENTS_END);
+        let mut dice = Dice::new(self.options.seed.child(0));
+        let draws = self.options.scenarios.unwrap_or(EARLY_DRAWS);
+        for (number, &flavour) in (0..draws).zip(usable.iter().cycle()) {
+            if self.spent_searching() >= end || self.has_found_its_goal() {
+                break;
+            }
+            let test_case = self.next_test_case(flavour, number, &mut dice);
+            let is_on_one_thread = test_case.scenario.schedule == Threading::OneThread;
+            if is_on_one_thread && self.play_and_judge(test_case, Duration::ZERO)? {
                 break;
             }
         }

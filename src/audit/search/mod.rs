@@ -17,7 +17,7 @@ use std::{
 pub use result::{AuditResult, Finding, Origin, TestCase};
 
 use super::{
-    finding::{Fault, FaultKind, Order},
+    finding::{Fault, FaultKind, Kind, Order},
     jobs::{FlavoursJob, ScenarioJob},
     play::{PlayLimits, PlaySummary, Repeat},
     scenario::{
@@ -44,7 +44,7 @@ const TIMEOUT_WHEN_COUNTING: Duration = Duration::from_secs(60);
 const REDRAWS: usize = 8;
 /// The parts of a search end when these hundredths of its time have gone. Real threads always get this many.
 const EXPERIMENTS_END: u32 = 25;
-const SCHEDULES_END: u32 = 55;
+const SCHEDULES_END: u32 = 65;
 const THREADS_END: u32 = 95;
 const LEAST_FOR_THREADS: u32 = 30;
 /// Of all that the workers print in one queue's audit, this many lines are passed on.
@@ -62,8 +62,8 @@ pub struct SearchOptions {
     /// Bounds the search by a count of scenarios in place of `time`, so that one seed makes the same calls
     /// on any machine, however loaded.
     pub scenarios: Option<u64>,
-    /// Ends the search at the first fault of this kind.
-    pub until: Option<FaultKind>,
+    /// Ends the search at the first finding of one of these kinds.
+    pub until: &'static [Kind],
     /// Does only this part of the search, for all of the time.
     pub only: Option<Part>,
     /// The most preemptions in a stepped schedule.
@@ -77,6 +77,7 @@ pub struct SearchOptions {
 pub enum Part {
     Experiments,
     Wraps,
+    OneThread,
     Progress,
     Schedules,
     Threads,
@@ -89,7 +90,7 @@ impl SearchOptions {
             time,
             order,
             scenarios: None,
-            until: None,
+            until: &[],
             only: None,
             preemptions: 1,
             must_be_lock_free: false,
@@ -118,6 +119,8 @@ pub struct Search<'a, 'b> {
     /// Time spent shrinking, or waiting out a hang, does not count as searching.
     spent_otherwise: Duration,
     has_racy_room: bool,
+    /// The test cases that were played last, the latest first. One of them may have caused a crash.
+    recent: VecDeque<TestCase>,
 }
 
 impl<'a, 'b> Search<'a, 'b> {
@@ -135,8 +138,11 @@ impl<'a, 'b> Search<'a, 'b> {
         if options.has(Part::Wraps) {
             search.play_around_wraps(&usable)?;
         }
+        if options.has(Part::OneThread) {
+            search.play_on_one_thread(&usable)?;
+        }
         search.step(&usable)?;
-        if options.has(Part::Threads) && !search.has_found_its_fault() {
+        if options.has(Part::Threads) && !search.has_found_its_goal() {
             search.play_short_scenarios(&usable)?;
             // A fault of the plain calls would only show again, after a long wait.
             let is_of_plain_calls = |finding: &Finding| {
@@ -148,7 +154,7 @@ impl<'a, 'b> Search<'a, 'b> {
                 })
             };
             let is_worth_it =
-                !search.result.findings.iter().any(is_of_plain_calls) && !search.has_found_its_fault();
+                !search.result.findings.iter().any(is_of_plain_calls) && !search.has_found_its_goal();
             if is_worth_it
                 && options.time >= LEAST_TIME_WITH_LONG_RUNS
                 && (search.result.passed() || search.workers.run_in_children())
@@ -170,6 +176,7 @@ impl<'a, 'b> Search<'a, 'b> {
             deadline: began + (5 * options.time / 2).max(2 * options.patience()),
             spent_otherwise: Duration::ZERO,
             has_racy_room: false,
+            recent: VecDeque::new(),
         }
     }
 
@@ -203,24 +210,18 @@ impl<'a, 'b> Search<'a, 'b> {
             .end_of_part(THREADS_END)
             .max(self.spent_searching() + self.options.time * LEAST_FOR_THREADS / 100);
         let mut dice = Dice::new(self.options.seed);
-        let mut recent = VecDeque::new();
         for number in 0.. {
             let test_case = self.next_test_case(usable[number as usize % usable.len()], number, &mut dice);
-            recent.truncate(SUSPECTS - 1);
-            recent.push_front(test_case.clone());
             let is_race = test_case.scenario.schedule != Threading::OneThread;
-            let has_stuck_thread = self.play_and_judge(
-                test_case,
-                if is_race { TIME_FOR_A_RACE } else { TIME_FOR_ONE_THREAD },
-                &recent,
-            )?;
+            let has_stuck_thread =
+                self.play_and_judge(test_case, if is_race { TIME_FOR_A_RACE } else { TIME_FOR_ONE_THREAD })?;
             let has_searched_enough = match self.options.scenarios {
                 Some(scenarios) => number + 1 >= scenarios,
                 None => {
                     self.spent_searching() >= end || Instant::now() + self.options.patience() >= self.deadline
                 }
             };
-            if has_stuck_thread || has_searched_enough || self.has_found_its_fault() {
+            if has_stuck_thread || has_searched_enough || self.has_found_its_goal() {
                 break;
             }
         }
@@ -229,12 +230,9 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// Plays a test case for `time`, and adds any fault that is new. Tells whether a thread is stuck in this process,
     /// where it would spoil whatever came next.
-    fn play_and_judge(
-        &mut self,
-        test_case: TestCase,
-        time: Duration,
-        recent: &VecDeque<TestCase>,
-    ) -> Result<bool, JobError> {
+    fn play_and_judge(&mut self, test_case: TestCase, time: Duration) -> Result<bool, JobError> {
+        self.recent.truncate(SUSPECTS - 1);
+        self.recent.push_front(test_case.clone());
         let limits = PlayLimits {
             known_faults: self.result.findings.iter().map(|finding| finding.fault.kind).collect(),
             ..self.limits(time, self.options.patience(), self.deadline)
@@ -251,7 +249,7 @@ impl<'a, 'b> Search<'a, 'b> {
             && (has_stuck_thread || !self.excuse_racy_room(&test_case, &fault)?)
         {
             let shrinking_time = if has_stuck_thread { Duration::ZERO } else { self.options.time / 2 };
-            self.shrink_and_add(test_case, fault, recent, shrinking_time)?;
+            self.shrink_and_add(test_case, fault, shrinking_time)?;
         }
         Ok(has_stuck_thread)
     }
@@ -285,8 +283,11 @@ impl<'a, 'b> Search<'a, 'b> {
         })
     }
 
-    fn has_found_its_fault(&self) -> bool {
-        self.options.until.is_some_and(|kind| self.result.has_found(kind))
+    fn has_found_its_goal(&self) -> bool {
+        self.options.until.iter().any(|kind| match kind {
+            Kind::Fault(kind) => self.result.has_found(*kind),
+            Kind::Note(note) => self.result.notes.contains(note),
+        })
     }
 
     /// The time searched by which a part should end. One that is alone has it all.
@@ -298,13 +299,11 @@ impl<'a, 'b> Search<'a, 'b> {
         self.began.elapsed().saturating_sub(self.spent_otherwise)
     }
 
-    /// Adds a fault to the result, after at most `time` spent on making it smaller. `recent` has the latest
-    /// test cases first.
+    /// Adds a fault to the result, after at most `time` spent on making it smaller.
     fn shrink_and_add(
         &mut self,
         mut test_case: TestCase,
         mut fault: Fault,
-        recent: &VecDeque<TestCase>,
         mut time: Duration,
     ) -> Result<(), JobError> {
         let found_after = self.spent_searching();
@@ -313,7 +312,7 @@ impl<'a, 'b> Search<'a, 'b> {
             time = time.min(self.deadline.saturating_duration_since(began));
         }
         if fault.kind == FaultKind::Crash && fault.interleaving.is_none() {
-            match self.trace_crash(recent, began + time / 2)? {
+            match self.trace_crash(&self.recent.clone(), began + time / 2)? {
                 Some(cause) => test_case = cause,
                 None => {
                     fault.happened += " It did not recur at once in a new worker, \

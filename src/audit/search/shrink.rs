@@ -106,7 +106,7 @@ impl Search<'_, '_> {
         deadline: Instant,
     ) -> Result<Option<Fault>, JobError> {
         if test_case.scenario.schedule == Threading::Stepped {
-            return self.find_by_stepping(test_case, kind, deadline);
+            return self.find_by_stepping(test_case, kind, self.options.preemptions, deadline);
         }
         // A worker that an earlier scenario has damaged could crash in any other.
         if kind == FaultKind::Crash {

@@ -74,7 +74,7 @@ impl<'a, 'b> Search<'a, 'b> {
     pub(super) fn step(&mut self, usable: &[usize]) -> Result<(), JobError> {
         let options = self.options;
         let is_wanted =
-            (options.has(Part::Progress) || options.has(Part::Schedules)) && !self.has_found_its_fault();
+            (options.has(Part::Progress) || options.has(Part::Schedules)) && !self.has_found_its_goal();
         let obstacle = Explorer::obstacle(self.workers.run_in_children())
             .or((!is_wanted).then_some("it was not asked for"));
         let time = match options.time {
@@ -166,7 +166,7 @@ impl<'a, 'b> Search<'a, 'b> {
         let mut tasks = self.tasks(usable, surveys);
         tasks.truncate(self.options.scenarios.map_or(usize::MAX, |most| most as usize));
         let end = self.end_of_part(SCHEDULES_END);
-        while self.can_step() && !tasks.is_empty() && !self.has_found_its_fault() {
+        while self.can_step() && !tasks.is_empty() && !self.has_found_its_goal() {
             let Some(time) = end.checked_sub(self.spent_searching()) else { break };
             tasks.retain(|(flavour, scenario, _)| !self.has_a_known_fault(*flavour, scenario));
             tasks.iter_mut().for_each(|(_, scenario, _)| scenario.has_racy_room = self.has_racy_room);
@@ -185,7 +185,7 @@ impl<'a, 'b> Search<'a, 'b> {
                 if self.excuse_racy_room(&test_case, &fault)? {
                     tasks.push_front((flavour, test_case.scenario, self.options.preemptions));
                 } else if !self.result.has_found(fault.kind) {
-                    self.shrink_and_add(test_case, fault, &VecDeque::new(), self.options.time / 10)?;
+                    self.shrink_and_add(test_case, fault, self.options.time / 10)?;
                 }
             }
         }
@@ -199,9 +199,10 @@ impl<'a, 'b> Search<'a, 'b> {
         &mut self,
         test_case: &TestCase,
         kind: FaultKind,
+        preemptions: usize,
         deadline: Instant,
     ) -> Result<Option<Fault>, JobError> {
-        let task = (test_case.flavour, test_case.scenario.clone(), self.options.preemptions);
+        let task = (test_case.flavour, test_case.scenario.clone(), preemptions);
         let found = self.with_explorer(|explorer, _| {
             explorer.explore(
                 &mut std::iter::once(task),
@@ -223,8 +224,11 @@ impl<'a, 'b> Search<'a, 'b> {
         let is_a_race = matches!(test_case.scenario.schedule, Threading::Threads | Threading::Preempted);
         if let Some(scenario) = tiny::to_step(&test_case.scenario).filter(|_| is_a_race && self.can_step()) {
             let stepped = TestCase { scenario, ..test_case };
-            if let Some(fault) = self.find_by_stepping(&stepped, fault.kind, deadline)? {
-                return Ok((stepped, fault));
+            // Real threads are not held to our limit, so their race may have needed one preemption more.
+            for preemptions in [self.options.preemptions, self.options.preemptions + 1] {
+                if let Some(fault) = self.find_by_stepping(&stepped, fault.kind, preemptions, deadline)? {
+                    return Ok((stepped, fault));
+                }
             }
         }
         Ok((test_case, fault))

@@ -91,7 +91,7 @@ fn a_second_drop_after_a_panicking_one_is_found() {
     let interrupt = AtomicBool::new(false);
     let options = SearchOptions {
         only: Some(Part::Experiments),
-        until: Some(FaultKind::DroppedTwice),
+        until: &[Kind::Fault(FaultKind::DroppedTwice)],
         ..SearchOptions::new(Seed(1), Duration::from_secs(600), Order::Total)
     };
     let result = Search::run(&mut Workers::in_process(&catalog, &interrupt), "planted", options).unwrap();
@@ -109,7 +109,7 @@ fn a_second_drop_is_found_from_every_seed() {
     for seed in 0..5 {
         let options = SearchOptions {
             scenarios: Some(30),
-            until: Some(FaultKind::DroppedTwice),
+            until: &[Kind::Fault(FaultKind::DroppedTwice)],
             ..SearchOptions::new(Seed(seed), Duration::from_millis(20), Order::Total)
         };
         let result = Search::run(&mut workers, "planted", options).unwrap();
