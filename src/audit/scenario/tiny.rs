@@ -104,9 +104,12 @@ pub fn basic(support: &FlavourSupport, edges: &[u32]) -> Vec<Scenario> {
             modes.iter().flat_map(|mode| patterns.iter().map(move |pattern| (mode, pattern)))
         {
             let shapes = shapes(support, pattern.0.len(), pattern.1.len());
-            scenarios.extend(shapes.into_iter().filter_map(|shape| scenario(shape, pattern, || mode)));
+            let in_each_shape = shapes.into_iter().filter_map(|shape| scenario(shape, pattern, || mode));
+            scenarios.extend(in_each_shape.enumerate());
         }
-        scenarios
+        // Time may run out, so every kind of call is played in one shape before any is in a second.
+        scenarios.sort_by_key(|&(rank, _)| rank);
+        scenarios.into_iter().map(|(_, scenario)| scenario).collect::<Vec<_>>()
     };
     let len_shapes =
         [2, 1].into_iter().map(|receivers| support.smallest(1, receivers, 2).collect::<Vec<_>>());
