@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Measures everything again: writes reports/, and each table between `<!-- PART -->` and `<!-- /PART -->`
-# in docs/. All parts take about 90 minutes, on Debian with nothing else running. Needs jq and Python 3.
+# in docs/. The README repeats the first table of some parts. All parts take about two hours, on Debian with
+# nothing else running. Needs jq, Python 3 and Chromium.
 #
 # Usage: scripts/publish.sh [PART...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-parts=(channel rivals games fairness busy loads twins service idle waits tail sampling costs peers bare overhead simulate
-  pipeline verdicts gate duel busy-duel smallest layout progress museum)
+parts=(numbers crates tasks handovers crowded service rivals work busy peers pipeline idle waits tail twins bare sampling
+  overhead simulate costs builds verdicts gate duel busy-duel smallest layout progress museum)
 
 by_hand=(cargo bench --locked --quiet --features crates --bench loads)
 one_cpu=(taskset -c "$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)")
@@ -17,21 +18,42 @@ progress_table() {
     | "| \(.name) | \(.progress | "\(.verdict) | \(.evidence // "") | \(.calls | map("\(.instructions) (\(.atomic_updates))") | join(" | "))") |"'
 }
 
+# The README's picture is the default sweep's page, with all hidden but its legend and its charts of speed against N.
+take_picture() {
+  local as_root=() page=target/picture.html
+  ((EUID)) || as_root=(--no-sandbox)
+  echo '<style>body > :not(.legend.short, .legend.short + h2 + p + h3 + .charts) { display: none }</style>' |
+    cat reports/numbers.html - >"$page"
+  chromium --headless "${as_root[@]}" --disable-background-networking --disable-component-update --hide-scrollbars \
+    --window-size=1000,445 --screenshot=reports/numbers.png "file://$PWD/$page" &>/dev/null
+}
+
+replace() { # PAGE MARKER TEXT
+  local page
+  page=$(TEXT=$3 awk -v marker="$2" '
+    $0 == "<!-- /" marker " -->" { inside = 0 }
+    !inside
+    $0 == "<!-- " marker " -->" { inside = 1; print "\n" ENVIRON["TEXT"] "\n" }' "$1")
+  printf '%s\n' "$page" >"$1"
+}
+
 # Prints a part's tables, perhaps among other lines.
 measure() { # PART
   case $1 in
-  peers) PEERS_CHART=$PWD/reports/peers.svg scripts/peers.sh ;;
+  peers) scripts/peers.sh ;;
   bare) "${by_hand[@]}" && echo && "${one_cpu[@]}" "${by_hand[@]}" ;;
   rivals) "${by_hand[@]}" -- rivals && "${one_cpu[@]}" "${by_hand[@]}" -- rivals busy ;;
   overhead | simulate | pipeline) cargo bench --locked --quiet --bench "$1" ;;
   verdicts | gate | duel | busy-duel | smallest) scripts/calibrate.sh "$1" ;;
   layout) scripts/calibrate-layout.sh ;;
+  builds) scripts/time-builds.sh ;;
   progress) progress_table ;;
   museum) scripts/museum.sh ;;
   *)
     cargo build --release --locked --quiet --features crates || return
-    [[ $1 != games ]] || scripts/card-runs.sh --features crates || return
-    python3 scripts/figures.py "$1"
+    [[ $1 != work ]] || scripts/card-runs.sh --features crates || return
+    python3 scripts/figures "$1" || return
+    [[ $1 != numbers ]] || take_picture
     ;;
   esac
 }
@@ -41,11 +63,8 @@ machine="$(nproc) cores of $(sed -n 's/^model name\s*: //; T; s/(R)\| Processor/
 for part; do
   page=$(grep -lxF "<!-- $part -->" docs/*.md) || { echo "usage: $0 [PART...], of: ${parts[*]}" >&2 && exit 2; }
   tables=$(measure "$part" | grep -E '^([|*]|$)' | cat -s | sed '/./,$!d')
-  tables+=$'\n\n'"*On $machine.*"
+  tables+=$'\n\n'"*Part \`$part\`, on $machine.*"
   printf '%s\n\n' "$tables"
-  text=$(TABLES=$tables awk -v part="$part" '
-    $0 == "<!-- /" part " -->" { inside = 0 }
-    !inside
-    $0 == "<!-- " part " -->" { inside = 1; print "\n" ENVIRON["TABLES"] "\n" }' "$page")
-  printf '%s\n' "$text" >"$page"
+  replace "$page" "$part" "$tables"
+  replace README.md "$part" "${tables%%$'\n\n'*}"
 done

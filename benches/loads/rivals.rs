@@ -19,7 +19,9 @@ use crate::{
 
 /// Each figure is the median of this many runs, in which the entrants take turns.
 const RUNS: usize = 5;
-const TRIAL_SECONDS: f64 = 0.02;
+const RUN_TIME: Duration = Duration::from_millis(20);
+/// Beside busy loops a run must span many time slices, or one lost slice decides it.
+const BUSY_RUN_TIME: Duration = Duration::from_millis(300);
 const ENDS: [[usize; 2]; 4] = [[1, 1], [4, 1], [1, 4], [4, 4]];
 /// These are raced and shown, but are not the rival: one keeps no FIFO over its senders, and one cannot wait.
 const BESIDE: [&str; 2] = ["fanring/recv", "rtrb/yield"];
@@ -41,12 +43,22 @@ fn middle(values: impl IntoIterator<Item = f64>) -> f64 {
     median(values.into_iter().collect()).unwrap_or(f64::NAN)
 }
 
-fn score(entrants: &[Entrant]) -> Vec<Score> {
-    let fill = |entrant: &Entrant, items| {
-        ((entrant.play)(items).throughput.moves_per_second() * TRIAL_SECONDS) as u64 / 4 * 4 + 4
-    };
-    let sizes: Vec<_> =
-        entrants.iter().map(|entrant| fill(entrant, fill(entrant, 2_000) / 16 * 4 + 4)).collect();
+impl Entrant {
+    /// The items that take about `run_time`, as a multiple of 4 so that the senders share them evenly.
+    fn items_to_fill(&self, run_time: Duration) -> u64 {
+        let mut items = 2_000;
+        loop {
+            let pilot = (self.play)(items).throughput;
+            if pilot.time >= run_time / 4 {
+                return (pilot.moves_per_second() * run_time.as_secs_f64()) as u64 / 4 * 4 + 4;
+            }
+            items *= 4;
+        }
+    }
+}
+
+fn score(entrants: &[Entrant], run_time: Duration) -> Vec<Score> {
+    let sizes: Vec<_> = entrants.iter().map(|entrant| entrant.items_to_fill(run_time)).collect();
     let mut played: Vec<Vec<Streamed>> = entrants.iter().map(|_| Vec::new()).collect();
     for run in 0..RUNS {
         for index in (0..entrants.len()).map(|turn| (turn + run) % entrants.len()) {
@@ -66,14 +78,15 @@ impl Score {
         middle(self.speeds.iter().copied())
     }
 
-    fn times(&self, other: &Score) -> f64 {
-        middle(self.speeds.iter().zip(&other.speeds).map(|(ours, theirs)| ours / theirs))
+    /// Its speed against the other's, in each run.
+    fn ratios(&self, other: &Score) -> impl Iterator<Item = f64> {
+        self.speeds.iter().zip(&other.speeds).map(|(ours, theirs)| ours / theirs)
     }
 }
 
 /// Races the entrants, of which ours is the first, and prints a row. Gives our ratio to the best rival.
-fn row(label: &str, entrants: &[Entrant]) -> f64 {
-    let scores = score(entrants);
+fn row(label: &str, entrants: &[Entrant], run_time: Duration) -> f64 {
+    let scores = score(entrants, run_time);
     let (ours, others) = scores.split_first().expect("ours takes part");
     let rivals = others.iter().filter(|score| !BESIDE.contains(&score.name));
     let rival = rivals.max_by(|a, b| a.speed().total_cmp(&b.speed())).expect("there is a rival");
@@ -81,12 +94,13 @@ fn row(label: &str, entrants: &[Entrant]) -> f64 {
     let beside: Vec<_> = others
         .iter()
         .filter(is_shown)
-        .map(|score| format!("{:.2}× `{}`", ours.times(score), score.name))
+        .map(|score| format!("{:.2}× `{}`", middle(ours.ratios(score)), score.name))
         .collect();
     let figures = |score: &Score| format!("{:.1}, {:.2}", score.speed(), score.fairness);
-    let times = ours.times(rival);
+    let times = middle(ours.ratios(rival));
+    let [least, most] = [f64::min, f64::max].map(|pick| ours.ratios(rival).fold(times, pick));
     println!(
-        "| {label} | {} | `{}` {} | {times:.2}× | {} |",
+        "| {label} | {} | `{}` {} | {times:.2}× ({least:.2} to {most:.2}) | {} |",
         figures(ours),
         rival.name,
         figures(rival),
@@ -153,7 +167,7 @@ fn asynchronous<const WORDS: usize>(shape: Shape) -> Vec<Entrant> {
 /// A row for each of `ENDS` at this capacity.
 fn shapes(suffix: &str, capacity: usize, entrants: impl Fn(Shape) -> Vec<Entrant>) -> Vec<f64> {
     ENDS.map(|[senders, receivers]| {
-        row(&format!("{senders}×{receivers}, {suffix}"), &entrants([senders, receivers, capacity]))
+        row(&format!("{senders}×{receivers}, {suffix}"), &entrants([senders, receivers, capacity]), RUN_TIME)
     })
     .into()
 }
@@ -182,7 +196,7 @@ fn tight() -> Vec<f64> {
         serving::<Kanal>,
         serving::<CrossfireSpsc>,
     ];
-    ratios.push(row("ping-pong", &entrants.map(|entrant| entrant())));
+    ratios.push(row("ping-pong", &entrants.map(|entrant| entrant()), RUN_TIME));
     ratios
 }
 
@@ -259,7 +273,11 @@ fn beside_busy_loops(loops: usize) -> [f64; 2] {
         let ratios = [1, 4].map(|senders| {
             let entrants =
                 [streaming::<Croupier, 1>, streaming::<Std, 1>].map(|entrant| entrant([senders, 1, 1_024]));
-            row(&format!("{senders}×1, {loops} busy"), &Vec::from_iter(entrants.into_iter().flatten()))
+            row(
+                &format!("{senders}×1, {loops} busy"),
+                &Vec::from_iter(entrants.into_iter().flatten()),
+                BUSY_RUN_TIME,
+            )
         });
         is_over.store(true, Relaxed);
         ratios

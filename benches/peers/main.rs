@@ -1,14 +1,14 @@
 //! Races the ring against the best of each kind of peer, each with its own best wait and pinning.
 //!
 //! Heats pick each side's finalists. The finals are then run afresh and interleaved, so that luck
-//! in the heats flatters nobody. With `PEERS_CHART` set, it also draws them to that SVG file.
+//! in the heats flatters nobody.
 
 mod entrant;
 
-use std::{fmt::Write, time::Duration};
+use std::time::Duration;
 
 use croupier::internals::{GameResult, fairness, geometric_mean, median};
-use entrant::{CEILING, Entrant};
+use entrant::Entrant;
 
 const PLAYERS: [usize; 4] = [2, 4, 8, 16];
 const FINALISTS_A_SIDE: usize = 3;
@@ -124,32 +124,4 @@ fn main() {
     if let Some((ours, peer)) = side("ring, simple").zip(side("C++")) {
         row("C++ against the ring with simple waits", ours, peer);
     }
-    if let Ok(path) = std::env::var("PEERS_CHART") {
-        std::fs::write(path, chart(best)).expect("the chart can be written");
-    }
-}
-
-fn chart(mut best: Vec<&Finalist>) -> String {
-    best.retain(|finalist| finalist.entrant.side != CEILING);
-    best.sort_by(|a, b| b.speed.total_cmp(&a.speed));
-    let height = 44 + 26 * best.len();
-    let mut svg = format!(
-        r##"<svg xmlns="http://www.w3.org/2000/svg" width="640" height="{height}" font-family="sans-serif" font-size="14">
-<rect width="640" height="{height}" fill="#fff"/>
-<text x="10" y="22" font-weight="bold">Million moves a second, ours unpinned, and each peer at its best</text>
-"##
-    );
-    for (row, finalist) in best.iter().enumerate() {
-        let y = 36 + 26 * row;
-        let width = 400.0 * finalist.speed / best[0].speed;
-        let side = finalist.entrant.side;
-        let colour = if side.starts_with("ring") { "#0072b2" } else { "#8a919c" };
-        let _ = writeln!(
-            svg,
-            r#"<g transform="translate(170 {y})"><text x="-8" y="14" text-anchor="end">{side}</text><rect width="{width:.0}" height="19" fill="{colour}"/><text x="{:.0}" y="14">{:.1}</text></g>"#,
-            width + 6.0,
-            finalist.speed
-        );
-    }
-    svg + "</svg>\n"
 }
