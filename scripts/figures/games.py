@@ -8,7 +8,6 @@ from sweeps import (
     ONE_CPU,
     PLAYERS,
     Case,
-    Run,
     cell,
     cores,
     cpu_ns,
