@@ -72,7 +72,7 @@ const ONE_CPU: &str = "taskset -c $(taskset -cp $$ | grep -oE '[0-9]+$')";
 
 #[test]
 fn every_strategy_finishes_on_one_cpu_and_spin_warns_first() {
-    let options = "-n 4 -t 100 --trials 1 --games 1 --strategy all -o -";
+    let options = "-n 4 -t 30 --trials 1 --games 1 --strategy all -o -";
     let ran = Sandbox::new().shell(&format!("{ONE_CPU} $0 sweep {options}")).exits(0);
     assert!(ran.err.lines().nth(1).unwrap().contains("`spin` never gives up a core"));
     assert!(all_ok(&ran.json()) && ran.json()["hosts"][0]["cores"] == 1);
