@@ -21,7 +21,11 @@ impl Child {
         match *self {}
     }
 
-    pub fn start(_program: Option<&Path>, _interrupt: &AtomicBool) -> Result<(Child, Introduction), NoReply> {
+    pub fn start(
+        _program: Option<&Path>,
+        _variables: &[(&str, &str)],
+        _interrupt: &AtomicBool,
+    ) -> Result<(Child, Introduction), NoReply> {
         Err(NoReply::Because("cannot be a worker, which needs Unix".into()))
     }
 
