@@ -67,5 +67,6 @@ if ss -Hltn '( sport = :16817 or sport = :16818 )' | awk '{ print $4 }' | grep -
   exit 1
 fi
 
-CROUPIER=target/release/croupier timeout 300 scripts/slurm-sweep.sh 3 "$home/out dir" -n 2,4 -t 100,1k --trials 6
+CROUPIER=target/release/croupier timeout 300 scripts/slurm-sweep.sh 3 "$home/out dir" -n 2,4 -t 100,1k --trials 6 \
+  --strategy array,mutex,mutex/condvar
 jq -e '.complete and (.hosts | length == 3) and (.cells | length == 12)' "$home/out dir/sweep.json"
