@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from statistics import geometric_mean, median
 
-from sweeps import BASELINE, Case, Cell, Run, cell, cpu_ns, fairness, leads, middle, runs, speed, spread, table
+from sweeps import BASELINE, SHAPES, Case, Cell, Run, cell, cpu_ns, fairness, leads, middle, runs, speed, spread, table
 
-SHAPES = [(senders, n) for n in (1, 4) for senders in (1, 4)]
 PAYLOADS = ("4", "64", "256")
 CASES: list[Case] = [{"senders": senders, "n": n, "payload": payload} for senders, n in SHAPES for payload in PAYLOADS]
 STREAMS = f"--game stream -t 1k --payload {','.join(PAYLOADS)} --trials 3 --timeout 3s"

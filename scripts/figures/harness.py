@@ -7,27 +7,26 @@ import tempfile
 import time
 from statistics import median
 
-from sweeps import CROUPIER, RUNS, Run, cell, speed, spread, sweep, table
+from sweeps import CROUPIER, SHAPES, Run, cell, runs, speed, spread, sweep, table
 
 
 def twins() -> None:
     bench = ["cargo", "bench", "--locked", "--quiet", "--features", "crates", "--bench", "twins", "--"]
     copies = ["ring-queue", "ring-held", "array-queue", "array-channel", "array-held"]
     common = f"--trials 6 --strategy ring,array,{','.join(copies)}"
-    streams = [sweep(f"--game stream {common}", program=bench) for _ in range(RUNS)]
-    numbers = [sweep(f"-n 4 -t 2k {common}", program=bench) for _ in range(RUNS)]
+    streams = runs(f"--game stream {common}", program=bench)
+    numbers = runs(f"-n 4 -t 2k {common}", program=bench)
 
     def share(made: list[Run], copy: str, **case: object) -> str:
         names = [f"{name}/adaptive" for name in (copy, copy.split("-")[0])]
         pairs = ([speed(cell(run, name, **case)) for name in names] for run in made)
         return spread((plugged_in / built_in for plugged_in, built_in in pairs), 2)
 
-    shapes = [(senders, n) for n in (1, 4) for senders in (1, 4)]
     rows = (
-        [f"`{copy}`", *(share(streams, copy, senders=s, n=n) for s, n in shapes), share(numbers, copy)]
+        [f"`{copy}`", *(share(streams, copy, senders=s, n=n) for s, n in SHAPES), share(numbers, copy)]
         for copy in copies
     )
-    table(["plug-in", *(f"{s}×{n}" for s, n in shapes), "numbers, N = 4"], rows)
+    table(["plug-in", *(f"{s}×{n}" for s, n in SHAPES), "numbers, N = 4"], rows)
 
 
 def sampling() -> None:

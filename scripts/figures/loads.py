@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from statistics import median
 
-from crates import SHAPES, title
+from crates import title
 from sweeps import (
     BASELINE,
     ONE_CPU,
-    RUNS,
+    SHAPES,
     Case,
     Cell,
     Run,
@@ -20,7 +20,6 @@ from sweeps import (
     runs,
     speed,
     spread,
-    sweep,
     table,
 )
 
@@ -65,7 +64,7 @@ def handovers() -> None:
 def crowded() -> None:
     common = f"--game stream -n 1 --trials 6 --strategy {OURS},std/recv"
     busy = runs(f"{common} --busy 1,2,3")
-    one_cpu = [sweep(common, launcher=ONE_CPU) for _ in range(RUNS)]
+    one_cpu = runs(common, launcher=ONE_CPU)
     rows: list[tuple[str, list[Run], Case]] = [
         (f"{senders}×1, `--busy {loops}`", busy, {"senders": senders, "busy": loops})
         for loops in (1, 2, 3)

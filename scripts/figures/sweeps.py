@@ -23,6 +23,8 @@ TRIES = 3
 LARGEST_KEPT_PAGE = 1_000_000
 BASELINE = "mutex/condvar"
 PLAYERS = (2, 4, 8, 16)
+# A stream's senders and receivers.
+SHAPES = [(senders, n) for n in (1, 4) for senders in (1, 4)]
 
 # For each sweep, whether its last try still met a busy machine.
 disturbed: list[bool] = []
@@ -51,8 +53,8 @@ def sweep(options: str, save: str = "", launcher: Sequence[str] = (), program: S
     return [{**one, "package": whole["strategies"][one["strategy"]]["package"]} for one in whole["cells"]]
 
 
-def runs(options: str, save: str = "") -> list[Run]:
-    return [sweep(options, "" if run else save) for run in range(RUNS)]
+def runs(options: str, save: str = "", launcher: Sequence[str] = (), program: Sequence[str] = (CROUPIER,)) -> list[Run]:
+    return [sweep(options, "" if run else save, launcher, program) for run in range(RUNS)]
 
 
 def cell(run: Run, strategy: str, **case: object) -> Cell:
