@@ -8,15 +8,15 @@ release=${1:-3dafeb6} scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 git archive --prefix=release/ "$release" | tar -x -C "$scratch"
 
-build() { # FOLDER
+build() { # FOLDER LABEL
   rm -rf "$scratch/target"
   cargo fetch --quiet --locked --manifest-path "$1/Cargo.toml"
   local began=$SECONDS
   cargo build --release --quiet --locked --manifest-path "$1/Cargo.toml" --target-dir "$scratch/target"
-  echo $((SECONDS - began))
+  echo "| $2 | $((SECONDS - began)) |"
 }
 
 printf '| a clean build, run once | seconds |\n|---|--:|\n'
-echo "| \`cargo build --release\` | $(build .) |"
-echo "| the same, at release $release | $(build "$scratch/release") |"
+build . "\`cargo build --release\`"
+build "$scratch/release" "the same, at release $release"
 scripts/check-tutorial.sh | sed -n 's/^The first build took \(.*\) s\./| the bench in "Your first ten minutes" | \1 |/p'
