@@ -37,7 +37,7 @@ fn progress_is_a_fault_only_when_it_is_asked_for() {
 fn a_race_gets_a_schedule_that_replays_it_in_its_own_build_alone() {
     let fault = finds_fault("races", "closed-early", SCHEDULES);
     let replay = format!("--replay {}", fault["replay"].as_str().unwrap());
-    for _ in 0..2 {
+    for _ in 0..3 {
         let again = &audit("races", &format!("{replay} --json")).exits(1).json()["queues"][0]["faults"][0];
         assert_eq!((&again["kind"], &again["interleaving"]), (&fault["kind"], &fault["interleaving"]));
     }
