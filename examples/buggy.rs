@@ -319,11 +319,25 @@ impl<T: Item> Timed<T> for Buggy {
 }
 
 impl<T: Item> Batch<T> for Buggy {
+    fn try_send_many(tx: &mut End<T>, items: &mut VecDeque<T>) -> usize {
+        let mut state = tx.lock();
+        let offered = items.len();
+        while let Some(item) = items.pop_front() {
+            if has("batch-wakes-no-receiver") && state.items.len() < state.room {
+                state.items.push_back((tx.number, item));
+            } else if let Err(Refusal::Later(item) | Refusal::Closed(item)) = tx.push(&mut state, item) {
+                items.push_front(item);
+                break;
+            }
+        }
+        offered - items.len()
+    }
+
     fn try_recv_many(rx: &mut End<T>, into: &mut Vec<T>, most: usize) -> usize {
         let mut state = rx.lock();
         let before = into.len();
         let most = most + usize::from(has("batch-too-long"));
-        if has("batch-wakes-nobody") {
+        if has("batch-wakes-no-sender") {
             into.extend(std::iter::from_fn(|| Some(state.items.pop_front()?.1)).take(most));
         } else {
             into.extend(std::iter::from_fn(|| rx.pop(&mut state, ()).ok()).take(most));

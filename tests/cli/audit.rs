@@ -100,11 +100,13 @@ fn each_other_fault_is_named() {
 
 #[test]
 fn each_fault_of_a_batch_call_is_named_and_fails_only_a_sweep_that_would_make_it() {
-    finds_each_fault(&[
-        ("batch-backwards", "reordered"),
-        ("batch-too-long", "invented"),
-        ("batch-wakes-nobody", "never-woken"),
-    ]);
+    finds_each_fault(&[("batch-backwards", "reordered"), ("batch-too-long", "invented")]);
+    for (bug, call) in
+        [("batch-wakes-no-sender", "try_recv_many"), ("batch-wakes-no-receiver", "try_send_many")]
+    {
+        let fault = finds_fault(bug, "never-woken", EXPERIMENTS);
+        assert!(fault.to_string().contains(&format!("{call}(2) -> 2")), "{fault}");
+    }
     let sweep = "sweep --game stream --senders 1 -n 1 --capacity 6 --batch 1,4 -t 300 --trials 1 --games 1 --strategy buggy/recv -o -";
     let output = Command::new(example("buggy")).env("BUG", "batch-backwards").args(sweep.split(' ')).output();
     let report = Ran::from(output.unwrap()).exits(1).json();

@@ -1,6 +1,7 @@
 //! Experiments with several futures that are pending on one side of a channel, polled by hand.
 
 use std::{
+    collections::VecDeque,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::SeqCst},
@@ -36,7 +37,9 @@ enum Fate {
     Dropped,
     /// There is enough for all, and none is polled, as when its task is busy with something else.
     Kept,
-    /// Likewise, and the first has been given to `mem::forget`.
+    /// Likewise, and one batch call makes the room or sends the items for all.
+    KeptThroughABatch,
+    /// As `Kept`, and the first has been given to `mem::forget`.
     Forgotten,
 }
 
@@ -71,7 +74,8 @@ impl Waiter<'_> {
 }
 
 pub fn run(lab: &Lab, side: Side) -> Result<(), Fault> {
-    for fate in [Fate::Polled, Fate::Kept, Fate::Forgotten, Fate::Dropped] {
+    let with_batches = lab.queue.batches.map(|_| Fate::KeptThroughABatch);
+    for fate in [Fate::Polled, Fate::Kept, Fate::Forgotten, Fate::Dropped].into_iter().chain(with_batches) {
         let Some(mut channel) = lab.open() else { break };
         if side == Side::Sending && !lab.fill(&mut channel.senders) {
             break;
@@ -102,9 +106,9 @@ fn future<'a>(lab: &Lab, side: Side, end: &'a mut End) -> Option<Pending<'a, ()>
 }
 
 fn play(lab: &Lab, side: Side, fate: Fate, waiting: &mut [Box<End>], other: &mut End) -> Result<(), Fault> {
-    let (role, call, other_call) = match side {
-        Side::Sending => ("sender", "send_async", "try_recv"),
-        Side::Receiving => ("receiver", "recv_async", "try_send"),
+    let (role, call) = match side {
+        Side::Sending => ("sender", "send_async"),
+        Side::Receiving => ("receiver", "recv_async"),
     };
     lab.say(format!("{role} 1: {call}, dropped without a poll"));
     in_queue!(drop(future(lab, side, &mut *waiting[0])));
@@ -126,17 +130,19 @@ fn play(lab: &Lab, side: Side, fate: Fate, waiting: &mut [Box<End>], other: &mut
         lab.say(format!("{role} 1: its future is given to mem::forget"));
         std::mem::forget(waiters.remove(0));
     }
-    for _ in 0..if matches!(fate, Fate::Polled | Fate::Dropped) { 1 } else { count } {
-        if !if side == Side::Sending { lab.receive(other) } else { lab.send(other) } {
-            return Ok(());
-        }
-        lab.say(format!("{other_call} -> ok"));
+    let may_go_on = match fate {
+        Fate::Polled | Fate::Dropped => serve_one(lab, side, other),
+        Fate::Kept | Fate::Forgotten => (0..count).all(|_| serve_one(lab, side, other)),
+        Fate::KeptThroughABatch => serve_a_batch(lab, side, other, count),
+    };
+    if !may_go_on {
+        return Ok(());
     }
     let result = match fate {
         Fate::Polled => come_to_rest(lab, &mut waiters),
         Fate::Dropped => drop_the_woken(lab, &mut waiters),
         // Had the others not all been able to go on too, this one would only have taken the place of one of them.
-        Fate::Kept | Fate::Forgotten => match left_asleep(&mut waiters) {
+        Fate::Kept | Fate::KeptThroughABatch | Fate::Forgotten => match left_asleep(&mut waiters) {
             Some(name) if waiters.iter_mut().all(Waiter::poll) => Err(never_woken(
                 &name,
                 "Each future that can go on is woken, whether or not another is polled.",
@@ -146,6 +152,31 @@ fn play(lab: &Lab, side: Side, fate: Fate, waiting: &mut [Box<End>], other: &mut
     };
     in_queue!(drop(waiters));
     result
+}
+
+/// Makes the call that lets one waiter on `side` go on. Returns whether it succeeded.
+fn serve_one(lab: &Lab, side: Side, other: &mut End) -> bool {
+    let (call, has_succeeded) = match side {
+        Side::Sending => ("try_recv", lab.receive(other)),
+        Side::Receiving => ("try_send", lab.send(other)),
+    };
+    lab.say(format!("{call} -> {}", if has_succeeded { "ok" } else { "refused" }));
+    has_succeeded
+}
+
+/// Makes the batch call that lets `count` waiters on `side` go on. Returns whether it moved that many items.
+fn serve_a_batch(lab: &Lab, side: Side, other: &mut End, count: usize) -> bool {
+    let Some(calls) = lab.queue.batches else { return false };
+    let (mut received, mut to_send) = (Vec::new(), VecDeque::new());
+    let (call, moved) = match side {
+        Side::Sending => ("try_recv_many", in_queue!((calls.recv)(other, &mut received, count))),
+        Side::Receiving => {
+            to_send.resize_with(count, || lab.item());
+            ("try_send_many", in_queue!((calls.send)(other, &mut to_send)))
+        }
+    };
+    lab.say(format!("{call}({count}) -> {moved}"));
+    moved == count
 }
 
 /// Polls each waiter whenever it has been woken, until none has. Those that are ready are removed.
