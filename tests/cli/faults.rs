@@ -9,7 +9,7 @@ use std::{
 
 use serde_json::Value;
 
-use crate::sandbox::{Ran, Sandbox, items, run_release, sweep};
+use crate::sandbox::{Ran, Sandbox, items, run, sweep};
 
 /// Starts `args`, which write `r.json`, and sends `signal` once a trial is saved there.
 fn signalled(sandbox: &Sandbox, args: &str, signal: &str) -> Ran {
@@ -82,9 +82,7 @@ fn every_strategy_finishes_on_one_cpu_and_spin_warns_first() {
 #[test]
 #[ignore = "slow on a debug build; CI sets CROUPIER to a release build, and runs it"]
 fn every_strategy_finishes_with_64_players() {
-    assert!(all_ok(
-        &run_release("sweep -n 64 -t 100 --trials 1 --games 1 --strategy all -o -").exits(0).json()
-    ));
+    assert!(all_ok(&run("sweep -n 64 -t 100 --trials 1 --games 1 --strategy all -o -").exits(0).json()));
 }
 
 #[test]
@@ -166,7 +164,7 @@ fn a_sleeping_wait_really_sleeps() {
 #[ignore = "slow on a debug build; CI sets CROUPIER to a release build, and runs it"]
 fn thousands_of_threads_are_not_called_stalled_while_they_start() {
     for case in ["-n 1023 --tables 4", "-n 3 --tables 512"] {
-        let ran = run_release(&format!("sweep {case} -t 100 --trials 1 --strategy mutex/condvar -o -"));
+        let ran = run(&format!("sweep {case} -t 100 --trials 1 --strategy mutex/condvar -o -"));
         assert!(all_ok(&ran.exits(0).json()));
     }
 }

@@ -1,6 +1,7 @@
 //! Runs the binary in an empty folder, and builds the examples that tests run.
 
 use std::{
+    ffi::OsString,
     fs,
     path::{Path, PathBuf},
     process::{Command, Output},
@@ -9,7 +10,7 @@ use std::{
 
 use serde_json::Value;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_croupier");
+const BINARY: &str = env!("CARGO_BIN_EXE_croupier");
 /// Every feature in Cargo.toml, and whether this test was built with it.
 const FEATURES: [(&str, bool); 3] = [
     ("tokio", cfg!(feature = "tokio")),
@@ -17,10 +18,9 @@ const FEATURES: [(&str, bool); 3] = [
     ("_loom", cfg!(feature = "_loom")),
 ];
 
-/// Runs the build that the variable `CROUPIER` names, or else this one. The tests that are ignored for their time use it.
-pub fn run_release(args: &str) -> Ran {
-    let binary = std::env::var_os("CROUPIER").unwrap_or(BINARY.into());
-    Command::new(binary).args(args.split(' ')).output().unwrap().into()
+/// The build that the variable `CROUPIER` names, or else this one. CI runs the slow tests on a release build.
+fn binary() -> OsString {
+    std::env::var_os("CROUPIER").unwrap_or(BINARY.into())
 }
 
 /// The path of an example, built from the current source.
@@ -99,7 +99,7 @@ impl Sandbox {
     }
 
     pub fn command(&self, args: &str) -> Command {
-        let mut command = Command::new(BINARY);
+        let mut command = Command::new(binary());
         command.args(args.split_whitespace()).current_dir(&self.0);
         command
     }
@@ -112,7 +112,8 @@ impl Sandbox {
     #[cfg(unix)]
     pub fn shell(&self, script: &str) -> Ran {
         Command::new("bash")
-            .args(["-o", "pipefail", "-c", script, BINARY])
+            .args(["-o", "pipefail", "-c", script])
+            .arg(binary())
             .current_dir(&self.0)
             .output()
             .unwrap()

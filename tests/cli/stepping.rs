@@ -2,7 +2,7 @@
 
 use crate::{
     audit::{audit, finds_fault},
-    sandbox::{items, run, run_release},
+    sandbox::{items, run},
 };
 
 /// Both parts end by themselves, or at the fault that they are after, long before this time.
@@ -12,8 +12,8 @@ const SCHEDULES: &str = "--only schedules --for 20min";
 #[test]
 #[ignore = "slow on a debug build; CI sets CROUPIER to a release build, and runs it"]
 fn each_built_in_queue_has_the_progress_that_is_claimed_for_it() {
-    let described = format!("\n{}", run_release("strategies").exits(0).out);
-    let measured = run_release(&format!("audit {PROGRESS} --json")).exits(0).json();
+    let described = format!("\n{}", run("strategies").exits(0).out);
+    let measured = run(&format!("audit {PROGRESS} --json")).exits(0).json();
     assert!(items(&measured["queues"]).len() >= 9);
     for queue in items(&measured["queues"]) {
         let (_, about) = described.split_once(&format!("\n{}: ", queue["name"].as_str().unwrap())).unwrap();
@@ -28,12 +28,15 @@ fn each_built_in_queue_has_the_progress_that_is_claimed_for_it() {
 #[test]
 fn progress_is_a_fault_only_when_it_is_asked_for() {
     run(&format!("audit ring {PROGRESS} --lock-free")).exits(0).says("progress: unhindered");
-    run(&format!("audit array {PROGRESS}")).exits(0).says("progress: blocks");
+    let ran = run(&format!("audit array {PROGRESS}")).exits(0).says("progress: blocks");
+    let ran = ran.says("stepped: nothing, because it was not asked for");
+    assert!(!ran.out.contains("also ok"), "nothing else was tried: {}", ran.out);
     run(&format!("audit array {PROGRESS} --lock-free")).exits(1).says("FAULT: it is not lock-free");
     run("audit ring --for 1ms --lock-free --in-process").exits(2).says("could not be tested");
 }
 
 #[test]
+#[ignore = "slow; CI runs it"]
 fn a_race_gets_a_schedule_that_replays_it_in_its_own_build_alone() {
     let fault = finds_fault("races", "closed-early", SCHEDULES);
     let replay = format!("--replay {}", fault["replay"].as_str().unwrap());

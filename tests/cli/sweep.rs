@@ -30,14 +30,15 @@ fn a_sweep_saves_a_report_that_prints_the_same_table() {
 }
 
 #[test]
+#[ignore = "slow on a debug build; CI sets CROUPIER to a release build, and runs it"]
 fn every_strategy_plays_the_same_deals_and_balances_its_ledger() {
-    let report = sweep("-n 3 -t 10 --trials 2 --games 2 --tables 1,2 --strategy all");
+    let report = sweep("-n 3 -t 50 --trials 2 --games 4 --tables 1,2 --strategy all");
     let cells = items(&report["cells"]);
     assert_eq!(cells.len(), 2 * strategies().len());
     assert_ne!(cells[0]["trials"][0]["games"], 0);
     for cell in cells {
         for (repetition, trial) in items(&cell["trials"]).iter().enumerate() {
-            assert_eq!((count(&trial["repetition"]), count(&trial["games"])), (repetition as u64, 2));
+            assert_eq!((count(&trial["repetition"]), count(&trial["games"])), (repetition as u64, 4));
             assert_eq!(trial["dealt_sum"], cells[0]["trials"][repetition]["dealt_sum"]);
             assert_eq!(count(&trial["dealt_sum"]), count(&trial["score_sum"]) + 2 * count(&trial["misses"]));
             assert_eq!(
