@@ -55,7 +55,7 @@ pub fn text(result: &AuditResult, commands: &Commands) -> String {
     out += &paragraph("  tried:    ", &tried);
     out += &paragraph("  stepped:  ", &coverage_text(&result.stepped));
     let was_looked_for = |note: &&Note| {
-        (result.has_all_experiments || !note.needs_an_experiment())
+        (if note.needs_an_experiment() { result.has_all_experiments } else { result.calls > 0 })
             && result.flavours.iter().any(|flavour| note.applies_to(flavour.abilities))
     };
     let absent = Note::ALL

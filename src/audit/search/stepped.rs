@@ -25,6 +25,7 @@ const LONGEST_PROGRESS_TEST: Duration = Duration::from_secs(300);
 const LEAST_FOR_PROGRESS: Duration = Duration::from_secs(2);
 /// The mixed scenarios are drawn this often at most, since a queue with few kinds of call has few of them.
 const MIXED_DRAWS: usize = 2_000;
+const NOT_ASKED_FOR: &str = "it was not asked for";
 
 /// Passes on an interrupt, and turns any other setback into a reason.
 fn reason(setback: Setback) -> Result<String, JobError> {
@@ -75,8 +76,8 @@ impl<'a, 'b> Search<'a, 'b> {
         let options = self.options;
         let is_wanted =
             (options.has(Part::Progress) || options.has(Part::Schedules)) && !self.has_found_its_goal();
-        let obstacle = Explorer::obstacle(self.workers.run_in_children())
-            .or((!is_wanted).then_some("it was not asked for"));
+        let obstacle =
+            Explorer::obstacle(self.workers.run_in_children()).or((!is_wanted).then_some(NOT_ASKED_FOR));
         let time = match options.time {
             _ if options.must_be_lock_free || options.only.is_some() => LONGEST_PROGRESS_TEST,
             time if time >= Duration::from_secs(1) => LEAST_FOR_PROGRESS.max(time / 2),
@@ -105,6 +106,9 @@ impl<'a, 'b> Search<'a, 'b> {
         match surveyed {
             Ok(surveys) => {
                 self.judge_progress();
+                if !options.has(Part::Schedules) {
+                    self.result.stepped.obstacle = Some(NOT_ASKED_FOR.into());
+                }
                 self.explore(usable, &surveys)
             }
             Err(setback) => {
