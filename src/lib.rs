@@ -6,25 +6,37 @@
 //! the whole `croupier` program, with your queue beside the built-in ones.
 
 #![forbid(unsafe_code)]
+// The build for loom leaves out the folders that its models do not need, to save time.
+#![cfg_attr(croupier_loom, allow(dead_code, unused_imports))]
 
+#[cfg(not(croupier_loom))]
 mod audit;
 mod catalog;
+#[cfg(not(croupier_loom))]
 mod cli;
+#[cfg(not(croupier_loom))]
 mod harness;
+#[cfg(not(croupier_loom))]
 #[doc(hidden)]
 pub mod internals;
 mod measure;
+#[cfg(not(croupier_loom))]
 mod render;
+#[cfg(not(croupier_loom))]
 mod report;
 mod spec;
 mod stats;
 mod strategy;
+#[cfg(not(croupier_loom))]
 mod sweep;
 mod sync;
 mod text;
 mod threads;
+#[cfg(not(croupier_loom))]
 mod trial;
+#[cfg(not(croupier_loom))]
 mod verify;
+#[cfg(not(croupier_loom))]
 mod worker;
 mod workload;
 
@@ -39,6 +51,7 @@ pub mod channel {
     };
 }
 
+#[cfg(not(croupier_loom))]
 pub use harness::Harness;
 pub use strategy::{Queue, Setup};
 
