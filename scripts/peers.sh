@@ -10,4 +10,4 @@ fi
 mkdir -p target
 g++ -std=c++17 -O3 -march=native -DNDEBUG -Wall -Wextra -Werror -pthread \
   benches/peers/atomic_queue.cpp -o target/atomic_queue
-ATOMIC_QUEUE_DRIVER=$PWD/target/atomic_queue cargo bench --locked --quiet --bench peers
+ATOMIC_QUEUE_DRIVER=$PWD/target/atomic_queue cargo bench --locked --quiet --features crates --bench peers

@@ -43,7 +43,7 @@ measure() { # PART
   peers) scripts/peers.sh ;;
   bare) "${by_hand[@]}" && echo && "${one_cpu[@]}" "${by_hand[@]}" ;;
   rivals) "${by_hand[@]}" -- rivals && "${one_cpu[@]}" "${by_hand[@]}" -- rivals busy ;;
-  overhead | simulate | pipeline) cargo bench --locked --quiet --bench "$1" ;;
+  overhead | simulate | pipeline) cargo bench --locked --quiet --features crates --bench "$1" ;;
   verdicts | gate | duel | busy-duel | smallest) scripts/calibrate.sh "$1" ;;
   layout) scripts/calibrate-layout.sh ;;
   builds) scripts/time-builds.sh ;;

@@ -6,7 +6,7 @@ mod channels;
 mod rivals;
 mod tasks;
 
-use channels::{Array, BareChannel, Crossbeam, Flume, Rtrb, Shape, Std};
+use channels::{Array, BareChannel, Crossbeam, Croupier, Flume, Rtrb, Shape, Std};
 use croupier::internals::{self, Throughput, geometric_mean, median};
 
 const ROUNDS: u64 = 31;
@@ -83,8 +83,14 @@ fn main() {
     }
     let cpus = std::thread::available_parallelism().map_or(1, usize::from);
     println!("| CPUs: {cpus} | stream, 1×1 | 4×1 | 4×4 | ping-pong |\n|---|--:|--:|--:|--:|");
-    let all =
-        [shares::<Std>(2), shares::<Crossbeam>(3), shares::<Flume>(3), shares::<Array>(3), shares::<Rtrb>(1)];
+    let all = [
+        shares::<Croupier>(3),
+        shares::<Std>(2),
+        shares::<Crossbeam>(3),
+        shares::<Flume>(3),
+        shares::<Array>(3),
+        shares::<Rtrb>(1),
+    ];
     println!("| geometric mean of all | {:.2} | | | |\n", geometric_mean(&all.concat()).unwrap_or(f64::NAN));
     if cpus == 1 {
         return;
