@@ -6,7 +6,10 @@ mod channels;
 mod rivals;
 mod tasks;
 
-use channels::{Array, BareChannel, Crossbeam, Croupier, Flume, Rtrb, Shape, Std};
+use channels::{
+    Array, BareChannel, Crossbeam, CrossfireMpmc, CrossfireMpsc, CrossfireSpsc, Croupier, Flume, Kanal, Rtrb,
+    Shape, Std,
+};
 use croupier::internals::{self, Throughput, geometric_mean, median};
 
 const ROUNDS: u64 = 31;
@@ -19,6 +22,8 @@ struct Share {
     of_bare: f64,
     bare_per_second: f64,
 }
+
+type Stream = fn(Shape) -> Share;
 
 /// Plays the two in turn, in trials of a sweep's length.
 fn share(ours: impl Fn(u64, u64) -> Throughput, bare: impl Fn(u64) -> Throughput) -> Share {
@@ -38,13 +43,19 @@ fn share(ours: impl Fn(u64, u64) -> Throughput, bare: impl Fn(u64) -> Throughput
     Share { of_bare: middle(|(ours, bare)| ours / bare), bare_per_second: middle(|&(_, bare)| bare) }
 }
 
+fn stream<C: BareChannel>(shape: Shape) -> Share {
+    let ours = |items, seed| internals::load("stream", C::STRATEGY, shape, items, seed);
+    share(ours, |items| bare::stream::<C, 1>(shape, items).throughput)
+}
+
 /// Prints a row, for the first `shapes` of `SHAPES` and ping-pong, and gives its shares.
 fn shares<C: BareChannel>(shapes: usize) -> Vec<f64> {
-    let stream = |&shape: &Shape| {
-        let ours = |items, seed| internals::load("stream", C::STRATEGY, shape, items, seed);
-        share(ours, |items| bare::stream::<C, 1>(shape, items).throughput)
-    };
-    let mut row: Vec<_> = SHAPES[..shapes].iter().map(stream).map(Some).collect();
+    shares_by_flavour::<C>(&[stream::<C> as Stream; 3][..shapes])
+}
+
+/// The same for a crate with a type for each shape: `streams` go with `SHAPES`, and `C` plays ping-pong.
+fn shares_by_flavour<C: BareChannel>(streams: &[Stream]) -> Vec<f64> {
+    let mut row: Vec<_> = streams.iter().zip(SHAPES).map(|(stream, shape)| Some(stream(shape))).collect();
     row.resize(SHAPES.len(), None);
     let trips = |trips, seed| internals::load("pingpong", C::STRATEGY, [1, 1, 1], trips, seed);
     row.push(Some(share(trips, bare::pingpong::<C>)));
@@ -85,6 +96,12 @@ fn main() {
     println!("| CPUs: {cpus} | stream, 1×1 | 4×1 | 4×4 | ping-pong |\n|---|--:|--:|--:|--:|");
     let all = [
         shares::<Croupier>(3),
+        shares_by_flavour::<CrossfireSpsc>(&[
+            stream::<CrossfireSpsc>,
+            stream::<CrossfireMpsc>,
+            stream::<CrossfireMpmc>,
+        ]),
+        shares::<Kanal>(3),
         shares::<Std>(2),
         shares::<Crossbeam>(3),
         shares::<Flume>(3),
