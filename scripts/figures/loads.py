@@ -65,12 +65,15 @@ def crowded() -> None:
     common = f"--game stream -n 1 --trials 6 --strategy {OURS},std/recv"
     busy = runs(f"{common} --busy 1,2,3")
     one_cpu = runs(common, launcher=ONE_CPU)
+    # A new thread may take more than its share of a CPU for a while, so a short trial can flatter a lone receiver.
+    sustained = runs(f"{common} -t 4M", launcher=ONE_CPU)
     rows: list[tuple[str, list[Run], Case]] = [
         (f"{senders}×1, `--busy {loops}`", busy, {"senders": senders, "busy": loops})
         for loops in (1, 2, 3)
         for senders in (1, 4)
     ]
     rows += [(f"{senders}×1, on one CPU", one_cpu, {"senders": senders}) for senders in (1, 4)]
+    rows += [(f"{senders}×1, on one CPU, `-t 4M`", sustained, {"senders": senders}) for senders in (1, 4)]
     against_rivals(rows)
 
 
