@@ -8,6 +8,7 @@ pub mod label;
 mod names;
 mod outline;
 mod plugin;
+mod spellings;
 
 #[cfg(feature = "tokio")]
 pub use self::{fit::Room, flavour::Opener};
@@ -16,7 +17,7 @@ pub use describe::Description;
 pub use describe::{Package, Recipe};
 pub use fit::Fit;
 pub use flavour::Flavour;
-pub use names::{DEFAULT_BASELINE, DEFAULT_STRATEGY};
+pub use names::{DEFAULT_BASELINE, DEFAULT_STRATEGY, select};
 pub use outline::Outline;
 pub use plugin::{Calls, Plugin};
 

@@ -20,14 +20,19 @@ use crate::{
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
+    group = clap::ArgGroup::new("the_seed").required(true),
     after_help = "\
 Examples:
   croupier cards 1
-  croupier cards 42 --players 5 --rounds 10 --log five.log"
+  croupier cards --seed 42 --players 5 --rounds 10 --log five.log"
 )]
 pub struct Args {
     /// Fixes the shuffles and the discards, and so both outputs
-    seed: Seed,
+    #[arg(group = "the_seed")]
+    seed: Option<Seed>,
+    /// The same as SEED
+    #[arg(long = "seed", value_name = "SEED", group = "the_seed")]
+    seed_option: Option<Seed>,
     /// Where every action is recorded; an existing file is replaced
     #[arg(long, value_name = "FILE", default_value = "cards.log")]
     log: PathBuf,
@@ -43,13 +48,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
+    let seed = args.seed.or(args.seed_option).context("give a seed, as in `cards 1`")?;
     let strategy = play::choose(catalog, &args.strategy, args.players)?;
     let unwritable =
         || format!("cannot write the log {}; choose another path with --log", args.log.display());
     let mut log = BufWriter::new(File::create(&args.log).with_context(unwritable)?);
     let result = catch_panic(&mut || {
         let lanes = play::open(catalog, strategy, &cards::WORKLOAD, args.players)?;
-        faithful::play(args.seed, args.players, args.rounds, &lanes, &mut log, &mut std::io::stdout())
+        faithful::play(seed, args.players, args.rounds, &lanes, &mut log, &mut std::io::stdout())
     });
     log.flush().with_context(unwritable)?;
     game_exit(result)

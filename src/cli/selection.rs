@@ -4,8 +4,8 @@ use anyhow::{Context, Error, Result, bail, ensure};
 
 use super::sweep_options::PlanOptions;
 use crate::{
+    catalog::select,
     report::Report,
-    strategy::name::{covers, queue_of},
     text::listed,
     workload::{Axis, Case},
 };
@@ -50,12 +50,12 @@ impl Selection {
         );
         let mut strategies = if self.strategy.is_empty() { known.clone() } else { Vec::new() };
         for asked in &self.strategy {
-            strategies.extend(matching(asked, &known)?);
+            strategies.extend(select(asked, &known).map_err(Error::msg)?);
         }
         let baseline = match self
             .baseline
             .as_ref()
-            .map(|asked| Ok::<_, Error>((asked, matching(asked, &known)?)))
+            .map(|asked| Ok::<_, Error>((asked, select(asked, &known).map_err(Error::msg)?)))
             .transpose()?
         {
             Some((_, mut names)) if names.len() == 1 => names.remove(0),
@@ -123,16 +123,4 @@ fn axis_named(name: &str, report: &Report) -> Result<Axis> {
             listed(axes().map(spelled), usize::MAX)
         )
     })
-}
-
-/// The strategies that a name or a pattern means. A bare queue means its default wait, or else whichever it has.
-fn matching(asked: &str, known: &[String]) -> Result<Vec<String>> {
-    let asked = asked.trim();
-    let tests: [&dyn Fn(&str) -> bool; 3] =
-        [&|name| name == asked, &|name| covers(asked, name), &|name| queue_of(name) == asked];
-    let found = tests.iter().map(|test| known.iter().filter(|name| test(name)).cloned().collect::<Vec<_>>());
-    found
-        .into_iter()
-        .find(|names| !names.is_empty())
-        .with_context(|| format!("the report has no strategy `{asked}`; it has {}", listed(known, 12)))
 }

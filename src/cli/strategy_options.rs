@@ -1,11 +1,11 @@
 //! Turns the strategy options into the list of strategies that play, and chooses the baseline.
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Context, Error, Result, bail};
 
 use crate::{
     catalog::{Catalog, DEFAULT_BASELINE},
     report::{Plan, Unplayable},
-    strategy::name::{WaitKind, covers, is_pattern},
+    strategy::name::{WaitKind, is_pattern},
     sweep::{self, CellRunner},
     text::listed,
     worker::JobError,
@@ -42,11 +42,14 @@ impl StrategyArgs {
         self.strategy.is_empty()
     }
 
-    /// Whether the user gave one of `strategies` by name, rather than by a pattern.
-    pub fn names_any(&self, strategies: &[String]) -> bool {
-        self.strategy
-            .iter()
-            .any(|asked| !is_pattern(asked) && strategies.iter().any(|name| covers(asked, name)))
+    /// The strategies that the user gave by name, rather than by a pattern or as a crate with several queues.
+    pub fn named(&self, catalog: &Catalog) -> Result<Vec<String>> {
+        let mut named = Vec::new();
+        for typed in self.strategy.iter().chain(&self.baseline).filter(|name| !is_pattern(name)) {
+            let meant = catalog.respell(typed).map_err(Error::msg)?;
+            named.extend(Some(meant).filter(|meant| meant.len() == 1).unwrap_or_default());
+        }
+        catalog.expand(&named).map_err(Error::msg)
     }
 
     /// Leaves out the newer defaults if a sweep that is being resumed has none of them.
@@ -106,9 +109,7 @@ impl StrategyArgs {
         let (idle, playing): (Vec<_>, Vec<_>) = std::mem::take(&mut plan.strategies)
             .into_iter()
             .partition(|name| obstacles(name).iter().map(|known| known.cases.len()).sum::<usize>() == cases);
-        let by_name: Vec<_> =
-            self.strategy.iter().chain(&self.baseline).filter(|name| !is_pattern(name)).cloned().collect();
-        let by_name = catalog.expand(&by_name).map_err(Error::msg)?;
+        let by_name = self.named(catalog)?;
         if let Some(name) = idle.iter().find(|name| playing.is_empty() || by_name.contains(name)) {
             let whys = listed(obstacles(name).iter().map(|known| &known.why), usize::MAX);
             bail!("{name} can play no case of this sweep: {whys}; choose other cases, or another --strategy");
@@ -116,10 +117,14 @@ impl StrategyArgs {
 
         let listed = |name: &str| playing.iter().find(|listed| *listed == name).cloned();
         plan.baseline = match &self.baseline {
-            Some(name) => match listed(name).or(listed(&catalog.find(name).map_err(Error::msg)?.name)) {
-                Some(baseline) => baseline,
-                None => bail!("the baseline {name} is not among the strategies; add it to --strategy"),
-            },
+            Some(name) => {
+                catalog.find(name).map_err(Error::msg)?;
+                let meant = catalog.respell(name).map_err(Error::msg)?;
+                let playing = |name: &String| listed(name).or_else(|| listed(&catalog.find(name).ok()?.name));
+                meant.iter().find_map(playing).with_context(|| {
+                    format!("the baseline {name} is not among the strategies; add it to --strategy")
+                })?
+            }
             None => listed(DEFAULT_BASELINE).unwrap_or(playing[0].clone()),
         };
         // A pattern asks only for what can play, so the report does not list what it left out.

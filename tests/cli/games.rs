@@ -101,3 +101,8 @@ fn verify_exits_1_for_a_wrong_log_and_2_for_one_that_it_cannot_read() {
     sandbox.write("b.log", "Dear diary\n");
     sandbox.run("verify b.log").exits(2).says("b.log:1: not understood");
 }
+
+#[test]
+fn cards_takes_its_seed_as_an_option_too() {
+    assert_eq!(run("cards --seed 3").exits(0).out, run("cards 3").exits(0).out);
+}

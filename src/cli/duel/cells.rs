@@ -39,6 +39,7 @@ pub(super) fn lay_out(
         axes: Vec::new(),
     };
     let catalog = Catalog::of_outline(&either);
+    options.strategies.drop_baseline();
     options.suit_the_plug_ins(&catalog, old)?;
     let mut plan = options.plan(&catalog)?;
     if options.strategies.are_default() && !either.plugged_in.is_empty() {
@@ -63,8 +64,9 @@ pub(super) fn lay_out(
     let remedy = "name strategies that both have, with -- --strategy";
     ensure!(dropped.is_empty(), "{}; {remedy}", only(&args.old, &dropped));
     if !added.is_empty() {
+        let named = options.strategies.named(&catalog)?;
         ensure!(
-            added.len() < plan.strategies.len() && !options.strategies.names_any(&added),
+            added.len() < plan.strategies.len() && !named.iter().any(|name| added.contains(name)),
             "{}; {remedy}",
             only(&args.new, &added)
         );
@@ -83,7 +85,6 @@ pub(super) fn lay_out(
             );
         }
     }
-    options.strategies.drop_baseline();
     let Some(unplayable) = options.strategies.drop_unplayable(&mut plan, &catalog, old, None)? else {
         return Ok(None);
     };
