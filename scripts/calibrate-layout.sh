@@ -8,6 +8,7 @@ cd "$(dirname "$0")/.."
 croupier=$PWD scratch=$(mktemp -d) builds=7
 trap 'rm -rf "$scratch"' EXIT
 export CARGO_TARGET_DIR=$PWD/target/layout RUSTFLAGS=${RUSTFLAGS-$(sed -n 's/^ *RUSTFLAGS: //p' docs/gating.md)}
+export CARGO_PROFILE_BENCH_LTO=${CARGO_PROFILE_BENCH_LTO-$(sed -n 's/^ *CARGO_PROFILE_BENCH_LTO: "\(.*\)"/\1/p' docs/gating.md)}
 
 mkdir "$scratch/benches"
 cp scripts/layout/queue.rs "$scratch/benches"

@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Error, Result, bail, ensure};
+use anyhow::{Error, Result, ensure};
 
 use super::{Exit, input, terminal};
 use crate::{
     render::comparison,
-    report::compare::{ChangeOutcome, CompareOptions, compare},
+    report::{
+        compare::{CompareOptions, compare},
+        duel::percent,
+    },
     text::counted,
 };
 
@@ -18,13 +21,13 @@ Examples:
   croupier compare old.json new.json
   croupier compare old.json new.json --strategy array/adaptive --fail-if-slower 10%
 
-Exit codes: 0 passed, 1 failed the gate, 2 too little evidence to judge, or the machine's load differed.")]
+Exit codes: 0 a slowdown is ruled out, 1 failed the gate, 2 not settled, or bad input.")]
 pub struct Args {
     /// The report to compare against
     old: PathBuf,
     /// The report to judge
     new: PathBuf,
-    /// Exit 1 if a cell's whole interval is slower than this, or a cell is missing or no longer ok
+    /// Exit 0 only if a slowdown this large is ruled out; 1 if it is shown, or a cell is missing or no longer ok
     #[arg(long, value_name = "PERCENT", value_parser = share, allow_hyphen_values = true)]
     fail_if_slower: Option<f64>,
     /// Judge only these strategies
@@ -59,13 +62,11 @@ pub fn run(args: Args) -> Result<Exit> {
     let comparison = compare(&old, &new, &options).map_err(Error::msg)?;
     comparison.warnings.iter().for_each(terminal::warn);
     terminal::print(&comparison::render(&comparison, (!args.absolute).then_some(&old.plan.baseline)))?;
-    if args.fail_if_slower.is_none() {
+    let Some(tolerance) = args.fail_if_slower else {
         comparison.unlike_load.iter().for_each(terminal::warn);
         return Ok(Exit::Success);
-    }
-    let count =
-        |test: fn(ChangeOutcome) -> bool| comparison.rows.iter().filter(|row| test(row.outcome)).count();
-    if let failed @ 1.. = count(ChangeOutcome::fails_the_gate) {
+    };
+    if let failed @ 1.. = comparison.rows.iter().filter(|row| row.outcome.fails_the_gate()).count() {
         comparison.unlike_load.iter().for_each(terminal::warn);
         terminal::print(&format!(
             "\nFailed: {} regressed, went missing or stopped being ok.\n",
@@ -73,17 +74,10 @@ pub fn run(args: Args) -> Result<Exit> {
         ))?;
         return Ok(Exit::Finding);
     }
-    if let Some(how) = &comparison.unlike_load {
-        bail!("{how}");
-    }
-    let unjudged = count(|outcome| outcome == ChangeOutcome::NoEvidence);
-    ensure!(
-        unjudged == 0,
-        "too few trials to judge {}; sweep again with more --trials (the default of 30 is enough) and a baseline that is ok",
-        counted(unjudged, "cell")
-    );
+    ensure!(comparison.doubts.is_empty(), "not settled: {}", comparison.doubts.join(". Also, "));
     terminal::print(&format!(
-        "\nPassed: no slowdown beyond the limit shows through the noise in {}.\n",
+        "\nPassed: a slowdown of more than {} is ruled out in {}.\n",
+        percent(tolerance),
         counted(comparison.judged, "cell")
     ))?;
     Ok(Exit::Success)

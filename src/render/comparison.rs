@@ -5,7 +5,10 @@ use super::{
     table::{Column, Table},
 };
 use crate::{
-    report::compare::{CellChange, ChangeOutcome, Comparison},
+    report::{
+        Interval,
+        compare::{CellChange, ChangeOutcome, Comparison},
+    },
     text::{counted, paragraph},
 };
 
@@ -16,7 +19,21 @@ pub fn render(comparison: &Comparison, baseline: Option<&str>) -> String {
     let method = format!(
         "Change from old to new. Speed is {speed}; p99 is raw. Intervals hold at 95% for {judged} at once."
     );
-    format!("{}\n{}", paragraph("", &method), table(comparison, baseline).to_text())
+    format!("{}\n{}{}", paragraph("", &method), table(comparison, baseline).to_text(), remedy(comparison))
+}
+
+/// What would settle the wide intervals, where there is no gate to say so.
+fn remedy(comparison: &Comparison) -> String {
+    let needed =
+        comparison.rows.iter().filter(|row| row.outcome == ChangeOutcome::Judged).filter_map(|row| {
+            row.speed
+                .filter(Interval::is_unsettled)?
+                .trials_to_settle(row.old.trials.len().min(row.new?.trials.len()))
+        });
+    needed.max().map_or(String::new(), |trials| {
+        let remedy = format!("sweep both again with more --trials (about {trials}, if the estimates hold)");
+        paragraph("", &format!("An unsettled speed may or may not have changed. To settle it, {remedy}."))
+    })
 }
 
 fn table(comparison: &Comparison, baseline: Option<&str>) -> Table {
@@ -59,6 +76,8 @@ fn verdict(row: &CellChange) -> String {
         ChangeOutcome::Judged => {
             row.speed.map_or(MISSING, |speed| speed.in_words(speed.verdict().name())).into()
         }
+        ChangeOutcome::Passed => "passed".into(),
+        ChangeOutcome::Unsettled => "unsettled".into(),
         ChangeOutcome::Regressed => "REGRESSED".into(),
         ChangeOutcome::Missing => "MISSING".into(),
         ChangeOutcome::Broke => row.new.map_or(MISSING, |new| new.status.name()).to_uppercase(),

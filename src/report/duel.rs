@@ -1,5 +1,7 @@
 //! Defines the saved report of a duel between two builds, and works out its verdict.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
@@ -80,6 +82,15 @@ pub enum DuelVerdict {
 }
 
 impl CellVerdict {
+    /// The rule of every gate: only a whole interval on one side of the limit decides.
+    pub fn of_speed(speed: Option<Interval>, tolerance: Option<f64>) -> CellVerdict {
+        match speed.and_then(|speed| speed.ends()).zip(tolerance) {
+            Some(((_, high), tolerance)) if high < 1.0 - tolerance => CellVerdict::Regressed,
+            Some(((low, _), tolerance)) if low > 1.0 - tolerance => CellVerdict::Passed,
+            _ => CellVerdict::Open,
+        }
+    }
+
     /// Its name in the JSON and the CSV.
     pub fn name(self) -> &'static str {
         match self {
@@ -118,27 +129,44 @@ impl CellPair {
     }
 }
 
+/// A tolerance as it was typed.
+pub fn percent(share: f64) -> String {
+    format!("{}%", (share * 1e6).round() / 1e4)
+}
+
+/// The strategies that are ok in none of `cells`.
+pub(super) fn never_worked<'a>(cells: &[&'a Cell]) -> Vec<&'a str> {
+    let mut names: BTreeSet<_> = cells.iter().map(|cell| cell.strategy.as_str()).collect();
+    for cell in cells.iter().filter(|cell| cell.status == Status::Ok) {
+        names.remove(cell.strategy.as_str());
+    }
+    names.into_iter().collect()
+}
+
 impl Duel {
     /// Updates the speed ratios and the verdicts, which decide whether the duel goes on.
     pub fn judge(&mut self) {
         let alpha = ALPHA / self.cells.len() as f64;
         for pair in &mut self.cells {
             pair.speed = pair.change(Figure::Speed, alpha);
-            let ends = pair.speed.and_then(|speed| speed.ends());
-            pair.outcome = match ends.zip(self.tolerance) {
-                _ if pair.old.status != Status::Ok => CellVerdict::FailedBefore,
-                _ if pair.new.status != Status::Ok => CellVerdict::Broke,
-                Some(((_, high), tolerance)) if high < 1.0 - tolerance => CellVerdict::Regressed,
-                Some(((low, _), tolerance)) if low > 1.0 - tolerance => CellVerdict::Passed,
-                _ => CellVerdict::Open,
+            pair.outcome = match (pair.old.status, pair.new.status) {
+                (Status::Ok, Status::Ok) => CellVerdict::of_speed(pair.speed, self.tolerance),
+                (Status::Ok, _) => CellVerdict::Broke,
+                _ => CellVerdict::FailedBefore,
             };
         }
         let any = |outcome| self.cells.iter().any(|pair| pair.outcome == outcome);
-        self.verdict = match any(CellVerdict::Passed) && !any(CellVerdict::Open) {
+        let is_settled = !any(CellVerdict::Open) && self.never_worked().is_empty();
+        self.verdict = match any(CellVerdict::Passed) && is_settled {
             _ if any(CellVerdict::Regressed) || any(CellVerdict::Broke) => DuelVerdict::Failed,
             true => DuelVerdict::Passed,
             false => DuelVerdict::Unsettled,
         };
+    }
+
+    /// The strategies that fail every case in the old build. The others' speeds say nothing about them.
+    pub fn never_worked(&self) -> Vec<&str> {
+        never_worked(&self.cells.iter().map(|pair| &pair.old).collect::<Vec<_>>())
     }
 
     pub fn summarise(&mut self) {
@@ -200,7 +228,7 @@ mod tests {
     use crate::report::made_up::{case, cell, plan};
 
     /// A gate of 10% on a cell for each list of ratios, with this many pairs to each start.
-    fn verdict(cells: &[&[f64]], pairs_a_start: u32) -> DuelVerdict {
+    fn duel(cells: &[&[f64]], pairs_a_start: u32) -> Duel {
         let pair = |ratios: &&[f64]| CellPair {
             new: cell(case(4), "mine/spin", ratios),
             starts: (0..ratios.len() as u32).map(|pair| pair / pairs_a_start).collect(),
@@ -221,7 +249,23 @@ mod tests {
             cells: cells.iter().map(pair).collect(),
         };
         duel.validate().unwrap();
-        duel.verdict
+        duel
+    }
+
+    fn verdict(cells: &[&[f64]], pairs_a_start: u32) -> DuelVerdict {
+        duel(cells, pairs_a_start).verdict
+    }
+
+    #[test]
+    fn a_strategy_that_never_worked_does_not_pass_on_another_s_evidence() {
+        for (failed, verdict) in [("mine/spin", DuelVerdict::Passed), ("other/spin", DuelVerdict::Unsettled)]
+        {
+            let mut duel = duel(&[&[1.0; 12], &[1.0; 12]], 1);
+            duel.cells[1].old.strategy = failed.into();
+            duel.cells[1].old.fail(Status::Stalled, "stuck".into());
+            duel.judge();
+            assert_eq!(duel.verdict, verdict);
+        }
     }
 
     #[test]

@@ -7,6 +7,8 @@ use crate::{measure::Metric, stats, trial::Trial};
 
 /// A verdict needs its whole interval beyond this factor, either way.
 const MARGIN: f64 = 1.03;
+/// A ratio without a verdict is a tie only if its whole interval is within this factor, either way.
+pub const TIE: f64 = 1.15;
 
 /// A `Figure` is a quantity on which trials are compared.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,9 +69,30 @@ impl Interval {
     pub fn in_words(&self, verdict: &'static str) -> &'static str {
         match self.verdict() {
             _ if self.ends().is_none() => "too few",
-            Verdict::Unresolved => "tie",
+            Verdict::Unresolved if self.is_a_tie() => "tie",
+            Verdict::Unresolved => "unsettled",
             _ => verdict,
         }
+    }
+
+    pub fn is_a_tie(&self) -> bool {
+        let is_narrow = self.ends().is_some_and(|(low, high)| TIE.recip() <= low && high <= TIE);
+        is_narrow && self.verdict() == Verdict::Unresolved
+    }
+
+    /// Whether it is too wide to show either a difference or a tie.
+    pub fn is_unsettled(&self) -> bool {
+        self.verdict() == Verdict::Unresolved && !self.is_a_tie()
+    }
+
+    /// About how many trials would make it a verdict or a tie, if this many gave it and its estimate holds.
+    pub fn trials_to_settle(&self, trials: usize) -> Option<usize> {
+        let (low, high) = self.ends()?;
+        let distance = self.estimate.ln().abs();
+        let room = (distance - MARGIN.ln()).max(TIE.ln() - distance);
+        // An interval narrows with the square root of its trials.
+        let growth = ((high / low).ln() / 2.0 / room).powi(2).max(2.0);
+        Some(((growth * trials as f64) as usize).next_multiple_of(10))
     }
 
     /// Judges this interval as a ratio of speeds.
@@ -104,6 +127,15 @@ pub fn cost_ratio(figure: Figure, cell: &Cell, other: &Cell) -> Option<CostRatio
 mod tests {
     use super::*;
     use crate::report::made_up::{paced, report};
+
+    #[test]
+    fn a_tie_needs_a_narrow_interval_and_a_wide_one_says_what_would_settle_it() {
+        let ratio = |estimate, low, high| Interval { estimate, low: Some(low), high: Some(high) };
+        let ratios =
+            [ratio(1.0, 0.9, 1.1), ratio(1.1, 1.05, 1.14), ratio(5.3, 0.8, 9.0), ratio(1.0, 0.12, 4.9)];
+        assert_eq!(ratios.map(|times| times.in_words("faster")), ["tie", "faster", "unsettled", "unsettled"]);
+        assert_eq!(ratio(1.0, 0.75, 1.33).trials_to_settle(30), Some(130), "twice too wide");
+    }
 
     #[test]
     fn tail_and_cpu_get_their_own_verdicts_from_the_pairs_that_have_them() {

@@ -17,11 +17,21 @@ fn beside(others: u64, report: &mut Value) {
     each_trial(report, |trial| trial["load"] = load.clone());
 }
 
+fn at_speeds(report: &mut Value, cell: usize, speeds: [f64; 6]) {
+    for (trial, speed) in report["cells"][cell]["trials"].as_array_mut().unwrap().iter_mut().zip(speeds) {
+        trial["wall_ns"] = ((trial["moves"].as_f64().unwrap() * 1e4 / speed) as u64).into();
+    }
+}
+
 #[test]
 fn the_gate_passes_fails_or_refuses() {
     let sandbox = Sandbox::new();
     let mut old = sweep("-n 2 -t 100 --games 1 --trials 6 --strategy array,mutex/condvar");
     beside(0, &mut old);
+    each_trial(&mut old, |trial| trial["crossing_ns"] = Value::Null);
+    for cell in 0..2 {
+        at_speeds(&mut old, cell, [1.0; 6]);
+    }
     sandbox.write("old.json", old.to_string());
     let gate = |options: &str, edit: &dyn Fn(&mut Value)| {
         let mut new = old.clone();
@@ -38,7 +48,15 @@ fn the_gate_passes_fails_or_refuses() {
     gate("", &crawl).exits(0).says("slower");
     gate(&format!("{strict} --absolute --strategy mutex/condvar"), &crawl).exits(0);
     gate(&format!("{strict} --strategy mutex/condvar"), &|_| {}).exits(2).says("only the baseline");
-    gate(&format!("{strict} --strategy seg"), &|_| {}).exits(2).says("has no `seg`");
+    gate(&format!("{strict} --strategy seg"), &|_| {}).exits(2).says("has no strategy `seg`");
+    gate(&format!("{strict} --strategy crossbeam-queue"), &|_| {}).exits(0).says("array/adaptive");
+    let scatter = |new: &mut Value| at_speeds(new, 0, [0.12, 0.5, 0.9, 1.1, 2.0, 4.9]);
+    let ran = gate(strict, &scatter).exits(2).says("unsettled").says("more --trials");
+    assert!(!ran.out.contains("Passed"));
+    let ran = gate("", &scatter).exits(0).says("unsettled").says("more --trials");
+    assert!(!ran.out.contains(" tie"));
+    gate("", &|_| {}).exits(0).says(" tie");
+    gate(strict, &|new| at_speeds(new, 0, [0.95, 1.0, 1.0, 2.0, 3.0, 4.0])).exits(0).says("ruled out");
     gate(strict, &|new| new["cells"][0]["status"] = "stalled".into()).exits(1).says("STALLED");
     gate(strict, &|new| drop(new["cells"][0]["trials"].as_array_mut().unwrap().pop()))
         .exits(2)
@@ -61,4 +79,28 @@ fn the_gate_passes_fails_or_refuses() {
     })
     .exits(1)
     .says("REGRESSED");
+}
+
+#[test]
+fn a_duel_calls_only_a_narrow_interval_a_tie() {
+    let sandbox = Sandbox::new();
+    let shown = |speeds: [f64; 2]| {
+        let mut duel: Value = serde_json::from_str(include_str!("../fixtures/duel-v1.json")).unwrap();
+        let mut pair = duel["cells"][0].take();
+        let trial = pair["old"]["trials"][0].clone();
+        let played = |at: usize, speed: f64| {
+            let mut trial = trial.clone();
+            trial["repetition"] = at.into();
+            trial["wall_ns"] = ((1e6 / speed) as u64).into();
+            trial
+        };
+        pair["old"]["trials"] = (0..12).map(|at| played(at, 1.0)).collect();
+        pair["new"]["trials"] = (0..12).map(|at| played(at, speeds[at % 2])).collect();
+        pair["starts"] = (0..12).collect();
+        duel["cells"] = json!([pair]);
+        sandbox.write("d.json", duel.to_string());
+        let out = sandbox.run("report d.json").exits(0).out;
+        [" tie", "unsettled", "--trials"].map(|word| out.contains(word))
+    };
+    assert_eq!([shown([0.97, 1.04]), shown([0.12, 4.9])], [[true, false, false], [false, true, true]]);
 }

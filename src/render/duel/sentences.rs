@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::{
     report::{
-        Verdict,
-        duel::{CellVerdict, Duel, DuelVerdict},
+        Interval, Verdict,
+        duel::{CellVerdict, Duel, DuelVerdict, percent},
         regions::{label, swept},
     },
     spec::duration::rounded,
@@ -20,7 +20,7 @@ pub fn headline(duel: &Duel) -> String {
     if duel.error.is_some() && duel.verdict != DuelVerdict::Failed {
         return format!("Not finished: an error ended the duel after {time}.");
     }
-    let percent = format!("{}%", (duel.tolerance.unwrap_or(0.0) * 1e6).round() / 1e4);
+    let percent = percent(duel.tolerance.unwrap_or(0.0));
     let broke = cells_with(duel, CellVerdict::Broke)
         .map(|names| format!("{names} worked in the old build, and fails in the new."));
     let regressed = cells_with(duel, CellVerdict::Regressed)
@@ -30,23 +30,34 @@ pub fn headline(duel: &Duel) -> String {
             format!("Failed: {}", Vec::from_iter(broke.into_iter().chain(regressed)).join(" "))
         }
         _ if duel.tolerance.is_none() => {
-            let tally = |(verdict, words): (Verdict, &str)| {
-                let count = speeds.iter().filter(|speed| speed.verdict() == verdict).count();
-                (count > 0).then(|| format!("{words} in {count}"))
-            };
+            let count = |test: fn(&Interval) -> bool| speeds.iter().filter(|speed| test(speed)).count();
             let kinds = [
-                (Verdict::Slower, "slower"),
-                (Verdict::Faster, "faster"),
-                (Verdict::Unresolved, "within the noise"),
+                (count(|speed| speed.verdict() == Verdict::Slower), "slower"),
+                (count(|speed| speed.verdict() == Verdict::Faster), "faster"),
+                (count(Interval::is_a_tie), "tied with the old"),
             ];
-            match listed(kinds.into_iter().filter_map(tally), kinds.len()) {
-                tallies if tallies.is_empty() => format!("Compared {judged} in {time}."),
-                tallies => format!("Compared {judged} in {time}: the new build is {tallies}."),
-            }
+            let tally = |(count, words)| (count > 0).then(|| format!("{words} in {count}"));
+            let tallies = match listed(kinds.into_iter().filter_map(tally), kinds.len()) {
+                tallies if tallies.is_empty() => tallies,
+                tallies => format!(": the new build is {tallies}"),
+            };
+            let open = match count(Interval::is_unsettled) {
+                0 => String::new(),
+                open => format!(
+                    " The change is unsettled in {open}. To settle it, play more pairs with -- --trials, and allow the time with --for."
+                ),
+            };
+            format!("Compared {judged} in {time}{tallies}.{open}")
         }
         (DuelVerdict::Passed, _) => {
-            format!("Passed: a slowdown of more than {percent} is ruled out in {judged}, after {time}.")
+            let passed = duel.cells.iter().filter(|cell| cell.outcome == CellVerdict::Passed).count();
+            let passed = counted(passed, "benchmark");
+            format!("Passed: a slowdown of more than {percent} is ruled out in {passed}, after {time}.")
         }
+        (DuelVerdict::Unsettled, None) if cells_with(duel, CellVerdict::Passed).is_some() => format!(
+            "Not settled: the old build has no speed for {}. Choose others with -- --strategy.",
+            listed(duel.never_worked(), 4)
+        ),
         (DuelVerdict::Unsettled, None) => {
             "Not settled: every benchmark fails in the old build, so there is nothing to judge.".into()
         }

@@ -1,18 +1,19 @@
 //! Compares two reports cell by cell, and decides whether the newer has regressed.
 
+mod doubts;
 mod warnings;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::{
     Cell, Interval, Report,
     crossings::{self, Crossings},
+    duel::CellVerdict,
     paired::Figure,
 };
 use crate::{
+    catalog::select,
     stats::{self, ALPHA, FEWEST_FOR_INTERVAL},
-    strategy::name::covers,
-    text::listed,
     worker::Status,
     workload::Case,
 };
@@ -35,6 +36,8 @@ pub struct Comparison<'a> {
     pub warnings: Vec<String>,
     /// How the runs' background loads differ, if they differ so much that no speed is judged.
     pub unlike_load: Option<String>,
+    /// Each reason why a gate cannot pass although nothing has failed it, with its remedy.
+    pub doubts: Vec<String>,
 }
 
 /// A `CellChange` says how one cell changed from the old report to the new.
@@ -72,8 +75,12 @@ impl TrialSelection {
 /// A `ChangeOutcome` is the verdict on one cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ChangeOutcome {
-    /// The change has an interval, which shows no regression.
+    /// The change has an interval, and there is no gate.
     Judged,
+    /// A loss of more than the tolerance is ruled out.
+    Passed,
+    /// Such a loss is neither shown nor ruled out.
+    Unsettled,
     Regressed,
     Missing,
     /// The cell was ok in the old report, and is not in the new.
@@ -149,20 +156,10 @@ pub fn compare<'a>(
             new.baseline_in(case)
         ));
     }
-    if let Some(pattern) = options
-        .strategies
-        .iter()
-        .find(|pattern| !old.cells.iter().any(|cell| covers(pattern, &cell.strategy)))
-    {
-        return Err(format!(
-            "the old report has no `{pattern}`; choose among {}",
-            listed(&old.plan.strategies, 8)
-        ));
-    }
-    let is_chosen = |cell: &&Cell| {
-        options.strategies.is_empty()
-            || options.strategies.iter().any(|pattern| covers(pattern, &cell.strategy))
-    };
+    let known = Vec::from_iter(BTreeSet::from_iter(old.cells.iter().map(|cell| cell.strategy.clone())));
+    let chosen = options.strategies.iter().map(|typed| select(typed, &known));
+    let chosen = chosen.collect::<Result<Vec<_>, _>>()?.concat();
+    let is_chosen = |cell: &&Cell| chosen.is_empty() || chosen.contains(&cell.strategy);
     let mut rows: Vec<_> =
         old.cells.iter().filter(is_chosen).map(|cell| CellChange::unjudged(cell, &after)).collect();
     let judged = rows.iter().filter(|row| row.outcome == ChangeOutcome::NoEvidence).count();
@@ -176,12 +173,20 @@ pub fn compare<'a>(
         .for_each(|row| row.judge(&before, &after, ALPHA / judged.max(1) as f64, options.tolerance));
     let unlike_load = warnings::unlike_load(old, &after, &rows);
     for row in rows.iter_mut().filter(|_| unlike_load.is_some()) {
-        if matches!(row.outcome, ChangeOutcome::Judged | ChangeOutcome::Regressed) {
+        if row.speed.is_some_and(|speed| speed.ends().is_some()) {
             row.outcome = ChangeOutcome::UnlikeLoad;
         }
     }
     let warnings = [warnings::about_runs(old, new, &before), warnings::about_crossings(&rows)].concat();
-    Ok(Comparison { rows, judged, warnings, unlike_load })
+    let doubts = [
+        unlike_load.clone(),
+        doubts::too_few_trials(&rows),
+        doubts::wide_intervals(&rows, options),
+        doubts::never_worked(&rows),
+        doubts::never_played(old, &chosen)?,
+        doubts::unjudged_baseline(&rows, new, options),
+    ];
+    Ok(Comparison { rows, judged, warnings, unlike_load, doubts: doubts.into_iter().flatten().collect() })
 }
 
 impl<'a> CellChange<'a> {
@@ -219,10 +224,13 @@ impl<'a> CellChange<'a> {
         (self.speed, self.p99, self.trials) = matched.unwrap_or_else(|| {
             (speed(self.old, new), p99_change(self.old, new, alpha), TrialSelection::all_of(self.old, new))
         });
-        if let Some((_, high)) = self.speed.and_then(|speed| speed.ends()) {
-            let regressed = tolerance.is_some_and(|tolerance| high < 1.0 - tolerance);
-            self.outcome = if regressed { ChangeOutcome::Regressed } else { ChangeOutcome::Judged };
-        }
+        self.outcome = match CellVerdict::of_speed(self.speed, tolerance) {
+            CellVerdict::Passed => ChangeOutcome::Passed,
+            CellVerdict::Regressed => ChangeOutcome::Regressed,
+            _ if self.speed.and_then(|speed| speed.ends()).is_none() => ChangeOutcome::NoEvidence,
+            _ if tolerance.is_some() => ChangeOutcome::Unsettled,
+            _ => ChangeOutcome::Judged,
+        };
     }
 }
 

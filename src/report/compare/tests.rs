@@ -1,7 +1,7 @@
 //! Tests comparisons of reports with made-up figures.
 
 use super::*;
-use crate::report::made_up::{case, cell, load, loaded, report, with_stand_in};
+use crate::report::made_up::{case, cell, described, load, loaded, report, with_stand_in};
 
 /// A run of `trials` trials, in which `mine` and the baseline wobble around these speeds.
 fn run(mine: f64, baseline: f64, trials: usize) -> Report {
@@ -23,13 +23,14 @@ fn gate(old: &Report, new: &Report, absolute: bool) -> Result<ChangeOutcome, Str
 fn a_slower_machine_is_no_regression_unless_speeds_are_absolute() {
     let old = run(8.0, 1.0, 10);
     let halved = run(4.0, 0.5, 10);
-    assert_eq!(gate(&old, &halved, false), Ok(ChangeOutcome::Judged));
+    assert_eq!(gate(&old, &halved, false), Ok(ChangeOutcome::Passed));
     assert_eq!(gate(&old, &halved, true), Ok(ChangeOutcome::Regressed));
 }
 
 #[test]
-fn only_a_whole_interval_beyond_the_threshold_regresses() {
-    assert_eq!(gate(&run(8.0, 1.0, 10), &run(7.1, 1.0, 10), false), Ok(ChangeOutcome::Judged));
+fn only_a_whole_interval_on_one_side_of_the_limit_decides() {
+    assert_eq!(gate(&run(8.0, 1.0, 10), &run(7.8, 1.0, 10), false), Ok(ChangeOutcome::Passed));
+    assert_eq!(gate(&run(8.0, 1.0, 10), &run(7.1, 1.0, 10), false), Ok(ChangeOutcome::Unsettled));
     assert_eq!(gate(&run(8.0, 1.0, 10), &run(6.0, 1.0, 10), false), Ok(ChangeOutcome::Regressed));
 }
 
@@ -41,7 +42,7 @@ fn a_case_is_judged_against_whatever_stands_in_there() {
     let rows = compare(&old, &new, &options).unwrap().rows;
     assert_eq!(
         [rows[1].outcome, rows[3].outcome, rows[4].outcome],
-        [ChangeOutcome::Judged, ChangeOutcome::Baseline, ChangeOutcome::Regressed]
+        [ChangeOutcome::Passed, ChangeOutcome::Baseline, ChangeOutcome::Regressed]
     );
     new.plan.strategies.reverse();
     assert!(gate(&old, &new, false).unwrap_err().contains("differ at N=4 T=100 (std/recv and flume/recv)"));
@@ -59,7 +60,7 @@ fn moved(mine: f64, far: usize) -> Report {
 
 #[test]
 fn cores_that_moved_neither_raise_an_alarm_nor_hide_a_regression() {
-    assert_eq!(gate(&moved(8.0, 0), &moved(8.0, 24), false), Ok(ChangeOutcome::Judged));
+    assert_eq!(gate(&moved(8.0, 0), &moved(8.0, 24), false), Ok(ChangeOutcome::Passed));
     assert_eq!(gate(&moved(8.0, 24), &moved(4.0, 0), false), Ok(ChangeOutcome::Regressed));
     assert_eq!(gate(&moved(8.0, 20), &moved(4.0, 30), false), Ok(ChangeOutcome::Regressed));
 }
@@ -73,7 +74,7 @@ fn runs_with_too_few_like_trials_are_judged_whole_and_warned_of() {
         let comparison = compare(&old, &new, &options).unwrap();
         (comparison.rows[0].outcome, comparison.warnings.concat())
     };
-    assert_eq!(said(0), (ChangeOutcome::Judged, String::new()));
+    assert_eq!(said(0), (ChangeOutcome::Passed, String::new()));
     assert!(said(24).1.contains("in 1 row only the trials where it was alike"));
     let (outcome, warning) = said(25);
     assert!(
@@ -86,7 +87,7 @@ fn more_cells_need_more_trials() {
     let many = |cells: usize| {
         report((2..2 + cells).map(|n| cell(case(n), "mine/spin", &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])).collect())
     };
-    assert_eq!(gate(&many(23), &many(23), true), Ok(ChangeOutcome::Judged));
+    assert_eq!(gate(&many(23), &many(23), true), Ok(ChangeOutcome::Unsettled));
     assert_eq!(gate(&many(24), &many(24), true), Ok(ChangeOutcome::NoEvidence));
 }
 
@@ -137,7 +138,7 @@ fn unlike_load_neither_fails_nor_passes_a_speed() {
         (0.9, 1.5, 2.0, ChangeOutcome::UnlikeLoad),
         (0.9, 1.0, 2.0, ChangeOutcome::Regressed),
         (0.0, 0.25, 2.0, ChangeOutcome::Regressed),
-        (0.0, 0.0, 8.0, ChangeOutcome::Judged),
+        (0.0, 0.0, 8.0, ChangeOutcome::Passed),
     ] {
         assert_eq!(gate(&beside(was, 8.0), &beside(is, mine), false), Ok(outcome), "{was} and {is}");
     }
@@ -152,4 +153,46 @@ fn unlike_load_in_one_case_is_not_diluted_by_the_rest() {
         report((2..22).map(cell).collect())
     };
     assert_eq!(gate(&run(0.0), &run(0.9), true), Ok(ChangeOutcome::UnlikeLoad));
+}
+
+fn doubts(old: &Report, new: &Report, strategies: &[&str]) -> String {
+    let strategies = strategies.iter().map(ToString::to_string).collect();
+    let options = CompareOptions { absolute: false, strategies, tolerance: Some(0.1) };
+    compare(old, new, &options).unwrap().doubts.concat()
+}
+
+#[test]
+fn the_trials_that_are_advised_settle_a_wide_interval() {
+    let noisy = |trials: usize| {
+        let speeds: Vec<_> = (0..trials).map(|trial| 1.0 + (trial % 10) as f64 / 20.0).collect();
+        report(vec![cell(case(4), "mine/spin", &speeds), cell(case(4), "mutex/condvar", &vec![1.0; trials])])
+    };
+    let doubt = doubts(&noisy(10), &noisy(10), &[]);
+    let advised = doubt.split_once("(about ").unwrap().1.split_once(',').unwrap().0.parse().unwrap();
+    assert!(advised < 100, "{doubt}");
+    assert_eq!(doubts(&noisy(advised), &noisy(advised), &[]), "");
+}
+
+#[test]
+fn what_was_never_measured_does_not_pass_on_the_evidence_of_the_rest() {
+    let names = ["array/spin", "seg/spin", "mutex/condvar"];
+    let mut sound = described(names.map(|name| cell(case(4), name, &[1.0; 10])).into());
+    sound.plan.strategies = names.map(String::from).into();
+    (sound.plan.n, sound.plan.t) = (vec![4], vec![case(4).t]);
+    assert_eq!(doubts(&sound, &sound, &[]), "");
+
+    let mut failed = sound.clone();
+    failed.cells[1].fail(Status::Stalled, "stuck".into());
+    assert!(doubts(&failed, &sound, &[]).contains("no speed for seg/spin"));
+    assert_eq!(doubts(&failed, &sound, &["array"]), "");
+
+    let mut unfinished = Report { complete: false, ..sound.clone() };
+    unfinished.cells.remove(1);
+    assert!(doubts(&unfinished, &sound, &[]).contains("never played seg/spin"));
+    assert_eq!(doubts(&unfinished, &sound, &["array"]), "");
+
+    assert!(doubts(&sound, &sound, &["array", "mutex/condvar"]).contains("would not show"));
+    sound.strategies.get_mut("mutex/condvar").unwrap().plugged_in = true;
+    assert!(doubts(&sound, &sound, &[]).contains("would not show"));
+    assert_eq!(doubts(&sound, &sound, &["array"]), "");
 }

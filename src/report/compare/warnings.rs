@@ -54,6 +54,10 @@ pub(super) fn about_runs(old: &Report, new: &Report, before: &IndexedReport) -> 
         (old.plan.sample != new.plan.sample, "the runs differ in --sample, which costs time".into()),
         (!busy_cells(&old.cells).is_empty(), "the machine was busy during the old run".into()),
         (!busy_cells(&new.cells).is_empty(), "the machine was busy during the new run".into()),
+        (
+            old.cells.iter().any(|cell| cell.case.rate.is_some()),
+            "at a fixed rate, every build that keeps up has the same speed, so read the p99 too".into(),
+        ),
         (!old.complete, "the old report is incomplete".into()),
         (!new.complete, "the new report is incomplete".into()),
         (added > 0, format!("cells that are only in the new report are not judged: {added}")),
