@@ -38,11 +38,14 @@ JOB
 echo "submitted job array ${array%%;*}; waiting for its merge" >&2
 
 # `afterany`, because a shard with a finding exits 1 and is still wanted.
-code=0
+code=0 mixing=()
+[[ " ${options[*]} " != *' --mix-builds '* ]] || mixing=(--mix-builds)
 sbatch --quiet --wait --job-name croupier-merge --dependency "afterany:${array%%;*}" \
-  --output merge.log /dev/stdin "$croupier" <<'JOB' || code=$?
+  --output merge.log /dev/stdin "$croupier" "${mixing[@]}" <<'JOB' || code=$?
 #!/bin/sh
-exec "$1" merge shard-*.json --force -o sweep.json
+croupier=$1
+shift
+exec "$croupier" merge shard-*.json "$@" --force -o sweep.json
 JOB
 cat merge.log
 exit "$code"

@@ -1,8 +1,6 @@
 //! Saves a sweep's report, either as a JSON file with an HTML page beside it or on standard output.
 
 use std::{
-    fs::File,
-    io::Read,
     path::{Path, PathBuf},
     time::{Duration, Instant},
 };
@@ -10,11 +8,11 @@ use std::{
 use anyhow::{Context, Result, ensure};
 
 use super::{
-    exports::{Export, Resumed},
+    exports::{Export, Resumed, is_trace_of},
     terminal,
 };
 use crate::{
-    render::{self, Format, sweep::trace},
+    render::{self, Format},
     report::{
         Report,
         store::{NameInUse, OutputFile},
@@ -113,17 +111,12 @@ fn page_beside(json: &Path) -> PathBuf {
 }
 
 impl Destination {
-    /// Claims the file for `--trace`. A sweep that `is_resumed` may replace a trace, but no other file.
-    pub fn claim_trace(&self, path: &Path, is_resumed: bool) -> Result<OutputFile> {
+    /// Claims the file for `--trace`. A sweep that is `resumed` may replace its own trace, but no other file.
+    pub fn claim_trace(&self, path: &Path, resumed: Option<&Report>) -> Result<OutputFile> {
         ensure!(
             path != Path::new("-"),
             "--trace needs a file, since standard output has the table; name one"
         );
-        let begins_as_a_trace = || {
-            let mut start = [0; trace::START.len()];
-            File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-                && start == trace::START.as_bytes()
-        };
         let mut ours =
             self.files.iter().flat_map(|files| files.exports.iter().map(Export::file).chain([&files.json]));
         ensure!(
@@ -131,7 +124,7 @@ impl Destination {
             "--trace names {}, where the report or its page goes; choose another name",
             path.display()
         );
-        OutputFile::claim(path, self.force || is_resumed && path.is_file() && begins_as_a_trace())
+        OutputFile::claim(path, self.force || resumed.is_some_and(|saved| is_trace_of(path, saved)))
     }
 
     pub fn save(&self, report: &mut Report) -> Result<()> {
@@ -156,13 +149,12 @@ impl Destination {
             terminal::aside(&render::sweep::terminal::render(report));
             return terminal::write(|out| write_json(report, out));
         };
-        let checksum = exports.iter().find_map(|export| export.checksum(report));
-        report.export_checksum = checksum.or(report.export_checksum.take());
+        let texts: Vec<_> = exports.iter().map(|export| export.prepare(report)).collect();
         let saved = json.replace(|out| write_json(report, out));
         let printed = terminal::print(&render::sweep::terminal::render(report));
         saved.context("the last report that was saved is unchanged")?;
         terminal::note(format_args!("report: {}", json.path.display()));
-        exports.iter().try_for_each(|export| export.write(report))?;
+        exports.iter().zip(texts).try_for_each(|(export, text)| export.write(&text?, report))?;
         printed
     }
 }

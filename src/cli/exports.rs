@@ -1,10 +1,6 @@
-//! Writes the page and any other export beside a sweep's report, without destroying what a user has put there.
+//! Writes the page, the trace and any other export beside a sweep's report, without destroying what a user has put there.
 
-use std::{
-    fs,
-    path::Path,
-    time::{Duration, SystemTime},
-};
+use std::{fs, path::Path, time::Duration};
 
 use anyhow::Result;
 
@@ -13,6 +9,7 @@ use crate::{
     render::{self, Format, html},
     report::{Report, store::OutputFile},
     spec::Seed,
+    text::checksum,
 };
 
 /// A release that saved no checksum wrote its export within this time of its report.
@@ -22,7 +19,6 @@ const WRITTEN_TOGETHER: Duration = Duration::from_secs(1);
 pub struct Export {
     file: OutputFile,
     format: Format,
-    state_when_claimed: Option<(SystemTime, u64)>,
 }
 
 /// The saved report of a sweep that is being resumed, and its file.
@@ -35,7 +31,7 @@ impl Export {
             path,
             force || resumed.is_some_and(|saved| is_as_written(path, format, saved)),
         )?;
-        Ok(Export { state_when_claimed: file.state(), file, format })
+        Ok(Export { file, format })
     }
 
     pub fn file(&self) -> &OutputFile {
@@ -46,52 +42,74 @@ impl Export {
         Export { file: self.file.unlocked(), ..self }
     }
 
-    /// The checksum of what `write` will write. A page needs none, since it can be told by its own marks.
-    pub fn checksum(&self, report: &Report) -> Option<String> {
-        let text = (self.format != Format::Html).then(|| render::export(report, self.format, None))?;
-        Some(checksum(&text.ok()?))
+    /// Gives the text to write, and notes its checksum in the report, by which `--resume` knows the file again.
+    pub fn prepare(&self, report: &mut Report) -> Result<String> {
+        let text = render::export(report, self.format, None)?;
+        match self.format {
+            Format::Html => report.page_checksum = Some(checksum(text.as_bytes())),
+            _ => report.export_checksum = Some(export_checksum(&text)),
+        }
+        Ok(text)
     }
 
-    pub fn write(&self, report: &Report) -> Result<()> {
-        let path = &self.file.path;
-        let was_changed = self.file.state().is_some_and(|state| Some(state) != self.state_when_claimed);
-        if was_changed && !fs::read_to_string(path).is_ok_and(|text| html::is_page(&text)) {
-            terminal::warn(format_args!(
-                "{} was changed during the sweep, so it is left as it is; `croupier report` exports the saved report",
-                path.display()
-            ));
-            return Ok(());
-        }
-        let text = render::export(report, self.format, None)?;
-        self.file.replace(|out| out.write_all(text.as_bytes()))?;
-        let kind = if self.format == Format::Html { "page" } else { "export" };
-        terminal::note(format_args!("{kind}: {}", path.display()));
-        Ok(())
+    pub fn write(&self, text: &str, report: &Report) -> Result<()> {
+        let is_page = self.format == Format::Html;
+        // `report` may have drawn the page while the sweep ran.
+        let is_a_preview =
+            || is_page && fs::read_to_string(&self.file.path).is_ok_and(|text| is_page_of(&text, report));
+        let kind = if is_page { "page" } else { "export" };
+        write_unless(self.file.was_changed() && !is_a_preview(), &self.file, kind, text.as_bytes())
     }
 }
 
-fn checksum(text: &str) -> String {
+/// Writes a file at the end of a sweep, unless someone else has written it meanwhile.
+pub fn write_unless(was_changed: bool, file: &OutputFile, kind: &str, bytes: &[u8]) -> Result<()> {
+    let path = file.path.display();
+    if was_changed {
+        terminal::warn(format_args!(
+            "{path} was changed during the sweep, so it is left as it is, and the {kind} is not written"
+        ));
+        return Ok(());
+    }
+    file.replace(|out| out.write_all(bytes))?;
+    terminal::note(format_args!("{kind}: {path}"));
+    Ok(())
+}
+
+/// Whether the file at `path` is a trace that the saved sweep wrote, and is unchanged.
+pub fn is_trace_of(path: &Path, saved: &Report) -> bool {
+    path.is_file() && fs::read(path).is_ok_and(|bytes| saved.trace_checksums.contains(&checksum(&bytes)))
+}
+
+/// Saved reports hold this function's values.
+fn export_checksum(text: &str) -> String {
     format!("{:016x}", text.bytes().fold(Seed(0), |sum, byte| sum.child(byte.into())).0)
+}
+
+/// A page ends with the command of its sweep, which has the seed.
+fn is_page_of(text: &str, report: &Report) -> bool {
+    html::is_page(text) && text.contains(&maud::html! { pre { (report.plan.command()) } }.into_string())
 }
 
 /// Whether the file at `path` is the saved sweep's export, with nothing of a user's in it.
 fn is_as_written(path: &Path, format: Format, (saved, json): Resumed) -> bool {
     let Some(Ok(text)) = path.is_file().then(|| fs::read_to_string(path)) else { return false };
-    // The first release saved the report itself under the export's name.
-    if path == json {
-        return true;
-    } else if format == Format::Html {
-        return html::is_page(&text);
-    }
     let afresh = render::export(saved, format, None).unwrap_or_default();
-    let changed_at = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
-    text == afresh
-        || match &saved.export_checksum {
-            Some(written) => *written == checksum(&text),
-            None => {
-                let begins_alike = text.bytes().take(8).eq(afresh.bytes().take(8));
-                begins_alike
-                    && changed_at(path) <= changed_at(json).map(|saved_at| saved_at + WRITTEN_TOGETHER)
-            }
+    // The first release saved the report itself under the export's name.
+    if path == json || text == afresh {
+        return true;
+    }
+    match (format, &saved.page_checksum, &saved.export_checksum) {
+        (Format::Html, Some(written), _) => *written == checksum(text.as_bytes()),
+        (Format::Html, None, _) => is_page_of(&text, saved),
+        (_, _, Some(written)) => *written == export_checksum(&text),
+        (_, _, None) => {
+            let changed_at = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+            let delay =
+                changed_at(path).zip(changed_at(json)).and_then(|(ours, its)| ours.duration_since(its).ok());
+            saved.hosts.iter().all(|host| host.build.is_none())
+                && text.bytes().take(8).eq(afresh.bytes().take(8))
+                && delay.is_some_and(|delay| delay <= WRITTEN_TOGETHER)
         }
+    }
 }

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Error, Result};
+use anyhow::{Error, Result, bail};
 
 use super::{Exit, destination::DestinationOptions, input, terminal};
-use crate::report::merge::merge;
+use crate::report::merge::{merge, of_different_builds};
 
 /// These are the arguments of `croupier merge`.
 #[derive(clap::Args)]
@@ -18,14 +18,22 @@ pub struct Args {
     /// Reports from `sweep --shard`
     #[arg(required = true)]
     files: Vec<PathBuf>,
+    /// Join shards even if different builds played their plugged-in queues
+    #[arg(long)]
+    mix_builds: bool,
     #[command(flatten)]
     destination: DestinationOptions,
 }
 
 pub fn run(args: Args) -> Result<Exit> {
     let named = |path: &PathBuf| Ok((path.display().to_string(), input::report(path)?));
-    let (mut report, gaps) =
-        merge(args.files.iter().map(named).collect::<Result<_>>()?).map_err(Error::msg)?;
+    let parts: Vec<_> = args.files.iter().map(named).collect::<Result<_>>()?;
+    if let Some([one, other]) = of_different_builds(&parts).filter(|_| !args.mix_builds) {
+        bail!(
+            "{one} and {other} are from different builds, so a plugged-in queue may differ between them; play every shard with one executable, or add --mix-builds"
+        );
+    }
+    let (mut report, gaps) = merge(parts).map_err(Error::msg)?;
     let destination = args.destination.claim(None)?;
     gaps.iter().for_each(terminal::warn);
     destination.deliver(&mut report)?;

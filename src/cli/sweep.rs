@@ -7,6 +7,7 @@ use anyhow::{Context, Error, Result, bail, ensure};
 use super::{
     Exit,
     destination::{Destination, DestinationOptions, saved_at},
+    exports::write_unless,
     input,
     interrupt::Interrupt,
     sweep_options::PlanOptions,
@@ -19,10 +20,10 @@ use crate::{
         self,
         table::{Column, Table},
     },
-    report::{Cell, Plan, Report, store::OutputFile},
+    report::{Cell, Plan, Report},
     spec::duration,
     sweep::{self, CellRunner, Progress, SweepEnd, Trace, forecast},
-    text::counted,
+    text::{checksum, counted},
 };
 
 /// A dry run builds no queue larger than this to learn which shapes it has.
@@ -46,6 +47,9 @@ pub struct Args {
     /// Go on with the sweep saved in -o FILE, or start it if there is none. Repeat its options
     #[arg(long, requires = "output")]
     resume: bool,
+    /// With --resume, go on even if another build began the sweep, and so pool both builds' trials
+    #[arg(long)]
+    mix_builds: bool,
     /// Also write what each thread was doing from moment to moment, for ui.perfetto.dev. At most about 50 MB
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -60,6 +64,8 @@ pub struct Args {
 
 pub fn run(mut args: Args, program: &Program) -> Result<Exit> {
     let catalog = &program.catalog;
+    // Taken first, before a rebuild can replace the executable.
+    let host = Host::detect_with_build();
     let output = args.destination.output.as_deref().filter(|_| args.resume);
     ensure!(output != Some(Path::new("-")), "--resume needs a file to go on with; name one with -o");
     let saved_path = output.and_then(saved_at);
@@ -80,16 +86,16 @@ pub fn run(mut args: Args, program: &Program) -> Result<Exit> {
     };
     let strategies =
         plan.strategies.iter().filter_map(|name| Some((name.clone(), catalog.describe(name)?))).collect();
-    let mut report = Report { strategies, unplayable, ..Report::new(plan, Host::detect()) };
+    let mut report = Report { strategies, unplayable, ..Report::new(plan, host) };
     let claim = || args.destination.claim(saved.as_ref().zip(saved_path.as_deref()));
     let destination = (!args.dry_run).then(claim).transpose()?;
     let trace_file = args.trace.as_deref().zip(destination.as_ref());
     let trace_file =
-        trace_file.map(|(path, destination)| destination.claim_trace(path, args.resume)).transpose()?;
+        trace_file.map(|(path, destination)| destination.claim_trace(path, saved.as_ref())).transpose()?;
     drop(saved);
     if let Some(path) = saved_path {
         // It is read again now that it is locked, since another sweep may have added to it.
-        report = resumed(input::report(&path)?, report)
+        report = resumed(input::report(&path)?, report, &args)
             .with_context(|| format!("cannot resume {}", path.display()))?;
     }
     report.lay_out().map_err(Error::msg)?;
@@ -105,8 +111,16 @@ pub fn run(mut args: Args, program: &Program) -> Result<Exit> {
     let mut trace = Trace::new();
     let ending =
         measure(&mut report, &mut runner, trace_file.is_some().then_some(&mut trace), &mut destination);
+    let mut trace_bytes = Vec::new();
+    if trace_file.is_some() {
+        render::sweep::trace::write(trace.iter(), &mut trace_bytes)?;
+        report.trace_checksums.push(checksum(&trace_bytes));
+    }
     destination.deliver(&mut report)?;
-    trace_file.map_or(Ok(()), |file| write_trace(&file, &trace, &report))?;
+    if let Some(file) = trace_file {
+        write_unless(file.was_changed(), &file, "trace", &trace_bytes)?;
+        warn_of_untraced(&trace, &report);
+    }
     Ok(match ending {
         SweepEnd::Refused(cause) => return Err(Error::msg(cause)),
         SweepEnd::Interrupted => Exit::Interrupted,
@@ -119,8 +133,8 @@ pub fn run(mut args: Args, program: &Program) -> Result<Exit> {
     })
 }
 
-/// Returns `saved`, if it has the same plan as `fresh` and ran on the same kind of host.
-fn resumed(saved: Report, fresh: Report) -> Result<Report> {
+/// Returns `saved`, if it has the same plan as `fresh`, and is of the same kind of host and the same build.
+fn resumed(mut saved: Report, mut fresh: Report, args: &Args) -> Result<Report> {
     let options = saved.plan.differences(&fresh.plan);
     ensure!(
         options.is_empty(),
@@ -128,14 +142,30 @@ fn resumed(saved: Report, fresh: Report) -> Result<Report> {
         options.join(", "),
         saved.plan.command()
     );
-    if let Some(host) =
-        saved.hosts.iter().map(|host| host.differences(&fresh.hosts[0])).find(|host| !host.is_empty())
-    {
+    let ours = fresh.hosts.remove(0);
+    // Another release of croupier is another build, and no other host.
+    let differences =
+        |host: &Host| Host { croupier: ours.croupier.clone(), ..host.clone() }.differences(&ours);
+    if let Some(host) = saved.hosts.iter().map(differences).find(|host| !host.is_empty()) {
         bail!(
             "it ran on a different kind of host: {}; finish it there, or start afresh with another -o",
             host.join(", ")
         );
     }
+    saved.lay_out().map_err(Error::msg)?;
+    let is_all_anothers = saved.hosts.iter().all(|host| host.build.is_some() && host.build != ours.build);
+    // A trace plays the finished cells again.
+    let would_mix = saved.would_mix(&ours) || is_all_anothers && args.trace.is_some();
+    ensure!(
+        args.mix_builds || !would_mix,
+        "another build began it, so a queue may have changed since; finish it with that executable, start afresh with --force in place of --resume, or add --mix-builds to pool both builds' trials"
+    );
+    if is_all_anothers && saved.unfinished_cases().is_empty() {
+        terminal::warn(
+            "another build finished this sweep, so these results are not this build's; to measure it, use --force in place of --resume",
+        );
+    }
+    saved.hand_over(ours);
     Ok(saved)
 }
 
@@ -173,9 +203,7 @@ fn measure(
     ending
 }
 
-fn write_trace(file: &OutputFile, trace: &Trace, report: &Report) -> Result<()> {
-    file.replace(|out| render::sweep::trace::write(trace.iter(), out))?;
-    terminal::note(format_args!("trace: {}", file.path.display()));
+fn warn_of_untraced(trace: &Trace, report: &Report) {
     let is_traced = |cell: &&Cell| {
         trace.get(&(cell.case, cell.strategy.clone())).is_some_and(|tracks| !tracks.is_empty())
     };
@@ -186,7 +214,6 @@ fn write_trace(file: &OutputFile, trace: &Trace, report: &Report) -> Result<()> 
             counted(left_out, "cell")
         ));
     }
-    Ok(())
 }
 
 fn warn_of_spinning(plan: &Plan, cores: usize) {

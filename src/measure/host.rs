@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Clock, os, topology::Topology};
-use crate::text::counted;
+use crate::text::{checksum, counted};
 
 /// The kind of machine and build that took a measurement. It names no machine and no user.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,10 @@ pub struct Host {
     pub croupier: String,
     /// `release` or `debug`.
     pub profile: String,
+    /// A checksum of the executable, which changes with any edit to a queue. Left out in a duel, and by the
+    /// releases that did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build: Option<String>,
     /// The cost of one clock reading, which every latency includes.
     pub clock_ns: u64,
     /// The smallest step seen between two clock readings.
@@ -76,10 +80,17 @@ impl Host {
             rustc: rustc_version_runtime::version().to_string(),
             croupier: env!("CARGO_PKG_VERSION").into(),
             profile: if cfg!(debug_assertions) { "debug" } else { "release" }.into(),
+            build: None,
             clock_ns: Clock::cost_ns(),
             clock_resolution_ns: Some(Clock::resolution_ns()),
             membarrier: Some(os::kernel::offers_fences()),
         }
+    }
+
+    /// As [`Host::detect`], with the `build`. That reads the whole executable, which a worker has no time for.
+    pub fn detect_with_build() -> Host {
+        let executable = std::env::current_exe().and_then(std::fs::read);
+        Host { build: executable.ok().map(|bytes| checksum(&bytes)), ..Host::detect() }
     }
 
     /// What makes `other` a different kind of host, as `cores (2 against 8)`.

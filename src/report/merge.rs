@@ -1,8 +1,8 @@
 //! Joins the reports of a sweep's shards into one.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::Report;
+use super::{Cell, Report};
 use crate::{report::Plan, spec::Shard, text::listed, workload::Case};
 
 const MOST_CASES_NAMED: usize = 20;
@@ -54,7 +54,7 @@ pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), Stri
                     cell.case
                 ));
             }
-            cell.host += joined.hosts.len();
+            cell.shift_hosts(joined.hosts.len());
             joined.cells.push(cell);
         }
         joined.hosts.extend(part.hosts);
@@ -90,6 +90,23 @@ fn unfinished(name: &str, part: &Report) -> Option<String> {
         Some(shard) => format!("shard {shard} ({name}) is unfinished; go on with sweep --resume"),
         None => format!("{name} is unfinished at {names}; go on with sweep --resume"),
     })
+}
+
+/// Names two parts whose plugged-in queues are from different builds, and so may be different code.
+pub fn of_different_builds(parts: &[(String, Report)]) -> Option<[&str; 2]> {
+    let builds = |part: &Report| -> BTreeSet<String> {
+        let is_plugged_in =
+            |cell: &&Cell| part.strategies.get(&cell.strategy).is_some_and(|about| about.plugged_in);
+        part.cells
+            .iter()
+            .filter(is_plugged_in)
+            .filter_map(|cell| part.hosts[cell.host].build.clone())
+            .collect()
+    };
+    let mut known =
+        parts.iter().map(|(name, part)| (name, builds(part))).filter(|(_, builds)| !builds.is_empty());
+    let (first, ours) = known.next()?;
+    known.find(|(_, theirs)| *theirs != ours).map(|(name, _)| [first.as_str(), name])
 }
 
 fn named(cases: impl Iterator<Item = Case>) -> Option<String> {

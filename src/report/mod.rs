@@ -1,6 +1,7 @@
 //! Defines the saved report of a sweep, and works out summaries, findings and comparisons from it.
 
 mod baseline;
+pub mod builds;
 pub mod cautions;
 pub mod compare;
 pub mod crossings;

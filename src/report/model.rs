@@ -9,6 +9,7 @@ use crate::{
     measure::{Host, Latency, Metric},
     report::{
         Plan, Why,
+        builds::EarlierBuild,
         search::{MaxRate, NextStep},
     },
     trial::Trial,
@@ -38,6 +39,11 @@ pub struct Report {
     /// A checksum of the export that `-o` asked for, by which `--resume` tells that nobody has changed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub export_checksum: Option<String>,
+    /// Likewise of the page, and of each trace that this sweep wrote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page_checksum: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub trace_checksums: Vec<String>,
     /// What to distrust, in sentences.
     pub warnings: Vec<String>,
     /// With `--rate auto`, what each search has found. The cells are then its probes.
@@ -69,6 +75,9 @@ pub struct Cell {
     pub strategy: String,
     /// An index into `hosts`.
     pub host: usize,
+    /// The trials that were not played by `host`, where another build went on with the sweep.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_builds: Vec<EarlierBuild>,
     pub status: Status,
     /// Why the status is not `ok`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -154,6 +163,8 @@ impl Report {
             strategies: BTreeMap::new(),
             unplayable: Vec::new(),
             export_checksum: None,
+            page_checksum: None,
+            trace_checksums: Vec::new(),
             warnings: Vec::new(),
             max_rates: Vec::new(),
             cells: Vec::new(),
@@ -250,6 +261,7 @@ impl Cell {
             case,
             strategy,
             host: 0,
+            earlier_builds: Vec::new(),
             status: Status::Ok,
             reason: None,
             story: Vec::new(),

@@ -31,6 +31,7 @@ pub struct OutputFile {
     pub path: PathBuf,
     /// The path with symbolic links followed, so that replacing the file leaves a link in place.
     target: PathBuf,
+    state_when_claimed: Option<(SystemTime, u64)>,
     _lock: Option<WriteLock>,
 }
 
@@ -59,7 +60,9 @@ impl OutputFile {
             Ok(_) if !force && target.exists() => bail!(NameInUse(format!(
                 "{shown} already exists; add --force to overwrite it, or choose another name"
             ))),
-            Ok(lock) => Ok(OutputFile { path: path.into(), target, _lock: lock }),
+            Ok(lock) => {
+                Ok(OutputFile { path: path.into(), state_when_claimed: state(&target), target, _lock: lock })
+            }
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 bail!("cannot write {shown}: {error}; create its folder first, or choose another path")
             }
@@ -67,10 +70,9 @@ impl OutputFile {
         }
     }
 
-    /// When the file was last changed, and its length. `None` while there is no such file.
-    pub fn state(&self) -> Option<(SystemTime, u64)> {
-        let file = self.target.metadata().ok()?;
-        Some((file.modified().ok()?, file.len()))
+    /// Whether the file has been written since it was claimed. The lock holds off only other croupiers.
+    pub fn was_changed(&self) -> bool {
+        state(&self.target).is_some_and(|state| Some(state) != self.state_when_claimed)
     }
 
     /// Whether `path` means this file, however it is spelled. The file need not exist yet.
@@ -94,6 +96,12 @@ impl OutputFile {
         };
         replace().with_context(|| format!("cannot write {}", self.path.display()))
     }
+}
+
+/// When the file was last changed, and its length. `None` while there is no such file.
+fn state(path: &Path) -> Option<(SystemTime, u64)> {
+    let file = path.metadata().ok()?;
+    Some((file.modified().ok()?, file.len()))
 }
 
 /// Follows symbolic links to the file that `path` means, though that may not exist yet.

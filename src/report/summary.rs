@@ -40,6 +40,7 @@ impl Report {
         }
         self.max_rates = self.searches().iter().filter_map(Search::max_rate).collect();
         self.warnings = cautions::all(self);
+        self.warnings.extend(self.mixed_builds());
     }
 }
 

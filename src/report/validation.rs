@@ -71,7 +71,9 @@ fn check_case(case: &Case) -> Result<()> {
 
 pub fn check_cell(cell: &Cell, hosts: usize) -> Result<()> {
     let case = &cell.case;
-    ensure!(cell.host < hosts, "there is no host {}", cell.host);
+    for host in cell.earlier_builds.iter().map(|earlier| earlier.host).chain([cell.host]) {
+        ensure!(host < hosts, "there is no host {host}");
+    }
     check_case(case)?;
     for (index, trial) in cell.trials.iter().enumerate() {
         check_trial(trial).with_context(|| format!("trials[{index}]"))?;

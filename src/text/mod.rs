@@ -53,6 +53,13 @@ pub fn shell_quoted(word: &str) -> String {
     }
 }
 
+/// The CRC-32 and the length of a file's bytes, by which a report knows that file again.
+pub fn checksum(bytes: &[u8]) -> String {
+    let mut crc = flate2::Crc::new();
+    crc.update(bytes);
+    format!("{:08x}{:08x}", crc.sum(), crc.amount())
+}
+
 /// Prints a count with its noun: `1 core`, `2 cores`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);

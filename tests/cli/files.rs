@@ -105,11 +105,14 @@ fn resume_replaces_an_export_only_while_nobody_has_changed_it() {
 #[test]
 fn a_file_that_is_written_during_the_sweep_is_left_alone() {
     let sandbox = Sandbox::new();
-    let script = "$0 sweep -n 2 -t 100 --trials 100k -o notes.md & sweep=$!
+    sandbox.write("other.json", VERSION_1);
+    let script = "$0 sweep -n 2 -t 100 --trials 100k -o notes.md --trace t.json & sweep=$!
         until grep -qs repetition notes.md.json; do sleep 0.05; done
-        echo precious >notes.md; kill -TERM $sweep; wait $sweep";
+        echo precious | tee notes.md >t.json; $0 report other.json -o notes.md.html
+        kill -TERM $sweep; wait $sweep";
     sandbox.shell(script).exits(130).says("notes.md was changed during the sweep");
-    assert_eq!(sandbox.read("notes.md"), "precious\n");
+    assert_eq!([sandbox.read("notes.md"), sandbox.read("t.json")], ["precious\n"; 2]);
+    assert_eq!(sandbox.read("notes.md.html"), sandbox.run("report other.json --format html").out);
 }
 
 #[test]
@@ -136,4 +139,34 @@ fn a_link_to_a_file_that_is_not_there_yet_stays_a_link() {
     sandbox.shell(&format!("{script} && test -L out/link.md && test ! -x out/real.md")).exits(0);
     assert!(sandbox.read("out/real.md").contains("Findings"));
     sandbox.shell("ln -s loop.md loop.md && $0 report a.json -o loop.md").exits(2).says("in a circle");
+}
+
+#[test]
+fn resume_spares_another_sweep_s_trace_page_and_export() {
+    let sandbox = Sandbox::new();
+    let sweep = |options: &str| sandbox.run(&format!("{QUICK} --seed 1 {options}"));
+    sweep("-o first.csv --trace first.trace").exits(0);
+    let trace = sandbox.read("first.trace");
+    for _without_and_with_a_report in 0..2 {
+        sweep("-o second.csv --resume --trace first.trace").exits(2).says("first.trace already exists");
+        assert_eq!(sandbox.read("first.trace"), trace);
+        sweep("-o second.csv --resume --trace second.trace").exits(0);
+    }
+    for ending in ["csv", "csv.html"] {
+        let (theirs, ours) = (sandbox.read(&format!("first.{ending}")), format!("second.{ending}"));
+        sandbox.write(&ours, &theirs);
+        sweep("-o second.csv --resume").exits(2).says(&format!("{ours} already exists"));
+        assert_eq!(sandbox.read(&ours), theirs);
+        sweep("-o second.csv --resume --force").exits(0);
+    }
+
+    // This report has no checksums, as after `kill -9`.
+    sandbox.write("third.csv", sandbox.read("first.csv"));
+    sandbox.write("third.csv.json", sandbox.run(&format!("{QUICK} --seed 2 -o -")).out);
+    sandbox.run(&format!("{QUICK} -o third.csv --resume")).exits(2).says("third.csv already exists");
+    sandbox.write("third.csv.html", sandbox.read("first.csv.html"));
+    sandbox
+        .run(&format!("{QUICK} -o third.csv.json --resume"))
+        .exits(2)
+        .says("third.csv.html already exists");
 }

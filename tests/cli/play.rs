@@ -60,3 +60,31 @@ fn a_closed_pipe_ends_the_game_quietly() {
     let ran = Sandbox::new().shell("$0 play 4 1e9 --seed 1 | head -1").exits(0);
     assert_eq!((ran.out.lines().count(), ran.err.as_str()), (1, "seed: 1\n"));
 }
+
+#[test]
+fn every_command_takes_a_crate_s_real_name() {
+    let sandbox = crate::sandbox::Sandbox::new();
+    let cells = "-n 2 -t 10 --games 1 --trials 1 --strategy crossbeam/recv,croupier-mpmc,crossbeam-queue";
+    sandbox
+        .run(&format!("sweep {cells} --baseline croupier_mpmc --allow-reorder SegQueue -o r.json"))
+        .exits(0);
+    let plan = &sandbox.json("r.json")["plan"];
+    let played = ["channel/recv", "croupier/adaptive", "array/adaptive", "seg/adaptive"];
+    assert_eq!(plan["strategies"], serde_json::json!(played));
+    assert_eq!([&plan["baseline"], &plan["allow_reorder"][0]], ["croupier/adaptive", "seg"]);
+    for (args, words) in [
+        ("play 2 3 --zero-sleep --strategy parking_lot", "Winner"),
+        ("cards 1 --strategy crossbeam-queue", "WIN"),
+        ("audit std::sync::mpsc --only one-thread --scenarios 1", "std: no fault"),
+        ("report r.json --strategy crossbeam_channel --baseline ArrayQueue", "channel/recv"),
+        ("compare r.json r.json --strategy crossbeam-channel", "channel/recv"),
+    ] {
+        sandbox.run(args).exits(0).says(words);
+    }
+    #[cfg(unix)]
+    sandbox
+        .shell(&format!("$0 duel $0 $0 --seed 7 --for 5min -- {cells}"))
+        .exits(0)
+        .says("channel/recv")
+        .says("Seed 7.");
+}

@@ -93,3 +93,76 @@ fn resume_refuses_another_plan_or_host_and_repeats_nothing() {
     sandbox.write("r.json", elsewhere.to_string());
     sandbox.run(&resume).exits(2).says("cores (999 against");
 }
+
+/// Saves the report in `file` as if its sweep had been stopped before the first cell's last trial.
+fn stop_early(sandbox: &Sandbox, file: &str) -> Value {
+    let mut report = sandbox.json(file);
+    report["cells"][0]["trials"].as_array_mut().unwrap().pop();
+    sandbox.write(file, report.to_string());
+    report
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn resume_pools_two_builds_only_when_told_to_and_records_which_played_what() {
+    let sandbox = Sandbox::new();
+    let resume = "sweep -n 2 -t 10 --trials 3 --games 2 --strategy array,seg --resume -o r.json";
+    let run = |program: &str, options: &str| sandbox.shell(&format!("{program} {resume} {options}"));
+    sandbox.shell("cp $0 copy && cp $0 edited && echo >>edited").exits(0);
+    run("$0", "").exits(0);
+    stop_early(&sandbox, "r.json");
+    assert!(!run("./copy", "").exits(0).out.contains("different builds"));
+    run("./edited", "").exits(0).says("not this build's");
+    run("./edited", "--trace t.json").exits(2).says("--mix-builds");
+
+    let before = stop_early(&sandbox, "r.json");
+    run("./edited", "").exits(2).says("another build began it").says("--mix-builds");
+    assert_eq!(sandbox.json("r.json"), before);
+    run("./edited", "--mix-builds").exits(0).says("2 different builds, and are pooled in 1 result");
+    let after = sandbox.json("r.json");
+    assert_eq!(after["hosts"][1], before["hosts"][0]);
+    assert_eq!([&after["cells"][0]["host"], &after["cells"][1]["host"]], [0, 1]);
+    assert_eq!(after["cells"][0]["earlier_builds"], json!([{"host": 1, "repetitions": [0, 1]}]));
+    sandbox.run("merge r.json -o m.json").exits(0).says("pooled in 1 result");
+
+    stop_early(&sandbox, "r.json");
+    run("$0", "").exits(2).says("another build began it");
+    run("./edited", "").exits(0).says("pooled in 1 result");
+}
+
+#[test]
+fn a_report_that_names_no_build_resumes_and_says_so() {
+    let sandbox = Sandbox::new();
+    let resume = "sweep -n 2 -t 10 --trials 2 --games 2 --strategy array --resume -o r.json";
+    sandbox.run(resume).exits(0);
+    let mut old = stop_early(&sandbox, "r.json");
+    old.as_object_mut().unwrap().remove("page_checksum").unwrap();
+    old["hosts"][0].as_object_mut().unwrap().remove("build").unwrap();
+    old["hosts"][0]["croupier"] = "0.0.1".into();
+    sandbox.write("r.json", old.to_string());
+    sandbox.run(resume).exits(0).says("did not record its build");
+    let new = sandbox.json("r.json");
+    assert_eq!(new["cells"][0]["trials"][0], old["cells"][0]["trials"][0]);
+    assert!(new["complete"] == true && new["hosts"][0]["build"].is_string());
+}
+
+#[test]
+fn merge_joins_two_builds_of_a_plug_in_only_when_told_to() {
+    let sandbox = Sandbox::new();
+    let shards = [0, 1].map(|shard| {
+        sandbox.run(&format!("{SWEEP} --seed 5 --shard {shard}/2 -o {shard}.json")).exits(0);
+        sandbox.json(&format!("{shard}.json"))
+    });
+    let merge = |is_plugged_in: bool, builds: [&str; 2], options: &str| {
+        for (index, mut shard) in shards.clone().into_iter().enumerate() {
+            shard["strategies"]["array/park"]["plugged_in"] = is_plugged_in.into();
+            shard["hosts"][0]["build"] = builds[index].into();
+            sandbox.write(&format!("{index}.json"), shard.to_string());
+        }
+        sandbox.run(&format!("merge 0.json 1.json -o - {options}"))
+    };
+    assert!(!merge(true, ["a", "a"], "").exits(0).err.contains("different builds"));
+    merge(true, ["a", "b"], "").exits(2).says("0.json and 1.json are from different builds");
+    merge(true, ["a", "b"], "--mix-builds").exits(0).says("2 different builds");
+    merge(false, ["a", "b"], "").exits(0).says("2 different builds");
+}

@@ -26,6 +26,7 @@ use crate::{
         store::{self, OutputFile},
         write_json,
     },
+    spec::Seed,
     sweep::{self, CellRunner},
     worker::{JobError, NoReply, Workers},
 };
@@ -52,6 +53,9 @@ pub struct Args {
     /// The longest to play
     #[arg(long = "for", value_name = "D", default_value = "60s", value_parser = time_limit)]
     limit: u64,
+    /// Fixes the deals and the order of the trials [default: random, printed]
+    #[arg(long, value_name = "S")]
+    seed: Option<Seed>,
     /// The form of the result on standard output
     #[arg(long, default_value = "table", value_parser = choice([("table", Format::Table), ("markdown", Format::Markdown)]))]
     format: Format,
@@ -77,8 +81,9 @@ struct SweepOptions {
     output: Option<OsString>,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub fn run(mut args: Args) -> Result<Exit> {
     let began = Instant::now();
+    args.options.extend(args.seed.map(|seed| format!("--seed={seed}").into()));
     ensure!(
         !args.options.iter().any(|option| option.to_string_lossy().starts_with("--shard")),
         "a duel has no shards; leave out --shard"
@@ -183,6 +188,13 @@ fn deliver(duel: &Duel, args: &Args, files: &[(OutputFile, Option<Format>)]) -> 
     let printed = terminal::print(&result);
     for (file, format) in files {
         let text = format.map(|format| render::duel::export(duel, format)).transpose()?;
+        if file.was_changed() {
+            terminal::warn(format_args!(
+                "{} was changed during the duel, so it is left as it is",
+                file.path.display()
+            ));
+            continue;
+        }
         file.replace(|out| match text {
             Some(text) => out.write_all(text.as_bytes()),
             None => write_json(duel, out),

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{measure::timeline::Track, text::printable, workload::Case};
 
-pub const START: &str = r#"{"otherData":{"writer":"croupier"},"displayTimeUnit":"ns","traceEvents":["#;
+const START: &str = r#"{"otherData":{"writer":"croupier"},"displayTimeUnit":"ns","traceEvents":["#;
 
 /// Writes a process for each cell, and in it a thread for each track. Every trial starts at time 0.
 pub fn write<'a>(
