@@ -2,6 +2,8 @@
 
 /// The receivers fell further and further behind the schedule.
 pub const SATURATED: &str = "saturated";
+/// The trials spanned too few batches or bursts to show a lasting speed or a backlog.
+pub const TOO_SHORT: &str = "too-short";
 /// The queue was allowed not to be FIFO.
 pub const REORDERS: &str = "reorders";
 /// The queue keeps each sender's order, but not one order over all of them.

@@ -74,15 +74,38 @@ pub fn hold(work: Work, number: u32) {
         Work::None => {}
         Work::Busy { ns } => {
             let clock = Clock::start();
-            while clock.now() < ns {}
+            spin_for(ns, || clock.now());
         }
         Work::Sleep { .. } => std::thread::sleep(Duration::from_nanos(work.hold_ns(number))),
+    }
+}
+
+/// Spins until the thread has run for `ns`, by a clock that starts at 0. Time without a core does not count, or
+/// more threads than cores could all work at once.
+fn spin_for(ns: u64, mut now: impl FnMut() -> u64) {
+    /// A longer step between two readings means that the thread was preempted.
+    const LONGEST_STEP_NS: u64 = 5_000;
+    let (mut last, mut spent) = (0, 0);
+    while spent < ns {
+        let reading = now();
+        spent += reading.saturating_sub(last).min(LONGEST_STEP_NS);
+        last = reading;
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn busy_work_does_not_count_the_time_without_a_core() {
+        let mut readings = 0;
+        spin_for(1_000_000, || {
+            readings += 1;
+            1_000 * readings + if readings > 10 { 4_000_000 } else { 0 }
+        });
+        assert!((990..=1_000).contains(&readings), "{readings}");
+    }
 
     #[test]
     fn the_clock_keeps_the_systems_time() {

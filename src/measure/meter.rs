@@ -112,9 +112,13 @@ impl Meter {
 
     /// Records that an item which was due at `due_ns` reached its end at `arrived_ns`.
     pub fn record_arrival(&mut self, due_ns: u64, arrived_ns: u64) {
-        let late_ns = arrived_ns.saturating_sub(due_ns);
-        self.recorder.record(Metric::EndToEnd, late_ns);
-        self.backlog.observe(due_ns.saturating_sub(self.began_ns), late_ns);
+        self.recorder.record(Metric::EndToEnd, arrived_ns.saturating_sub(due_ns));
+        self.observe_backlog(due_ns, arrived_ns);
+    }
+
+    /// Notes that an item which was due at `due_ns` was still on its way at `until_ns`.
+    pub fn observe_backlog(&mut self, due_ns: u64, until_ns: u64) {
+        self.backlog.observe(due_ns.saturating_sub(self.began_ns), until_ns.saturating_sub(due_ns));
     }
 
     /// Records the time since `since_ns` under `metric`, and returns the time now.

@@ -91,6 +91,12 @@ pub fn all(report: &Report) -> Vec<String> {
             place(cells)
         )
     });
+    caution(&|cell| cell.has_label(label::TOO_SHORT), &|cells| {
+        format!(
+            "Trials were too short to show the speed or the backlog of a lasting load {}: raise --games or --timeout.",
+            place(cells)
+        )
+    });
     caution(&|cell| cell.case.pin == Pin::Dealer && cores(cell) <= cell.case.tables, &|cells| {
         format!("There are too few cores for --pin dealer to keep the threads apart {}.", place(cells))
     });

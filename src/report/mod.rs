@@ -9,6 +9,7 @@ mod cut;
 pub mod duel;
 pub mod findings;
 mod json_path;
+pub mod keeping_up;
 mod load;
 mod lock;
 #[cfg(test)]

@@ -6,7 +6,10 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, Report};
+use super::{
+    Cell, Report,
+    keeping_up::{Trend, trend},
+};
 use crate::{measure::Metric, spec::limits, stats::median, trial::Trial, worker::Status, workload::Case};
 
 /// Rates are the rungs of one ladder, so that strategies meet the same ones. With this many to a power of ten, and
@@ -17,7 +20,7 @@ const LEAD: usize = 2;
 const LEAD_AT_THE_END: usize = 3;
 const MOST_TRIALS: usize = 7;
 /// After this long a search takes no more trials to be surer.
-const TIME_TO_BE_SURE_NS: u64 = 7_000_000_000;
+pub const TIME_TO_BE_SURE_NS: u64 = 7_000_000_000;
 /// With no rate held, a search stops at this share of its first rate, or where a game takes a second.
 const LOWEST_SHARE: u64 = 200;
 
@@ -55,7 +58,7 @@ impl<'a> Probe<'a> {
         let pooled_ns = cell.latency(Metric::EndToEnd).and_then(|latency| latency.rough_tail(100));
         let p99_ns =
             |trial: &Trial| trial.p99_ns.get(Metric::EndToEnd.name()).copied().flatten().or(pooled_ns);
-        let is_behind = |trial: &&Trial| cell.fell_behind(trial) == Some(true);
+        let is_behind = |trial: &&Trial| trend(&cell.case, trial).is_some_and(|trend| trend != Trend::Level);
         let passes = trials
             .iter()
             .filter(|trial| !is_behind(trial) && p99_ns(trial).is_some_and(|ns| ns <= target_ns))
@@ -87,7 +90,16 @@ impl<'a> Probe<'a> {
     }
 
     fn is_settled(&self, lead: usize, most_trials: usize) -> bool {
-        self.passes.abs_diff(self.misses) >= lead || self.passes + self.misses >= most_trials
+        self.leads_by(lead) || self.passes + self.misses >= most_trials
+    }
+
+    /// Whether one noisy trial could not have changed its outcome.
+    fn is_sure(&self) -> bool {
+        self.leads_by(LEAD)
+    }
+
+    fn leads_by(&self, lead: usize) -> bool {
+        self.passes.abs_diff(self.misses) >= lead || self.cell.case.exceeds_its_work()
     }
 }
 
@@ -145,6 +157,15 @@ impl<'a> Search<'a> {
         self.probes.iter().find(|probe| Some(probe.rate) > held).filter(|_| self.failure.is_none())
     }
 
+    /// The highest rate that it surely held, and the lowest above its answer at which it surely failed.
+    pub fn sure_bounds(&self) -> (Option<u64>, Option<u64>) {
+        let answer = self.held().map(|probe| probe.rate);
+        let sure = || self.probes.iter().filter(|probe| probe.is_sure() && self.failure.is_none());
+        let held = sure().rfind(|probe| probe.held());
+        let failed = sure().find(|probe| Some(probe.rate) > answer);
+        (held.map(|probe| probe.rate), failed.map(|probe| probe.rate))
+    }
+
     /// The probe with the lowest p99.
     pub fn promptest(&self) -> Option<&Probe<'a>> {
         self.probes
@@ -177,7 +198,8 @@ impl<'a> Search<'a> {
             // The first rate is near the full speed, so the first steps up are short.
             (Some(held), None) => {
                 let step = if self.probes.len() < 3 { 1.15 } else { 2.0 };
-                Some(rung_at_most(held as f64 * step + 1.0))
+                let just_too_high = 1.05 * self.case.highest_rate();
+                Some(rung_at_most((held as f64 * step).min(just_too_high) + 1.0))
                     .filter(|&rate| held < rate && rate <= limits::RATE)
             }
             (None, lowest) => {

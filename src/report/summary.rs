@@ -15,14 +15,6 @@ use crate::{
 /// Beyond this share of uncontended stretches, senders and receivers mostly ran one after the other.
 const MOST_UNCONTENDED: f64 = 0.5;
 
-/// A backlog grows if the lateness rises by this share of the schedule, and by more than a timer's jitter.
-const MOST_GROWTH: f64 = 0.0025;
-const JITTER_NS: f64 = 200e3;
-/// A trial that could not watch its backlog fell behind if its last item went in this share of the schedule late.
-const MOST_BEHIND: f64 = 0.05;
-/// A backlog that grows does so in nearly every trial, and one that a busy neighbour caused does not.
-const SHARE_OF_TRIALS_BEHIND: f64 = 0.7;
-
 impl Report {
     /// Works out every summary and warning afresh.
     pub fn summarise(&mut self) {
@@ -89,21 +81,6 @@ impl Cell {
         stats::median(self.tail().logs(self.sound_trials())).map(f64::exp)
     }
 
-    fn is_saturated(&self) -> bool {
-        let behind: Vec<_> = self.sound_trials().iter().filter_map(|trial| self.fell_behind(trial)).collect();
-        behind.iter().filter(|&&fell| fell).count() as f64 > SHARE_OF_TRIALS_BEHIND * behind.len() as f64
-    }
-
-    pub(super) fn fell_behind(&self, trial: &Trial) -> Option<bool> {
-        let schedule_ns = self.case.schedule_ns(trial.games)?;
-        // A burst may rightly wait for the one before it, and an item for the work on another batch.
-        let bunching_ns = self.case.slot_ns()? + self.case.longest_batch_ns() as f64;
-        Some(match trial.backlog_growth_ns {
-            Some(growth_ns) => growth_ns as f64 > bunching_ns + JITTER_NS.max(MOST_GROWTH * schedule_ns),
-            None => trial.behind_ns? as f64 > bunching_ns + MOST_BEHIND * schedule_ns,
-        })
-    }
-
     fn cpu_ns_per(&self, count: impl Fn(&Trial) -> u64) -> Option<f64> {
         let each = self.sound_trials().iter().map(|trial| Some(trial.cpu_ns? as f64 / count(trial) as f64));
         stats::median(each.collect::<Option<_>>()?)
@@ -130,8 +107,12 @@ impl Cell {
         self.numbers_per_second = numbers;
         let indices = self.sound_trials().iter().filter_map(|trial| stats::fairness(&trial.moves_by_player));
         self.fairness = stats::median(indices.collect());
-        self.labels.retain(|known| known != label::SATURATED);
-        self.labels.extend(self.is_saturated().then(|| label::SATURATED.into()));
+        for (label, applies) in
+            [(label::SATURATED, self.is_saturated()), (label::TOO_SHORT, self.is_too_short())]
+        {
+            self.labels.retain(|known| known != label);
+            self.labels.extend(applies.then(|| label.into()));
+        }
     }
 }
 
@@ -147,7 +128,7 @@ mod tests {
     use super::*;
     use crate::report::{
         Verdict,
-        made_up::{case, cell, paced, report},
+        made_up::{case, cell, report},
     };
 
     fn verdict(speeds: &[f64], baseline: &[f64]) -> Verdict {
@@ -166,21 +147,6 @@ mod tests {
     fn pairing_sees_through_noise_that_both_share() {
         let noisy = [1.0, 9.0, 3.0, 7.0, 2.0, 8.0];
         assert_eq!(verdict(&noisy.map(|speed| speed * 1.1), &noisy), Verdict::Faster);
-    }
-
-    #[test]
-    fn a_backlog_that_grows_is_saturation_though_every_send_was_on_time() {
-        let is_saturated = |growing_trials: usize, growth_ns| {
-            let mut cell = paced("array/spin", 50, 0.1);
-            for (index, trial) in cell.trials.iter_mut().enumerate() {
-                trial.games = 80;
-                trial.behind_ns = Some(0);
-                trial.backlog_growth_ns = Some(if index < growing_trials { growth_ns } else { 0 });
-            }
-            report(vec![cell]).cells[0].has_label(label::SATURATED)
-        };
-        assert!(is_saturated(7, 400_000), "2% too many items, over half of 40 ms");
-        assert!(!is_saturated(8, 100_000) && !is_saturated(4, 9_000_000));
     }
 
     #[test]

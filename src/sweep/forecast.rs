@@ -1,6 +1,10 @@
 //! Estimates the time and memory that a plan will take, before anything runs.
 
-use super::warm_up::{LONGEST_WARM_UP, TRIAL_LENGTH, scheduled_games};
+use super::{
+    length::{fewest_games, probe_ns},
+    probes::{FIRST_SHARE, probe_games, usual_trials},
+    warm_up::{LONGEST_WARM_UP, TRIAL_LENGTH, scheduled_games},
+};
 use crate::{
     measure::os,
     report::Plan,
@@ -12,9 +16,9 @@ use crate::{
     workload::{Case, Cost},
 };
 
-/// Returns the least time that a game can take, however fast the queue, because of its sleeps or its rate.
+/// Returns the least time that a game can take, however fast the queue, because of its work or its rate.
 fn paced_ns(case: &Case) -> f64 {
-    sleeps_ns(case).max(case.gap_ns().unwrap_or(0.0) * case.t as f64)
+    case.least_game_ns().max(case.gap_ns().unwrap_or(0.0) * case.t as f64)
 }
 
 fn games_a_table(plan: &Plan, case: &Case) -> f64 {
@@ -24,25 +28,22 @@ fn games_a_table(plan: &Plan, case: &Case) -> f64 {
 /// Returns the least time that a trial can take, however fast the queue.
 pub fn least_trial_ns(plan: &Plan, case: &Case) -> f64 {
     let games = plan.games.or(scheduled_games(case)).unwrap_or(1).next_multiple_of(case.tables as u64);
-    case.schedule_ns(games).unwrap_or(0.0).max(sleeps_ns(case) * games_a_table(plan, case))
+    case.schedule_ns(games).unwrap_or(0.0).max(case.least_game_ns() * games_a_table(plan, case))
 }
 
-/// What a game's sleeps and flushes alone take, on average, if no player is ever idle and every batch is full.
-fn sleeps_ns(case: &Case) -> f64 {
-    let Cost { moves, mean_number, at_once, .. } = (case.game.cost)(case);
-    let work_ns =
-        if let Work::Sleep { unit_ns } = case.work { unit_ns as f64 * (1.0 + mean_number) } else { 0.0 };
-    moves * (work_ns + case.flush.ns as f64 / case.batch as f64) / at_once as f64
-}
-
-/// Returns the most memory that a trial's queues could take. Without `--games`, a trial is too short to build
-/// a backlog much beyond one game's.
+/// Returns the most memory that a trial's queues could take. Without `--games`, a backlog is little more than
+/// the fewest games that a trial has, or one game if the receivers can keep up.
 fn queued_bytes(plan: &Plan, case: &Case) -> f64 {
     /// The bytes beside each payload: a slot's stamp if it is inline, or else an allocation's header and
     /// pointer.
     const INLINE_EXTRA: f64 = 8.0;
     const HEAP_EXTRA: f64 = 48.0;
-    let sent = case.t as f64 * games_a_table(plan, case);
+    let piles_up = plan.games.is_none() && (case.rate.is_none() || case.exceeds_its_work());
+    let games = match piles_up {
+        true => fewest_games(plan, case, f64::INFINITY).div_ceil(case.tables as u64) as f64,
+        false => games_a_table(plan, case),
+    };
+    let sent = case.t as f64 * games;
     let lane = |capacity: Option<usize>| {
         let slots = capacity.map_or(sent, |capacity| capacity as f64);
         match case.size() {
@@ -73,12 +74,14 @@ pub fn check(plan: &Plan) -> Result<(), String> {
         if ns > plan.timeout_ns as f64 {
             return Err(format!(
                 "at {case} the {} of one trial would take about {}, over the timeout of {}; lower -t, --burst or --games, or raise --timeout",
-                if sleeps_ns(&case) < paced_ns(&case) {
+                if case.least_game_ns() < paced_ns(&case) {
                     "schedule"
-                } else if case.flush.is_none() {
+                } else if !case.flush.is_none() {
+                    "flushes"
+                } else if matches!(case.work, Work::Sleep { .. }) {
                     "sleeps"
                 } else {
-                    "flushes"
+                    "work"
                 },
                 duration::rounded(ns),
                 duration::spell(plan.timeout_ns)
@@ -99,17 +102,12 @@ pub fn spins_on_too_few_cores(strategy: &str, threads: usize, cores: usize) -> b
     WaitKind::of(strategy) == Some(WaitKind::Polled(&SPIN)) && threads > cores
 }
 
-/// A rough time for all of a cell's trials, from typical costs of a move.
-pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
+/// A rough time for one game at full speed, from typical costs of a move.
+fn flood_game_ns(case: &Case, strategy: &str, cores: usize) -> f64 {
     const POLLED_MOVE_NS: f64 = 100.0;
     const BLOCKING_MOVE_NS: f64 = 1_000.0;
     const TIME_SLICE_NS: f64 = 3e6;
-    const THREAD_START_NS: f64 = 60e3;
-    const SEARCH_NS: f64 = 6e9;
 
-    if plan.searches() {
-        return SEARCH_NS;
-    }
     let Cost { moves, at_once, is_serial, hand_overs, .. } = (case.game.cost)(case);
     let crowding = (case.tables as f64 / cores as f64).max(1.0);
     let blocks = match WaitKind::of(strategy) {
@@ -121,24 +119,48 @@ pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
         Work::Busy { ns } => ns as f64 / at_once.min(cores.div_ceil(case.tables)) as f64,
         _ => 0.0,
     };
-    let mut game_ns = (moves * (move_ns + busy_ns) * crowding).max(paced_ns(case));
+    let work_ns = 1e9 * (case.t as f64) * case.tables as f64 / case.likely_highest_rate();
+    let mut game_ns = (moves * (move_ns + busy_ns) * crowding).max(work_ns);
     if spins_on_too_few_cores(strategy, case.threads() + case.busy, cores) {
         // With no other core to play on, each hand-over waits for every thread's slice.
         let hand_overs = if is_serial || cores == 1 { hand_overs } else { 1.0 };
         game_ns += hand_overs * TIME_SLICE_NS * case.threads() as f64 / cores as f64;
     }
+    game_ns
+}
 
+/// A rough time for all of a cell's trials, or for a whole search.
+pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
+    const THREAD_START_NS: f64 = 60e3;
+
+    let flood_game_ns = flood_game_ns(case, strategy, cores);
+    let full_speed = 1e9 * case.t as f64 * case.tables as f64 / flood_game_ns;
+    let game_ns = flood_game_ns.max(paced_ns(case));
     let fill_ns = TRIAL_LENGTH.as_nanos() as f64;
-    let trial_ns =
-        if plan.games.is_some() { game_ns * games_a_table(plan, case) } else { game_ns.max(fill_ns) };
+    let trial_ns = match plan.games {
+        Some(_) => game_ns * games_a_table(plan, case),
+        None => {
+            fill_ns.max(game_ns * fewest_games(plan, case, full_speed).div_ceil(case.tables as u64) as f64)
+        }
+    };
     let trial_ns = trial_ns.max(least_trial_ns(plan, case));
     let longest_ns = LONGEST_WARM_UP.as_nanos() as f64;
     let warm_up_ns = if game_ns > longest_ns { longest_ns } else { 2.0 * game_ns.max(fill_ns) };
-    let timeout_ns = plan.timeout_ns as f64;
-    let start_ns = THREAD_START_NS * case.threads() as f64;
+    // A trial that starts and ends with an empty queue has two more flushes than its items need.
+    let overhead_ns = THREAD_START_NS * case.threads() as f64 + 2.0 * case.flush.ns as f64;
     let watched_ns =
         if trial_ns > longest_ns { trial_ns.min(game_ns.max(longest_ns)) } else { 3.0 * trial_ns };
-    warm_up_ns
-        + watched_ns.min(timeout_ns)
-        + if trial_ns > timeout_ns { timeout_ns } else { f64::from(plan.trials) * (trial_ns + start_ns) }
+    let timeout_ns = plan.timeout_ns as f64;
+    let timed_ns = if plan.searches() {
+        let probe = case.at_rate(Some((FIRST_SHARE * full_speed).max(1.0) as u64));
+        let schedule_ns = probe.schedule_ns(probe_games(plan, &probe, full_speed)).unwrap_or(0.0);
+        let trials = usual_trials(plan, probe_ns(plan, &probe, full_speed));
+        // About every third trial is the first of its probe, which is also watched.
+        trial_ns + trials * (schedule_ns + overhead_ns + (overhead_ns + 4.0 * fill_ns) / 3.0)
+    } else if trial_ns > timeout_ns {
+        timeout_ns
+    } else {
+        f64::from(plan.trials) * (trial_ns + overhead_ns)
+    };
+    warm_up_ns + watched_ns.min(timeout_ns) + timed_ns
 }

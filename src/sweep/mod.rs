@@ -2,6 +2,7 @@
 
 pub mod duel;
 pub mod forecast;
+mod length;
 mod probes;
 mod runner;
 mod schedule;

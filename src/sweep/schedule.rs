@@ -5,6 +5,7 @@ use std::{collections::HashSet, time::Duration};
 
 use super::{
     CellRunner, cell_spec,
+    length::fewest_games,
     warm_up::{LONGEST_WARM_UP, TrialSize, corrected_size, find_size},
     watch::{Trace, Watch},
 };
@@ -13,6 +14,7 @@ use crate::{
     spec::{Dice, Seed},
     trial::{CellSpec, Measurements, Trial, TrialPlan},
     worker::{JobError, Status},
+    workload::Case,
 };
 
 /// These indices derive seeds from the plan's seed. They lie beyond the index of any repetition.
@@ -134,18 +136,39 @@ impl Schedule<'_, '_> {
     /// so that a cell which is finished has had them.
     fn visit(&mut self, cell: &mut Cell, repetition: u32) -> Result<(), JobError> {
         let plan = self.plan;
-        let spec = cell_spec(plan, &cell.strategy, cell.case);
         let (games, sample) = match next_size(plan, cell) {
             Some(size) => size,
-            None => {
-                warm_up_cell(plan, self.runner, &spec).map(|size| (size.games, size.sample(plan.sample)))?
-            }
+            None => self
+                .first_size(cell.case, &cell.strategy)
+                .map(|size| (size.games, size.sample(plan.sample)))?,
         };
         let timed = trial_plan(plan, repetition, games, sample);
         if cell.trials.len() + 1 >= plan.trials as usize && !cell.why.as_ref().is_some_and(Why::is_watched) {
             self.watch.cell(plan, self.runner, cell, timed)?;
         }
         self.time(cell, repetition, &timed)
+    }
+
+    /// Warms a cell up, and sizes its trials to fill their time and to span enough batches and bursts.
+    fn first_size(&mut self, case: Case, strategy: &str) -> Result<TrialSize, JobError> {
+        let plan = self.plan;
+        let size = warm_up_cell(plan, self.runner, &cell_spec(plan, strategy, case))?;
+        if plan.games.is_some() || fewest_games(plan, &case, 0.0) <= size.games {
+            return Ok(size);
+        }
+        let full_speed = if case.burst > Some(1) { self.full_speed(case, strategy)? } else { f64::INFINITY };
+        let games = size.games.max(fewest_games(plan, &case, full_speed));
+        // Only a rate or batches lengthen a trial, and with either each number or item is one event.
+        Ok(TrialSize { games, events_per_game: Some(case.t as f64) })
+    }
+
+    /// The numbers, items or round trips that a strategy moves in a second, with no schedule to keep.
+    pub(super) fn full_speed(&mut self, case: Case, strategy: &str) -> Result<f64, JobError> {
+        let flood = Case { rate: None, burst: case.burst.and(Some(1)), ..case };
+        let size = self.first_size(flood, strategy)?;
+        let timed = trial_plan(self.plan, 0, size.games, size.sample(self.plan.sample));
+        let trial = self.runner.trial(&cell_spec(self.plan, strategy, flood), &timed)?.trial;
+        Ok(trial.games as f64 * case.t as f64 * 1e9 / trial.wall_ns as f64)
     }
 
     /// Plays a timed trial, and adds it to its cell.

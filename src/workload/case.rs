@@ -4,7 +4,7 @@ use std::{cmp::Reverse, fmt, time::Duration};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Game, Roles};
+use super::{Cost, Game, Roles};
 use crate::{
     measure::{LOOK_GAP, Metric, SPARSE_LOOK_GAP},
     spec::{Flush, Pin, Size, Work, list::short},
@@ -156,6 +156,42 @@ impl Case {
     /// The longest that the work on one batch, or on one number, can take.
     pub fn longest_batch_ns(&self) -> u64 {
         self.work.hold_ns(Work::HIGHEST).saturating_mul(self.batch as u64).saturating_add(self.flush.ns)
+    }
+
+    /// The fullest batch to expect. A receiver gets little more than its queue held when it came back for more.
+    fn likely_batch(&self) -> usize {
+        self.capacity.flatten().map_or(self.batch, |capacity| self.batch.min(2 * capacity + 2))
+    }
+
+    /// How long a receiver is likely to stay away from its queue, where that makes a backlog rise and fall.
+    pub fn batch_cycle_ns(&self) -> f64 {
+        let has_cycles = self.rate.is_some() || self.has_batches();
+        if has_cycles { Case { batch: self.likely_batch(), ..*self }.longest_batch_ns() as f64 } else { 0.0 }
+    }
+
+    /// What one game's work and flushes take on average, if no taker is ever idle and every batch is full.
+    pub fn least_game_ns(&self) -> f64 {
+        let Cost { moves, mean_number, at_once, .. } = (self.game.cost)(self);
+        let work_ns = match self.work {
+            Work::Sleep { unit_ns } => unit_ns as f64 * (1.0 + mean_number),
+            work => work.hold_ns(0) as f64,
+        };
+        moves * (work_ns + self.flush.ns as f64 / self.batch as f64) / at_once as f64
+    }
+
+    /// The rate that the work and the flushes allow, however fast the queue. It is infinite if there are none.
+    pub fn highest_rate(&self) -> f64 {
+        1e9 * self.tables as f64 * self.t as f64 / self.least_game_ns()
+    }
+
+    /// The same, with the batches that the capacity is likely to allow.
+    pub fn likely_highest_rate(&self) -> f64 {
+        Case { batch: self.likely_batch(), ..*self }.highest_rate()
+    }
+
+    /// Whether its rate is more than any program could do the work for.
+    pub fn exceeds_its_work(&self) -> bool {
+        self.rate.is_some_and(|rate| rate as f64 > self.highest_rate())
     }
 
     /// The same case at another rate.

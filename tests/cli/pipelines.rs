@@ -41,7 +41,7 @@ fn a_case_leaves_the_new_axes_out_at_their_defaults_and_only_due_items_make_a_ba
 }
 
 const SEARCH: &str =
-    "sweep --game stream --senders 1 -n 1 --flush sleep:1ms -t 10 --rate auto --trials 1 --seed 1";
+    "sweep --game stream --senders 1 -n 1 --flush sleep:1ms -t 10 --rate auto --trials 2 --seed 1";
 
 #[test]
 fn a_search_resumes_from_its_probes_and_its_shards_merge() {
@@ -65,16 +65,53 @@ fn a_search_resumes_from_its_probes_and_its_shards_merge() {
     let report = sandbox.json("all.json");
     assert!(report["complete"] == true && items(&report["max_rates"]).len() == 2);
     for max in items(&report["max_rates"]) {
-        // A flush of 1 ms for each item allows under 1,000 a second, and a backlog takes a little more to show.
+        // A flush of 1 ms for each item allows at most 1,000 a second.
         let [held, failed] = ["held", "failed"].map(|bound| max[bound].as_f64().unwrap());
         assert!(
-            held < 1_500.0 && held < failed && failed <= 1.05 * held + 1.0 && max["case"]["rate"].is_null(),
+            held <= 1_000.0 && held < failed && failed <= 1.05 * held + 1.0 && max["case"]["rate"].is_null(),
             "{max}"
         );
     }
     sandbox.run("report all.json").exits(0).says("Use std/recv with a capacity of");
     sandbox.run("report all.json --format html").exits(0).says("target 10s");
     sandbox.run("compare all.json all.json").exits(2).says("sweep both at one fixed --rate");
+}
+
+#[test]
+fn a_rate_beyond_the_flushes_is_saturated_and_reads_near_their_limit_whatever_t_is() {
+    let load =
+        "--game stream --senders 1 -n 1 --strategy mutex/condvar --batch 50 --flush sleep:5ms --trials 1";
+    for cell in items(&sweep(&format!("{load} --rate 14k,none -t 10"))["cells"]) {
+        let (moves, batches) = (total(cell, "moves"), total(cell, "batches"));
+        assert!(batches >= 100 && moves >= 25 * batches, "many full batches: {cell}");
+        assert_eq!(items(&cell["labels"]).contains(&json!("saturated")), !cell["case"]["rate"].is_null());
+    }
+    run(&format!("sweep {load} --rate 5k -t 10 --games 1")).exits(0).says("too-short").says("raise --games");
+}
+
+#[test]
+#[ignore = "takes half a minute"]
+fn a_search_never_holds_more_than_the_flushes_and_the_capacity_allow() {
+    let search = "--game stream --senders 1 -n 1 --strategy mutex/condvar --rate auto --p99 100ms --trials 2";
+    for (load, limit) in [
+        ("--batch 100 --flush sleep:10ms", 10_000.0),
+        ("--batch 50 --work 50us --flush 2500us --burst 20", 10_000.0),
+        // Its receiver may find the queue refilled once while it gathers.
+        ("--batch 1000 --flush sleep:5ms --capacity 50", 20_000.0),
+    ] {
+        let report = sweep(&format!("{search} {load}"));
+        let held = report["max_rates"][0]["held"].as_f64();
+        assert!(held.is_some_and(|held| held <= 1.02 * limit), "{load}: {held:?}");
+    }
+}
+
+#[test]
+fn a_dry_run_gives_a_search_the_time_that_its_flushes_and_target_call_for() {
+    let search = "sweep --game stream --senders 1 -n 1 --strategy mutex/condvar --rate auto --dry-run";
+    run(&format!("{search} --p99 2ms")).exits(0).says("roughly 4.");
+    run(&format!("{search} --batch 1000 --flush sleep:500ms --capacity 100k --p99 2s"))
+        .exits(0)
+        .says("roughly 2.");
 }
 
 #[test]

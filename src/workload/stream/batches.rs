@@ -3,6 +3,10 @@
 //! Both sides try the batch call first, and make the lane's waiting call for one item only when that gets nowhere. So
 //! a batch waits in its strategy's own way, and a channel needs no batch call that waits.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crossbeam_utils::CachePadded;
+
 use super::{receiving::Receiving, sending::Sending};
 use crate::{
     measure::{Meter, Metric},
@@ -78,6 +82,7 @@ pub struct BatchReceiving<'a> {
     tokens: Vec<u32>,
     phase: Phase,
     batches: u64,
+    gathered_ns: Option<&'a CachePadded<AtomicU64>>,
 }
 
 /// What a receiver's last step was.
@@ -92,9 +97,10 @@ enum Phase {
 }
 
 impl<'a> BatchReceiving<'a> {
-    pub fn new(receiving: Receiving<'a>) -> BatchReceiving<'a> {
+    pub fn new(receiving: Receiving<'a>, receiver: usize) -> BatchReceiving<'a> {
+        let gathered_ns = receiving.stream.gathered_ns.get(receiver);
         let tokens = Vec::with_capacity(receiving.stream.case.batch);
-        BatchReceiving { receiving, tokens, phase: Phase::Flushed, batches: 0 }
+        BatchReceiving { receiving, tokens, phase: Phase::Flushed, batches: 0, gathered_ns }
     }
 
     fn gather(&mut self, meter: &Meter) -> Step {
@@ -116,6 +122,9 @@ impl<'a> BatchReceiving<'a> {
 
     fn work(&mut self, done: usize, meter: &mut Meter) -> Step {
         let stream = self.receiving.stream;
+        if let Some(gathered_ns) = self.gathered_ns.filter(|_| done == 0) {
+            gathered_ns.store(meter.clock.now(), Relaxed);
+        }
         if let Some(token) = self.tokens.get(done).filter(|_| stream.case.work != Work::None) {
             self.phase = Phase::Worked(done + 1);
             return Step::Work(Work::number(stream.seed, token >> 1));

@@ -7,7 +7,7 @@ mod sending;
 mod stamps;
 mod tokens;
 
-use std::sync::Mutex;
+use std::sync::{Mutex, atomic::AtomicU64};
 
 use crossbeam_utils::CachePadded;
 
@@ -31,6 +31,8 @@ use crate::{
 };
 
 pub const STRATEGIES: &[&str] = &["array", "mutex/condvar", "std/recv", "channel/recv", "flume/recv"];
+pub const NEWER_STRATEGIES: &[&str] =
+    &["croupier/recv", "crossfire/recv", "kanal/recv", "fanring/recv", "rtrb/yield"];
 
 pub const WORKLOAD: Workload = Workload {
     name: "stream",
@@ -55,7 +57,7 @@ pub const WORKLOAD: Workload = Workload {
         t: &[10_000],
         capacity: 1_024,
         strategies: STRATEGIES,
-        newer_strategies: &["croupier/recv"],
+        newer_strategies: NEWER_STRATEGIES,
     },
     main_metric: Metric::Queued,
     second_metric: Some(Metric::Send),
@@ -83,7 +85,7 @@ pub const WORKLOAD: Workload = Workload {
         Cost {
             moves,
             mean_number: 20.5,
-            at_once: case.n.min(case.t as usize),
+            at_once: case.n,
             is_serial: room <= 1,
             hand_overs: moves / room.max(1) as f64,
         }
@@ -109,6 +111,9 @@ struct Stream {
     begun: Box<[CachePadded<MoveCounter>]>,
     /// The items that each receiver has had.
     received: Box<[CachePadded<MoveCounter>]>,
+    /// When each receiver last finished gathering a batch, if the backlog is watched by batches. Relaxed: it
+    /// carries no data.
+    gathered_ns: Box<[CachePadded<AtomicU64>]>,
     stamps: Box<[Stamps]>,
     record: Mutex<StreamRecord>,
 }
@@ -128,6 +133,7 @@ impl Stream {
     fn new(case: Case, seeds: Seeds, may_reorder: bool) -> Stream {
         let senders = senders(&case);
         let in_flight = case.capacity.flatten().map(|capacity| capacity + (case.n + 1) * case.batch);
+        let watches_batches = case.rate.is_some() && case.has_batches() && case.longest_batch_ns() > 0;
         Stream {
             case,
             seed: seeds.of_game(0),
@@ -140,6 +146,7 @@ impl Stream {
                 .map_or(256, |capacity| (capacity as u64 / 4).clamp(32, 256)),
             begun: (0..senders).map(|_| Default::default()).collect(),
             received: (0..case.n).map(|_| Default::default()).collect(),
+            gathered_ns: (0..case.n).filter(|_| watches_batches).map(|_| Default::default()).collect(),
             stamps: (0..senders).map(|_| Stamps::new(in_flight, senders * case.tables)).collect(),
             record: Mutex::default(),
         }
@@ -169,7 +176,7 @@ impl Table for Stream {
             Some(receiver) => {
                 let receiving = Receiving::new(self, meter);
                 let script: Box<dyn Script> = if self.case.has_batches() {
-                    Box::new(BatchReceiving::new(receiving))
+                    Box::new(BatchReceiving::new(receiving, receiver))
                 } else {
                     Box::new(receiving)
                 };

@@ -1,5 +1,7 @@
 //! A receiver's script: it receives in runs, checks the tokens of each, and times some calls singly.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::{
     Stream,
     ledger::{Digest, Places},
@@ -30,6 +32,8 @@ pub struct Receiving<'a> {
     begun_at_look: Option<u64>,
     watched: u64,
     uncontended: u64,
+    /// No item of the batch in hand has been timed yet.
+    is_batch_untimed: bool,
 }
 
 impl<'a> Receiving<'a> {
@@ -43,6 +47,7 @@ impl<'a> Receiving<'a> {
             begun_at_look: None,
             watched: 0,
             uncontended: 0,
+            is_batch_untimed: true,
         }
     }
 
@@ -102,6 +107,7 @@ impl<'a> Receiving<'a> {
     /// Does what falls due between two batches. If the wait for the next is to be timed, that begins now.
     pub fn begin_batch(&mut self, meter: &mut Meter) {
         let count = self.received.count;
+        self.is_batch_untimed = true;
         if count >= self.next_look {
             self.next_look = count;
             self.look_at_senders();
@@ -114,7 +120,7 @@ impl<'a> Receiving<'a> {
 
     /// Records the times of an item that was marked, or came from a call that was timed.
     #[cold]
-    fn record_times(&self, token: u32, received_ns: u64, meter: &mut Meter) {
+    fn record_times(&mut self, token: u32, received_ns: u64, meter: &mut Meter) {
         let Stream { tokens, stamps, .. } = self.stream;
         let asked_ns = meter.open_wait_ns.take();
         let mut record =
@@ -125,7 +131,22 @@ impl<'a> Receiving<'a> {
         let stamps = stamps.get(tokens.sender(token)).filter(|_| token & MARK != 0);
         if let Some(stamp) = stamps.and_then(|stamps| stamps.take(tokens.index(token))) {
             record(Metric::Queued, stamp.sent_ns);
-            meter.record_arrival(stamp.due_ns, received_ns);
+            record(Metric::EndToEnd, stamp.due_ns);
+            if let Some(waited_until_ns) = self.backlog_moment(received_ns) {
+                meter.observe_backlog(stamp.due_ns, waited_until_ns);
+            }
+        }
+    }
+
+    /// The moment at which a timed item's age stands for the backlog, if it does.
+    ///
+    /// With batches that is when the batch before was gathered, and only for the oldest item that it left behind.
+    /// That age is zero whenever the queue was drained, wherever in a flush the item fell due.
+    fn backlog_moment(&mut self, received_ns: u64) -> Option<u64> {
+        let gathered = self.stream.gathered_ns.iter().map(|ns| ns.load(Relaxed));
+        match gathered.filter(|&ns| ns <= received_ns).max() {
+            None => Some(received_ns),
+            last => last.filter(|_| std::mem::take(&mut self.is_batch_untimed)),
         }
     }
 

@@ -1,30 +1,43 @@
 //! Plays the probes of `--rate auto`. Each round gives every search one trial, in shuffled order, so that a slow spell
 //! of the machine costs each at most a trial or two.
 
+#[cfg(test)]
+mod tests;
+
 use super::{
-    Progress, SweepEnd, cell_spec,
-    schedule::{ORDER_STREAM, Schedule, trial_plan, warm_up_cell},
+    Progress, SweepEnd,
+    length::{PROBE_NS, probe_ns},
+    schedule::{ORDER_STREAM, Schedule, trial_plan},
     warm_up::{TRIAL_LENGTH, TrialSize, games_for_bursts},
 };
 use crate::{
     report::{
-        Cell, Report, Why,
-        search::{NextStep, rung_at_most},
+        Cell, Plan, Report, Why,
+        search::{NextStep, TIME_TO_BE_SURE_NS, rung_at_most},
     },
     spec::Dice,
     worker::JobError,
     workload::Case,
 };
 
-/// A probe's trial lasts this long, in which a rate that is 0.5% too high builds a backlog that shows. At a low
-/// rate it lasts longer, up to a limit, to have the items for a p99.
-const TRIAL_NS: f64 = 200e6;
-const LONGEST_TRIAL_NS: f64 = 500e6;
-const ITEMS_WANTED: f64 = 1_300.0;
 /// A search begins at this share of the full speed.
-const FIRST_SHARE: f64 = 0.95;
+pub const FIRST_SHARE: f64 = 0.95;
 /// About this many trials make a search, which is all that the progress bar can go by.
 const USUAL_TRIALS: u64 = 20;
+
+/// About how many trials of this length a search takes. A long one soon has no time for those that make it surer.
+pub fn usual_trials(plan: &Plan, trial_ns: f64) -> f64 {
+    const PROBES: f64 = 5.0;
+    let fewest = PROBES * f64::from(plan.trials.min(2));
+    let most = (PROBES * f64::from(plan.trials)).min(USUAL_TRIALS as f64);
+    (TIME_TO_BE_SURE_NS as f64 / trial_ns).clamp(fewest, most)
+}
+
+/// The games in each trial of a probe.
+pub fn probe_games(plan: &Plan, probe: &Case, full_speed: f64) -> u64 {
+    let games = probe_ns(plan, probe, full_speed) / probe.schedule_ns(1).unwrap_or(PROBE_NS);
+    plan.games.unwrap_or((games.ceil() as u64).max(games_for_bursts(probe)))
+}
 
 impl Schedule<'_, '_> {
     pub(super) fn search(&mut self, report: &mut Report) -> Result<(), SweepEnd> {
@@ -88,31 +101,20 @@ impl Schedule<'_, '_> {
             let labels = report.cells[first].labels.clone();
             report.cells.insert(index, Cell { labels, ..Cell::new(case, strategy.into()) });
         }
+        // The first probe was near the full speed, and only a faster strategy has had a higher one.
+        let rates =
+            report.cells[first..].iter().take_while(|cell| is_ours(cell)).filter_map(|cell| cell.case.rate);
+        let full_speed = rates.max().unwrap_or(rate) as f64;
         let cell = &mut report.cells[index];
-        self.probe(cell).or_else(|failure| self.record_failure(cell, failure))?;
+        self.probe(cell, full_speed).or_else(|failure| self.record_failure(cell, failure))?;
         Ok(index)
     }
 
-    /// The numbers, items or round trips that a strategy moves in a second, with no schedule to keep.
-    fn full_speed(&mut self, case: Case, strategy: &str) -> Result<f64, JobError> {
-        let spec = cell_spec(self.plan, strategy, Case { burst: case.burst.and(Some(1)), ..case });
-        let size = warm_up_cell(self.plan, self.runner, &spec)?;
-        let trial = self
-            .runner
-            .trial(&spec, &trial_plan(self.plan, 0, size.games, size.sample(self.plan.sample)))?
-            .trial;
-        Ok(trial.games as f64 * case.t as f64 * 1e9 / trial.wall_ns as f64)
-    }
-
-    fn probe(&mut self, cell: &mut Cell) -> Result<(), JobError> {
+    fn probe(&mut self, cell: &mut Cell, full_speed: f64) -> Result<(), JobError> {
         let case = cell.case;
-        let game_ns = case.schedule_ns(1).unwrap_or(TRIAL_NS);
-        let trial_ns = (ITEMS_WANTED * game_ns / case.t as f64).clamp(TRIAL_NS, LONGEST_TRIAL_NS);
-        let trial_ns = trial_ns.min(self.plan.timeout_ns as f64 / 4.0);
-        let games =
-            self.plan.games.unwrap_or(((trial_ns / game_ns).round() as u64).max(games_for_bursts(&case)));
+        let games = probe_games(self.plan, &case, full_speed);
         // Samples come as densely as in a trial of the usual length, so that each p99 rests on ten times as many.
-        let usual_games = (games as f64 * TRIAL_LENGTH.as_nanos() as f64 / TRIAL_NS).ceil() as u64;
+        let usual_games = (games as f64 * TRIAL_LENGTH.as_nanos() as f64 / PROBE_NS).ceil() as u64;
         let sample =
             TrialSize { games: usual_games, events_per_game: Some(case.t as f64) }.sample(self.plan.sample);
         let repetition = cell.trials.last().map_or(0, |trial| trial.repetition.saturating_add(1));
