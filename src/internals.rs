@@ -1,4 +1,4 @@
-//! Exposes the parts of the crate that `benches/` needs. Nothing here is a stable API.
+//! Exposes the parts of the crate that `benches/` and `tests/` need. Nothing here is a stable API.
 
 use std::{
     sync::atomic::AtomicBool,
@@ -28,6 +28,7 @@ use crate::{
     },
 };
 pub use crate::{
+    catalog::known_faults::{CallKind, KNOWN_FAULTS, KnownFault},
     measure::os::thread_cpu_ns,
     stats::{fairness, geometric_mean, median},
 };
@@ -42,6 +43,37 @@ impl Throughput {
     pub fn moves_per_second(&self) -> f64 {
         self.moves as f64 / self.time.as_secs_f64()
     }
+}
+
+/// The recipe that the findings print for each strategy that a reader can get, in each shape that it plays.
+pub fn recipes() -> Vec<String> {
+    let catalog = Catalog::built_in();
+    let stream = Case::new("stream".parse().expect("a workload"), 1, 1);
+    let mut recipes = Vec::new();
+    for strategy in &catalog.strategies {
+        let Some(about) = catalog.describe(&strategy.name).filter(|about| about.recipe.is_some()) else {
+            continue;
+        };
+        for (senders, n) in [(1, 1), (4, 1), (4, 4)] {
+            for capacity in [Some(16), None] {
+                let case = Case { senders: Some(senders), n, capacity: Some(capacity), ..stream };
+                if matches!(strategy.fit(&case), Ok(Ok(_))) {
+                    recipes.push(crate::report::findings::recipe(&strategy.name, &about, &[case]));
+                }
+            }
+        }
+    }
+    recipes
+}
+
+/// The name, package and version of each built-in queue that comes from a crate.
+pub fn crates() -> Vec<[String; 3]> {
+    let catalog = Catalog::built_in();
+    let of = |name: &String| {
+        let package = catalog.describe(name)?.package?;
+        Some([name.clone(), package.name, package.version])
+    };
+    catalog.queues.iter().filter_map(|queue| of(&queue.name)).collect()
 }
 
 /// Confines this thread, and those that it starts, to one CPU.

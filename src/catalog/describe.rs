@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::Catalog;
-use crate::strategy::{name::WaitKind, queue::croupier};
+use crate::strategy::{
+    name::WaitKind,
+    queue::{Source, croupier},
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -27,13 +30,49 @@ pub struct Package {
     pub is_exact: bool,
 }
 
-/// How to write the same thing. `CAPACITY` stands for the case's capacity.
+/// How to write the same thing. `CAPACITY` stands for the case's capacity, and `SENDER_CAPACITY` for one sender's
+/// share of it. `SHAPE` is the narrowest of spsc, mpsc and mpmc that fits, and `MP_SHAPE` of the last two.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Recipe {
     pub bounded: String,
     pub unbounded: Option<String>,
     pub calls: String,
+    /// The calls of the unbounded form, if they differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unbounded_calls: Option<String>,
+    /// The pattern that a constructor's result is bound to, by whose names the calls go.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ends: Option<String>,
+}
+
+impl Recipe {
+    /// `None` if the wait exists only in this harness.
+    fn of(source: &Source, wait: WaitKind) -> Option<Recipe> {
+        let ([send, receive], waiting) = match wait {
+            WaitKind::Monitor => (
+                source.polled,
+                ". Wait on a Condvar each for senders and receivers, notified only when one waits".into(),
+            ),
+            WaitKind::Async => (source.asynchronous, String::new()),
+            WaitKind::Blocking => (source.blocking, String::new()),
+            WaitKind::Polled(policy) => {
+                (source.polled, format!(". After each that fails, call {}", policy.recipe?))
+            }
+        };
+        let calls = |send| format!("`{send}` and `{receive}`{}{waiting}", source.remark);
+        let (bounded, unbounded) = source
+            .for_tasks
+            .filter(|_| wait == WaitKind::Async)
+            .unwrap_or((source.bounded, source.unbounded));
+        Some(Recipe {
+            bounded: bounded.into(),
+            unbounded: unbounded.map(String::from),
+            calls: calls(send),
+            unbounded_calls: source.unbounded_send.map(calls),
+            ends: Some(source.ends.into()),
+        })
+    }
 }
 
 impl Description {
@@ -55,23 +94,7 @@ impl Catalog {
         let strategy = self.find(name).ok()?;
         let queue = self.queue(name)?;
         let source = queue.about.and_then(|about| about.source.as_ref());
-        let recipe = source.and_then(|source| {
-            let calls = match strategy.wait {
-                WaitKind::Monitor => {
-                    "a Condvar each for senders and receivers, notified only when one waits".into()
-                }
-                WaitKind::Async => format!("{}, awaited on tokio", source.asynchronous),
-                WaitKind::Blocking => source.blocking.into(),
-                WaitKind::Polled(policy) => {
-                    format!("{}, and {} after each that fails", source.polled, policy.recipe?)
-                }
-            };
-            Some(Recipe {
-                bounded: source.bounded.into(),
-                unbounded: source.unbounded.map(String::from),
-                calls,
-            })
-        });
+        let recipe = source.and_then(|source| Recipe::of(source, strategy.wait));
         Some(Description {
             queue: queue.about.map_or("plugged in", |about| about.trade).into(),
             wait: strategy.wait.about().into(),

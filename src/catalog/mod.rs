@@ -4,6 +4,7 @@ mod built_in;
 mod describe;
 mod fit;
 mod flavour;
+pub mod known_faults;
 pub mod label;
 mod names;
 mod outline;
@@ -12,9 +13,9 @@ mod spellings;
 
 #[cfg(feature = "tokio")]
 pub use self::{fit::Room, flavour::Opener};
-pub use describe::Description;
 #[cfg(test)]
-pub use describe::{Package, Recipe};
+pub use describe::Recipe;
+pub use describe::{Description, Package};
 pub use fit::Fit;
 pub use flavour::Flavour;
 pub use names::{DEFAULT_BASELINE, DEFAULT_STRATEGY, select};

@@ -19,7 +19,8 @@ use crate::{
 pub struct StrategyArgs {
     /// QUEUE/WAIT. `array` means array/adaptive; array/all, all/park and all expand; a name given
     /// twice runs twice [default: any plug-ins, and array,mutex,mutex/condvar for the games, with
-    /// croupier/recv,channel/recv for numbers; else array,mutex/condvar,std/recv,channel/recv,flume/recv,croupier/recv]
+    /// croupier/recv,channel/recv for numbers; else array,mutex/condvar,std/recv,channel/recv,flume/recv,croupier/recv.
+    /// With --features crates, the strongest of those crates play too]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = trimmed)]
     strategy: Vec<String>,
     /// What ratios are taken against [default: mutex/condvar if listed, else the first]
@@ -28,9 +29,8 @@ pub struct StrategyArgs {
     /// Queues to measure, and label, though they are not FIFO
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = trimmed)]
     pub allow_reorder: Vec<String>,
-    /// The defaults are those of the first releases.
     #[arg(skip)]
-    lacks_newer_defaults: bool,
+    skipped_defaults: Vec<&'static str>,
 }
 
 fn trimmed(name: &str) -> Result<String, String> {
@@ -52,10 +52,11 @@ impl StrategyArgs {
         catalog.expand(&named).map_err(Error::msg)
     }
 
-    /// Leaves out the newer defaults if a sweep that is being resumed has none of them.
+    /// Leaves out the newer defaults that a sweep which is being resumed was begun without.
     pub fn keep_the_defaults_of(&mut self, saved: &Plan) {
-        let newer = saved.game.defaults.newer_strategies;
-        self.lacks_newer_defaults = !saved.strategies.iter().any(|name| newer.contains(&name.as_str()));
+        let newer = saved.game.defaults.newer_strategies.iter().copied();
+        self.skipped_defaults =
+            newer.filter(|name| !saved.strategies.iter().any(|saved| saved == name)).collect();
     }
 
     /// Ignores `--baseline`, for a command that takes no ratios within a run.
@@ -67,8 +68,9 @@ impl StrategyArgs {
         if !self.strategy.is_empty() {
             return catalog.expand(&self.strategy).map_err(Error::msg);
         }
-        let newer = if self.lacks_newer_defaults { &[] } else { game.defaults.newer_strategies };
-        // In a duel the catalog is that of the two builds, which may both be older than a default.
+        let newer =
+            game.defaults.newer_strategies.iter().filter(|name| !self.skipped_defaults.contains(name));
+        // A default may need a feature, and in a duel the catalog is that of two other builds.
         let known = game.defaults.strategies.iter().chain(newer).filter(|name| catalog.queue(name).is_some());
         let mut names: Vec<_> = known.map(ToString::to_string).collect();
         // If the defaults include channels' own blocking calls, a plug-in plays with its own calls too.

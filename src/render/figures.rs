@@ -116,7 +116,7 @@ pub fn method(report: &Report) -> String {
         );
     }
     format!(
-        "Seed {}, {} for each row, ratios to {}. A tie is a difference within the noise, or under 3%. Latencies include a clock reading of {clock_ns}ns.{crossing}",
+        "Seed {}, {} for each row, ratios to {}. In a tie no difference shows, and any is under 15%. Unsettled means too noisy to tell, which more --trials would mend. Latencies include a clock reading of {clock_ns}ns.{crossing}",
         plan.seed,
         counted(plan.trials, "trial"),
         plan.baseline

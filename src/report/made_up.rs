@@ -69,7 +69,8 @@ pub fn with_stand_in(speed: f64) -> Report {
     report
 }
 
-/// `std` is the standard library's, `ring` our own, `mine` a plug-in, and any other queue a crate.
+/// `std` is the standard library's, `ring` our own, `mine` a plug-in, and any other queue a crate. Only
+/// `kanal` has known faults.
 pub fn described(cells: Vec<Cell>) -> Report {
     let mut report = report(cells);
     for cell in &report.cells {
@@ -78,9 +79,12 @@ pub fn described(cells: Vec<Cell>) -> Report {
             bounded: format!("{queue}::bounded(CAPACITY)"),
             unbounded: Some(format!("{queue}::unbounded()")),
             calls: "send and recv".into(),
+            unbounded_calls: None,
+            ends: None,
         });
         let name = if queue == "croupier" { "croupier-mpmc" } else { queue };
-        let package = Package { name: name.into(), version: "1.2.3".into(), is_exact: true };
+        let version = if queue == "kanal" { "0.1.1" } else { "1.2.3" };
+        let package = Package { name: name.into(), version: version.into(), is_exact: true };
         let description = Description {
             queue: format!("all about {queue}"),
             wait: "it waits".into(),

@@ -100,7 +100,7 @@ pub struct Defaults {
     pub t: &'static [u64],
     pub capacity: usize,
     pub strategies: &'static [&'static str],
-    /// These follow the others, except in a resumed sweep that an earlier release began without them.
+    /// These follow the others where they are built in, except in a resumed sweep that was begun without them.
     pub newer_strategies: &'static [&'static str],
 }
 

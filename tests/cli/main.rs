@@ -1,5 +1,6 @@
 //! The command line, end to end.
 
+mod advice;
 mod audit;
 mod bad_input;
 #[cfg(unix)]

@@ -40,6 +40,7 @@ fn advice(report: &Report) -> Vec<Block> {
         }
         blocks.push(Block::Answer(part.answer.join(" ")));
         blocks.extend(ranking(report, part));
+        blocks.extend(titled("Known faults", part.faults.clone()));
         if report.complete {
             blocks.extend(grid(&part.choices));
         }
@@ -127,7 +128,8 @@ fn ranked_fields(report: &Report, part: &Findings, standing: &Standing) -> Field
         row.number(&format!("CPU per\n{a_move}"), or_missing(standing.cpu_ns_per_move.map(rounded)));
     }
     if shows_fairness(part) {
-        row.number("fair-\nness", or_missing(standing.fairness.map(|fairness| format!("{fairness:.2}"))));
+        let heading = if part.choices.len() > 1 { "worst\nfairness" } else { "fair-\nness" };
+        row.number(heading, or_missing(standing.fairness.map(|fairness| format!("{fairness:.2}"))));
     }
     if !report.strategies.is_empty() {
         row.text("how to get it", &standing.source);
@@ -137,7 +139,8 @@ fn ranked_fields(report: &Report, part: &Findings, standing: &Standing) -> Field
 
 fn square<'a>(choice: &Choice<'a>) -> &'a str {
     match choice.advice {
-        Advice::Use { cell, .. } => &cell.strategy,
+        Advice::Use(ref pick) if pick.is_a_guess() => "(unsettled)",
+        Advice::Use(ref pick) => &pick.cell.strategy,
         Advice::NothingNear(_) => "(no advice)",
         Advice::NoneKeepsUp => "(none keeps up)",
         Advice::TooFewTrials => "(too few trials)",

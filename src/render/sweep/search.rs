@@ -1,6 +1,7 @@
 //! Lays out a search for the highest rate: its findings, each search's answer, and the probes behind them.
 
 use crate::{
+    catalog::label::SATURATED,
     measure::Metric,
     render::{
         blocks::{Block, titled},
@@ -48,6 +49,7 @@ pub fn findings(report: &Report) -> Vec<Block> {
             meaning(report, Metric::EndToEnd)
         )),
     });
+    blocks.extend(titled("Known faults", sizing::known_faults(report, &sizings)));
     blocks.extend(titled("How to use it", sizing::recipes(report, &sizings)));
     blocks
 }
@@ -98,7 +100,11 @@ fn ranked_fields(report: &Report, sizing: &Sizing, search: &Search) -> Fields {
 fn grid_fields(report: &Report, sizing: &Sizing, axes: &[Axis]) -> Fields {
     let mut row = Fields::default();
     row.text("case", &label(&sizing.case, axes));
-    let none = if sizing.ranked[0].held().is_some() { "(no advice)" } else { "(none meets the target)" };
+    let none = match sizing.ranked[0].held() {
+        _ if sizing.lacks_evidence() => "(too few trials)",
+        Some(_) => "(no advice)",
+        None => "(none meets the target)",
+    };
     row.text("what to use", sizing.advised.map_or(none, |search| search.strategy));
     push_capacity(&mut row, report, sizing.advised);
     push_rate(&mut row, "highest\nrate", sizing.advised.and_then(Search::held));
@@ -142,7 +148,7 @@ pub fn answers(report: &Report) -> Table {
 
 /// The labels that hold at every rate.
 fn lasting_labels(cell: &Cell) -> String {
-    let labels = cell.labels.iter().filter(|label| *label != crate::catalog::label::SATURATED);
+    let labels = cell.labels.iter().filter(|label| *label != SATURATED);
     labels.map(String::as_str).collect::<Vec<_>>().join(" ")
 }
 

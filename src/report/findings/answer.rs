@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use super::{
     Advice, Choice, Versus,
-    choice::{Ground, keeps_up},
-    first_that_fits, times,
+    choice::{Ground, Pick, keeps_up},
+    faults, first_that_fits, times,
 };
 use crate::{
     report::{Cell, Report, paired::Figure},
-    spec::limits::grouped,
     stats::FEWEST_FOR_INTERVAL,
+    text::{counted, listed},
 };
 
 pub fn sentences(report: &Report, choices: &[Choice], baseline: &str) -> Vec<String> {
@@ -20,21 +20,111 @@ pub fn sentences(report: &Report, choices: &[Choice], baseline: &str) -> Vec<Str
     let Some(name) = most_advised(choices) else { return no_advice(choices) };
     let served: Vec<_> =
         choices.iter().filter(|choice| choice.advised().is_some_and(|cell| cell.strategy == name)).collect();
-    let merit = merit(&served, baseline);
+    let picks: Vec<_> = choices.iter().filter_map(Choice::pick).collect();
+    let mut sentences = if picks.len() == choices.len() && picks.iter().all(|pick| pick.hardly_matters()) {
+        keep_what_you_have(&picks, name)
+    } else if picks.iter().all(|pick| pick.is_a_guess()) {
+        vec![format!(
+            "No strategy is advised yet: {name} may be the best, but the trials were too noisy to tell."
+        )]
+    } else {
+        advice(choices, &served, name, baseline)
+    };
+    sentences.extend(faults::warning(report, picks.iter().map(|pick| pick.cell)));
+    sentences.extend(what_would_settle(&picks));
+    sentences
+}
+
+fn advice(choices: &[Choice], served: &[&Choice], name: &str, baseline: &str) -> Vec<String> {
+    let merit = merit(served, baseline);
+    let picks: Vec<_> = served.iter().filter_map(|choice| choice.pick()).collect();
     match served.len() {
         count if count < choices.len() => vec![
             first_that_fits([
                 format!("Use {name} in {count} of the {} cases: there {merit}.", choices.len()),
                 format!("Mostly, use {name}: {merit}."),
             ]),
+            record(&picks, "of those"),
             "The grid below gives the choice for each case.".into(),
         ],
-        1 => std::iter::once(format!("Use {name}: {merit}.")).chain(tie_break(served[0])).collect(),
-        count => vec![
-            format!("Use {name}: on average {merit}."),
-            format!("It is the best choice in all {count} cases."),
-        ],
+        1 => std::iter::once(format!("Use {name}: {merit}.")).chain(tie_break(picks[0])).collect(),
+        count => {
+            vec![format!("Use {name}: on average {merit}."), record(&picks, &format!("of the {count} cases"))]
+        }
     }
+}
+
+/// Says how often the advised strategy wins outright, ties, or is unsettled. `of_all` follows the first count.
+fn record(picks: &[&Pick], of_all: &str) -> String {
+    let count = |test: fn(&Pick) -> bool| picks.iter().filter(|pick| test(pick)).count();
+    let unsettled = count(|pick| !pick.unsettled.is_empty());
+    let tied = count(|pick| pick.unsettled.is_empty() && !pick.equals.is_empty());
+    let counts = [
+        ("is the best choice", picks.len() - tied - unsettled),
+        ("ties with another", tied),
+        ("is unsettled against another", unsettled),
+    ];
+    let parts =
+        counts.into_iter().filter(|&(_, count)| count > 0).enumerate().map(|(place, (what, count))| {
+            match place {
+                0 if count == picks.len() && count > 1 => format!("{what} in each {of_all}"),
+                0 if count == picks.len() => format!("{what} there"),
+                0 => format!("{what} in {count} {of_all}"),
+                _ => format!("{what} in {count}"),
+            }
+        });
+    format!("It {}.", listed(parts, counts.len()))
+}
+
+/// The answer where the choice makes no difference that a program would feel.
+fn keep_what_you_have(picks: &[&Pick], name: &str) -> Vec<String> {
+    let doubtful = picks.iter().flat_map(|pick| pick.unsettled.iter().map(|&(cell, _)| cell));
+    let worse = picks.iter().flat_map(|pick| pick.beaten.iter().copied()).chain(doubtful);
+    let mut worse: Vec<_> = worse.map(|cell| &cell.strategy).collect();
+    worse.sort_unstable();
+    worse.dedup();
+    let figures = if picks[0].cell.case.rate.is_some() { "latency and CPU time" } else { "speed" };
+    let opening = match worse.is_empty() {
+        true => {
+            format!("Keep what you have: the choices differ too little in {figures} to matter to a program.")
+        }
+        false => format!(
+            "Keep what you have, unless it is {}: the others differ too little in {figures} to matter.",
+            listed(worse, 3).replace(" and ", " or ")
+        ),
+    };
+    let afresh = match picks {
+        [pick] => format!("If you have none yet, use {name}{}.", reason(pick.ground)),
+        _ => format!("If you have none yet, use {name}."),
+    };
+    vec![opening, afresh]
+}
+
+/// Says how many trials would settle the hardest of the comparisons that are open.
+fn what_would_settle(picks: &[&Pick]) -> Option<String> {
+    let open = picks
+        .iter()
+        .flat_map(|pick| pick.unsettled.iter().map(|&(other, figure)| (pick.cell, other, figure)));
+    let needs = |(cell, other, figure): (&Cell, &Cell, Figure)| {
+        let ratio = figure.times(cell, other)?;
+        let (low, high) = ratio.ends()?;
+        let noun = match figure {
+            Figure::Speed => "speed",
+            Figure::Cpu => "CPU time",
+            _ => "p99",
+        };
+        let doubt = format!(
+            "{} has {} to {} the {noun} of {}",
+            cell.strategy,
+            times(low),
+            times(high),
+            other.strategy
+        );
+        Some((ratio.trials_to_settle(cell.trials.len())?, doubt))
+    };
+    let (trials, doubt) = open.filter_map(needs).max()?;
+    let place = if picks.len() > 1 { " in one case" } else { "" };
+    Some(format!("Unsettled{place}: {doubt}; about --trials {trials} would settle it."))
 }
 
 /// The strategy that is advised in the most cases.
@@ -58,6 +148,7 @@ fn merit(served: &[&Choice], baseline: &str) -> String {
     if served[0].case.rate.is_none() {
         return match versus(Figure::Speed) {
             Some(speed) if speed.is_a_tie => format!("it ties with {other} on speed"),
+            Some(speed) if speed.is_unsettled => format!("its speed against {other} is unsettled"),
             Some(speed) => format!("it runs at {} the speed of {other}", times(speed.times)),
             None => "it is the fastest".into(),
         };
@@ -65,6 +156,7 @@ fn merit(served: &[&Choice], baseline: &str) -> String {
     let tail = versus(Figure::Tail(served[0].case.tail_metric()));
     let cpu = versus(Figure::Cpu).map(|cpu| match cpu.times {
         _ if cpu.is_a_tie => "as much CPU as".into(),
+        _ if cpu.is_unsettled => "no clearly different CPU from".into(),
         less @ ..1.0 => format!("{:.0}% less CPU than", 100.0 * (1.0 - less)),
         more => format!("{} the CPU of", times(more)),
     });
@@ -74,6 +166,9 @@ fn merit(served: &[&Choice], baseline: &str) -> String {
         }
         (Some(tail), Some(cpu)) if tail.is_a_tie => {
             format!("it uses {cpu} {other}, and ties with it on p99 latency")
+        }
+        (Some(tail), Some(cpu)) if tail.is_unsettled => {
+            format!("it uses {cpu} {other}, and their p99 latency is unsettled")
         }
         (Some(tail), Some(cpu)) => {
             format!("it uses {cpu} {other}, and has {} its p99 latency", times(tail.times))
@@ -85,37 +180,37 @@ fn merit(served: &[&Choice], baseline: &str) -> String {
 }
 
 fn runner_up<'a>(choice: &Choice<'a>) -> Option<&'a str> {
-    let Advice::Use { cell: advised, rivals, .. } = &choice.advice else { return None };
+    let Pick { cell: advised, rivals, .. } = choice.pick()?;
     let others = choice.cells.iter().filter(|cell| cell.strategy != advised.strategy);
     let candidates: Vec<&&Cell> = if rivals.is_empty() { others.collect() } else { rivals.iter().collect() };
     let speeds = candidates.into_iter().filter_map(|cell| Some((cell.speed()?, cell.strategy.as_str())));
     speeds.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }
 
-/// Says which step of the rule settled one case, unless it was speed.
-fn tie_break(choice: &Choice) -> Option<String> {
-    let Advice::Use { cell, ground, rivals } = &choice.advice else { return None };
-    let who = match &rivals[..] {
-        [rival] => format!("It and {}", rival.strategy),
-        _ => format!("It and {} others", rivals.len()),
+/// Says which others are as good in one case, and why they lose the tie.
+fn tie_break(pick: &Pick) -> Option<String> {
+    let others = match &pick.equals[..] {
+        [] => return None,
+        [equal] => equal.strategy.clone(),
+        equals => counted(equals.len(), "other"),
     };
-    let level = match (choice.case.rate, ground) {
-        (None, _) => "tie on speed".into(),
-        (Some(_), Ground::Cpu | Ground::Tie) if cell.tail().can_rank(&choice.contenders()) => {
-            "have the lowest p99 latency, to within the noise".into()
-        }
-        (Some(rate), _) => {
-            format!("keep up with {} {}s a second", grouped(rate), choice.case.game.words.unit)
-        }
-    };
-    let outcome = match ground {
-        Ground::Speed => return None,
-        Ground::Fairness => "so fairness between threads decided",
-        Ground::Tail => "so the p99 latency decided",
-        Ground::Cpu => "so CPU time decided",
-        Ground::Tie => "and nothing else tells them apart",
-    };
-    Some(format!("{who} {level}, {outcome}."))
+    let level = if pick.cell.case.rate.is_some() { "differ too little to matter" } else { "tie on speed" };
+    Some(format!(
+        "It and {others} {level}, so keep one that you have. It wins the tie{}.",
+        reason(pick.ground)
+    ))
+}
+
+/// Why the advised strategy wins a tie, as the end of a sentence.
+fn reason(ground: Ground) -> &'static str {
+    match ground {
+        Ground::KnownFaults => ", since no fault is known in its calls",
+        Ground::NotOurs => ", since our own crate is new and must earn a move",
+        Ground::Fairness => ", since it is fairer between threads",
+        Ground::Tail => ", since its p99 latency is lower",
+        Ground::Cpu => ", since it uses less CPU",
+        Ground::Lead | Ground::Tie => ", though nothing tells them apart",
+    }
 }
 
 /// Explains why no case has advice, by the first case that has the most telling reason.

@@ -1,13 +1,17 @@
 //! Chooses what to advise in each case, by one rule.
 //!
-//! Of the strategies that a reader can get, take the fastest. Under a rate, all that keep up are as fast. Break a tie
-//! by fairness, then by tail latency, then by CPU time. Advise nothing that is far behind the lead.
+//! Of the strategies that a reader can get, keep those that none beats by enough to matter: in speed or, under a
+//! rate, in tail latency and then CPU time. Of those, prefer one with no known fault, then one that is not ours, and
+//! then go by fairness, tail latency and CPU time. Advise nothing that is far behind the lead.
 
 use std::collections::HashMap;
 
 use crate::{
-    catalog::label,
-    report::{Cell, Report, paired::Figure},
+    catalog::{Description, label},
+    report::{
+        Cell, Report,
+        paired::{Figure, TIE},
+    },
     stats::centre,
     workload::Case,
 };
@@ -18,23 +22,21 @@ const FAIR: f64 = 0.8;
 const FAIRER_BY: f64 = 0.1;
 /// A strategy with less than this share of the leader's speed is not near the lead.
 pub const NEAR: f64 = 0.5;
+/// Under a rate, a program would feel a tail or a CPU time that is higher by both this factor and this amount.
+const FELT_TAIL: (f64, f64) = (1.25, 100e3);
+const FELT_CORES: (f64, f64) = (1.1, 0.1);
 
-/// A `Choice` is one case with its cells, and what to use there.
+/// One case with its cells, and what to use there.
 pub struct Choice<'a> {
     pub case: Case,
     pub cells: Vec<&'a Cell>,
-    /// The best by the same rule, whether or not a reader can get it.
+    /// The best by its figures alone, whether or not a reader can get it.
     pub leader: Option<&'a Cell>,
     pub advice: Advice<'a>,
 }
 
 pub enum Advice<'a> {
-    Use {
-        cell: &'a Cell,
-        ground: Ground,
-        /// Those that were still level with it when `ground` was looked at.
-        rivals: Vec<&'a Cell>,
-    },
+    Use(Pick<'a>),
     /// The leader exists only in this harness. This is the best that does not, if any keeps up.
     NothingNear(Option<&'a Cell>),
     NoneKeepsUp,
@@ -43,11 +45,27 @@ pub enum Advice<'a> {
     NoRival,
 }
 
-/// A `Ground` is the step of the rule that settled a choice.
+/// The best of some cells of one case, and how it stands to the others.
+pub struct Pick<'a> {
+    pub cell: &'a Cell,
+    pub ground: Ground,
+    /// Those that were still level with it when `ground` was looked at.
+    pub rivals: Vec<&'a Cell>,
+    /// Those that would serve a program as well.
+    pub equals: Vec<&'a Cell>,
+    /// Those that the trials show to be neither as good nor worse, with the figure that is in doubt.
+    pub unsettled: Vec<(&'a Cell, Figure)>,
+    /// Those that are worse by enough to matter, or cannot keep up.
+    pub beaten: Vec<&'a Cell>,
+}
+
+/// The step of the rule that settled a choice.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ground {
-    /// Under a rate, this means that it alone keeps up.
-    Speed,
+    /// No other is as good.
+    Lead,
+    KnownFaults,
+    NotOurs,
     Fairness,
     Tail,
     Cpu,
@@ -55,9 +73,26 @@ pub enum Ground {
     Tie,
 }
 
+impl Pick<'_> {
+    /// Whether a reader is likely to have one that is as good. Under a rate, a few may stand out as worse.
+    pub fn hardly_matters(&self) -> bool {
+        let worse = self.beaten.len() + self.unsettled.len();
+        !self.equals.is_empty() && (worse == 0 || self.cell.case.rate.is_some() && worse <= self.equals.len())
+    }
+
+    /// Whether it is unsettled against every other.
+    pub fn is_a_guess(&self) -> bool {
+        !self.unsettled.is_empty() && self.equals.is_empty() && self.beaten.is_empty()
+    }
+}
+
 impl<'a> Choice<'a> {
+    pub fn pick(&self) -> Option<&Pick<'a>> {
+        if let Advice::Use(pick) = &self.advice { Some(pick) } else { None }
+    }
+
     pub fn advised(&self) -> Option<&'a Cell> {
-        if let Advice::Use { cell, .. } = self.advice { Some(cell) } else { None }
+        self.pick().map(|pick| pick.cell)
     }
 
     /// The strategy's cell, if it has a speed here.
@@ -84,29 +119,35 @@ pub fn can_be_had(report: &Report, cell: &Cell) -> bool {
     report.strategies.get(&cell.strategy).is_none_or(|about| about.recipe.is_some() || about.plugged_in)
 }
 
+pub fn is_ours(report: &Report, cell: &Cell) -> bool {
+    report.strategies.get(&cell.strategy).is_some_and(Description::is_our_crate)
+}
+
+/// Whether a fault is known in the calls that it makes.
+pub fn is_faulty(report: &Report, cell: &Cell) -> bool {
+    let about = report.strategies.get(&cell.strategy);
+    about.is_some_and(|about| about.known_faults().any(|fault| fault.affects(&cell.strategy)))
+}
+
 pub fn all<'a>(report: &Report, groups: Vec<(Case, Vec<&'a Cell>)>) -> Vec<Choice<'a>> {
-    let mut choices: Vec<_> = groups.into_iter().map(|(case, cells)| choose(report, case, cells)).collect();
+    let mut choices: Vec<_> =
+        groups.into_iter().map(|(case, cells)| choose(report, case, cells, None)).collect();
     // Among those that nothing tells apart, the one that serves the most cases keeps the answer short.
     let mut served: HashMap<&str, usize> = HashMap::new();
-    for choice in &choices {
-        if let Advice::Use { cell, ground, rivals } = &choice.advice {
-            let equals = rivals.iter().filter(|_| *ground == Ground::Tie);
-            equals.chain([cell]).for_each(|cell| *served.entry(&cell.strategy).or_default() += 1);
-        }
+    for pick in choices.iter().filter_map(Choice::pick) {
+        let equals = pick.rivals.iter().filter(|_| pick.ground == Ground::Tie);
+        equals.chain([&pick.cell]).for_each(|cell| *served.entry(&cell.strategy).or_default() += 1);
     }
     for choice in &mut choices {
-        if let Advice::Use { cell, ground: Ground::Tie, rivals } = &mut choice.advice {
-            for rival in rivals {
-                if served[&*rival.strategy] > served[&*cell.strategy] {
-                    std::mem::swap(rival, cell);
-                }
-            }
+        if let Some(pick) = choice.pick().filter(|pick| pick.ground == Ground::Tie) {
+            let commonest = pick.rivals.iter().chain([&pick.cell]).max_by_key(|cell| served[&*cell.strategy]);
+            *choice = choose(report, choice.case, choice.cells.clone(), commonest.copied());
         }
     }
     choices
 }
 
-fn choose<'a>(report: &Report, case: Case, cells: Vec<&'a Cell>) -> Choice<'a> {
+fn choose<'a>(report: &Report, case: Case, cells: Vec<&'a Cell>, favourite: Option<&'a Cell>) -> Choice<'a> {
     let mut choice = Choice { case, cells, leader: None, advice: Advice::NoRival };
     let contenders = choice.contenders();
     if choice.cells.iter().filter(|cell| cell.speed().is_some()).count() < 2 {
@@ -116,37 +157,88 @@ fn choose<'a>(report: &Report, case: Case, cells: Vec<&'a Cell>) -> Choice<'a> {
     } else if !Figure::Speed.can_rank(&contenders) {
         return Choice { advice: Advice::TooFewTrials, ..choice };
     }
-    choice.leader = best(&contenders).map(|(cell, ..)| cell);
+    choice.leader = front(&contenders, deciding_figures(contenders[0])[0]).first().copied();
     let options: Vec<_> = contenders.iter().copied().filter(|cell| can_be_had(report, cell)).collect();
     let top_speed = |cells: &[&Cell]| cells.iter().filter_map(|cell| cell.speed()).fold(0.0, f64::max);
-    choice.advice = match best(&options) {
-        Some((cell, ground, rivals)) if top_speed(&options) >= NEAR * top_speed(&contenders) => {
-            Advice::Use { cell, ground, rivals }
+    choice.advice = match pick(report, &options, favourite) {
+        Some(mut pick) if top_speed(&options) >= NEAR * top_speed(&contenders) => {
+            pick.beaten
+                .extend(choice.cells.iter().filter(|cell| !keeps_up(cell) && can_be_had(report, cell)));
+            Advice::Use(pick)
         }
-        far_behind => Advice::NothingNear(far_behind.map(|(cell, ..)| cell)),
+        far_behind => Advice::NothingNear(far_behind.map(|pick| pick.cell)),
     };
     choice
 }
 
-/// Applies the rule to cells of one case. Returns the best, the step that settled it, and its rivals at that step.
-pub fn best<'a>(cells: &[&'a Cell]) -> Option<(&'a Cell, Ground, Vec<&'a Cell>)> {
-    let first = cells.first()?;
+/// The best of some cells of one case.
+pub fn best<'a>(report: &Report, cells: &[&'a Cell]) -> Option<&'a Cell> {
+    pick(report, cells, None).map(|pick| pick.cell)
+}
+
+/// The figures that a program would feel, the most important first. All that keep up with a rate are as fast.
+fn deciding_figures(cell: &Cell) -> Vec<Figure> {
+    if cell.case.rate.is_some() { vec![cell.tail(), Figure::Cpu] } else { vec![Figure::Speed] }
+}
+
+/// Whether `cell` seems worse than `best` by enough to matter, or at full speed is shown to be slower at all.
+fn seems_worse(figure: Figure, cell: &Cell, best: &Cell) -> bool {
+    let Some(times) = figure.times(cell, best) else { return false };
+    let ((factor, amount), of_the_best) = match figure {
+        Figure::Tail(_) => (FELT_TAIL, best.typical_tail_ns()),
+        Figure::Cpu => (FELT_CORES, best.cores_busy()),
+        _ => return times.estimate * TIE < 1.0 || figure.beats(best, cell),
+    };
+    of_the_best.is_some_and(|value| times.estimate > factor + amount / value)
+}
+
+/// Applies the rule to cells of one case. `favourite` wins if no step tells it from the others.
+fn pick<'a>(report: &Report, cells: &[&'a Cell], favourite: Option<&'a Cell>) -> Option<Pick<'a>> {
     let mut level = cells.to_vec();
-    for ground in [Ground::Speed, Ground::Fairness, Ground::Tail, Ground::Cpu] {
+    let (mut beaten, mut unsettled) = (Vec::new(), Vec::new());
+    for figure in deciding_figures(cells.first()?).into_iter().filter(|figure| figure.can_rank(cells)) {
+        let best = front(&level, figure)[0];
+        for worse in level.extract_if(.., |cell| seems_worse(figure, cell, best)) {
+            if figure.beats(best, worse) { beaten.push(worse) } else { unsettled.push((worse, figure)) }
+        }
+    }
+    let (cell, ground, rivals) = break_tie(report, level.clone(), favourite);
+    level.retain(|other| other.strategy != cell.strategy);
+    let is_in_doubt = |other: &mut &Cell| {
+        cell.case.rate.is_none() && Figure::Speed.times(cell, other).is_some_and(|times| times.is_unsettled())
+    };
+    unsettled.extend(level.extract_if(.., is_in_doubt).map(|other| (other, Figure::Speed)));
+    Some(Pick { cell, ground, rivals, equals: level, unsettled, beaten })
+}
+
+/// Returns the best of cells that are level, the step that settled it, and its rivals at that step.
+fn break_tie<'a>(
+    report: &Report,
+    mut level: Vec<&'a Cell>,
+    favourite: Option<&'a Cell>,
+) -> (&'a Cell, Ground, Vec<&'a Cell>) {
+    use Ground::*;
+    let without = |cells: &[&'a Cell], flaw: fn(&Report, &Cell) -> bool| {
+        let clean: Vec<_> = cells.iter().copied().filter(|cell| !flaw(report, cell)).collect();
+        if clean.is_empty() { cells.to_vec() } else { clean }
+    };
+    for ground in [Lead, KnownFaults, NotOurs, Fairness, Tail, Cpu, Tie] {
         let kept = match ground {
-            Ground::Speed if first.case.rate.is_some() => level.clone(),
-            Ground::Speed => front(&level, Figure::Speed),
-            Ground::Fairness => fairest(&level),
-            Ground::Tail => front(&level, first.tail()),
-            _ => front(&level, Figure::Cpu),
+            Lead => level.clone(),
+            KnownFaults => without(&level, is_faulty),
+            NotOurs => without(&level, is_ours),
+            Fairness => fairest(&level),
+            Tail => front(&level, level[0].tail()),
+            Cpu => front(&level, Figure::Cpu),
+            Tie => vec![favourite.unwrap_or(level[0])],
         };
         if let [winner] = kept[..] {
             level.retain(|cell| cell.strategy != winner.strategy);
-            return Some((winner, ground, level));
+            return (winner, ground, level);
         }
         level = kept;
     }
-    Some((level.remove(0), Ground::Tie, level))
+    unreachable!("the last step keeps one")
 }
 
 fn fairest<'a>(cells: &[&'a Cell]) -> Vec<&'a Cell> {

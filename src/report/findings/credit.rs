@@ -30,9 +30,10 @@ pub fn queue_or_wait(choices: &[Choice], baseline: &str) -> Option<String> {
     let whole = |(wait, queue, ..): &(Versus, Versus, _, _)| wait.times * queue.times;
     let (wait, queue, bridge, best) =
         rivals.into_iter().filter_map(split).max_by(|a, b| whole(a).total_cmp(&whole(b)))?;
-    let effect = |step: Versus| match step.is_a_tie {
-        true => "changes nothing beyond the noise".into(),
-        false => format!("multiplies the speed by {}", times(step.times).trim_end_matches('x')),
+    let effect = |step: Versus| match step {
+        Versus { is_a_tie: true, .. } => "changes nothing beyond the noise".into(),
+        Versus { is_unsettled: true, .. } => "has an effect that is unsettled".into(),
+        _ => format!("multiplies the speed by {}", times(step.times).trim_end_matches('x')),
     };
     Some(format!(
         "Changing only the way of waiting, from {baseline} to {bridge}, {}. Then changing the queue, to {best}, {}.",

@@ -6,6 +6,7 @@ mod answer;
 mod causes;
 mod choice;
 mod credit;
+mod faults;
 mod ranking;
 mod recipe;
 mod remarks;
@@ -15,9 +16,9 @@ mod tests;
 
 pub use choice::{Advice, Choice};
 pub use ranking::Standing;
-pub use recipe::source;
+pub use recipe::{recipe, source};
 
-use super::{Cell, Report, paired::Figure};
+use super::{Cell, Interval, Report, Verdict, paired::Figure};
 use crate::{spec::duration::factor, stats::geometric_mean};
 
 const MOST_WORDS: usize = 25;
@@ -25,8 +26,10 @@ const MOST_WORDS: usize = 25;
 /// `Findings` covers the cases of a sweep that ran at a fixed rate, or those that ran at full speed.
 pub struct Findings<'a> {
     pub is_paced: bool,
-    /// One or two sentences.
+    /// A few sentences.
     pub answer: Vec<String>,
+    /// The bugs that are known in these strategies' crates.
+    pub faults: Vec<String>,
     /// What the standings' ratios are taken against.
     pub baseline: &'a str,
     /// Best first.
@@ -52,6 +55,11 @@ pub fn all(report: &Report) -> Vec<Findings<'_>> {
         Some(Findings {
             is_paced: choices[0].case.rate.is_some(),
             answer: answer::sentences(report, &choices, baseline),
+            faults: faults::sentences(
+                report,
+                choices.iter().filter_map(Choice::advised).map(|cell| &*cell.strategy),
+                standings.iter().map(|standing| standing.strategy),
+            ),
             remarks: remarks::all(report, &choices),
             baseline,
             standings,
@@ -72,17 +80,21 @@ pub fn recipes(report: &Report, findings: &[Findings]) -> Vec<String> {
 struct Versus {
     /// The geometric mean of the ratios.
     times: f64,
-    /// In every case the difference is within the noise.
+    /// It is a tie in every case.
     is_a_tie: bool,
+    /// No case shows a difference, and some are too noisy to show a tie.
+    is_unsettled: bool,
 }
 
 impl Versus {
     fn of<'a>(figure: Figure, pairs: impl IntoIterator<Item = (&'a Cell, &'a Cell)>) -> Option<Versus> {
         let ratios: Vec<_> =
             pairs.into_iter().filter_map(|(cell, other)| figure.times(cell, other)).collect();
+        let is_a_tie = ratios.iter().all(Interval::is_a_tie);
         Some(Versus {
             times: geometric_mean(&ratios.iter().map(|times| times.estimate).collect::<Vec<_>>())?,
-            is_a_tie: ratios.iter().all(|times| times.verdict() == super::Verdict::Unresolved),
+            is_a_tie,
+            is_unsettled: !is_a_tie && ratios.iter().all(|times| times.verdict() == Verdict::Unresolved),
         })
     }
 }

@@ -1,13 +1,13 @@
 //! Ranks the strategies over all the cases, for the table under the answer.
 
 use super::{
-    Advice, Choice, Versus,
+    Choice, Versus,
     choice::{Ground, keeps_up},
     recipe,
 };
 use crate::{
     report::{Cell, Report, paired::Figure},
-    stats::{geometric_mean, median},
+    stats::geometric_mean,
     worker::Status,
 };
 
@@ -28,7 +28,7 @@ pub struct Standing<'a> {
     pub tail_ns: Option<f64>,
     pub cpu_ns_per_move: Option<f64>,
     pub cores: Option<f64>,
-    /// The median over the cases.
+    /// In its worst case.
     pub fairness: Option<f64>,
     pub source: String,
 }
@@ -64,12 +64,13 @@ fn standing<'a>(report: &Report, choices: &[Choice<'a>], strategy: &'a str, base
         Versus::of(figure, pairs).map(|versus| versus.times)
     };
     let own = || choices.iter().flat_map(|choice| &choice.cells).filter(|cell| cell.strategy == strategy);
-    let is_advised =
-        |choice: &&Choice| report.complete && choice.advised().is_some_and(|cell| cell.strategy == strategy);
+    let is_advised = |choice: &&Choice| {
+        choice.pick().is_some_and(|pick| pick.cell.strategy == strategy && !pick.is_a_guess())
+    };
     Standing {
         strategy,
         cases: cells.len(),
-        advised: choices.iter().filter(is_advised).count(),
+        advised: choices.iter().filter(is_advised).filter(|_| report.complete).count(),
         behind: cells.iter().filter(|cell| !keeps_up(cell)).count(),
         failure: own().map(|cell| cell.status).find(|&status| cells.is_empty() && status != Status::Ok),
         speed_ratio: ratio(Figure::Speed),
@@ -78,7 +79,7 @@ fn standing<'a>(report: &Report, choices: &[Choice<'a>], strategy: &'a str, base
         tail_ns: geometric_mean(&values(Cell::typical_tail_ns)),
         cpu_ns_per_move: geometric_mean(&values(Cell::cpu_ns_per_move)),
         cores: geometric_mean(&values(Cell::cores_busy)),
-        fairness: median(values(|cell| cell.fairness)),
+        fairness: values(|cell| cell.fairness).into_iter().reduce(f64::min),
         source: recipe::source(report, strategy),
     }
 }
@@ -89,7 +90,7 @@ fn rank(choices: &[Choice], standing: &Standing) -> [f64; 3] {
         return [f64::MAX; 3];
     } else if choices[0].case.rate.is_some() {
         let by_cpu =
-            choices.iter().all(|choice| matches!(choice.advice, Advice::Use { ground: Ground::Cpu, .. }));
+            choices.iter().all(|choice| choice.pick().is_some_and(|pick| pick.ground == Ground::Cpu));
         let cost = if by_cpu { standing.cores } else { standing.tail_ns.or(standing.cores) };
         return [
             standing.behind as f64 / standing.cases as f64,

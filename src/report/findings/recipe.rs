@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    catalog::Description,
+    catalog::{Description, Package},
     report::{Cell, Report},
     strategy::name::{WaitKind, queue_of, wait_of},
     workload::Case,
@@ -18,8 +18,18 @@ pub fn source(report: &Report, strategy: &str) -> String {
         (None, None) => "exists only in this harness".into(),
         (_, None) => "the standard library".into(),
         (_, Some(package)) if about.is_our_crate() => format!("{}, by path or git", package.name),
-        (_, Some(package)) => format!("cargo add {}", package.name),
+        (_, Some(package)) => cargo_add(package, strategy),
     }
+}
+
+/// The command that adds a crate with the features that a strategy needs.
+fn cargo_add(package: &Package, strategy: &str) -> String {
+    let features = match (&*package.name, WaitKind::of(strategy)) {
+        ("tokio", _) => " --features sync",
+        ("fanring", Some(WaitKind::Async)) => " --features async",
+        _ => "",
+    };
+    format!("cargo add {}{features}", package.name)
 }
 
 /// Gives a recipe for each strategy among `advised`, the one that serves most cases first.
@@ -36,7 +46,8 @@ pub fn all<'a>(report: &Report, advised: impl Iterator<Item = &'a Cell>) -> Vec<
         .collect()
 }
 
-fn recipe(name: &str, about: &Description, cases: &[Case]) -> String {
+/// Says how to write a strategy for these cases. What stands in backquotes is a command or Rust, as CI builds it.
+pub fn recipe(name: &str, about: &Description, cases: &[Case]) -> String {
     let Some(recipe) = &about.recipe else {
         let own = format!("{name} is your own plug-in {}", queue_of(name));
         return match WaitKind::of(name) {
@@ -48,19 +59,43 @@ fn recipe(name: &str, about: &Description, cases: &[Case]) -> String {
             _ => format!("{own}, on {}.", about.wait),
         };
     };
-    let origin = match &about.package {
-        None => "comes with the standard library".into(),
-        Some(package) if package.is_exact => format!("is {} {}", package.name, package.version),
-        Some(package) => format!("is {} {} or a later release", package.name, package.version),
+    let mut text = match &about.package {
+        None => format!("{name} comes with the standard library."),
+        Some(package) => {
+            let later = if package.is_exact { "" } else { " or a later release" };
+            let origin = format!("{name} is {} {}{later}", package.name, package.version);
+            match about.is_our_crate() {
+                true => format!(
+                    "{origin}, our own crate, new and on no registry. Get it with `{} --path CHECKOUT/mpmc`, or --git and croupier's URL.",
+                    cargo_add(package, name)
+                ),
+                false => format!("{origin}: `{}`.", cargo_add(package, name)),
+            }
+        }
     };
-    let rooms = || cases.iter().map(|case| case.layouts()[0].capacity);
-    let largest = rooms().flatten().max().map(|room| recipe.bounded.replace("CAPACITY", &room.to_string()));
-    let unbounded = recipe.unbounded.clone().filter(|_| rooms().any(|room| room.is_none()));
-    let constructors: Vec<_> = largest.into_iter().chain(unbounded).collect();
-    let mut text =
-        format!("{name} {origin}. Create the queue as {}. Use {}.", constructors.join(" or "), recipe.calls);
-    if about.is_our_crate() {
-        text += " It is our own crate, new and on no registry: cargo add croupier-mpmc --path CHECKOUT/mpmc, or --git with croupier's URL.";
+    let layouts: Vec<_> = cases.iter().map(|case| case.layouts().remove(0)).collect();
+    let senders = layouts.iter().map(|layout| layout.senders.len()).max().unwrap_or(1);
+    let receivers = layouts.iter().map(|layout| layout.receivers.len()).max().unwrap_or(1);
+    let largest = layouts.iter().filter_map(|layout| layout.capacity).max();
+    let has_unbounded = layouts.iter().any(|layout| layout.capacity.is_none());
+    let unbounded = recipe.unbounded.as_ref().filter(|_| has_unbounded);
+    let forms = [
+        largest.map(|_| (&recipe.bounded, &recipe.calls)),
+        unbounded.map(|queue| (queue, recipe.unbounded_calls.as_ref().unwrap_or(&recipe.calls))),
+    ];
+    for (queue, calls) in forms.into_iter().flatten() {
+        text += &match &recipe.ends {
+            Some(ends) => format!(" Create the queue with `let {ends} = {queue};`. Use {calls}."),
+            None => format!(" Create the queue as {queue}. Use {calls}."),
+        };
     }
-    text
+    let many_senders = if receivers > 1 { "mpmc" } else { "mpsc" };
+    let capacity = largest.unwrap_or(0);
+    let values = [
+        ("MP_SHAPE", many_senders),
+        ("SHAPE", if senders.max(receivers) > 1 { many_senders } else { "spsc" }),
+        ("SENDER_CAPACITY", &capacity.div_ceil(senders).to_string()),
+        ("CAPACITY", &capacity.to_string()),
+    ];
+    values.into_iter().fold(text, |text, (placeholder, value)| text.replace(placeholder, value))
 }

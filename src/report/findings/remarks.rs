@@ -1,19 +1,18 @@
 //! Words what a reader should know before following the advice.
 
 use super::{
-    Advice, Choice, Versus,
-    choice::{Ground, best, can_be_had, front, is_unfair, keeps_up},
+    Choice, Versus,
+    choice::{best, can_be_had, front, is_ours, is_unfair, keeps_up},
     times,
 };
 use crate::{
-    catalog::Description,
+    catalog::label,
     report::{Cell, Report, paired::Figure},
-    stats::median,
     text::{counted, listed},
 };
 
-/// Under a rate, a strategy that takes less than this share of the advised one's CPU time is worth naming.
-const MUCH_CHEAPER: f64 = 0.8;
+/// Under a rate, a strategy with less than this share of the advised one's CPU time or p99 is worth naming.
+const MUCH_CHEAPER: f64 = 0.6;
 
 /// A `Pair` is some other cell of a case, and the cell that is advised there.
 type Pair<'a> = (&'a Cell, &'a Cell);
@@ -27,7 +26,9 @@ pub fn all(report: &Report, choices: &[Choice]) -> Vec<String> {
         remarks.unfairness(),
         remarks.best_by_others(),
         remarks.leader_out_of_reach(),
-        remarks.cheapest(),
+        remarks.reordering(),
+        remarks.thriftiest(|_| Figure::Cpu, "the least CPU"),
+        remarks.thriftiest(Cell::tail, "the lowest latency"),
         remarks.tie_breaks(),
         remarks.uncompared_tail(),
         remarks.taking_turns(),
@@ -73,20 +74,19 @@ impl<'a> Remarks<'a> {
     }
 
     fn tie_breaks(&self) -> Option<String> {
-        let is_tied =
-            |choice: &&Choice| matches!(choice.advice, Advice::Use { ground, .. } if ground != Ground::Speed);
-        let tied = self.choices.iter().filter(is_tied).count();
-        let level = if self.choices[0].case.rate.is_some() {
-            "Several keep up with the rate"
-        } else {
-            "The leaders are tied on speed"
-        };
+        let tied =
+            self.choices.iter().filter_map(Choice::pick).filter(|pick| !pick.equals.is_empty()).count();
         // The answer explains a lone case.
         (tied > 0 && self.choices.len() > 1).then(|| {
-            format!(
-                "{level}{}. There fairness decides, then p99 latency, then CPU time.",
-                self.how_often(tied)
-            )
+            "A tie goes to a crate with no known fault, and not to ours. Then fairness decides, then p99 latency, then CPU time.".into()
+        })
+    }
+
+    fn reordering(&self) -> Option<String> {
+        let pairs = self.pairs(|_, cell| cell.has_label(label::REORDERS).then_some(cell));
+        (!pairs.is_empty()).then(|| {
+            let often = self.how_often(pairs.len());
+            format!("The advised choice keeps no order{often}: even one sender's items may overtake each other in {}.", names(&pairs))
         })
     }
 
@@ -116,12 +116,12 @@ impl<'a> Remarks<'a> {
 
     fn best_by_others(&self) -> Option<String> {
         let about = |cell: &Cell| self.report.strategies.get(&cell.strategy);
-        let is_ours = |cell: &Cell| about(cell).is_some_and(Description::is_our_crate);
+        let is_ours = |cell: &Cell| is_ours(self.report, cell);
         let is_by_others =
             |cell: &Cell| !is_ours(cell) && about(cell).is_some_and(|about| about.recipe.is_some());
         self.choices.iter().filter_map(Choice::advised).find(|cell| is_ours(cell))?;
         let pairs = self.pairs(|choice, cell| {
-            Some(best(&self.options(choice, is_by_others)).filter(|_| is_ours(cell))?.0)
+            best(self.report, &self.options(choice, is_by_others)).filter(|_| is_ours(cell))
         });
         Some(match self.gap(&pairs) {
             Some(gap) => format!("The best that we did not write is {}, with {gap}.", names(&pairs)),
@@ -129,29 +129,29 @@ impl<'a> Remarks<'a> {
         })
     }
 
-    fn cheapest(&self) -> Option<String> {
+    /// Under a rate, names a strategy that has much less of one cost than the advised one.
+    fn thriftiest(&self, cost: fn(&Cell) -> Figure, aim: &str) -> Option<String> {
         let pairs = self.pairs(|choice, cell| {
-            let cheapest =
-                *front(&self.options(choice, |_| choice.case.rate.is_some()), Figure::Cpu).first()?;
-            let saves_much = Figure::Cpu.times(cheapest, cell)?.estimate < MUCH_CHEAPER;
-            (saves_much && Figure::Cpu.beats(cheapest, cell)).then_some(cheapest)
+            let least = *front(&self.options(choice, |_| choice.case.rate.is_some()), cost(cell)).first()?;
+            let saves_much = cost(cell).times(least, cell)?.estimate < MUCH_CHEAPER;
+            (saves_much && cost(cell).beats(least, cell)).then_some(least)
         });
         let gap = self.gap(&pairs)?;
-        Some(format!("For the least CPU{}, use {}: {gap}.", self.how_often(pairs.len()), names(&pairs)))
+        Some(format!("For {aim}{}, use {}: {gap}.", self.how_often(pairs.len()), names(&pairs)))
     }
 
     fn unfairness(&self) -> Option<String> {
         let unfair = self.pairs(|_, cell| is_unfair(cell).then_some(cell));
-        let fairness = median(unfair.iter().filter_map(|(cell, _)| cell.fairness).collect())?;
+        let fairness = unfair.iter().filter_map(|(cell, _)| cell.fairness).reduce(f64::min)?;
         let taker = self.report.plan.game.words.taker;
         let fair = self.pairs(|choice, cell| {
-            Some(best(&self.options(choice, |cell| !is_unfair(cell))).filter(|_| is_unfair(cell))?.0)
+            best(self.report, &self.options(choice, |cell| !is_unfair(cell))).filter(|_| is_unfair(cell))
         });
         let instead = self
             .gap(&fair)
             .map(|gap| format!(" The best fair one that you can get is {}, with {gap}.", names(&fair)));
         Some(format!(
-            "The advised choice is unfair{}: some {taker}s get far more work than others (fairness {fairness:.2}).{}",
+            "The advised choice is unfair{}: some {taker}s get far more work than others (fairness down to {fairness:.2}).{}",
             self.how_often(unfair.len()),
             instead.unwrap_or_default()
         ))

@@ -13,11 +13,8 @@ pub const ABOUT: About = About {
     progress: "blocks, so not lock-free: it has no lock, but others spin on a slot that a stopped thread has claimed",
     source: Some(Source {
         package: Some("crossbeam-queue"),
-        bounded: "ArrayQueue::new(CAPACITY)",
-        unbounded: None,
-        polled: "push and pop",
-        blocking: "",
-        asynchronous: "",
+        bounded: "crossbeam_queue::ArrayQueue::new(CAPACITY)",
+        ..Source::QUEUE
     }),
 };
 

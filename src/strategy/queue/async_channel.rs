@@ -15,9 +15,8 @@ pub const ABOUT: About = About {
         package: Some("async-channel"),
         bounded: "async_channel::bounded(CAPACITY)",
         unbounded: Some("async_channel::unbounded()"),
-        polled: "try_send and try_recv",
-        blocking: "send_blocking and recv_blocking",
-        asynchronous: "send and recv",
+        blocking: ["tx.send_blocking(item)", "rx.recv_blocking()"],
+        ..Source::CHANNEL
     }),
 };
 

@@ -18,9 +18,7 @@ pub const ABOUT: About = About {
         package: Some("crossbeam-channel"),
         bounded: "crossbeam_channel::bounded(CAPACITY)",
         unbounded: Some("crossbeam_channel::unbounded()"),
-        polled: "try_send and try_recv",
-        blocking: "send and recv",
-        asynchronous: "",
+        ..Source::CHANNEL
     }),
 };
 

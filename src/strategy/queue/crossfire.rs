@@ -18,13 +18,14 @@ pub const ABOUT: About = About {
     progress: "blocks, so not lock-free: others spin on a slot that a stopped thread has claimed, and waking a thread takes a lock",
     source: Some(Source {
         package: Some("crossfire"),
-        bounded: "bounded_blocking(CAPACITY), or for tasks bounded_async, from the narrowest of crossfire::{spsc, mpsc, mpmc}",
-        unbounded: Some(
-            "unbounded_blocking(), or for tasks unbounded_async, from the narrowest of crossfire::{spsc, mpsc, mpmc}",
-        ),
-        polled: "try_send and try_recv",
-        blocking: "send and recv",
-        asynchronous: "send and recv",
+        bounded: "crossfire::SHAPE::bounded_blocking(CAPACITY)",
+        unbounded: Some("crossfire::SHAPE::unbounded_blocking()"),
+        for_tasks: Some((
+            "crossfire::SHAPE::bounded_async(CAPACITY)",
+            Some("crossfire::SHAPE::unbounded_async()"),
+        )),
+        unbounded_send: Some("tx.send(item)"),
+        ..Source::CHANNEL
     }),
 };
 

@@ -20,11 +20,10 @@ pub const ABOUT: About = About {
     progress: "fails, so not lock-free: a thread stopped in mid-call makes it seem empty or full, and waking a thread takes a lock",
     source: Some(Source {
         package: Some(PACKAGE),
+        ends: "(mut tx, mut rx)",
         bounded: "croupier_mpmc::bounded(CAPACITY)",
-        unbounded: None,
-        polled: "try_send and try_recv",
-        blocking: "send and recv",
-        asynchronous: "send_async and recv_async",
+        asynchronous: ["tx.send_async(item).await", "rx.recv_async().await"],
+        ..Source::CHANNEL
     }),
 };
 

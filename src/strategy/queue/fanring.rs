@@ -17,11 +17,11 @@ pub const ABOUT: About = About {
     progress: "fails, so not lock-free: a thread stopped in mid-call makes it seem empty or full, and waking a thread takes a lock",
     source: Some(Source {
         package: Some("fanring"),
-        bounded: "fanring::mpsc::channel(CAPACITY / senders), and try_clone for each further sender",
-        unbounded: None,
-        polled: "try_send and try_recv",
-        blocking: "send and recv",
-        asynchronous: "",
+        ends: "(mut tx, mut rx)",
+        bounded: "fanring::MP_SHAPE::channel(SENDER_CAPACITY)",
+        remark: ", and `tx.try_clone()` for each further sender",
+        asynchronous: ["tx.send_async(item).await", "rx.recv_async().await"],
+        ..Source::CHANNEL
     }),
 };
 

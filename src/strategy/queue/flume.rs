@@ -18,9 +18,8 @@ pub const ABOUT: About = About {
         package: Some("flume"),
         bounded: "flume::bounded(CAPACITY)",
         unbounded: Some("flume::unbounded()"),
-        polled: "try_send and try_recv",
-        blocking: "send and recv",
-        asynchronous: "send_async and recv_async",
+        asynchronous: ["tx.send_async(item).await", "rx.recv_async().await"],
+        ..Source::CHANNEL
     }),
 };
 

@@ -21,9 +21,9 @@ pub const ABOUT: About = About {
         package: Some("kanal"),
         bounded: "kanal::bounded(CAPACITY)",
         unbounded: Some("kanal::unbounded()"),
-        polled: "try_send_option and try_recv",
-        blocking: "send and recv",
-        asynchronous: "send and recv on the ends that to_async gives",
+        for_tasks: Some(("kanal::bounded_async(CAPACITY)", Some("kanal::unbounded_async()"))),
+        polled: ["tx.try_send_option(&mut Some(item))", "rx.try_recv()"],
+        ..Source::CHANNEL
     }),
 };
 

@@ -39,15 +39,42 @@ pub struct About {
     pub source: Option<Source>,
 }
 
-/// How a reader gets the same queue.
+/// How a reader gets the same queue. Its code is Rust, with the placeholders of a report's `recipe`.
 pub struct Source {
     /// `None` for the standard library.
     pub package: Option<&'static str>,
-    /// Its constructors, in which `CAPACITY` stands for the capacity.
+    /// The pattern that a constructor's result is bound to.
+    pub ends: &'static str,
     pub bounded: &'static str,
     pub unbounded: Option<&'static str>,
-    /// Its calls of each kind, or nothing where it has none.
-    pub polled: &'static str,
-    pub blocking: &'static str,
-    pub asynchronous: &'static str,
+    /// The two constructors for tasks, if they differ.
+    pub for_tasks: Option<(&'static str, Option<&'static str>)>,
+    /// Its send and its receive of each kind. A kind that it lacks is never read.
+    pub polled: [&'static str; 2],
+    pub blocking: [&'static str; 2],
+    pub asynchronous: [&'static str; 2],
+    /// The only send of its unbounded form, if that has its own.
+    pub unbounded_send: Option<&'static str>,
+    /// What else a user must do, as the end of the sentence that gives the calls.
+    pub remark: &'static str,
+}
+
+impl Source {
+    /// What most channels have in common.
+    pub const CHANNEL: Source = Source {
+        package: None,
+        ends: "(tx, rx)",
+        bounded: "",
+        unbounded: None,
+        for_tasks: None,
+        polled: ["tx.try_send(item)", "rx.try_recv()"],
+        blocking: ["tx.send(item)", "rx.recv()"],
+        asynchronous: ["tx.send(item).await", "rx.recv().await"],
+        unbounded_send: None,
+        remark: "",
+    };
+
+    /// The same for a queue that is one shared value.
+    pub const QUEUE: Source =
+        Source { ends: "queue", polled: ["queue.push(item)", "queue.pop()"], ..Source::CHANNEL };
 }

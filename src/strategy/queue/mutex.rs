@@ -10,12 +10,11 @@ pub const ABOUT: About = About {
     trade: "a VecDeque behind the standard Mutex: the simplest, and sleeps when contended",
     progress: "blocks, so not lock-free: a thread stopped while it holds the lock holds the others up",
     source: Some(Source {
-        package: None,
-        bounded: "a VecDeque of at most CAPACITY in a std::sync::Mutex",
-        unbounded: Some("a VecDeque in a std::sync::Mutex"),
-        polled: "push_back and pop_front, after a look at its length mirrored in an atomic",
-        blocking: "",
-        asynchronous: "",
+        bounded: "std::sync::Mutex::new(std::collections::VecDeque::with_capacity(CAPACITY))",
+        unbounded: Some("std::sync::Mutex::new(std::collections::VecDeque::new())"),
+        polled: ["queue.lock().unwrap().push_back(item)", "queue.lock().unwrap().pop_front()"],
+        remark: ", after a check of its length. A thread that polls should read that from a copy in an atomic",
+        ..Source::QUEUE
     }),
 };
 

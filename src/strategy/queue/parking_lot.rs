@@ -12,11 +12,11 @@ pub const ABOUT: About = About {
     progress: "blocks, so not lock-free: a thread stopped while it holds the lock holds the others up",
     source: Some(Source {
         package: Some("parking_lot"),
-        bounded: "a VecDeque of at most CAPACITY in a parking_lot::Mutex",
-        unbounded: Some("a VecDeque in a parking_lot::Mutex"),
-        polled: "push_back and pop_front, after a look at its length mirrored in an atomic",
-        blocking: "",
-        asynchronous: "",
+        bounded: "parking_lot::Mutex::new(std::collections::VecDeque::with_capacity(CAPACITY))",
+        unbounded: Some("parking_lot::Mutex::new(std::collections::VecDeque::new())"),
+        polled: ["queue.lock().push_back(item)", "queue.lock().pop_front()"],
+        remark: ", after a check of its length. A thread that polls should read that from a copy in an atomic",
+        ..Source::QUEUE
     }),
 };
 

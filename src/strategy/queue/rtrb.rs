@@ -13,11 +13,10 @@ pub const ABOUT: About = About {
     progress: "unhindered, and wait-free by design: every call ends in a bounded number of steps",
     source: Some(Source {
         package: Some("rtrb"),
+        ends: "(mut tx, mut rx)",
         bounded: "rtrb::RingBuffer::new(CAPACITY)",
-        unbounded: None,
-        polled: "push and pop",
-        blocking: "",
-        asynchronous: "",
+        polled: ["tx.push(item)", "rx.pop()"],
+        ..Source::CHANNEL
     }),
 };
 

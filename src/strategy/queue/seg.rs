@@ -13,11 +13,10 @@ pub const ABOUT: About = About {
     progress: "blocks, so not lock-free: it has no lock, but others spin on a slot that a stopped thread has claimed",
     source: Some(Source {
         package: Some("crossbeam-queue"),
-        bounded: "SegQueue::new(), with an atomic count that holds it to CAPACITY",
-        unbounded: Some("SegQueue::new()"),
-        polled: "push and pop",
-        blocking: "",
-        asynchronous: "",
+        bounded: "crossbeam_queue::SegQueue::new()",
+        unbounded: Some("crossbeam_queue::SegQueue::new()"),
+        remark: ", with an atomic count if it needs a bound",
+        ..Source::QUEUE
     }),
 };
 

@@ -10,12 +10,10 @@ pub const ABOUT: About = About {
     trade: "std::sync::mpsc: crossbeam-channel's design with no dependency, for one receiver",
     progress: "blocks, so not lock-free: others spin on a slot that a stopped thread has claimed, and waking a thread takes a lock",
     source: Some(Source {
-        package: None,
         bounded: "std::sync::mpsc::sync_channel(CAPACITY)",
         unbounded: Some("std::sync::mpsc::channel()"),
-        polled: "try_send and try_recv",
-        blocking: "send and recv",
-        asynchronous: "",
+        unbounded_send: Some("tx.send(item)"),
+        ..Source::CHANNEL
     }),
 };
 

@@ -18,11 +18,9 @@ pub const ABOUT: About = About {
     progress: "fails, so not lock-free: a thread stopped in mid-call makes it seem empty or full, and waking a thread takes a lock",
     source: Some(Source {
         package: Some("thingbuf"),
-        bounded: "thingbuf::mpsc::blocking::channel(CAPACITY), or for tasks thingbuf::mpsc::channel(CAPACITY)",
-        unbounded: None,
-        polled: "try_send and try_recv",
-        blocking: "send and recv",
-        asynchronous: "send and recv",
+        bounded: "thingbuf::mpsc::blocking::channel(CAPACITY)",
+        for_tasks: Some(("thingbuf::mpsc::channel(CAPACITY)", None)),
+        ..Source::CHANNEL
     }),
 };
 

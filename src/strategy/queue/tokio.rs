@@ -17,11 +17,12 @@ pub const ABOUT: About = About {
     progress: "blocks, so not lock-free: try_recv waits for a sender that is stopped in mid-call, and senders wait for room behind a lock",
     source: Some(Source {
         package: Some("tokio"),
+        ends: "(tx, mut rx)",
         bounded: "tokio::sync::mpsc::channel(CAPACITY)",
         unbounded: Some("tokio::sync::mpsc::unbounded_channel()"),
-        polled: "try_send and try_recv",
-        blocking: "blocking_send and blocking_recv",
-        asynchronous: "send and recv",
+        blocking: ["tx.blocking_send(item)", "rx.blocking_recv()"],
+        unbounded_send: Some("tx.send(item)"),
+        ..Source::CHANNEL
     }),
 };
 

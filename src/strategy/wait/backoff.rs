@@ -5,7 +5,7 @@ use super::{Next, Policy, Sleeps, Wait};
 pub const BACKOFF: Policy = Policy {
     name: "backoff",
     about: "spins, then yields: catches short waits, burns cores when idle",
-    recipe: Some("crossbeam_utils::Backoff::snooze()"),
+    recipe: Some("snooze() on a Backoff from crossbeam-utils"),
     sleeps: Sleeps::Never,
     new: |_| Box::new(Backoff(Default::default())),
 };

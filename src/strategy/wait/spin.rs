@@ -5,7 +5,7 @@ use super::{Next, Policy, Sleeps, Wait};
 pub const SPIN: Policy = Policy {
     name: "spin",
     about: "never rests: quick with a core for every thread, ruinous without",
-    recipe: Some("std::hint::spin_loop()"),
+    recipe: Some("`std::hint::spin_loop()`"),
     sleeps: Sleeps::Never,
     new: |_| Box::new(Spin),
 };

@@ -5,7 +5,7 @@ use super::{Next, Policy, Sleeps, Wait};
 pub const YIELD: Policy = Policy {
     name: "yield",
     about: "yields after each failed poll: shares cores well, burns them when idle",
-    recipe: Some("std::thread::yield_now()"),
+    recipe: Some("`std::thread::yield_now()`"),
     sleeps: Sleeps::Never,
     new: |_| Box::new(Yield),
 };

@@ -33,7 +33,7 @@ pub const WORKLOAD: Workload = Workload {
         t: &[100, 10_000],
         capacity: 0,
         strategies: STRATEGIES,
-        newer_strategies: &["croupier/recv", "channel/recv"],
+        newer_strategies: &["croupier/recv", "channel/recv", "crossfire/recv"],
     },
     main_metric: Metric::Take,
     second_metric: Some(Metric::Queued),

@@ -5,7 +5,7 @@ use crossbeam_utils::CachePadded;
 use super::{
     Axis, Case, Cost, Defaults, Part, Roles, Seeds, Table, Words, Workload,
     script::{Bursts, Due, Script, Scripted, Step},
-    stream::STRATEGIES,
+    stream::{NEWER_STRATEGIES, STRATEGIES},
 };
 use crate::{
     measure::{Meter, Metric, MoveCount, MoveCounter, Trial},
@@ -35,7 +35,7 @@ pub const WORKLOAD: Workload = Workload {
         t: &[100],
         capacity: 1,
         strategies: STRATEGIES,
-        newer_strategies: &["croupier/recv"],
+        newer_strategies: NEWER_STRATEGIES,
     },
     main_metric: Metric::RoundTrip,
     second_metric: None,

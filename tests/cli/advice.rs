@@ -1,0 +1,76 @@
+//! Holds what the findings say of other crates to the facts: their known faults, and the recipes for them.
+
+use std::{collections::BTreeMap, process::Command};
+
+use croupier::internals::{CallKind, KNOWN_FAULTS, crates, recipes};
+use serde_json::Value;
+
+use crate::sandbox::{Sandbox, items, run};
+
+fn faults(queue: &str, options: &str) -> Vec<Value> {
+    items(&run(&format!("audit {queue} --seed 1 --json {options}")).json()["queues"][0]["faults"]).into()
+}
+
+fn makes(fault: &Value, calls: CallKind) -> bool {
+    fault["threads"].to_string().contains(if calls == CallKind::Timed { "_timeout(" } else { "_async(" })
+}
+
+#[test]
+#[ignore = "audits every crate; CI runs it with --features crates"]
+fn crates_have_the_faults_that_are_listed_and_no_others() {
+    for [queue, package, version] in crates() {
+        let known: Vec<_> = KNOWN_FAULTS.iter().filter(|fault| fault.package == package).collect();
+        let found = faults(&queue, "--for 3s");
+        for fault in &found {
+            // A crash may come long after its cause, and then has no story.
+            let is_known = known.iter().any(|known| {
+                makes(fault, known.calls) || known.kinds.contains(&"crash") && fault["kind"] == "crash"
+            });
+            assert!(is_known, "{queue} has a fault that is not listed: {fault:#}");
+        }
+        for known in known {
+            assert_eq!(known.version, version, "audit {queue} again, and update its faults");
+            let is_it = |fault: &Value| {
+                known.kinds.iter().any(|kind| fault["kind"] == *kind) && makes(fault, known.calls)
+            };
+            let longer =
+                |part| faults(&queue, &format!("--for 60s --only {part} --until {}", known.kinds.join(",")));
+            let is_found = found.iter().any(is_it)
+                || ["one-thread", "schedules"].iter().any(|part| longer(part).iter().any(is_it));
+            assert!(is_found, "the audit does not find {known:?}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "builds a crate for each recipe; CI runs it with --features crates"]
+fn crates_build_as_their_recipes_are_printed() {
+    let mut programs: BTreeMap<String, String> = BTreeMap::new();
+    for (index, recipe) in recipes().iter().enumerate() {
+        let (commands, code): (Vec<_>, Vec<_>) =
+            recipe.split('`').skip(1).step_by(2).partition(|quoted| quoted.starts_with("cargo "));
+        assert!(code.len() >= 3, "a recipe opens a queue, sends and receives: {recipe}");
+        let calls: String = code[1..].iter().map(|call| format!("let _ = {call}; ")).collect();
+        let function = format!("pub async fn recipe_{index}(item: u32) {{ {} {calls}}}\n", code[0]);
+        *programs.entry(commands.concat().replace("CHECKOUT", env!("CARGO_MANIFEST_DIR"))).or_default() +=
+            &function;
+    }
+    assert!(programs.len() >= 6, "{programs:?}");
+    // One crate for each command, so that none gets a feature from another's.
+    for (command, program) in programs {
+        let sandbox = Sandbox::new();
+        let cargo = |args: &str| {
+            let mut cargo = Command::new(env!("CARGO"));
+            cargo.args(args.split_whitespace()).current_dir(sandbox.path(""));
+            let output = cargo
+                .env("CARGO_TARGET_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/recipes"))
+                .output()
+                .unwrap();
+            assert!(output.status.success(), "{command}\n{}", String::from_utf8_lossy(&output.stderr));
+        };
+        cargo("init --lib --name reader --vcs none");
+        command.strip_prefix("cargo ").map(cargo);
+        sandbox.write("src/lib.rs", format!("#![deny(unused_mut)]\n{program}"));
+        cargo("check");
+    }
+}
