@@ -99,7 +99,7 @@ impl CheckCache {
         let mut labels = Vec::from_iter(fit.room.label());
         labels
             .extend((spec.case.batch > 1 && fit.batch_caller(&spec.case).is_none()).then_some(label::LOOPED));
-        labels.extend(spec.may_reorder.then_some(label::REORDERS));
+        labels.extend((spec.may_reorder || checker.queue.keeps_no_order).then_some(label::REORDERS));
         // The long scenario stands for every shape of a game, where the queue has room for it.
         if !is_game || of_long_scenario.is_none() {
             for layout in &layouts {

@@ -75,7 +75,11 @@ impl Catalog {
             add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncSpscList>());
             add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncMpscList>());
             add(&crossfire::ABOUT, Calls::only_async::<crossfire::AsyncMpmcList>());
-            add(&fanring::ABOUT, Plugin::<fanring::Fanring>::new("").batched().blocking().timed().calls);
+            add(
+                &fanring::ABOUT,
+                Plugin::<fanring::Mpsc>::new("").batched().blocking().timed().asynchronous().calls,
+            );
+            add(&fanring::ABOUT, Plugin::<fanring::Mpmc>::new("").blocking().timed().calls.unordered());
             add(&rtrb::ABOUT, Plugin::<rtrb::Rtrb>::new("").batched().calls);
             add(&thingbuf::ABOUT, Plugin::<thingbuf::ForThreads>::new("").blocking().timed().calls);
             add(&thingbuf::ABOUT, Calls::only_async::<thingbuf::ForTasks>());

@@ -107,6 +107,10 @@ impl Strategy {
         for flavour in &self.flavours {
             if !opens_all(flavour, &layouts)? {
                 continue;
+            } else if flavour.erased.keeps_no_order && first.is_shared() {
+                return Ok(Err(
+                    "with several receivers it keeps no order, and the games need one FIFO".into()
+                ));
             }
             let room = match first.capacity.filter(|_| !first.is_shared()) {
                 None => Room::AsAsked,

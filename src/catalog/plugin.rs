@@ -105,6 +105,14 @@ impl Calls {
         }
     }
 
+    /// For a flavour whose docs promise no order at all.
+    #[cfg(feature = "crates")]
+    pub fn unordered(mut self) -> Calls {
+        self.erased.keeps_no_order = true;
+        self.each().for_each(|flavour| flavour.erased.keeps_no_order = true);
+        self
+    }
+
     pub fn each(&mut self) -> impl Iterator<Item = &mut Flavour> {
         self.polled.iter_mut().chain(&mut self.blocking).chain(&mut self.asynchronous)
     }

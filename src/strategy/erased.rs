@@ -36,6 +36,8 @@ pub struct ErasedQueue {
     pub open: Arc<Open>,
     /// See [`Abilities::is_queue`].
     pub is_queue: bool,
+    /// See [`Abilities::keeps_no_order`].
+    pub keeps_no_order: bool,
     pub try_send: fn(&mut End, Tracked) -> Result<(), Tracked>,
     pub try_recv: fn(&mut End) -> Result<Tracked, TryRecvError>,
     pub len: fn(&mut End) -> Option<usize>,
@@ -79,6 +81,8 @@ pub struct Abilities {
     /// It is a [`Queue`](super::Queue) and not a channel. So it carries bare tokens, never closes, and is
     /// not offered more than its capacity.
     pub is_queue: bool,
+    /// Its docs promise no order at all, so none is asked of it.
+    pub keeps_no_order: bool,
     pub blocking: bool,
     pub timed: bool,
     pub futures: bool,
@@ -131,6 +135,7 @@ impl ErasedQueue {
         ErasedQueue {
             open: Arc::new(move |layout, _| open(layout).map(erased)),
             is_queue: true,
+            keeps_no_order: false,
             try_send: |end, item| downcast::<H>(end).try_send(item.token()).map_err(Tracked::bare),
             try_recv: |end| downcast::<H>(end).try_recv().map(Tracked::bare).ok_or(TryRecvError::Empty),
             len: |end| downcast::<H>(end).len(),
@@ -145,6 +150,7 @@ impl ErasedQueue {
         ErasedQueue {
             open: Arc::new(|layout, earlier| open_used::<C>(layout, earlier).map(erased)),
             is_queue: false,
+            keeps_no_order: false,
             try_send: |end, item| C::try_send(ends::<C>(end).tx(), item),
             try_recv: |end| C::try_recv(ends::<C>(end).rx()),
             len: |end| C::len(ends::<C>(end).rx()),
@@ -190,6 +196,7 @@ impl ErasedQueue {
     pub fn abilities(&self) -> Abilities {
         Abilities {
             is_queue: self.is_queue,
+            keeps_no_order: self.keeps_no_order,
             blocking: self.blocking.is_some(),
             timed: self.timed.is_some(),
             futures: self.futures.is_some(),

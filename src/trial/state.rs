@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicU64, Ordering::Relaxed},
 };
 
-use super::{CellSpec, Measurements, TrialPlan};
+use super::{Measurements, TrialPlan};
 use crate::{
     catalog::Fit,
     measure::{Backlog, Meter, Metric, Sampler, ThreadTime, WaitTracker, Watcher, os},
@@ -57,11 +57,7 @@ pub struct TableState {
 }
 
 impl TrialState {
-    pub fn new(
-        &CellSpec { case, may_reorder, .. }: &CellSpec,
-        plan: &TrialPlan,
-        watching: Watching,
-    ) -> TrialState {
+    pub fn new(case: Case, may_reorder: bool, plan: &TrialPlan, watching: Watching) -> TrialState {
         let step = case.tables as u64;
         let games = plan.games.div_ceil(step);
         let new_table = |first| TableState {

@@ -84,7 +84,8 @@ fn attempt(
 ) -> (Result<Measurements, JobError>, bool) {
     let crossing_ns = crossing_ns();
     let load = LoadMeter::start();
-    let state = Arc::new(TrialState::new(spec, plan, watching));
+    let may_reorder = spec.may_reorder || fit.flavour.erased.keeps_no_order;
+    let state = Arc::new(TrialState::new(spec.case, may_reorder, plan, watching));
     let wait_trackers = RefCell::new(vec![WaitTracker::new(spec.case.n); spec.case.tables]);
     let supervisor = Supervisor {
         progress: &|| {

@@ -16,6 +16,27 @@ fn makes(fault: &Value, calls: CallKind) -> bool {
 }
 
 #[test]
+#[cfg(feature = "crates")]
+fn crates_play_by_default_and_in_every_form() {
+    let cells = |options: &str| {
+        let report =
+            crate::sandbox::sweep(&format!("--game stream --senders 1 -t 50 --trials 1 --games 1 {options}"));
+        let cell = |cell: &Value| {
+            format!("{} {} {}", cell["strategy"], cell["case"]["n"], cell["labels"]).replace('"', "")
+        };
+        items(&report["cells"]).iter().map(cell).collect::<Vec<_>>()
+    };
+    let default = cells("");
+    for cell in
+        ["crossfire/recv 4 [", "kanal/recv 1 [", "rtrb/yield 1 [", "fanring/recv 1 []", "fanring/recv 4 ["]
+    {
+        assert!(default.iter().any(|played| played.starts_with(cell)), "{cell} in {default:?}");
+    }
+    assert!(default.iter().all(|cell| cell.contains("reorders") == cell.starts_with("fanring/recv 4")));
+    assert_eq!(cells("--strategy fanring/async"), ["fanring/async 1 []"]);
+}
+
+#[test]
 #[ignore = "audits every crate; CI runs it with --features crates"]
 fn crates_have_the_faults_that_are_listed_and_no_others() {
     for [queue, package, version] in crates() {

@@ -43,7 +43,7 @@ pub fn judge(
     items::check_losses(&history, notes)?;
     let rest = [
         waiting::check(&history),
-        order::check(&history, order, notes),
+        order::check(&history, if iteration.abilities.keeps_no_order { Order::Any } else { order }, notes),
         lengths::check(&history, notes),
         drops,
     ];

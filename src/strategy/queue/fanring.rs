@@ -1,4 +1,4 @@
-//! The queue `fanring` is fanring's channel for many senders and one receiver.
+//! The queue `fanring` is fanring's two channels: one for a single receiver, and one for several.
 
 use std::{
     collections::VecDeque,
@@ -6,14 +6,14 @@ use std::{
     time::Duration,
 };
 
-use fanring::mpsc::{self, Receiver, Sender, TrySendError};
+use fanring::{mpmc, mpsc};
 
 use super::{About, Source};
-use crate::strategy::channel::{Batch, Blocking, Channel, Item, Shape, Timed, emptiness, lateness};
+use crate::strategy::channel::{Async, Batch, Blocking, Channel, Item, Shape, Timed, emptiness, lateness};
 
 pub const ABOUT: About = About {
     name: "fanring",
-    trade: "fanring: a ring for each sender, so it keeps only each sender's order; one receiver",
+    trade: "fanring: a ring for each sender, so it keeps only each sender's order, and with several receivers none",
     progress: "fails, so not lock-free: a thread stopped in mid-call makes it seem empty or full, and waking a thread takes a lock",
     source: Some(Source {
         package: Some("fanring"),
@@ -25,58 +25,78 @@ pub const ABOUT: About = About {
     }),
 };
 
-/// The type that its adapter is written for.
-pub struct Fanring;
+macro_rules! flavour {
+    ($name:ident, $module:ident, $receivers:expr) => {
+        pub struct $name;
 
-impl<T: Item> Channel<T> for Fanring {
-    type Sender = Sender<T>;
-    type Receiver = Receiver<T>;
+        impl<T: Item> Channel<T> for $name {
+            type Sender = $module::Sender<T>;
+            type Receiver = $module::Receiver<T>;
 
-    /// Its capacity is each sender's, so the one that is asked for is split among them.
-    fn open(shape: &Shape) -> Option<(Vec<Sender<T>>, Vec<Receiver<T>>)> {
-        let capacity = shape.capacity.filter(|&capacity| capacity > 0 && shape.receivers == 1)?;
-        let (first, rx) = mpsc::try_channel(capacity.div_ceil(shape.senders)).ok()?;
-        let mut senders = (1..shape.senders).map(|_| first.try_clone()).collect::<Option<Vec<_>>>()?;
-        senders.push(first);
-        Some((senders, vec![rx]))
+            /// Its capacity is each sender's, so the one that is asked for is split among them.
+            fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
+                let capacity = shape.capacity.filter(|&capacity| capacity > 0)?;
+                let (first, rx) = $module::try_channel(capacity.div_ceil(shape.senders)).ok()?;
+                let mut senders =
+                    (1..shape.senders).map(|_| first.try_clone()).collect::<Option<Vec<_>>>()?;
+                senders.push(first);
+                Some((senders, $receivers(rx, shape.receivers)?))
+            }
+
+            #[inline]
+            fn try_send(tx: &mut Self::Sender, item: T) -> Result<(), T> {
+                tx.try_send(item).map_err($module::TrySendError::into_inner)
+            }
+
+            #[inline]
+            fn try_recv(rx: &mut Self::Receiver) -> Result<T, TryRecvError> {
+                rx.try_recv().map_err(|error| emptiness(error == $module::TryRecvError::Disconnected))
+            }
+        }
+
+        impl<T: Item> Blocking<T> for $name {
+            #[inline]
+            fn send(tx: &mut Self::Sender, item: T) -> bool {
+                tx.send(item).is_ok()
+            }
+
+            #[inline]
+            fn recv(rx: &mut Self::Receiver) -> Option<T> {
+                rx.recv().ok()
+            }
+        }
+
+        impl<T: Item> Timed<T> for $name {
+            fn send_timeout(tx: &mut Self::Sender, item: T, limit: Duration) -> bool {
+                tx.send_timeout(item, limit).is_ok()
+            }
+
+            fn recv_timeout(rx: &mut Self::Receiver, limit: Duration) -> Result<T, RecvTimeoutError> {
+                rx.recv_timeout(limit)
+                    .map_err(|error| lateness(error == $module::RecvTimeoutError::Disconnected))
+            }
+        }
+    };
+}
+
+flavour!(Mpsc, mpsc, |rx, count| (count == 1).then(|| vec![rx]));
+flavour!(Mpmc, mpmc, |rx, count| (count > 1).then(|| vec![rx; count]));
+
+impl<T: Item> Async<T> for Mpsc {
+    #[inline]
+    async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
+        tx.send_async(item).await.is_ok()
     }
 
     #[inline]
-    fn try_send(tx: &mut Sender<T>, item: T) -> Result<(), T> {
-        tx.try_send(item).map_err(TrySendError::into_inner)
-    }
-
-    #[inline]
-    fn try_recv(rx: &mut Receiver<T>) -> Result<T, TryRecvError> {
-        rx.try_recv().map_err(|error| emptiness(error == mpsc::TryRecvError::Disconnected))
+    async fn recv_async(rx: &mut Self::Receiver) -> Option<T> {
+        rx.recv_async().await.ok()
     }
 }
 
-impl<T: Item> Blocking<T> for Fanring {
-    #[inline]
-    fn send(tx: &mut Sender<T>, item: T) -> bool {
-        tx.send(item).is_ok()
-    }
-
-    #[inline]
-    fn recv(rx: &mut Receiver<T>) -> Option<T> {
-        rx.recv().ok()
-    }
-}
-
-impl<T: Item> Timed<T> for Fanring {
-    fn send_timeout(tx: &mut Sender<T>, item: T, limit: Duration) -> bool {
-        tx.send_timeout(item, limit).is_ok()
-    }
-
-    fn recv_timeout(rx: &mut Receiver<T>, limit: Duration) -> Result<T, RecvTimeoutError> {
-        rx.recv_timeout(limit).map_err(|error| lateness(error == mpsc::RecvTimeoutError::Disconnected))
-    }
-}
-
-impl<T: Item> Batch<T> for Fanring {
+impl<T: Item> Batch<T> for Mpsc {
     /// Its deferred sends are published, and the receiver woken, by one flush.
-    fn try_send_many(tx: &mut Sender<T>, items: &mut VecDeque<T>) -> usize {
+    fn try_send_many(tx: &mut Self::Sender, items: &mut VecDeque<T>) -> usize {
         let offered = items.len();
         while let Some(item) = items.pop_front() {
             if let Err(refused) = tx.try_send_deferred(item) {
@@ -88,7 +108,7 @@ impl<T: Item> Batch<T> for Fanring {
         offered - items.len()
     }
 
-    fn try_recv_many(rx: &mut Receiver<T>, into: &mut Vec<T>, most: usize) -> usize {
+    fn try_recv_many(rx: &mut Self::Receiver, into: &mut Vec<T>, most: usize) -> usize {
         rx.try_recv_batch_into(into, most).unwrap_or(0)
     }
 }
