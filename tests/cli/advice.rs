@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::sandbox::{Sandbox, items, run};
 
 fn faults(queue: &str, options: &str) -> Vec<Value> {
-    items(&run(&format!("audit {queue} --seed 1 --json {options}")).json()["queues"][0]["faults"]).into()
+    items(&run(&format!("audit {queue} --json {options}")).json()["queues"][0]["faults"]).into()
 }
 
 fn makes(fault: &Value, calls: CallKind) -> bool {
@@ -41,7 +41,7 @@ fn crates_play_by_default_and_in_every_form() {
 fn crates_have_the_faults_that_are_listed_and_no_others() {
     for [queue, package, version] in crates() {
         let known: Vec<_> = KNOWN_FAULTS.iter().filter(|fault| fault.package == package).collect();
-        let found = faults(&queue, "--for 3s");
+        let found = faults(&queue, "--seed 1 --for 2s");
         for fault in &found {
             // A crash may come long after its cause, and then has no story.
             let is_known = known.iter().any(|known| {
@@ -54,10 +54,12 @@ fn crates_have_the_faults_that_are_listed_and_no_others() {
             let is_it = |fault: &Value| {
                 known.kinds.iter().any(|kind| fault["kind"] == *kind) && makes(fault, known.calls)
             };
-            let longer =
-                |part| faults(&queue, &format!("--for 60s --only {part} --until {}", known.kinds.join(",")));
-            let is_found = found.iter().any(is_it)
-                || ["one-thread", "schedules"].iter().any(|part| longer(part).iter().any(is_it));
+            // A search ends at the first fault of those kinds, which may be another bug's.
+            let search = |seed| {
+                let part = if seed % 2 == 0 { "one-thread" } else { "schedules" };
+                faults(&queue, &format!("--seed {seed} --for 20s --only {part} --until {}", known.kinds.join(",")))
+            };
+            let is_found = found.iter().any(is_it) || (0..12).flat_map(search).any(|fault| is_it(&fault));
             assert!(is_found, "the audit does not find {known:?}");
         }
     }
