@@ -4,7 +4,7 @@
 //! | module | job |
 //! |---|---|
 //! | `scenario/` | says who calls what: many short scenarios, and one long one |
-//! | `play/` | runs a scenario's threads, and watches them for a hang |
+//! | `play/` | runs a scenario's threads, watches them for a hang, and waits for late drops |
 //! | `event`, `iteration` | hold what one pass through a scenario records |
 //! | `room` | tells a channel that gives room back late from one that has lost a wake-up |
 //! | `judge/` | finds the faults and the notes in that record |
@@ -37,7 +37,7 @@ mod search;
 mod stepping;
 
 pub use experiments::ExperimentJob;
-pub use finding::{FaultKind, Kind, Order};
+pub use finding::{Kind, Order};
 pub use jobs::{CheckJob, FlavoursJob, ScenarioJob};
 pub use search::{Part, Search, SearchOptions};
 pub use stepping::{PuppetsJob, Replay, StageJob, StageReportJob, progress::Verdict};

@@ -10,7 +10,7 @@ use super::{
     workers::{Program, WorkerOptions},
 };
 use crate::{
-    audit::{FaultKind, Order, Search, SearchOptions, output},
+    audit::{Order, Search, SearchOptions, output},
     catalog::{Catalog, QueueEntry},
     spec::Seed,
     text::{counted, printable, shell_quoted},
@@ -117,8 +117,8 @@ fn run_tests(
     let mut failed = 0;
     let mut workers = WorkerOptions::default().start(program, &never_interrupted);
     for (name, queue) in &tests {
-        let order =
-            if relaxed.split(',').any(|name| name.trim() == queue.name) { Order::Any } else { Order::Total };
+        let is_relaxed = relaxed.split(',').any(|name| name.trim() == queue.name);
+        let order = if is_relaxed { Order::BySender } else { Order::Total };
         let options = SearchOptions::new(seed, TIME, order);
         let outcome = match Search::run(&mut workers, &queue.name, options) {
             Ok(result) if result.passed() => "ok".into(),
@@ -127,15 +127,21 @@ fn run_tests(
                 // A schedule is of one executable, which `cargo bench` would not build.
                 let again = output::Commands {
                     program: super::audit::program_name(),
-                    same_search: format!("cargo bench -- audit {} --seed {seed}", shell_quoted(&queue.name)),
+                    same_search: format!(
+                        "cargo bench -- audit {} --seed {seed}{}",
+                        shell_quoted(&queue.name),
+                        if is_relaxed { " --allow-reorder" } else { "" }
+                    ),
                 };
-                let is_reordered = result.has_found(FaultKind::Reordered);
-                let remedy =
-                    format!("  if it need not keep order, set {ALLOW_REORDER}={}", printable(&queue.name));
+                let would_be_allowed = result.findings.iter().any(|found| found.fault.is_only_across_senders);
+                let remedy = format!(
+                    "  if it keeps order only for each sender, set {ALLOW_REORDER}={}",
+                    printable(&queue.name)
+                );
                 format!(
                     "FAILED\n{}{}",
                     output::text(&result, &again),
-                    if is_reordered { &remedy } else { "" }
+                    if would_be_allowed { &remedy } else { "" }
                 )
             }
             Err(JobError::Refused(cause) | JobError::Queue { reason: cause, .. }) => bail!(cause),
@@ -158,19 +164,25 @@ mod tests {
     use super::*;
     use crate::{Queue, Setup, catalog::Flavour};
 
-    type Pop = fn(&mut VecDeque<u32>) -> Option<u32>;
+    /// Each token is queued with the thread that pushed it.
+    type Tokens = VecDeque<(usize, u32)>;
+    type Pop = fn(&mut Tokens) -> Option<(usize, u32)>;
 
-    struct Locked(Arc<Mutex<VecDeque<u32>>>, Pop);
+    struct Locked(Arc<Mutex<Tokens>>, usize, Pop);
 
     impl Queue for Locked {
         fn try_push(&mut self, token: u32) -> Result<(), u32> {
-            self.0.lock().unwrap().push_back(token);
+            self.0.lock().unwrap().push_back((self.1, token));
             Ok(())
         }
 
         fn try_pop(&mut self) -> Option<u32> {
-            self.1(&mut self.0.lock().unwrap())
+            self.2(&mut self.0.lock().unwrap()).map(|(_, token)| token)
         }
+    }
+
+    fn pop_of_the_lowest_thread(tokens: &mut Tokens) -> Option<(usize, u32)> {
+        tokens.remove((0..tokens.len()).min_by_key(|&place| tokens[place].0)?)
     }
 
     fn asked(args: &str) -> Option<Args> {
@@ -179,10 +191,14 @@ mod tests {
 
     fn ran(args: &str, relaxed: &str) -> (u8, String) {
         let mut catalog = Catalog::built_in();
-        for (name, pop) in [("fifo", VecDeque::pop_front as Pop), ("stack", VecDeque::pop_back)] {
+        for (name, pop) in [
+            ("fifo", VecDeque::pop_front as Pop),
+            ("stack", VecDeque::pop_back),
+            ("unfair", pop_of_the_lowest_thread),
+        ] {
             let queue = Flavour::of_queue(move |_: &Setup| {
                 let shared = Arc::<Mutex<_>>::default();
-                move |_| Locked(shared.clone(), pop)
+                move |thread| Locked(shared.clone(), thread, pop)
             });
             catalog.plug_in(name, queue.into()).unwrap();
         }
@@ -201,22 +217,28 @@ mod tests {
 
     #[test]
     fn the_audits_pass_or_fail_the_run() {
-        let (exit, out) = ran("", "");
+        let (exit, out) = ran("--skip unfair", "");
         assert_eq!(exit, 1);
-        for words in ["audit::fifo ... ok", "audit::stack ... FAILED", "CROUPIER_ALLOW_REORDER=stack"] {
+        assert!(out.contains("audit::fifo ... ok") && out.contains("audit::stack ... FAILED"), "{out}");
+    }
+
+    #[test]
+    fn a_queue_that_may_reorder_must_still_keep_each_sender_s_order() {
+        let (exit, out) = ran("--skip fifo --nocapture", "unfair, stack");
+        assert_eq!(exit, 1);
+        for words in ["audit::unfair ... ok", "audit::stack ... FAILED", "reordered", " --allow-reorder"] {
             assert!(out.contains(words), "{out}");
         }
-        let (exit, out) = ran("--exact audit::stack --nocapture", "other, stack");
-        assert!(exit == 0 && out.contains("1 passed; 0 failed"), "{out}");
+        assert!(!out.contains(ALLOW_REORDER), "it is set already: {out}");
     }
 
     #[test]
     fn filters_choose_as_libtest_s_do() {
         for (args, listing) in [
-            ("--format terse", "audit::fifo: test\naudit::stack: test\n"),
+            ("--format terse", "audit::fifo: test\naudit::stack: test\naudit::unfair: test\n"),
             ("--format terse --ignored", ""),
             ("fif -q --test-threads=1 --include-ignored", "audit::fifo: test\n"),
-            ("--skip fif -Z unstable-options", "audit::stack: test\n"),
+            ("--skip fif --skip unfair -Z unstable-options", "audit::stack: test\n"),
             ("--exact fifo", ""),
         ] {
             assert_eq!(ran(&format!("--list {args}"), ""), (0, listing.into()), "{args}");
