@@ -1,6 +1,11 @@
 //! A small channel with every kind of call, and with the bug that the variable `BUG` names, for the
 //! audit's tests. To see a story: `BUG=leaks cargo run --example buggy -- audit --for 1s`
 
+#[path = "buggy/habits.rs"]
+mod habits;
+#[path = "buggy/one_slot.rs"]
+mod one_slot;
+
 use std::{
     collections::{BTreeMap, VecDeque},
     future::poll_fn,
@@ -13,6 +18,7 @@ use std::{
 };
 
 use croupier::{Harness, channel::*};
+use habits::{lag, retire};
 
 static BUG: LazyLock<String> = LazyLock::new(|| std::env::var("BUG").unwrap_or_default());
 
@@ -47,7 +53,7 @@ struct State<T> {
 }
 
 /// An end is a sender if its side is 0, and a receiver if it is 1.
-struct End<T> {
+struct End<T: Item> {
     shared: Arc<(Mutex<State<T>>, Condvar)>,
     side: usize,
     number: usize,
@@ -59,7 +65,7 @@ enum Refusal<T> {
     Closed(T),
 }
 
-impl<T> End<T> {
+impl<T: Item> End<T> {
     fn lock(&self) -> MutexGuard<'_, State<T>> {
         self.shared.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -117,6 +123,7 @@ impl<T> End<T> {
         let mut first_waker = None;
         poll_fn(|context| {
             let mut state = self.lock();
+            lag("poll");
             state.is_waking = false;
             state.wakers.remove(&(self.side, self.number));
             match attempt(&mut state, held.take().expect("it is not polled once it is ready")) {
@@ -154,6 +161,7 @@ impl<T: Item> End<T> {
     }
 
     fn push(&self, state: &mut State<T>, item: T) -> Result<(), Refusal<T>> {
+        lag("send");
         if has("dawdles") {
             (0..60).for_each(|_| std::thread::sleep(Duration::from_micros(1)));
         }
@@ -191,6 +199,7 @@ impl<T: Item> End<T> {
     }
 
     fn pop(&self, state: &mut State<T>, (): ()) -> Result<T, Refusal<()>> {
+        lag("receive");
         let is_closed = state.ends[0] == 0;
         let item = state.items.pop_front_if(|_| !(is_closed && has("closes-with-items")));
         if BUG.starts_with("late") || state.withheld > 0 && item.is_none() {
@@ -202,12 +211,15 @@ impl<T: Item> End<T> {
     }
 }
 
-impl<T> Drop for End<T> {
+impl<T: Item> Drop for End<T> {
     fn drop(&mut self) {
+        lag("drop");
         let mut state = self.lock();
         state.ends[self.side] -= 1;
         if state.ends == [0, 0] && (has("leaks") || has("leaks-at-a-wrap") && state.sends == 256) {
             std::mem::forget(std::mem::take(&mut state.items));
+        } else if state.ends == [0, 0] && !state.items.is_empty() {
+            retire(std::mem::take(&mut state.items));
         }
         if !has("closes-silently") {
             self.wake_all(&mut state);
@@ -224,6 +236,7 @@ impl<T: Item> Channel<T> for Buggy {
     type Receiver = End<T>;
 
     fn open(shape: &Shape) -> Option<(Vec<End<T>>, Vec<End<T>>)> {
+        lag("open");
         if has("mpsc-wears-out") && shape.receivers > 1 {
             return None;
         }
@@ -287,7 +300,9 @@ impl<T: Item> Channel<T> for Buggy {
     }
 
     fn len(rx: &End<T>) -> Option<usize> {
-        Some(rx.lock().items.len() + usize::from(has("long")))
+        let state = rx.lock();
+        lag("len");
+        Some(state.items.len() + usize::from(has("long")))
     }
 }
 
@@ -376,5 +391,8 @@ impl<T: Item> Async<T> for Buggy {
 }
 
 fn main() -> std::process::ExitCode {
+    if has("jams") {
+        return Harness::new().channel(Plugin::<one_slot::OneSlot>::new("buggy")).main();
+    }
     Harness::new().channel(Plugin::<Buggy>::new("buggy").blocking().timed().asynchronous().batched()).main()
 }

@@ -38,6 +38,8 @@ const ORDERS_OF_TURNS: u64 = 24;
 const LARGE_CAPACITY: usize = 1 << 16;
 /// A very slow queue gets fewer items, and a label that says so. In a debug build the audit itself is slow.
 const TIME_FOR_THE_LONG_SCENARIO: Duration = Duration::from_secs(if cfg!(debug_assertions) { 15 } else { 3 });
+/// A scenario that overruns its time by this much is cut short, which gets the same label.
+const MOST_OVERRUN: Duration = Duration::from_secs(3);
 const LONG_ITEMS: usize = 500_000;
 /// The built-in queues are known to pass, and a debug build's figures are not for use.
 const LONG_ITEMS_IF_BUILT_IN: usize = if cfg!(debug_assertions) { 5_000 } else { 100_000 };
@@ -142,18 +144,19 @@ impl Checker<'_> {
     fn play_short_scenarios(&self, layout: &Layout) -> CheckResult {
         let shape = layout.shape();
         let known_room = KnownRoom::default();
-        let mut keeps_one_order = true;
+        let mut labels = Vec::new();
         let mut play_for = |scenario: Scenario, repeat| {
-            let limits = self.limits(repeat, 4 * STALL);
-            let summary = play(self.queue, &scenario, &limits, &known_room, self.interrupt)?;
+            let summary = play(
+                self.queue,
+                &scenario,
+                &self.limits(repeat, Duration::ZERO),
+                &known_room,
+                self.interrupt,
+            )?;
             self.fail_on_fault(&scenario, &summary)?;
-            keeps_one_order &= !summary.notes.contains(&Note::OrderBySender);
-            match summary.abandoned {
-                true => {
-                    Err(JobError::fault(format!("a call was still running after {:?}", limits.timeout), true))
-                }
-                false => Ok(()),
-            }
+            labels.extend(summary.notes.contains(Note::OrderBySender).then_some(label::ORDER_BY_SENDER));
+            labels.extend(summary.ran_out_of_time.then_some(label::SHORT_AUDIT));
+            Ok::<_, JobError>(())
         };
         // Threads might not show this on a busy machine, and a label should not come and go.
         if shape.senders > 1 && shape.capacity != Some(0) && !self.queue.is_queue {
@@ -167,42 +170,48 @@ impl Checker<'_> {
             // Room that a race holds back cannot stall a trial, whose receivers go on until the channel is empty.
             play_for(Scenario { has_racy_room: true, ..scenario }, Repeat::For(TIME_FOR_A_SHORT_SCENARIO))?;
         }
-        Ok(Some(Vec::from_iter((!keeps_one_order).then_some(label::ORDER_BY_SENDER))))
+        Ok(Some(labels))
     }
 
     fn play_long_scenario(&self, layout: &Layout, time: Duration) -> CheckResult {
         let scenario = long::scenario(layout, self.long_items, time);
-        let limits = self.limits(Repeat::Times(1), 12 * STALL);
+        let limits = self.limits(Repeat::Times(1), time);
         let summary = match play(self.queue, &scenario, &limits, &KnownRoom::default(), self.interrupt) {
             Err(PlayError::Unopened(OpenError::NoSuchShape)) => return Ok(None),
             played => played?,
         };
         self.fail_on_fault(&scenario, &summary)?;
-        if summary.iterations == 0 || summary.abandoned {
-            let reason = format!("the long scenario had not ended after {:?}", limits.timeout);
-            return Err(JobError::fault(reason, summary.abandoned));
-        }
         let mut labels = Vec::new();
         labels.extend(summary.lacks_len.then_some(label::COUNTED));
-        labels.extend(summary.notes.contains(&Note::OrderBySender).then_some(label::ORDER_BY_SENDER));
-        // On any other layout it is meant to be cut short.
-        labels.extend((summary.ran_out_of_time && *layout == long::LAYOUT).then_some(label::SHORT_AUDIT));
+        labels.extend(summary.notes.contains(Note::OrderBySender).then_some(label::ORDER_BY_SENDER));
+        // On any other layout it is meant to leave out items, but not its end.
+        let is_short = summary.iterations == 0 || summary.ran_out_of_time && *layout == long::LAYOUT;
+        labels.extend(is_short.then_some(label::SHORT_AUDIT));
         Ok(Some(labels))
     }
 
-    fn limits(&self, repeat: Repeat, timeout: Duration) -> PlayLimits {
+    fn limits(&self, repeat: Repeat, time: Duration) -> PlayLimits {
         let patience = STALL + self.build_time;
+        let slow_after = time.saturating_add(MOST_OVERRUN + 2 * self.build_time);
         PlayLimits {
             repeat,
             patience,
-            timeout: timeout + 2 * self.build_time,
+            slow_after,
+            timeout: slow_after.saturating_add(3 * patience),
+            // This worker goes on to the trials, so no thread may be left running.
+            grace: patience,
             order: self.order,
             known_faults: Vec::new(),
         }
     }
 
     fn fail_on_fault(&self, scenario: &Scenario, summary: &PlaySummary) -> Result<(), JobError> {
-        let Some(fault) = &summary.fault else { return Ok(()) };
+        let Some(fault) = &summary.fault else {
+            let hung = || {
+                JobError::fault(format!("a call never returns: it was still running after {STALL:?}"), true)
+            };
+            return if summary.abandoned { Err(hung()) } else { Ok(()) };
+        };
         let told = Story { scenario, fault, is_queue: self.queue.is_queue };
         let (mut reason, mut story) = (told.paragraph(), told.lines());
         if fault.kind == FaultKind::Reordered {

@@ -1,11 +1,10 @@
 //! An audit can find faults, which fail it, and notes, which do not. This module lists both.
 
-use std::str::FromStr;
+use std::{collections::BTreeSet, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
 use super::{event::CallEvent, stepping::Interleaving};
-use crate::strategy::erased::Abilities;
 
 /// Declares an enum with the list of its variants and a description of each, so that a new kind is one
 /// line. In JSON a kind is its variant's name in kebab case.
@@ -67,17 +66,13 @@ kinds! {
         CancelLosesItem => "a cancelled receive can destroy an item",
         BurnsCpu => "a call that waits burns CPU",
         KeepsItems => "queued items are not dropped until the senders have gone too",
+        LateDrops => "some items are dropped only after their channel has gone",
         OrderBySender => "order is kept only for each sender",
     }
 }
 
 impl Note {
-    /// Whether only an experiment can show it.
-    pub fn needs_an_experiment(self) -> bool {
-        matches!(self, Note::BurnsCpu | Note::KeepsItems)
-    }
-
-    /// What a pass says of a queue that never showed it.
+    /// What a pass says of a queue that was seen to do the opposite, and never showed it.
     pub fn absence(self) -> &'static str {
         match self {
             Note::FalselyFull => "try_send said full only when it was",
@@ -88,19 +83,44 @@ impl Note {
             Note::CancelLosesItem => "no cancelled receive lost an item",
             Note::BurnsCpu => "a call that waited left the CPU idle",
             Note::KeepsItems => "the last receiver dropped the queued items",
+            Note::LateDrops => "every item had been dropped once its channel had gone",
             Note::OrderBySender => "it kept one order over all senders",
         }
     }
+}
 
-    /// Whether a queue with these calls could show it. Only then does a pass mention its absence.
-    pub fn applies_to(self, abilities: Abilities) -> bool {
-        match self {
-            Note::CancelLosesItem => abilities.futures,
-            Note::BurnsCpu => abilities.blocking || abilities.timed,
-            Note::KeepsItems => abilities.waits(),
-            Note::MoreRoom => !abilities.is_queue,
-            _ => true,
-        }
+/// What a queue has been seen to do, for and against each note.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Notes {
+    pub shown: BTreeSet<Note>,
+    /// The queue was in a position to show each of these, and did the opposite.
+    opposed: BTreeSet<Note>,
+}
+
+impl Notes {
+    pub fn insert(&mut self, note: Note) {
+        self.shown.insert(note);
+    }
+
+    pub fn contains(&self, note: Note) -> bool {
+        self.shown.contains(&note)
+    }
+
+    pub fn saw_the_opposite_of(&mut self, note: Note) {
+        self.opposed.insert(note);
+    }
+
+    pub fn extend(&mut self, other: &Notes) {
+        self.shown.extend(&other.shown);
+        self.opposed.extend(&other.opposed);
+    }
+
+    /// The notes whose opposite is all that was seen.
+    pub fn absent(&self) -> impl Iterator<Item = Note> {
+        // A false "full" may be room that came late, and extra room would hide it.
+        let is_room_unclear = self.contains(Note::FalselyFull) || self.contains(Note::MoreRoom);
+        let absent = self.opposed.difference(&self.shown).copied();
+        absent.filter(move |&note| !(note == Note::LateRoom && is_room_unclear))
     }
 }
 
@@ -134,8 +154,8 @@ pub struct Fault {
     pub events: Vec<CallEvent>,
     /// The indices in `events` of the calls that show the fault.
     pub culprits: Vec<usize>,
-    /// The evidence is that nothing moved for a while, so it is only as good as that wait was long.
-    pub is_hang: bool,
+    /// The evidence is that something did not happen for a while, so it is only as good as that wait was long.
+    pub rests_on_a_wait: bool,
     /// Items were reordered, but never two from one sender, which [`Order::BySender`] would allow.
     pub is_only_across_senders: bool,
     /// The schedule that shows it, if it was found by stepping.
@@ -151,7 +171,7 @@ impl Fault {
             expected: expected.into(),
             events: Vec::new(),
             culprits: culprits.into(),
-            is_hang: false,
+            rests_on_a_wait: false,
             is_only_across_senders: false,
             interleaving: None,
         }

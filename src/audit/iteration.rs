@@ -14,7 +14,7 @@ use crossbeam_utils::CachePadded;
 use super::{
     event::{CallEvent, CallResult},
     room::LateRoom,
-    scenario::{Call, Scenario, Side},
+    scenario::{Call, Mode, Scenario, Side},
 };
 use crate::{
     strategy::{
@@ -51,6 +51,8 @@ pub struct Iteration {
     pub counts_drops: bool,
     /// Every client should leave as soon as it can, and the iteration will not be judged.
     pub is_called_off: AtomicBool,
+    /// No call has ended for a while. Clients that repeat a call then leave gaps, in case they are keeping another out of a lock.
+    pub stands_still: AtomicBool,
     /// A client has seen what the judge will call a fault, so a long scenario need not go on.
     pub has_failed: AtomicBool,
     /// A long scenario stopped before its last item because its time was up.
@@ -82,8 +84,8 @@ pub struct SideCounts {
 #[derive(Default)]
 pub struct CallLog {
     pub events: Mutex<Vec<CallEvent>>,
-    /// Changes while the client retries, which tells that from one call that never returns.
-    pub attempts: AtomicU64,
+    /// How often the queue has returned to the client, which tells retries and polls from one call that never returns.
+    pub returns: AtomicU64,
 }
 
 impl Iteration {
@@ -102,6 +104,7 @@ impl Iteration {
             tracker,
             counts_drops: !abilities.is_queue && scenario.long.is_none(),
             is_called_off: false.into(),
+            stands_still: false.into(),
             has_failed: false.into(),
             ran_out_of_time: false.into(),
             senders: SideCounts::default(),
@@ -212,6 +215,17 @@ impl Iteration {
             let last = unpoisoned(self.logs[client].events.lock()).last().copied();
             last.is_some_and(|event| matches!((event.call, event.result), (Call::Send(_), CallResult::Open)))
         })
+    }
+
+    /// The most items that the open calls may have to handle one by one: those of a batch, or those left in a channel that is dropped.
+    pub fn items_in_open_calls(&self) -> usize {
+        let last_calls = self.logs.iter().filter_map(|log| unpoisoned(log.events.lock()).last().copied());
+        let items = |event: CallEvent| match event.call {
+            Call::Send(Mode::Batch { size }) | Call::Recv(Mode::Batch { size }) => size.into(),
+            Call::Drop if self.counts_drops => self.unreceived(SENT | PERHAPS_SENT).count(),
+            _ => 0,
+        };
+        last_calls.filter(|event| event.result == CallResult::Open).map(items).sum()
     }
 
     /// Whether every receiver has looked in vain since its last receipt.

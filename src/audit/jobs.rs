@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     strategy::{Layout, erased::ErasedQueue},
-    threads::{STALL, Supervisor},
+    threads::{STALL, StopReason, run_untimed},
     trial::{self, CellSpec},
     worker::{Context, Job, JobError, TIME_LIMIT},
 };
@@ -50,11 +50,16 @@ impl Job for CheckJob {
 #[derive(Serialize, Deserialize)]
 pub struct FlavoursJob {
     pub queue: String,
+    /// A queue that is slow to open is asked for only the shapes that fit in this time.
+    pub time: Duration,
+    /// A call that takes longer has hung.
+    pub patience: Duration,
 }
 
 impl Job for FlavoursJob {
     const NAME: &'static str = "Flavours";
-    type Reply = Vec<FlavourSupport>;
+    /// `None` if a call hung.
+    type Reply = Option<Vec<FlavourSupport>>;
 
     fn queue(&self) -> &str {
         &self.queue
@@ -64,11 +69,18 @@ impl Job for FlavoursJob {
         " while the queue was opened, filled and dropped".into()
     }
 
-    fn run(&self, context: &mut Context) -> Result<Vec<FlavourSupport>, JobError> {
-        let flavours = flavours_of(context, &self.queue).to_vec();
-        let watched = Supervisor::for_short_job(context.interrupt)
-            .run(move || flavours.iter().map(FlavourSupport::of).collect());
-        JobError::unless_done(watched, || "opening or dropping the queue".into())
+    fn time_limit(&self) -> Duration {
+        self.time.saturating_add(TIME_LIMIT)
+    }
+
+    fn run(&self, context: &mut Context) -> Result<Self::Reply, JobError> {
+        let (flavours, time) = (flavours_of(context, &self.queue).to_vec(), self.time);
+        let watched =
+            run_untimed(self.patience, context.interrupt, move || FlavourSupport::of_each(&flavours, time));
+        match watched.stop_reason {
+            Some(StopReason::Stalled) => Ok(None),
+            _ => Ok(Some(watched.result?)),
+        }
     }
 }
 
@@ -90,7 +102,7 @@ impl Job for ScenarioJob {
     }
 
     fn time_limit(&self) -> Duration {
-        self.limits.timeout + self.limits.patience.max(STALL)
+        self.limits.timeout + self.limits.grace + self.limits.patience.max(STALL)
     }
 
     fn run(&self, context: &mut Context) -> Result<PlaySummary, JobError> {

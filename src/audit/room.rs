@@ -10,6 +10,7 @@ use crate::strategy::{
     Layout,
     blame::in_queue,
     erased::{End, ErasedQueue},
+    pulse::{beat, drop_each},
     tracked::Tracked,
 };
 
@@ -82,11 +83,18 @@ struct Experiment<'a> {
     most: usize,
 }
 
+impl Drop for Experiment<'_> {
+    fn drop(&mut self) {
+        drop_each(self.ends.drain(..));
+    }
+}
+
 impl Experiment<'_> {
     /// Sends until `sender` finds no room, and says how many it sent.
     fn fill(&mut self, sender: usize) -> usize {
         let before = self.queued;
-        let mut send = || in_queue!((self.queue.try_send)(&mut *self.ends[sender], Tracked::bare(0))).is_ok();
+        let mut send =
+            || beat() && in_queue!((self.queue.try_send)(&mut *self.ends[sender], Tracked::bare(0))).is_ok();
         while self.queued < self.most && (0..TRIES).any(|_| send()) {
             self.queued += 1;
         }
@@ -95,7 +103,7 @@ impl Experiment<'_> {
 
     fn receive(&mut self, receiver: usize) -> bool {
         let has_item =
-            (0..TRIES).any(|_| in_queue!((self.queue.try_recv)(&mut *self.ends[receiver])).is_ok());
+            (0..TRIES).any(|_| beat() && in_queue!((self.queue.try_recv)(&mut *self.ends[receiver])).is_ok());
         self.queued = self.queued.saturating_sub(has_item.into());
         has_item
     }

@@ -1,6 +1,8 @@
 //! Whether a strategy can play a case, with which flavour, and whether the harness must hold it to
 //! the capacity. This calls the queue, so it runs under a supervisor.
 
+use std::time::{Duration, Instant};
+
 use super::{
     Strategy,
     flavour::{Flavour, Opener},
@@ -14,6 +16,7 @@ use crate::{
         handle::OpenError,
         lane::{BatchCaller, Held, Run},
         name::WaitKind,
+        pulse::{beat, drop_each},
         sleep::Sleepers,
         wait::Sleeps,
     },
@@ -114,7 +117,7 @@ impl Strategy {
             }
             let room = match first.capacity.filter(|_| !first.is_shared()) {
                 None => Room::AsAsked,
-                Some(capacity) => match count_room(flavour, first, 2 * capacity + 2) {
+                Some(capacity) => match count_room(flavour, first, 2 * capacity + 2, case.build_time()) {
                     None => return Ok(Err("it opens a shape only sometimes".into())),
                     Some(room) if room <= capacity => Room::AsAsked,
                     Some(_) if capacity == 0 => continue,
@@ -178,19 +181,22 @@ fn opens_all(flavour: &Flavour, layouts: &[Layout]) -> Result<bool, ThreadError>
         return Ok(layouts.iter().all(|layout| layout.capacity.is_some()));
     }
     for layout in layouts {
+        beat();
         match (flavour.probe)(layout) {
             Err(OpenError::NoSuchShape) => return Ok(false),
-            opened => opened.map(|handles| in_queue!(drop(handles)))?,
+            opened => opened.map(|handles| drop_each((0..layout.threads()).map(handles)))?,
         }
     }
     Ok(true)
 }
 
 /// How many items the queue takes with nobody receiving, up to `most`. One that must not be offered too
-/// many is taken to have that much. `None` if it does not open.
-fn count_room(flavour: &Flavour, layout: &Layout, most: usize) -> Option<usize> {
+/// many is taken to have that much, as is one that is too slow to fill. `None` if it does not open.
+fn count_room(flavour: &Flavour, layout: &Layout, most: usize, build_time: Duration) -> Option<usize> {
     /// A refusal may be false, so only this many in a row mean full.
     const TRIES: usize = 8;
+    const TIME_TO_FILL: Duration = Duration::from_secs(5);
+    let deadline = Instant::now() + TIME_TO_FILL + 2 * build_time;
     let handles = (flavour.probe)(layout).ok()?;
     let mut senders: Vec<_> = layout.senders.clone().map(&handles).collect();
     let nobody = Sleepers::new(Sleeps::Never);
@@ -198,14 +204,21 @@ fn count_room(flavour: &Flavour, layout: &Layout, most: usize) -> Option<usize> 
     if senders.iter().any(|sender| !sender.refuses_when_full()) {
         unsent.len = 0;
     }
+    let mut has_refused = false;
     for sender in &mut senders {
         let mut refusals = 0;
-        while unsent.len > 0 && refusals < TRIES {
-            let offered = unsent.len;
-            sender.try_send(&mut unsent, &nobody);
-            refusals = if unsent.len == offered { refusals + 1 } else { 1 };
+        while unsent.len > 0 && refusals < TRIES && beat() && Instant::now() < deadline {
+            let mut one = Run { len: 1, ..unsent };
+            sender.try_send(&mut one, &nobody);
+            unsent = Run { len: unsent.len - 1 + one.len, ..one };
+            refusals = if one.len > 0 { refusals + 1 } else { 0 };
         }
+        has_refused |= refusals > 0;
     }
-    in_queue!(drop((senders, handles)));
-    Some(most - unsent.len as usize)
+    drop_each(senders);
+    if !flavour.erased.is_queue {
+        drop_each(layout.receivers.clone().map(&handles));
+    }
+    in_queue!(drop(handles));
+    Some(if has_refused { most - unsent.len as usize } else { most })
 }

@@ -19,6 +19,7 @@ use super::{
     blame::in_queue,
     channel::{Async, Batch, Blocking, Channel, Timed},
     handle::{Ends, Handle, Handles, OpenError, handed_out, open_channel, open_ends},
+    pulse::beat,
     tracked::Tracked,
 };
 
@@ -41,6 +42,7 @@ pub struct ErasedQueue {
     pub try_send: fn(&mut End, Tracked) -> Result<(), Tracked>,
     pub try_recv: fn(&mut End) -> Result<Tracked, TryRecvError>,
     pub len: fn(&mut End) -> Option<usize>,
+    pub refuses_when_full: fn(&mut End) -> bool,
     pub blocking: Option<BlockingCalls>,
     pub timed: Option<TimedCalls>,
     pub futures: Option<AsyncCalls>,
@@ -120,12 +122,17 @@ fn open_used<C: Channel<Tracked>>(
     if let Some((tx, rx)) = senders.last_mut().zip(receivers.last_mut()).filter(|_| earlier > 0) {
         // Finding the channel empty is what makes some give their room back.
         is_sound = in_queue!((0..earlier).all(|_| {
-            (0..TRIES).any(|_| C::try_send(tx, Tracked::bare(0)).is_ok())
-                && (0..TRIES).any(|_| C::try_recv(rx).is_ok())
+            (0..TRIES).any(|_| beat() && C::try_send(tx, Tracked::bare(0)).is_ok())
+                && (0..TRIES).any(|_| beat() && C::try_recv(rx).is_ok())
+                && beat()
                 && C::try_recv(rx).is_err()
         }));
     }
-    if is_sound { Ok(handed_out(layout, senders, receivers)) } else { in_queue!(open_channel(layout)) }
+    if is_sound || !beat() {
+        Ok(handed_out(layout, senders, receivers))
+    } else {
+        in_queue!(open_channel(layout))
+    }
 }
 
 impl ErasedQueue {
@@ -139,6 +146,7 @@ impl ErasedQueue {
             try_send: |end, item| downcast::<H>(end).try_send(item.token()).map_err(Tracked::bare),
             try_recv: |end| downcast::<H>(end).try_recv().map(Tracked::bare).ok_or(TryRecvError::Empty),
             len: |end| downcast::<H>(end).len(),
+            refuses_when_full: |end| downcast::<H>(end).refuses_when_full(),
             blocking: None,
             timed: None,
             futures: None,
@@ -154,6 +162,7 @@ impl ErasedQueue {
             try_send: |end, item| C::try_send(ends::<C>(end).tx(), item),
             try_recv: |end| C::try_recv(ends::<C>(end).rx()),
             len: |end| C::len(ends::<C>(end).rx()),
+            refuses_when_full: |_| true,
             blocking: None,
             timed: None,
             futures: None,

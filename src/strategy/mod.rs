@@ -9,6 +9,7 @@ pub mod lane;
 mod layout;
 pub mod name;
 pub mod payload;
+pub mod pulse;
 pub mod queue;
 pub mod sleep;
 pub mod tracked;

@@ -3,11 +3,13 @@
 mod gate;
 mod supervisor;
 mod table;
+mod untimed;
 mod watchdog;
 
 pub use gate::Gate;
 pub use supervisor::{STALL, StopReason, Supervised, Supervisor};
 pub use table::{STACK_BYTES, catch_panic, refused, run_table};
+pub use untimed::run_untimed;
 pub use watchdog::Watchdog;
 
 use crate::strategy::Closed;

@@ -12,7 +12,7 @@ use std::{
 };
 
 use super::{ThreadError, Watchdog, catch_panic, refused};
-use crate::{measure::LOOK_GAP, sync::unpoisoned};
+use crate::sync::unpoisoned;
 
 /// A job that makes no progress for this long has stalled.
 pub const STALL: Duration = Duration::from_secs(5);
@@ -60,21 +60,6 @@ pub struct Supervised<T> {
 }
 
 impl Supervisor<'_> {
-    /// Makes a supervisor for a job that reports no progress, and so must end within `STALL` and its `build_time`.
-    pub fn for_short_job(interrupt: &AtomicBool) -> Supervisor<'_> {
-        Supervisor {
-            progress: &|| 0,
-            leaving: &|| 0,
-            close: &|| (),
-            is_playing: &|| false,
-            gap: LOOK_GAP,
-            timeout: Duration::MAX,
-            lull: Duration::ZERO,
-            build_time: Duration::ZERO,
-            interrupt,
-        }
-    }
-
     pub fn run<T: Send + 'static>(
         &self,
         mut job: impl FnMut() -> Result<T, ThreadError> + Send + 'static,

@@ -13,7 +13,7 @@ use crate::{
     },
     spec::{Pin, Size},
     strategy::Layout,
-    threads::Supervisor,
+    threads::{STALL, run_untimed},
     worker::{Context, Job, JobError, TIME_LIMIT},
 };
 
@@ -135,11 +135,10 @@ fn try_to_fit(context: &mut Context, spec: &CellSpec) -> Result<FitOrObstacle, J
     let key =
         FitKey { strategy: spec.strategy.clone(), size: case.size(), pin: case.pin, layouts: case.layouts() };
     let strategy = context.catalog.find(&spec.strategy).map_err(JobError::Refused)?;
-    let supervisor =
-        Supervisor { build_time: case.build_time(), ..Supervisor::for_short_job(context.interrupt) };
+    let interrupt = context.interrupt;
     let find = || {
         let strategy = strategy.clone();
-        let supervised = supervisor.run(move || strategy.fit(&case));
+        let supervised = run_untimed(STALL + case.build_time(), interrupt, move || strategy.fit(&case));
         JobError::unless_done(supervised, || "opening, filling or dropping the queue".into())
     };
     context

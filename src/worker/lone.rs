@@ -1,6 +1,6 @@
 //! A worker process that one caller has to itself, and may trace.
 
-use std::sync::atomic::AtomicBool;
+use std::{sync::atomic::AtomicBool, time::Instant};
 
 use super::{Job, JobError, NoReply, child::Child, protocol};
 
@@ -29,8 +29,9 @@ impl<'a> LoneWorker<'a> {
         self.child.id()
     }
 
-    pub fn run<J: Job>(&mut self, job: &J) -> Result<J::Reply, JobError> {
+    pub fn run<J: Job>(&mut self, job: &J, deadline: Instant) -> Result<J::Reply, JobError> {
         let request = protocol::request(job).map_err(|error| JobError::Refused(error.to_string()))?;
-        self.child.ask(&request, job.time_limit(), self.interrupt).map_err(lost)?
+        let limit = job.time_limit().min(deadline.saturating_duration_since(Instant::now()));
+        self.child.ask(&request, limit, self.interrupt).map_err(lost)?
     }
 }

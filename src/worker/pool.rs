@@ -9,7 +9,7 @@ use std::{
 };
 
 use super::{
-    Context, Job, JobError, NoReply,
+    Context, Job, JobError, NoReply, Status,
     child::{BuildId, Child},
     protocol::{self, Introduction},
 };
@@ -69,9 +69,14 @@ impl<'a> Workers<'a> {
     }
 
     pub fn run<J: Job>(&mut self, job: &J) -> Result<J::Reply, JobError> {
+        self.run_until(job, None)
+    }
+
+    /// A worker process that is still at the job by `deadline` is ended, and the job has timed out.
+    pub fn run_until<J: Job>(&mut self, job: &J, deadline: Option<Instant>) -> Result<J::Reply, JobError> {
         match self {
             Workers::InProcess(context) => job.run(context),
-            Workers::InChildren(processes) => processes.run(job),
+            Workers::InChildren(processes) => processes.run(job, deadline),
         }
     }
 
@@ -96,7 +101,7 @@ impl<'a> Workers<'a> {
 }
 
 impl ProcessPool<'_> {
-    fn run<J: Job>(&mut self, job: &J) -> Result<J::Reply, JobError> {
+    fn run<J: Job>(&mut self, job: &J, deadline: Option<Instant>) -> Result<J::Reply, JobError> {
         let request = protocol::request(job).map_err(|error| JobError::Refused(error.to_string()))?;
         let owner = self.outline.plugged_in.iter().find(|name| *name == job.queue()).cloned();
         let mut tries = 0;
@@ -106,7 +111,9 @@ impl ProcessPool<'_> {
                 None => self.start_another()?,
             };
             tries += 1;
-            match child.ask(&request, job.time_limit(), self.interrupt) {
+            let time_left =
+                || deadline.map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
+            match child.ask(&request, job.time_limit().min(time_left()), self.interrupt) {
                 Ok(reply) => {
                     if !matches!(reply, Err(JobError::Interrupted | JobError::Queue { abandoned: true, .. }))
                     {
@@ -115,6 +122,15 @@ impl ProcessPool<'_> {
                     return reply;
                 }
                 Err(NoReply::Interrupted) => return Err(JobError::Interrupted),
+                Err(_) if time_left().is_zero() => {
+                    let reason = format!("time ran out{}", job.occasion());
+                    return Err(JobError::Queue {
+                        status: Status::TimedOut,
+                        reason,
+                        story: Vec::new(),
+                        abandoned: true,
+                    });
+                }
                 Err(NoReply::OverMemoryLimit(cause)) => {
                     return Err(JobError::Refused(format!(
                         "the queue {} {cause}; raise that limit, or lower --capacity or --payload",

@@ -18,10 +18,15 @@ const NOTE_SEARCH: &str = "--scenarios 120 --for 1ms";
 /// The experiments end by themselves, long before this time.
 const EXPERIMENTS: &str = "--only experiments --for 20min";
 
-pub fn audit(bug: &str, options: &str) -> Ran {
+/// The planted channel's program. `slow` names a call and how long it takes, as in `send:2ms`, or is empty.
+pub fn buggy(bug: &str, slow: &str, args: &str) -> Command {
     let mut command = Command::new(example("buggy"));
-    command.env("BUG", bug).args(["audit", "--seed", &SEED.to_string()]).args(options.split_whitespace());
-    command.output().unwrap().into()
+    command.env("BUG", bug).env("SLOW", slow).args(args.split_whitespace());
+    command
+}
+
+pub fn audit(bug: &str, options: &str) -> Ran {
+    buggy(bug, "", &format!("audit --seed {SEED} {options}")).output().unwrap().into()
 }
 
 /// Gives the entry of this kind in the result's `faults` or `notes`.
@@ -166,6 +171,39 @@ fn a_choice_is_a_note() {
     finds_note("coy", "falsely-empty", "");
     finds_note("cancel-loses", "cancel-loses-item", "");
     finds_note("unfair", "order-by-sender", "--allow-reorder");
+}
+
+#[test]
+fn a_drop_that_comes_late_is_a_note() {
+    thread::scope(|scope| {
+        for bug in ["drops-after-more-use", "drops-with-the-thread", "drops-in-a-while"] {
+            scope.spawn(move || finds_note(bug, "late-drops", "--until late-drops"));
+        }
+    });
+    // Here the search goes on, so that earlier channels' items are dropped in the midst of later scenarios.
+    audit("drops-after-more-use", "--scenarios 30 --for 1ms")
+        .exits(0)
+        .says("only after their channel has gone");
+}
+
+#[test]
+fn a_pass_lists_only_what_was_seen() {
+    let also_ok = |ran: Ran| {
+        let result = ran.exits(0).json();
+        let kinds = items(&result["queues"][0]["also_ok"]).iter().map(|entry| entry["not"].as_str().unwrap());
+        kinds.collect::<Vec<_>>().join(" ")
+    };
+    let search = "--json --only one-thread --scenarios 300 --for 20min";
+    // It never closes, and is never full.
+    assert_eq!(
+        also_ok(run(&format!("audit seg --seed 1 {search}"))),
+        "falsely-empty late-drops order-by-sender"
+    );
+    assert_eq!(
+        also_ok(audit("none", search)),
+        "falsely-full falsely-empty more-room late-room never-closes cancel-loses-item late-drops order-by-sender"
+    );
+    assert!(!also_ok(audit("jams", search)).contains("order-by-sender"), "one slot never holds two items");
 }
 
 #[test]

@@ -23,6 +23,7 @@ mod play;
 mod reading;
 mod sandbox;
 mod shards;
+mod slow_queues;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod stepping;
 mod sweep;

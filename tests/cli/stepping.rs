@@ -1,7 +1,14 @@
 //! `audit` steps queues here: the test of progress, the schedules of small scenarios, and their replay.
 
+use std::{
+    fs,
+    process::Stdio,
+    thread,
+    time::{Duration, Instant},
+};
+
 use crate::{
-    audit::{audit, finds_fault},
+    audit::{audit, buggy, finds_fault},
     sandbox::{items, run},
 };
 
@@ -58,7 +65,46 @@ fn a_hang_is_proved_without_waiting_for_it() {
 #[test]
 fn a_queue_that_cannot_be_stepped_is_not_accused() {
     audit("has-a-thread", SCHEDULES).exits(0).says("threads of its own");
-    audit("tries-with-system-calls", PROGRESS).exits(0).says("untested, because a call hung");
+    audit("tries-with-system-calls", PROGRESS).exits(0).says("untested, because a call took too long");
+}
+
+#[test]
+fn a_queue_that_a_stopped_thread_jams_is_not_lock_free() {
+    let ran = audit("jams", &format!("{PROGRESS} --lock-free")).exits(1).says("progress: fails");
+    ran.says("try_send and try_recv get no item through a queue of 1");
+}
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn an_item_that_is_dropped_late_is_no_leak_in_a_schedule_either() {
+    let search = format!("{SCHEDULES} --scenarios 1");
+    for bug in ["drops-after-more-use", "drops-with-the-thread"] {
+        audit(bug, &search).exits(0).says("only after their channel has gone");
+    }
+    assert!(finds_fault("leaks", "leaked", &search)["replay"].is_string());
+}
+
+#[test]
+fn a_worker_s_code_is_written_through_a_thread_that_is_traced() {
+    let mut audit = buggy("none", "", &format!("audit {SCHEDULES}"))
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let deadline = Instant::now() + Duration::from_secs(60);
+    let mut is_traced = false;
+    while !is_traced && Instant::now() < deadline {
+        let files = fs::read_dir(format!("/proc/{}/fd", audit.id())).into_iter().flatten().flatten();
+        let memories =
+            files.filter_map(|file| fs::read_link(file.path()).ok()).filter(|path| path.ends_with("mem"));
+        let mut statuses = memories.filter_map(|path| fs::read_to_string(path.with_file_name("status")).ok());
+        is_traced =
+            statuses.any(|status| status.contains("TracerPid:") && !status.contains("TracerPid:\t0\n"));
+        thread::sleep(Duration::from_millis(1));
+    }
+    audit.kill().unwrap();
+    audit.wait().unwrap();
+    assert!(is_traced);
 }
 
 #[test]

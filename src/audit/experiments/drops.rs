@@ -30,9 +30,10 @@ fn filled(lab: &Lab, earlier: usize) -> Option<OpenChannel> {
 pub fn kept_items(lab: &Lab) -> Result<(), Fault> {
     let Some(mut channel) = filled(lab, 0) else { return Ok(()) };
     lab.say("the receiver drops its end");
+    let has_items = lab.copies().0 > 0;
     in_queue!(channel.receivers.clear());
-    if lab.copies().0 > 0 {
-        lab.note(Note::KeepsItems);
+    if has_items {
+        lab.note(Note::KeepsItems, lab.copies().0 > 0);
     }
     Ok(())
 }

@@ -1,17 +1,14 @@
 //! A lab opens channels for an experiment, makes its plain calls, and keeps the story of them.
 
-use std::{
-    collections::BTreeSet,
-    sync::{
-        Mutex,
-        atomic::{AtomicU32, Ordering::Relaxed},
-    },
+use std::sync::{
+    Mutex,
+    atomic::{AtomicU32, Ordering::Relaxed},
 };
 
 use super::Outcome;
 use crate::{
     audit::{
-        finding::{Fault, FaultKind, Note},
+        finding::{Fault, FaultKind, Note, Notes},
         scenario::generate::FLOOD,
     },
     strategy::{
@@ -35,7 +32,7 @@ pub struct Lab {
     /// The items made for the channel that is open. Relaxed: it carries no data.
     items: AtomicU32,
     calls: Mutex<Vec<String>>,
-    notes: Mutex<BTreeSet<Note>>,
+    notes: Mutex<Notes>,
 }
 
 /// An `OpenChannel` holds all the ends of one channel.
@@ -83,8 +80,10 @@ impl Lab {
         unpoisoned(self.calls.lock()).push(call.into());
     }
 
-    pub fn note(&self, note: Note) {
-        unpoisoned(self.notes.lock()).insert(note);
+    /// Records that the queue, which was in a position to show `note`, did so or did the opposite.
+    pub fn note(&self, note: Note, is_shown: bool) {
+        let mut notes = unpoisoned(self.notes.lock());
+        if is_shown { notes.insert(note) } else { notes.saw_the_opposite_of(note) }
     }
 
     pub fn outcome(self, fault: Option<Fault>) -> Outcome {

@@ -97,6 +97,7 @@ pub fn extremes(lab: &Lab) -> Result<(), Fault> {
 }
 
 /// Whether a call that waits is awake for most of that time. On a busy machine, one that yields gets little CPU.
+/// `None` if it did not wait, or the system does not tell.
 fn burns_cpu(call: impl FnOnce()) -> Option<bool> {
     let clock = Clock::start();
     let (before, cpu_before) = (SchedulerReading::take(clock)?, os::thread_cpu_ns()?);
@@ -105,7 +106,7 @@ fn burns_cpu(call: impl FnOnce()) -> Option<bool> {
     let span_ns = after.at_ns.saturating_sub(before.at_ns);
     let time = before.account(&after, span_ns, cpu_ns, os::Ticks { user_ns: 0, kernel_ns: 0 });
     let has_waited = span_ns > LONG_WAIT.as_nanos() as u64 / 2;
-    Some(has_waited && (cpu_ns > span_ns / 4 || time.asleep_ns < span_ns / 10))
+    has_waited.then_some(cpu_ns > span_ns / 4 || time.asleep_ns < span_ns / 10)
 }
 
 pub fn idle_cost(lab: &Lab) -> Result<(), Fault> {
@@ -122,12 +123,14 @@ pub fn idle_cost(lab: &Lab) -> Result<(), Fault> {
     }
     // A long spin before a sleep is forgiven if a wait five times as long is mostly asleep.
     let burns = |(sends, call): &(bool, WaitingCall)| {
-        [LONG_WAIT, 5 * LONG_WAIT]
-            .into_iter()
-            .all(|time| while_waiting(lab, *sends, time, |end| burns_cpu(|| call(end))) == Some(Some(true)))
+        let burns_in = |time| while_waiting(lab, *sends, time, |end| burns_cpu(|| call(end))).flatten();
+        Some(burns_in(LONG_WAIT)? && burns_in(5 * LONG_WAIT)?)
     };
-    if calls.iter().any(burns) {
-        lab.note(Note::BurnsCpu);
+    for is_shown in calls.iter().filter_map(burns) {
+        lab.note(Note::BurnsCpu, is_shown);
+        if is_shown {
+            break;
+        }
     }
     Ok(())
 }

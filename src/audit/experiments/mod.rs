@@ -8,7 +8,6 @@ mod lab;
 mod limits;
 
 use std::{
-    collections::BTreeSet,
     sync::mpsc::{self, RecvTimeoutError},
     thread,
     time::Duration,
@@ -18,7 +17,7 @@ use lab::Lab;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    finding::{Fault, FaultKind, Note},
+    finding::{Fault, FaultKind, Notes},
     jobs::flavour_of,
     play::tracker,
     scenario::{FlavourSupport, Side},
@@ -29,8 +28,6 @@ use crate::{
     worker::{Context, Job, JobError},
 };
 
-/// An experiment that takes longer is given up. A call that hangs is left for the scenarios to judge.
-const PATIENCE: Duration = Duration::from_secs(4);
 /// A queue owes nothing after an item's drop has panicked, and may well hang.
 const PATIENCE_AFTER_A_PANIC: Duration = Duration::from_millis(500);
 
@@ -59,12 +56,14 @@ pub struct ExperimentJob {
     pub senders: usize,
     pub receivers: usize,
     pub capacity: Option<usize>,
+    /// It is given up if it takes longer. A call that hangs is left for the scenarios to judge.
+    pub time: Duration,
 }
 
 /// An `Outcome` holds what an experiment found.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Outcome {
-    pub notes: BTreeSet<Note>,
+    pub notes: Notes,
     pub fault: Option<Fault>,
     /// The calls that led to the fault, a line each.
     pub calls: Vec<String>,
@@ -73,7 +72,12 @@ pub struct Outcome {
 }
 
 /// The experiments that apply to a flavour. Growth comes first, while the worker has no freed memory to hide it in.
-pub fn for_flavour(queue: &str, flavour: usize, support: &FlavourSupport) -> Vec<ExperimentJob> {
+pub fn for_flavour(
+    queue: &str,
+    flavour: usize,
+    support: &FlavourSupport,
+    time: Duration,
+) -> Vec<ExperimentJob> {
     let abilities = support.abilities;
     let with_rendezvous = |senders, receivers, least| {
         let rendezvous = Some(Shape::new(senders, receivers, Some(0))).filter(|&shape| support.has(shape));
@@ -107,6 +111,7 @@ pub fn for_flavour(queue: &str, flavour: usize, support: &FlavourSupport) -> Vec
         senders,
         receivers,
         capacity,
+        time,
     };
     plan.flat_map(|(experiment, _, shapes)| shapes.into_iter().map(move |shape| job(experiment, shape)))
         .collect()
@@ -170,9 +175,9 @@ impl Job for ExperimentJob {
             .spawn(run)
             .map_err(|error| refused("a thread", error))?;
         match finished.recv_timeout(if experiment == Experiment::PanickingDrops {
-            PATIENCE_AFTER_A_PANIC
+            self.time.min(PATIENCE_AFTER_A_PANIC)
         } else {
-            PATIENCE
+            self.time
         }) {
             Ok(outcome) => Ok(outcome?),
             Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => {

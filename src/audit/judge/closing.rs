@@ -1,20 +1,21 @@
 //! The rules of closing say that a channel closes once a whole side has gone, and no sooner.
 
-use std::collections::BTreeSet;
-
 use super::{History, ItemCalls, RuleResult, fault};
 use crate::audit::{
     event::CallResult,
-    finding::{FaultKind, Note},
+    finding::{FaultKind, Note, Notes},
     scenario::{Call, Mode},
 };
 
-pub fn check(history: &History, notes: &mut BTreeSet<Note>) -> RuleResult {
+pub fn check(history: &History, notes: &mut Notes) -> RuleResult {
     // A channel with only `try_` calls may be a bare queue, which need not close.
     let must_close = history.iteration.abilities.waits();
     for (index, event) in history.events.iter().enumerate() {
         match (event.call, event.result) {
-            (Call::Recv(_), CallResult::Closed) => check_closed_receive(history, index)?,
+            (Call::Recv(_), CallResult::Closed) => {
+                check_closed_receive(history, index)?;
+                notes.saw_the_opposite_of(Note::NeverCloses);
+            }
             (Call::Send(_), CallResult::Closed) if history.had_a_receiver(event) => {
                 let happened = "A send said closed while a receiver still held its end.";
                 let expected = "Closed only once every receiver has been dropped.";

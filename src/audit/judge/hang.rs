@@ -100,12 +100,15 @@ pub fn diagnose_hang(
     let Some((reason, stuck)) = open_calls.filter_map(|index| Some((reason(&events[index])?, index))).min()
     else {
         let happened = format!("Opening or dropping the channel {never_ended}.");
-        return Fault { is_hang: true, ..Fault::new(FaultKind::NeverReturns, &happened, "It returns.", &[]) };
+        return Fault {
+            rests_on_a_wait: true,
+            ..Fault::new(FaultKind::NeverReturns, &happened, "It returns.", &[])
+        };
     };
     let (kind, expected) = reason.verdict();
     let client = iteration.scenario.name_of(events[stuck].client());
     let happened = format!("The last call of {client} {never_ended}.");
-    let mut fault = Fault { is_hang: true, ..Fault::new(kind, &happened, expected, &[stuck]) };
+    let mut fault = Fault { rests_on_a_wait: true, ..Fault::new(kind, &happened, expected, &[stuck]) };
     if let (HangReason::RetriesFindNoItem, Some(id)) = (reason, owed_item) {
         fault.happened += &format!(" Item {id} was sent and never received.");
         fault.culprits.extend(events.iter().position(|event| event.item == Some(id)));

@@ -1,11 +1,10 @@
 //! The rules of items say that each item arrives once, only if it was sent, and is dropped once.
 
-use std::collections::BTreeSet;
-
-use super::{History, RuleResult, fault};
+use super::{History, ItemCalls, RuleResult, fault};
 use crate::audit::{
-    event::CallResult,
-    finding::{Fault, FaultKind, Note},
+    event::{CallEvent, CallResult},
+    finding::{Fault, FaultKind, Note, Notes},
+    scenario::Call,
 };
 
 const ONE_DROP: &str = "Each item is dropped exactly once, by whoever holds it last.";
@@ -49,33 +48,50 @@ pub fn check_receipts(history: &History) -> RuleResult {
     Ok(())
 }
 
-/// Once every end has gone, each item has been dropped exactly once.
-pub fn check_drops(history: &History) -> RuleResult {
+fn calls_of(item: &ItemCalls) -> Vec<usize> {
+    [item.send].into_iter().chain(item.receipt).collect()
+}
+
+pub fn dropped_again_later() -> Fault {
+    let happened = "An item was dropped a second time, after its channel had gone.";
+    Fault::new(FaultKind::DroppedTwice, happened, ONE_DROP, &[])
+}
+
+pub fn check_second_drops(history: &History) -> RuleResult {
     if !history.iteration.counts_drops {
         return Ok(());
     }
     let tracker = &history.iteration.tracker;
     if tracker.take_stray_drop() {
-        let happened = "An item that had been dropped with an earlier channel was dropped again.";
-        return fault(FaultKind::DroppedTwice, happened, ONE_DROP, &[]);
+        return Err(dropped_again_later());
     }
-    for item in &history.items {
-        let id = item.id;
-        let calls = || Vec::from_iter([item.send].into_iter().chain(item.receipt));
-        match tracker.copies(id) {
-            0 => {}
-            ..0 => return Err(dropped_twice(id, &calls())),
-            1.. => {
-                let happened = format!("Item {id} had not been dropped when every end had.");
-                return fault(FaultKind::Leaked, &happened, ONE_DROP, &calls());
-            }
-        }
+    let twice = history.items.iter().find(|item| tracker.copies(item.id) < 0);
+    twice.map_or(Ok(()), |item| Err(dropped_twice(item.id, &calls_of(item))))
+}
+
+pub fn leaked(id: u32, events: &[CallEvent]) -> Fault {
+    let calls: Vec<_> = (0..events.len()).filter(|&index| events[index].item == Some(id)).collect();
+    let happened = format!("Item {id} had not been dropped when every end had, and was not dropped later.");
+    Fault { rests_on_a_wait: true, ..Fault::new(FaultKind::Leaked, &happened, ONE_DROP, &calls) }
+}
+
+/// Once every end has gone, so has each item.
+pub fn check_leaks(history: &History, notes: &mut Notes) -> RuleResult {
+    let iteration = history.iteration;
+    if !iteration.counts_drops {
+        return Ok(());
+    }
+    if let Some(item) = history.items.iter().find(|item| iteration.tracker.copies(item.id) > 0) {
+        return Err(leaked(item.id, history.events));
+    }
+    if history.items.iter().any(|item| history.was_sent(item) && item.receipt.is_none()) {
+        notes.saw_the_opposite_of(Note::LateDrops);
     }
     Ok(())
 }
 
 /// A channel drops no item that a receiver could still have had, but for one with each cancelled receive.
-pub fn check_losses(history: &History, notes: &mut BTreeSet<Note>) -> RuleResult {
+pub fn check_losses(history: &History, notes: &mut Notes) -> RuleResult {
     let lost: Vec<_> =
         history.items.iter().filter(|item| history.was_destroyed(item) && history.was_sent(item)).collect();
     if let Some(item) = lost.get(history.cancelled_receives) {
@@ -86,6 +102,21 @@ pub fn check_losses(history: &History, notes: &mut BTreeSet<Note>) -> RuleResult
     }
     if !lost.is_empty() {
         notes.insert(Note::CancelLosesItem);
+    } else if history.cancelled_receives > 0 && has_outlived_a_cancelled_receive(history) {
+        notes.saw_the_opposite_of(Note::CancelLosesItem);
     }
     Ok(())
+}
+
+/// Whether an item that was sent before a pending receive was dropped was received after that.
+fn has_outlived_a_cancelled_receive(history: &History) -> bool {
+    let events = history.events;
+    let is_cancelled =
+        |event: &&CallEvent| matches!((event.call, event.result), (Call::Recv(_), CallResult::Cancelled));
+    events.iter().filter(is_cancelled).any(|cancelled| {
+        history.items.iter().any(|item| {
+            events[item.send].ended < cancelled.ended
+                && item.receipt.is_some_and(|receipt| events[receipt].began >= cancelled.ended)
+        })
+    })
 }

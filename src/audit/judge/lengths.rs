@@ -1,12 +1,10 @@
 //! The rules of length compare what a queue says of its length, and of being full or empty, with the least
 //! and the most that it can have held at the time.
 
-use std::collections::BTreeSet;
-
 use super::{History, RuleResult, fault};
 use crate::audit::{
     event::{CallEvent, CallResult},
-    finding::{FaultKind, Note},
+    finding::{FaultKind, Note, Notes},
     scenario::{Call, Mode},
 };
 
@@ -21,7 +19,7 @@ struct CallCounts {
     surely_out: i32,
 }
 
-pub fn check(history: &History, notes: &mut BTreeSet<Note>) -> RuleResult {
+pub fn check(history: &History, notes: &mut Notes) -> RuleResult {
     let totals = totals_by_tick(history.events);
     let capacity = history.iteration.scenario.capacity.map_or(i64::MAX, |capacity| capacity as i64);
     for (index, event) in history.events.iter().enumerate() {
@@ -29,10 +27,26 @@ pub fn check(history: &History, notes: &mut BTreeSet<Note>) -> RuleResult {
         let after = &totals[event.ended as usize];
         let least = (before.surely_in - after.perhaps_out) as i64;
         let most = (after.perhaps_in - before.surely_out) as i64;
+        match (event.call, event.result) {
+            (Call::Send(Mode::Try), CallResult::Refused)
+                if least >= capacity && history.had_a_receiver(event) =>
+            {
+                notes.saw_the_opposite_of(Note::FalselyFull);
+                notes.saw_the_opposite_of(Note::MoreRoom);
+            }
+            // It has filled the channel, with room that receives had made.
+            (Call::Send(Mode::Try), CallResult::Done) if least + 1 == capacity && before.surely_out > 0 => {
+                notes.saw_the_opposite_of(Note::LateRoom);
+            }
+            (Call::Recv(Mode::Try), CallResult::Refused) if most == 0 => {
+                notes.saw_the_opposite_of(Note::FalselyEmpty)
+            }
+            _ => {}
+        }
         let note = match (event.call, event.result) {
             (Call::Send(Mode::Try), CallResult::Refused) if most < capacity => {
                 // The search for an overlap is slow, so it is spared once the note has been made.
-                let is_news = history.had_a_receiver(event) && !notes.contains(&Note::FalselyFull);
+                let is_news = history.had_a_receiver(event) && !notes.contains(Note::FalselyFull);
                 if !is_news || overlaps_a_waiting_send(history, index) {
                     continue;
                 }

@@ -9,13 +9,12 @@ mod lengths;
 mod order;
 mod waiting;
 
-use std::collections::BTreeSet;
-
 pub use hang::diagnose_hang;
+pub use items::{dropped_again_later, leaked};
 
 use super::{
     event::{CallEvent, CallResult},
-    finding::{Fault, FaultKind, Note, Order},
+    finding::{Fault, FaultKind, Notes, Order},
     iteration::Iteration,
     scenario::{Call, Side},
 };
@@ -24,28 +23,25 @@ use super::{
 type RuleResult = Result<(), Fault>;
 
 /// Judges an iteration that has ended. The rules that find the gravest faults come first, but a `known` fault that
-/// leaves the other rules able to judge gives way to one that is new.
+/// leaves the other rules able to judge gives way to one that is new. A leak comes last, since it is only a suspicion
+/// until the item has had time to be dropped.
 pub fn judge(
     iteration: &Iteration,
     events: &[CallEvent],
     order: Order,
     known: &[FaultKind],
-    notes: &mut BTreeSet<Note>,
+    notes: &mut Notes,
 ) -> RuleResult {
     let history = History::of(iteration, events)?;
     items::check_receipts(&history)?;
-    // A leak misleads none of the later rules, as a lost or invented item would.
-    let drops = items::check_drops(&history);
-    if !drops.as_ref().is_err_and(|fault| fault.kind == FaultKind::Leaked && known.contains(&fault.kind)) {
-        drops.clone()?;
-    }
+    items::check_second_drops(&history)?;
     closing::check(&history, notes)?;
     items::check_losses(&history, notes)?;
     let rest = [
         waiting::check(&history),
         order::check(&history, if iteration.abilities.keeps_no_order { Order::Any } else { order }, notes),
         lengths::check(&history, notes),
-        drops,
+        items::check_leaks(&history, notes),
     ];
     let faults = rest.into_iter().filter_map(Result::err);
     faults.min_by_key(|fault| known.contains(&fault.kind)).map_or(Ok(()), Err)

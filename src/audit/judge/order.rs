@@ -1,10 +1,10 @@
 //! The rule of order says that no item overtakes another: if one was wholly sent before another's send began,
 //! the other is not wholly received before the first one's receive begins.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::{History, RuleResult, Span};
-use crate::audit::finding::{Fault, FaultKind, Note, Order};
+use crate::audit::finding::{Fault, FaultKind, Note, Notes, Order};
 
 /// `ItemSpans` say when one item went into the queue and when it came out.
 #[derive(Clone, Copy)]
@@ -15,7 +15,7 @@ struct ItemSpans {
     received: Span,
 }
 
-pub fn check(history: &History, order: Order, notes: &mut BTreeSet<Note>) -> RuleResult {
+pub fn check(history: &History, order: Order, notes: &mut Notes) -> RuleResult {
     // A cancelled receive may put its item back behind later ones.
     if order == Order::Any || history.cancelled_receives > 0 {
         return Ok(());
@@ -33,12 +33,24 @@ pub fn check(history: &History, order: Order, notes: &mut BTreeSet<Note>) -> Rul
     {
         return Err(reordered(history, from_one_sender));
     }
-    let Some(across_senders) = across_senders else { return Ok(()) };
+    let Some(across_senders) = across_senders else {
+        if item_spans.array_windows().any(|pair| shows_one_order(history, pair)) {
+            notes.saw_the_opposite_of(Note::OrderBySender);
+        }
+        return Ok(());
+    };
     if order == Order::Total {
         return Err(Fault { is_only_across_senders: true, ..reordered(history, across_senders) });
     }
     notes.insert(Note::OrderBySender);
     Ok(())
+}
+
+/// Whether two senders' items were queued together, and came out in the order in which they went in.
+fn shows_one_order(history: &History, [first, second]: &[ItemSpans; 2]) -> bool {
+    let sender = |spans: &ItemSpans| history.events[history.items[spans.item as usize].send].client;
+    let calls = [first.sent, second.sent, first.received, second.received];
+    sender(first) != sender(second) && calls.is_sorted_by(|earlier, later| earlier.ended <= later.began)
 }
 
 /// Looks for overtaking among the items of each sender, of each receiver, of each pair, or of all. Within one

@@ -27,7 +27,7 @@ fn happened(calls: &[(Call, u32)]) -> String {
         wall_us: 0,
     };
     let events: Vec<_> = calls.iter().zip(0..).map(event).collect();
-    let verdict = judge(&iteration, &events, Order::Total, &[], &mut BTreeSet::new());
+    let verdict = judge(&iteration, &events, Order::Total, &[], &mut Notes::default());
     verdict.map_or_else(|fault| fault.happened, |()| "fine".into())
 }
 

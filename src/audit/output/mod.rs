@@ -30,7 +30,7 @@ pub struct Commands {
 pub fn text(result: &AuditResult, commands: &Commands) -> String {
     let mut out = faults_text(result, commands);
     out += &paragraph("  progress: ", &progress_text(&result.progress));
-    for note in &result.notes {
+    for note in &result.notes.shown {
         out += &paragraph(
             "  note:     ",
             &format!("{}. That is allowed, but may surprise a caller.", note.description()),
@@ -52,20 +52,22 @@ pub fn text(result: &AuditResult, commands: &Commands) -> String {
     if !others.is_empty() {
         tried += &format!(" It also made {others}.");
     }
+    if result.cut_short > 0 {
+        tried += &format!(
+            " It cut {} short for lack of time; a longer --for would try more.",
+            counted(result.cut_short, "slow test")
+        );
+    }
     out += &paragraph("  tried:    ", &tried);
     out += &paragraph("  stepped:  ", &coverage_text(&result.stepped));
-    let was_looked_for = |note: &&Note| {
-        (if note.needs_an_experiment() { result.has_all_experiments } else { result.calls > 0 })
-            && result.flavours.iter().any(|flavour| note.applies_to(flavour.abilities))
-    };
-    let absent = Note::ALL
-        .iter()
-        .filter(was_looked_for)
-        .filter(|note| result.passed() && !result.notes.contains(note));
-    for (line, note) in absent.enumerate() {
+    for (line, note) in also_ok(result).enumerate() {
         out += &format!("  {:10}{}\n", if line == 0 { "also ok:" } else { "" }, note.absence());
     }
     out
+}
+
+fn also_ok(result: &AuditResult) -> impl Iterator<Item = Note> {
+    result.notes.absent().filter(|_| result.passed())
 }
 
 /// The verdict and each fault's story, which is all that a replay has to tell.
@@ -151,7 +153,7 @@ pub fn json(result: &AuditResult, commands: &Commands) -> Value {
     let faults: Vec<_> =
         result.findings.iter().map(|finding| finding_json(result, finding, commands)).collect();
     let notes: Vec<_> =
-        result.notes.iter().map(|note| json!({"kind": note, "meaning": note.description()})).collect();
+        result.notes.shown.iter().map(|note| json!({"kind": note, "meaning": note.description()})).collect();
     let Coverage { schedules, scenarios, complete, obstacle, .. } = &result.stepped;
     json!({
         "name": result.queue,
@@ -165,10 +167,12 @@ pub fn json(result: &AuditResult, commands: &Commands) -> Value {
             "calls": result.calls,
             "long_runs": result.long_runs,
             "experiments": result.experiments,
+            "cut_short": result.cut_short,
             "stepped": {"schedules": schedules, "scenarios": scenarios, "complete": complete, "stopped_because": obstacle},
         },
         "faults": faults,
         "notes": notes,
+        "also_ok": also_ok(result).map(|note| json!({"not": note, "meaning": note.absence()})).collect::<Vec<_>>(),
     })
 }
 

@@ -7,7 +7,7 @@ use std::{
     future::poll_fn,
     hint::spin_loop,
     ops::Range,
-    sync::atomic::Ordering::SeqCst,
+    sync::atomic::Ordering::{Relaxed, SeqCst},
     task::Poll,
     thread,
     time::{Duration, Instant},
@@ -120,7 +120,7 @@ impl<'a> Actor<'a> {
                 return false;
             }
             for _ in 0..step.times {
-                if !self.call(end, step.call).await {
+                if self.is_called_off() || !self.call(end, step.call).await {
                     self.iteration.has_failed.store(true, SeqCst);
                     return false;
                 }
@@ -151,7 +151,11 @@ impl<'a> Actor<'a> {
     pub fn in_call<R>(&self, call: impl FnOnce() -> R) -> R {
         let is_recorded =
             self.iteration.scenario.schedule == Threading::Stepped && self.mark_a_call() == Some(RECORDED);
-        ended_if_recorded(is_recorded, || in_queue!(call()))
+        let result = ended_if_recorded(is_recorded, || in_queue!(call()));
+        // Relaxed: only this client writes the count, and the monitor asks only how it has changed, milliseconds later.
+        let returns = &self.iteration.logs[self.client].returns;
+        returns.store(returns.load(Relaxed) + 1, Relaxed);
+        result
     }
 
     #[inline(always)]

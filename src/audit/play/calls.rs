@@ -5,10 +5,7 @@
 use std::{
     sync::{
         Arc,
-        atomic::{
-            AtomicBool,
-            Ordering::{Relaxed, SeqCst},
-        },
+        atomic::{AtomicBool, Ordering::SeqCst},
         mpsc::{RecvTimeoutError, TryRecvError},
     },
     task::{Context, Poll, Wake, Waker},
@@ -31,8 +28,8 @@ use crate::{
 
 /// A thread retries this often before it lets others go on, since a race needs it to be in the call.
 const EAGER_TRIES: u64 = 200;
-/// After this many tries a thread has probably met a hang, and sleeps between tries to spare the machine.
-const HOPELESS_TRIES: u64 = 20_000;
+/// While no call ends, a thread leaves this gap before it repeats one. That also spares the machine during a hang.
+const GAP: Duration = Duration::from_millis(1);
 const MOST_LEN_POLLS: u64 = 20_000;
 pub const HAS_CALLS: &str = "a scenario makes only the calls that its queue has";
 
@@ -205,7 +202,7 @@ impl Actor<'_> {
                 os::sleep_precisely(Duration::from_micros(5 + self.dice.below(20) as u64));
             }
             highest = highest.max(self.in_call(|| (self.queue.len)(end)));
-            self.count_attempt(polls + 1);
+            self.give_way();
             if self.shares_its_thread() || !sleeps && (polls + 1) % EAGER_TRIES == 0 {
                 pause().await;
             }
@@ -221,21 +218,20 @@ impl Actor<'_> {
         CallResult::Garbled { token: (!self.iteration.counts_drops).then(|| item.token()) }
     }
 
-    fn count_attempt(&self, tries: u64) {
-        // Relaxed: the monitor asks only whether the count has changed, milliseconds later.
-        self.iteration.logs[self.client].attempts.store(tries, Relaxed);
+    /// Goes between the repeats of a call. Returns whether it left a gap.
+    fn give_way(&self) -> bool {
+        let gives_way = self.runs_beside_others() && self.iteration.stands_still.load(SeqCst);
+        if gives_way {
+            thread::sleep(GAP);
+        }
+        gives_way
     }
 
     /// Follows a try that failed. Returns true if it let others go on, and so it is time to ask whether
     /// trying again is in vain.
     async fn back_off(&self, tries: u64) -> bool {
-        self.count_attempt(tries);
-        if self.runs_beside_others() {
-            match tries {
-                ..=EAGER_TRIES => return false,
-                HOPELESS_TRIES.. => thread::sleep(Duration::from_millis(1)),
-                _ => {}
-            }
+        if !self.give_way() && self.runs_beside_others() && tries <= EAGER_TRIES {
+            return false;
         }
         pause().await;
         true
@@ -303,6 +299,9 @@ impl Actor<'_> {
                     pause().await;
                 }
                 break None;
+            }
+            if self.give_way() || self.is_called_off() {
+                needless_polls = needless_polls.min(1);
             }
             if needless_polls == 0 || self.shares_its_thread() {
                 pause().await;

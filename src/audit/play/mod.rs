@@ -2,14 +2,15 @@
 //! The calling thread never touches the queue, so it can always report a hang.
 
 mod actor;
+mod aside;
 mod batches;
 mod calls;
+mod late_drops;
 mod monitor;
 mod runner;
 pub mod stepped;
 
 use std::{
-    collections::BTreeSet,
     sync::{Arc, atomic::AtomicBool, mpsc},
     thread,
     time::Duration,
@@ -19,7 +20,7 @@ pub use runner::Runner;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    finding::{Fault, FaultKind, Note, Order},
+    finding::{Fault, FaultKind, Notes, Order},
     iteration::{Iteration, KnownRoom},
     scenario::Scenario,
 };
@@ -35,10 +36,14 @@ pub struct PlayLimits {
     pub repeat: Repeat,
     /// An iteration that stands still for this long has hung.
     pub patience: Duration,
-    /// After this long, an iteration that is merely slow is called off.
+    /// After this long, an iteration that is slow is called off at its next move, once it has made a few.
+    pub slow_after: Duration,
+    /// After this long, it is called off whatever it is doing.
     pub timeout: Duration,
+    /// A call that is still running then gets this long to return, before its thread is abandoned.
+    pub grace: Duration,
     pub order: Order,
-    /// A hang that looks like one of these has been reported already, and is not waited out again.
+    /// A leak or a hang that looks like one of these has been reported already, and is not waited out again.
     pub known_faults: Vec<FaultKind>,
 }
 
@@ -56,14 +61,17 @@ pub struct PlaySummary {
     /// The iterations that ended and were judged.
     pub iterations: u64,
     pub calls: u64,
-    pub notes: BTreeSet<Note>,
+    pub notes: Notes,
     pub fault: Option<Fault>,
     /// A thread could not be stopped, and is still running.
     pub abandoned: bool,
     /// The queue gave no length at the end of a long scenario, with no other call running.
     pub lacks_len: bool,
-    /// A long scenario had no time for all its items.
+    /// The queue was too slow for all of the scenario.
     pub ran_out_of_time: bool,
+    /// It was called off at what looked like a known hang.
+    pub met_a_known_hang: bool,
+    pub waited_for_drops: Duration,
 }
 
 /// A `PlayError` says why a scenario could not be played. It is never a fault of the queue.
@@ -119,7 +127,7 @@ pub fn play(
         // A damaged heap often shows only as a thread exits, and the next scenario must not be blamed.
         threads.into_iter().for_each(|thread| drop(thread.join()));
     }
-    let summary = runner.finish();
+    let summary = runner.finish(interrupt);
     if monitor::is_interrupted(interrupt) {
         return Err(PlayError::Interrupted);
     }

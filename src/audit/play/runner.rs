@@ -2,11 +2,10 @@
 //! start each one together from a spinning gate, since new threads for each would seldom overlap.
 
 use std::{
-    collections::BTreeSet,
     hint::spin_loop,
     pin::pin,
     sync::{
-        Mutex, Once, RwLock,
+        Arc, Mutex, RwLock,
         atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst},
     },
     task::{Context, Waker},
@@ -14,14 +13,18 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{PlayError, PlayLimits, PlaySummary, Repeat, actor::Actor};
+use super::{
+    PlayError, PlayLimits, PlaySummary, Repeat,
+    actor::Actor,
+    aside::SideExperiments,
+    late_drops::{self, Undropped},
+};
 use crate::{
     audit::{
         event::{CallEvent, CallResult},
-        finding::{Fault, FaultKind, Note},
+        finding::{Fault, FaultKind, Note, Notes},
         iteration::Iteration,
         judge::judge,
-        room::LateRoom,
         scenario::{Call, Threading},
     },
     measure::os,
@@ -30,6 +33,7 @@ use crate::{
         blame::in_queue,
         erased::{End, ErasedQueue},
         handle::Handles,
+        pulse::{Pulse, beat, drop_each},
     },
     sync::unpoisoned,
     threads::{ThreadError, catch_panic},
@@ -37,9 +41,12 @@ use crate::{
 
 /// A preempted scenario has this many threads that do nothing but wake and take a core.
 const PREEMPTERS: usize = 2;
+const PREEMPTERS_REST: Duration = Duration::from_millis(10);
 /// A timer interrupts at most this long after it is due.
 const MOST_TIMER_LAG_NS: usize = 5_000;
 const SPINS_BEFORE_YIELDING: u64 = 60;
+/// An item gets as long to be dropped as a call gets to return, up to this.
+const LONGEST_WAIT_FOR_A_DROP: Duration = Duration::from_secs(2);
 /// The value of `Runner::opened` once there will be no more iterations.
 const OVER: u64 = u64::MAX;
 
@@ -51,7 +58,10 @@ pub struct Runner {
     pub thread_ids: Mutex<Vec<u32>>,
     /// The judge is at work, so no call is, and standing still is no hang.
     pub is_judging: AtomicBool,
-    queue: ErasedQueue,
+    /// Beats between the calls that no client makes, which open and drop the queue.
+    pub pulse: Arc<Pulse>,
+    pub side_experiments: SideExperiments,
+    pub queue: ErasedQueue,
     began: Instant,
     /// The threads that play clients. They come before the preempters.
     playing_threads: usize,
@@ -65,7 +75,7 @@ pub struct Runner {
     finished: AtomicUsize,
     /// When a preempter's timer is next due, in nanoseconds from `began`.
     next_preemption_ns: AtomicU64,
-    room_experiment: Once,
+    pub(super) undropped: Mutex<Vec<Undropped>>,
     summary: Mutex<Result<PlaySummary, PlayError>>,
 }
 
@@ -86,6 +96,8 @@ impl Runner {
             limits,
             thread_ids: Mutex::default(),
             is_judging: false.into(),
+            pulse: Arc::default(),
+            side_experiments: SideExperiments::default(),
             queue,
             began: Instant::now(),
             playing_threads,
@@ -94,7 +106,7 @@ impl Runner {
             ready: 0.into(),
             finished: 0.into(),
             next_preemption_ns: 0.into(),
-            room_experiment: Once::new(),
+            undropped: Mutex::default(),
             summary: Mutex::new(Ok(PlaySummary::default())),
         }
     }
@@ -109,35 +121,23 @@ impl Runner {
         self.opened.load(SeqCst) << 32 | u64::from(self.iteration.tracker.now())
     }
 
-    /// Begins the experiment on this shape's room, unless it has been made. It calls the queue, so it has a thread
-    /// that nobody waits for. Its result releases any client that was rightly waiting.
-    pub fn find_out_about_room(&self) {
-        let known_room = self.iteration.known_room.clone();
-        if known_room.get().is_some() {
-            return;
+    pub fn update_summary(&self, update: impl FnOnce(&mut PlaySummary)) {
+        if let Ok(summary) = &mut *unpoisoned(self.summary.lock()) {
+            update(summary);
         }
-        self.room_experiment.call_once(|| {
-            let queue = self.queue.clone();
-            let scenario = self.iteration.scenario.clone();
-            let experiment = move || {
-                known_room.set(catch_panic(&mut || Ok(LateRoom::of(&queue, &scenario))).ok().flatten())
-            };
-            // Without the thread, the standstill is judged as that of any other channel.
-            let _ = thread::Builder::new().name("room".into()).spawn(experiment);
-        });
     }
 
     /// Tells every thread to leave as soon as it can.
     pub fn call_off(&self) {
         self.iteration.is_called_off.store(true, SeqCst);
         self.opened.store(OVER, SeqCst);
+        self.pulse.stop();
+        self.side_experiments.pulse.stop();
     }
 
     /// Ends the play with a fault. The first one stands, since it may have caused the others.
     pub fn report_fault(&self, fault: Fault, events: Vec<CallEvent>) {
-        if let Ok(summary) = &mut *unpoisoned(self.summary.lock()) {
-            summary.fault.get_or_insert(Fault { events, ..fault });
-        }
+        self.update_summary(|summary| _ = summary.fault.get_or_insert(Fault { events, ..fault }));
         self.call_off();
     }
 
@@ -147,18 +147,28 @@ impl Runner {
         self.call_off();
     }
 
-    /// Takes the summary, once every thread has left or been abandoned.
-    pub fn finish(&self) -> Result<PlaySummary, PlayError> {
+    /// Takes the summary, once every thread has left or been abandoned, and any late drops have come.
+    pub fn finish(&self, interrupt: &AtomicBool) -> Result<PlaySummary, PlayError> {
+        self.side_experiments.pulse.stop();
         if let Ok(mut handles) = self.handles.try_write() {
             // A queue that has been left open might not return from its drop.
             std::mem::forget(handles.take());
         }
-        std::mem::replace(&mut *unpoisoned(self.summary.lock()), Err(PlayError::Interrupted))
+        let mut summary =
+            std::mem::replace(&mut *unpoisoned(self.summary.lock()), Err(PlayError::Interrupted))?;
+        let undropped = std::mem::take(&mut *unpoisoned(self.undropped.lock()));
+        if summary.fault.is_none() && !undropped.is_empty() {
+            let wait = self.limits.patience.min(LONGEST_WAIT_FOR_A_DROP);
+            let times = [wait, self.limits.timeout.saturating_sub(self.began.elapsed())];
+            late_drops::settle(&self.queue, &self.iteration, &undropped, times, interrupt, &mut summary);
+        }
+        Ok(summary)
     }
 
     /// Does the whole work of one of the scenario's threads.
     pub fn run_thread(&self, thread: usize) {
         unpoisoned(self.thread_ids.lock()).extend(os::thread_id());
+        self.pulse.attach();
         if self.iteration.scenario.schedule == Threading::Preempted {
             confine_to_two_cpus();
         }
@@ -222,6 +232,10 @@ impl Runner {
     fn preempt(&self, seed: Seed) {
         let mut dice = Dice::new(seed);
         while !self.is_over() {
+            if self.iteration.stands_still.load(SeqCst) {
+                // A thread that is interrupted all the time would look as if it were waiting.
+                thread::sleep(PREEMPTERS_REST);
+            }
             let sleep = Duration::from_micros(10 + dice.below(20) as u64);
             self.next_preemption_ns.store((self.began.elapsed() + sleep).as_nanos() as u64, SeqCst);
             os::sleep_precisely(sleep);
@@ -261,12 +275,11 @@ impl Runner {
             Ok(handles) => handles,
             Err(error) => return self.give_up(PlayError::Unopened(error)),
         };
+        beat();
         // A channel cannot close while an end that no client holds is still alive.
         if !self.queue.is_queue && scenario.clients.len() < layout.threads() {
             let held: Vec<_> = (0..scenario.clients.len()).map(|client| scenario.thread_of(client)).collect();
-            for spare in (0..layout.threads()).filter(|thread| !held.contains(thread)) {
-                in_queue!(drop(handles(spare)));
-            }
+            drop_each((0..layout.threads()).filter(|thread| !held.contains(thread)).map(&handles));
         }
         *unpoisoned(self.handles.write()) = Some(handles);
         // `OVER` stays, since adding to it overflows.
@@ -275,7 +288,9 @@ impl Runner {
 
     pub(super) fn take_end(&self, client: usize) -> HeldEnd {
         let thread = self.iteration.scenario.thread_of(client);
-        HeldEnd { client, end: unpoisoned(self.handles.read()).as_ref().map(|handles| handles(thread)) }
+        let end = unpoisoned(self.handles.read()).as_ref().map(|handles| handles(thread));
+        beat();
+        HeldEnd { client, end }
     }
 
     pub(super) fn actor(&self, client: usize, seed: Seed) -> Actor<'_> {
@@ -330,6 +345,7 @@ impl Runner {
     pub(super) fn conclude(&self, number: u64) {
         let handles = unpoisoned(self.handles.write()).take();
         in_queue!(drop(handles));
+        beat();
         if self.is_over() {
             return;
         }
@@ -350,29 +366,27 @@ impl Runner {
     fn judge_iteration(&self) {
         let iteration = &self.iteration;
         let events = iteration.take_events();
-        let mut notes = BTreeSet::new();
+        let mut notes = Notes::default();
         let PlayLimits { order, known_faults, .. } = &self.limits;
-        let mut verdict = judge(iteration, &events, *order, known_faults, &mut notes);
-        if verdict.as_ref().is_err_and(|fault| fault.kind == FaultKind::Leaked)
-            && !known_faults.contains(&FaultKind::Leaked)
-        {
-            // A channel may leave its last drops to a thread of its own.
-            thread::sleep(self.limits.patience / 20);
-            verdict = judge(iteration, &events, *order, known_faults, &mut notes);
+        let verdict = judge(iteration, &events, *order, known_faults, &mut notes);
+        if iteration.late_room().is_some() {
+            notes.insert(Note::LateRoom);
         }
-        if let Ok(summary) = &mut *unpoisoned(self.summary.lock()) {
+        self.update_summary(|summary| {
             summary.iterations += 1;
             summary.calls += events.len() as u64;
-            summary.notes.append(&mut notes);
-            summary.notes.extend(iteration.late_room().map(|_| Note::LateRoom));
+            summary.notes.extend(&notes);
             if iteration.scenario.long.is_some() {
                 let last_len = events.iter().rfind(|event| event.call == Call::Len);
                 summary.lacks_len = last_len.is_some_and(|event| event.result == CallResult::Done);
-                summary.ran_out_of_time = iteration.ran_out_of_time.load(SeqCst);
+                summary.ran_out_of_time |= iteration.ran_out_of_time.load(SeqCst);
             }
-        }
-        if let Err(fault) = verdict {
-            self.report_fault(fault, events);
+        });
+        match verdict {
+            Ok(()) => {}
+            Err(fault) if fault.kind != FaultKind::Leaked => self.report_fault(fault, events),
+            Err(_) if known_faults.contains(&FaultKind::Leaked) => {}
+            Err(_) => unpoisoned(self.undropped.lock()).push(Undropped::of(iteration, events)),
         }
     }
 }

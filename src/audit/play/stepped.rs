@@ -17,12 +17,16 @@ use crate::{
         stepping::marks::{Mark, MarkKind},
     },
     strategy::erased::ErasedQueue,
+    sync::unpoisoned,
     threads::catch_panic,
 };
 
-/// The conductor's commands. The second also opens the next iteration, unless there is a fault.
+/// The conductor's commands. Concluding also opens the next iteration, unless there is a fault or an item is still alive.
 pub const OPEN: u32 = 1;
 pub const CONCLUDE: u32 = 2;
+pub const CONCLUDE_IGNORING_LEAKS: u32 = 3;
+/// A queue that can be stepped has no thread of its own, so only its further use can bring a late drop.
+const WAIT_FOR_A_DROP: Duration = Duration::from_millis(200);
 
 impl Runner {
     pub fn stepped(queue: &ErasedQueue, scenario: Scenario, order: Order) -> Result<Runner, PlayError> {
@@ -32,7 +36,9 @@ impl Runner {
             Iteration::new(scenario, queue.abilities(), super::tracker()?, KnownRoom::new(room.into()));
         let limits = PlayLimits {
             repeat: Repeat::Times(u64::MAX),
-            patience: Duration::ZERO,
+            patience: WAIT_FOR_A_DROP,
+            slow_after: Duration::MAX,
+            grace: Duration::ZERO,
             timeout: Duration::MAX,
             order,
             known_faults: Vec::new(),
@@ -47,8 +53,18 @@ impl Runner {
             self.with_ends(|held_ends| match command {
                 _ if is_a_client => self.play_stepped(thread, held_ends),
                 OPEN => self.open(),
-                _ => self.conclude(0),
+                _ => self.conclude_stepped(command == CONCLUDE_IGNORING_LEAKS),
             });
+        }
+    }
+
+    fn conclude_stepped(&self, ignores_leaks: bool) {
+        self.conclude(0);
+        let mut undropped = unpoisoned(self.undropped.lock());
+        if ignores_leaks {
+            undropped.clear();
+        } else if !undropped.is_empty() {
+            self.call_off();
         }
     }
 

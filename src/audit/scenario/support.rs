@@ -1,5 +1,10 @@
 //! Before any scenario is made, the audit finds out which shapes a queue opens.
 
+use std::{
+    cmp::Reverse,
+    time::{Duration, Instant},
+};
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -10,6 +15,7 @@ use crate::{
         channel::Shape,
         erased::{Abilities, ErasedQueue},
         handle::OpenError,
+        pulse::{beat, drop_each},
     },
     threads::ThreadError,
 };
@@ -25,30 +31,55 @@ pub struct FlavourSupport {
     pub abilities: Abilities,
     /// Senders, receivers and capacity. `Shape` is public, and so is kept free of serde.
     shapes: Vec<(usize, usize, Option<usize>)>,
+    /// There was no time to ask it for every shape.
+    pub is_partial: bool,
+    /// The longest that it took to open a shape and drop it.
+    pub slowest: Duration,
 }
 
 impl FlavourSupport {
-    /// Opens the queue in every shape. That may hang or crash, so this runs under a supervisor.
-    pub fn of(queue: &ErasedQueue) -> Result<FlavourSupport, ThreadError> {
-        let abilities = queue.abilities();
-        let mut shapes = Vec::new();
-        let capacities = CAPACITIES.map(Some).into_iter().chain([None]);
-        // Only waiting calls can meet at a rendezvous.
-        for capacity in capacities.filter(|&capacity| capacity != Some(0) || abilities.waits()) {
-            for senders in 1..=MOST_A_SIDE {
-                for receivers in 1..=MOST_A_SIDE {
-                    let layout =
-                        Layout { senders: 0..senders, receivers: senders..senders + receivers, capacity };
-                    match (queue.open)(&layout, 0) {
-                        Ok(handles) => in_queue!(drop(handles)),
-                        Err(OpenError::NoSuchShape) => continue,
-                        Err(mistake) => return Err(mistake.into()),
-                    }
-                    shapes.push((senders, receivers, capacity));
+    /// Opens each flavour in every shape, the most telling first. Once `time` is up, it goes on only until one has opened.
+    /// That may hang or crash, so a watcher must take this thread's pulse.
+    pub fn of_each(flavours: &[ErasedQueue], time: Duration) -> Result<Vec<FlavourSupport>, ThreadError> {
+        let unasked = |queue: &ErasedQueue| FlavourSupport {
+            abilities: queue.abilities(),
+            shapes: Vec::new(),
+            is_partial: false,
+            slowest: Duration::ZERO,
+        };
+        let mut supports: Vec<_> = flavours.iter().map(unasked).collect();
+        let began = Instant::now();
+        for shape in shapes_by_weight() {
+            let is_late = began.elapsed() > time && supports.iter().any(|support| !support.shapes.is_empty());
+            for (support, queue) in supports.iter_mut().zip(flavours) {
+                support.is_partial = is_late;
+                // Only waiting calls can meet at a rendezvous.
+                if !is_late && beat() && (shape.capacity != Some(0) || support.abilities.waits()) {
+                    support.ask_for(queue, shape)?;
                 }
             }
         }
-        Ok(FlavourSupport { abilities, shapes })
+        for support in &mut supports {
+            support.shapes.sort_by_key(|&(senders, receivers, capacity)| {
+                (capacity.unwrap_or(usize::MAX), senders, receivers)
+            });
+        }
+        Ok(supports)
+    }
+
+    fn ask_for(&mut self, queue: &ErasedQueue, shape: Shape) -> Result<(), ThreadError> {
+        let layout = Layout::one_way(shape);
+        let began = Instant::now();
+        let handles = match (queue.open)(&layout, 0) {
+            Err(OpenError::NoSuchShape) => return Ok(()),
+            opened => opened?,
+        };
+        // A `Queue`'s handles are made only for the threads that use them.
+        drop_each((0..layout.threads()).filter(|_| !queue.is_queue).map(&handles));
+        in_queue!(drop(handles));
+        self.slowest = self.slowest.max(began.elapsed());
+        self.shapes.push((shape.senders, shape.receivers, shape.capacity));
+        Ok(())
     }
 
     pub fn shapes(&self) -> impl ExactSizeIterator<Item = Shape> {
@@ -78,6 +109,17 @@ impl FlavourSupport {
         });
         chosen.expect("the draw is below the sum of the weights")
     }
+}
+
+fn shapes_by_weight() -> Vec<Shape> {
+    let mut shapes = Vec::new();
+    for capacity in CAPACITIES.map(Some).into_iter().chain([None]) {
+        for senders in 1..=MOST_A_SIDE {
+            shapes.extend((1..=MOST_A_SIDE).map(|receivers| Shape::new(senders, receivers, capacity)));
+        }
+    }
+    shapes.sort_by_key(|&shape| Reverse(weight(shape)));
+    shapes
 }
 
 /// Few ends and a small or absent bound are the likeliest, since they reach the edge cases soonest.

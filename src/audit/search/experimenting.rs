@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{EXPERIMENTS_END, Origin, Search, TestCase};
+use super::{AuditResult, EXPERIMENTS_END, Origin, Search, TestCase};
 use crate::{
     audit::{
         experiments::{self, Experiment, ExperimentJob, Outcome},
@@ -13,47 +13,54 @@ use crate::{
         scenario::{Threading, generate},
     },
     spec::Dice,
-    worker::JobError,
+    worker::{JobError, Status},
 };
 
 /// About half of so many random scenarios take turns on one thread.
 const EARLY_DRAWS: u64 = 1_500;
+/// An experiment may take two fifths of the search's time, within these bounds.
+const LEAST_FOR_AN_EXPERIMENT: Duration = Duration::from_millis(400);
+const MOST_FOR_AN_EXPERIMENT: Duration = Duration::from_secs(30);
 
 impl Search<'_, '_> {
     pub(super) fn experiment(&mut self, usable: &[usize]) -> Result<(), JobError> {
         let end = self.end_of_part(EXPERIMENTS_END);
+        let time = (self.options.time * 2 / 5).clamp(LEAST_FOR_AN_EXPERIMENT, MOST_FOR_AN_EXPERIMENT);
         let of_flavour = |&flavour: &usize| {
-            experiments::for_flavour(&self.result.queue, flavour, &self.result.flavours[flavour])
+            experiments::for_flavour(&self.result.queue, flavour, &self.result.flavours[flavour], time)
         };
         let mut jobs: VecDeque<_> = usable.iter().flat_map(of_flavour).collect();
-        let mut is_whole = true;
-        while self.spent_searching() < end
+        while self.has_time_before(end)
             && !self.has_found_its_goal()
             && let Some(job) = jobs.pop_front()
         {
             let began = Instant::now();
             let outcome = self.run_experiment(&job)?;
-            self.result.experiments += 1;
-            self.result.notes.extend(outcome.notes);
+            // One whose items panic may rightly hang.
+            let is_cut_short = outcome.abandoned && job.experiment != Experiment::PanickingDrops;
+            self.result.experiments += u64::from(!is_cut_short);
+            self.result.cut_short += u64::from(is_cut_short);
+            self.result.notes.extend(&outcome.notes);
             if outcome.abandoned || outcome.fault.is_some() {
                 self.workers.end_processes();
                 self.spent_otherwise += began.elapsed();
             }
-            // Whatever hung here would hang the rest of this flavour's too.
-            if outcome.abandoned && job.experiment != Experiment::PanickingDrops {
+            // Whatever held this one up would hold up the rest of this flavour's too.
+            if is_cut_short {
                 jobs.retain(|later| later.flavour != job.flavour);
-                is_whole = false;
             }
             if let Some(fault) = outcome.fault.filter(|fault| !self.result.has_found(fault.kind)) {
                 self.add(fault, Origin::Experiment(job, outcome.calls));
             }
         }
-        self.result.has_all_experiments = is_whole && jobs.is_empty();
         Ok(())
     }
 
     fn run_experiment(&mut self, job: &ExperimentJob) -> Result<Outcome, JobError> {
-        match self.workers.run(job) {
+        match self.workers.run_until(job, self.cut_off()) {
+            Err(JobError::Queue { status: Status::TimedOut, .. }) => {
+                Ok(Outcome { abandoned: true, ..Outcome::default() })
+            }
             // A panic while another unwinds aborts the process, which harms no memory.
             Err(JobError::Queue { reason, .. })
                 if job.experiment == Experiment::PanickingDrops && reason.contains("SIGABRT") =>
@@ -85,13 +92,11 @@ impl Search<'_, '_> {
             test_cases.extend(scenarios.map(|scenario| TestCase { flavour, scenario }));
         }
         test_cases.sort_by_key(|test_case| test_case.scenario.earlier > 256);
-        let known_faults = self.result.findings.len();
+        let setbacks = |result: &AuditResult| (result.findings.len(), result.cut_short);
+        let before = setbacks(&self.result);
         for test_case in test_cases {
-            // Once one has failed, so would most of the rest.
-            if self.spent_searching() >= end
-                || self.result.findings.len() > known_faults
-                || self.has_found_its_goal()
-            {
+            // Once one has failed or been too slow, so would most of the rest.
+            if !self.has_time_before(end) || setbacks(&self.result) != before || self.has_found_its_goal() {
                 break;
             }
             if self.play_and_judge(test_case, Duration::ZERO)? {
@@ -107,7 +112,7 @@ impl Search<'_, '_> {
         let mut dice = Dice::new(self.options.seed.child(0));
         let draws = self.options.scenarios.unwrap_or(EARLY_DRAWS);
         for (number, &flavour) in (0..draws).zip(usable.iter().cycle()) {
-            if self.spent_searching() >= end || self.has_found_its_goal() {
+            if !self.has_time_before(end) || self.has_found_its_goal() {
                 break;
             }
             let test_case = self.next_test_case(flavour, number, &mut dice);

@@ -1,9 +1,11 @@
 //! The search audits one queue from the supervisor's side. It chooses the scenarios and a worker plays
 //! them, so a crash or a hang loses nothing but that worker.
 
+mod budget;
 mod cuts;
 mod experimenting;
 mod long_runs;
+mod opening;
 mod racy_room;
 mod result;
 mod shrink;
@@ -17,9 +19,9 @@ use std::{
 pub use result::{AuditResult, Finding, Origin, TestCase};
 
 use super::{
-    finding::{Fault, FaultKind, Kind, Order},
-    jobs::{FlavoursJob, ScenarioJob},
-    play::{PlayLimits, PlaySummary, Repeat},
+    finding::{Fault, FaultKind, Kind, Note, Order},
+    jobs::ScenarioJob,
+    play::{PlayLimits, PlaySummary},
     scenario::{
         Ingredient, Scenario, Threading,
         generate::{self, AllowedCalls},
@@ -27,19 +29,15 @@ use super::{
 };
 use crate::{
     spec::{Dice, Seed},
-    worker::{JobError, Workers, limit_workers_output},
+    worker::{JobError, Status, Workers, limit_workers_output},
 };
 
 /// A scenario with threads is repeated for this long, since a race needs many iterations.
 const TIME_FOR_A_RACE: Duration = Duration::from_millis(4);
 /// A scenario on one thread needs only a few orders of turns.
 const TIME_FOR_ONE_THREAD: Duration = Duration::from_micros(300);
-/// A scenario that takes longer than this has met a hang that is known, and was called off.
-const LONGEST_SOUND_PLAY: Duration = Duration::from_millis(60);
 /// A shorter audit has no time to wait for a long run that stalls.
 const LEAST_TIME_WITH_LONG_RUNS: Duration = Duration::from_secs(5);
-/// A search by count has no deadline, and calls a slow scenario off only after this long.
-const TIMEOUT_WHEN_COUNTING: Duration = Duration::from_secs(60);
 /// A scenario that has all the ingredients of a known fault is drawn again up to this often, except one time in this many.
 const REDRAWS: usize = 8;
 /// The parts of a search end when these hundredths of its time have gone. Real threads always get this many.
@@ -116,8 +114,13 @@ pub struct Search<'a, 'b> {
     began: Instant,
     /// Everything but the long runs should be over by then, shrinking included.
     deadline: Instant,
+    /// Whatever is still going on then is given up.
+    last_moment: Instant,
     /// Time spent shrinking, or waiting out a hang, does not count as searching.
     spent_otherwise: Duration,
+    waited_for_drops: Duration,
+    /// Stepping leaves this much of the time that is left.
+    kept_for_threads: Duration,
     has_racy_room: bool,
     /// The test cases that were played last, the latest first. One of them may have caused a crash.
     recent: VecDeque<TestCase>,
@@ -141,7 +144,11 @@ impl<'a, 'b> Search<'a, 'b> {
         if options.has(Part::OneThread) {
             search.play_on_one_thread(&usable)?;
         }
+        if options.only.is_none() && options.scenarios.is_none() {
+            search.kept_for_threads = search.least_for_threads();
+        }
         search.step(&usable)?;
+        search.kept_for_threads = Duration::ZERO;
         if options.has(Part::Threads) && !search.has_found_its_goal() {
             search.play_short_scenarios(&usable)?;
             // A fault of the plain calls would only show again, after a long wait.
@@ -175,40 +182,17 @@ impl<'a, 'b> Search<'a, 'b> {
             began,
             deadline: began + (5 * options.time / 2).max(2 * options.patience()),
             spent_otherwise: Duration::ZERO,
+            last_moment: budget::last_moment(began, options.time),
+            waited_for_drops: Duration::ZERO,
+            kept_for_threads: Duration::ZERO,
             has_racy_room: false,
             recent: VecDeque::new(),
         }
     }
 
-    /// Returns the flavours that open some shape, or `None` if opening one is already a fault.
-    fn find_flavours(&mut self) -> Result<Option<Vec<usize>>, JobError> {
-        // What earlier queues have freed in a worker would hide this one's growth.
-        self.workers.end_processes();
-        self.result.flavours = match self.workers.run(&FlavoursJob { queue: self.result.queue.clone() }) {
-            Ok(flavours) => flavours,
-            Err(JobError::Queue { reason, .. }) => {
-                self.add(Fault::new(FaultKind::Crash, &reason, "`open` returns.", &[]), Origin::Elsewhere);
-                self.result.progress.why = Some("it could not be opened".into());
-                return Ok(None);
-            }
-            Err(other) => return Err(other),
-        };
-        let flavours = &self.result.flavours;
-        let usable: Vec<_> =
-            (0..flavours.len()).filter(|&index| flavours[index].shapes().len() > 0).collect();
-        if usable.is_empty() {
-            return Err(JobError::Refused(format!(
-                "{} opens no shape of 1 to 3 ends a side, with any of the usual capacities; check its `open`",
-                self.result.queue
-            )));
-        }
-        Ok(Some(usable))
-    }
-
     fn play_short_scenarios(&mut self, usable: &[usize]) -> Result<(), JobError> {
-        let end = self
-            .end_of_part(THREADS_END)
-            .max(self.spent_searching() + self.options.time * LEAST_FOR_THREADS / 100);
+        let end = self.end_of_part(THREADS_END);
+        let earliest_end = self.spent_searching() + self.least_for_threads();
         let mut dice = Dice::new(self.options.seed);
         for number in 0.. {
             let test_case = self.next_test_case(usable[number as usize % usable.len()], number, &mut dice);
@@ -218,7 +202,8 @@ impl<'a, 'b> Search<'a, 'b> {
             let has_searched_enough = match self.options.scenarios {
                 Some(scenarios) => number + 1 >= scenarios,
                 None => {
-                    self.spent_searching() >= end || Instant::now() + self.options.patience() >= self.deadline
+                    self.time_left().is_zero()
+                        || self.spent_searching() >= earliest_end && !self.has_time_before(end)
                 }
             };
             if has_stuck_thread || has_searched_enough || self.has_found_its_goal() {
@@ -233,15 +218,18 @@ impl<'a, 'b> Search<'a, 'b> {
     fn play_and_judge(&mut self, test_case: TestCase, time: Duration) -> Result<bool, JobError> {
         self.recent.truncate(SUSPECTS - 1);
         self.recent.push_front(test_case.clone());
-        let limits = PlayLimits {
-            known_faults: self.result.findings.iter().map(|finding| finding.fault.kind).collect(),
-            ..self.limits(time, self.options.patience(), self.deadline)
-        };
+        let mut limits = self.limits(time, self.patience(), self.deadline);
+        limits.known_faults.extend(self.result.findings.iter().map(|finding| finding.fault.kind));
+        // Waiting for drops that are known to come late may take only a part of the time.
+        if self.result.notes.contains(Note::LateDrops) && self.waited_for_drops > self.spent_searching() / 4 {
+            limits.known_faults.push(FaultKind::Leaked);
+        }
         let began = Instant::now();
         let summary = self.play(&test_case, limits)?;
         self.result.count(&summary);
+        self.waited_for_drops += summary.waited_for_drops;
         // A scenario that hung or failed has not been searching.
-        if summary.abandoned || summary.fault.is_some() || began.elapsed() > LONGEST_SOUND_PLAY {
+        if summary.met_a_known_hang || summary.fault.is_some() {
             self.spent_otherwise += began.elapsed().saturating_sub(time);
         }
         let has_stuck_thread = summary.abandoned && !self.workers.run_in_children();
@@ -286,17 +274,8 @@ impl<'a, 'b> Search<'a, 'b> {
     fn has_found_its_goal(&self) -> bool {
         self.options.until.iter().any(|kind| match kind {
             Kind::Fault(kind) => self.result.has_found(*kind),
-            Kind::Note(note) => self.result.notes.contains(note),
+            Kind::Note(note) => self.result.notes.contains(*note),
         })
-    }
-
-    /// The time searched by which a part should end. One that is alone has it all.
-    fn end_of_part(&self, hundredths: u32) -> Duration {
-        if self.options.only.is_some() { self.options.time } else { self.options.time * hundredths / 100 }
-    }
-
-    fn spent_searching(&self) -> Duration {
-        self.began.elapsed().saturating_sub(self.spent_otherwise)
     }
 
     /// Adds a fault to the result, after at most `time` spent on making it smaller.
@@ -332,28 +311,20 @@ impl<'a, 'b> Search<'a, 'b> {
         self.result.findings.push(Finding { fault, origin, found_after: self.spent_searching() });
     }
 
-    /// The limits for repeating one scenario for `time`. A search by count plays an iteration for each
-    /// millisecond of that instead.
-    fn limits(&self, time: Duration, patience: Duration, deadline: Instant) -> PlayLimits {
-        let time_left = deadline.saturating_duration_since(Instant::now());
-        let is_counting = self.options.scenarios.is_some();
-        let repeat =
-            if is_counting { Repeat::Times(time.as_millis().max(1) as u64) } else { Repeat::For(time) };
-        let timeout =
-            if is_counting { TIMEOUT_WHEN_COUNTING } else { time_left.max(time + patience * 3 / 2) };
-        PlayLimits { repeat, patience, timeout, order: self.options.order, known_faults: Vec::new() }
-    }
-
     /// Has a worker play a test case. If the worker dies, that is the fault.
     fn play(&mut self, test_case: &TestCase, limits: PlayLimits) -> Result<PlaySummary, JobError> {
         let TestCase { flavour, scenario } = test_case.clone();
-        match self.workers.run(&ScenarioJob { queue: self.result.queue.clone(), flavour, scenario, limits }) {
+        let job = ScenarioJob { queue: self.result.queue.clone(), flavour, scenario, limits };
+        match self.workers.run_until(&job, self.cut_off()) {
             Ok(summary) => {
                 // A fault may have damaged the worker's memory.
                 if summary.abandoned || summary.fault.is_some() {
                     self.workers.end_processes();
                 }
                 Ok(summary)
+            }
+            Err(JobError::Queue { status: Status::TimedOut, .. }) => {
+                Ok(PlaySummary { ran_out_of_time: true, ..PlaySummary::default() })
             }
             Err(JobError::Queue { reason, .. }) => {
                 let happened = format!("While this was played over, {reason}.");

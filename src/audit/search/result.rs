@@ -1,10 +1,10 @@
 //! A search gives a result: what it tried, and what it found.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::time::Duration;
 
 use crate::audit::{
     experiments::ExperimentJob,
-    finding::{Fault, FaultKind, Note, Order},
+    finding::{Fault, FaultKind, Notes, Order},
     play::PlaySummary,
     scenario::{FlavourSupport, Scenario},
     stepping::{Coverage, progress::Progress},
@@ -21,11 +21,11 @@ pub struct AuditResult {
     pub calls: u64,
     pub long_runs: u64,
     pub experiments: u64,
-    /// Whether every experiment that applies was made.
-    pub has_all_experiments: bool,
+    /// The scenarios and experiments that were too slow to finish.
+    pub cut_short: u64,
     pub progress: Progress,
     pub stepped: Coverage,
-    pub notes: BTreeSet<Note>,
+    pub notes: Notes,
     /// There is at most one of each kind of fault.
     pub findings: Vec<Finding>,
 }
@@ -73,6 +73,7 @@ impl AuditResult {
         self.scenarios += 1;
         self.iterations += summary.iterations;
         self.calls += summary.calls;
+        self.cut_short += u64::from(summary.ran_out_of_time);
         self.notes.extend(&summary.notes);
     }
 }

@@ -59,9 +59,9 @@ impl Search<'_, '_> {
                 its_fault = Some(smaller_fault);
             }
         }
-        // On a busy machine the short patience can take slow for hung, so the story told must hang in full.
-        if its_fault.as_ref().is_some_and(|fault| fault.is_hang) && !is_stepped {
-            let patience = self.options.patience();
+        // On a busy machine the short patience can take slow for hung or leaked, so the story told is waited out in full.
+        if its_fault.as_ref().is_some_and(|fault| fault.rests_on_a_wait) && !is_stepped {
+            let patience = self.patience();
             its_fault = self.reproduce(&smallest, fault.kind, CONFIRMATION_TIME, patience, deadline)?;
         }
         Ok(match its_fault {

@@ -8,7 +8,7 @@ use std::{
 use super::{AuditResult, Origin, Part, SCHEDULES_END, Search, SearchOptions, TestCase};
 use crate::{
     audit::{
-        finding::{Fault, FaultKind},
+        finding::{Fault, FaultKind, Note},
         scenario::{Scenario, Threading, tiny},
         stepping::{
             Coverage, Explorer, Replay, Setback, Task,
@@ -31,7 +31,7 @@ const NOT_ASKED_FOR: &str = "it was not asked for";
 fn reason(setback: Setback) -> Result<String, JobError> {
     match setback {
         Setback::Unsupported(reason) => Ok(reason),
-        Setback::GaveUp => Ok("its worker hung, crashed or was lost".into()),
+        Setback::GaveUp => Ok("its worker was too slow, or was lost".into()),
         Setback::Interrupted => Err(JobError::Interrupted),
     }
 }
@@ -48,6 +48,7 @@ impl<'a, 'b> Search<'a, 'b> {
         Explorer::obstacle(workers.run_in_children()).map_or(Ok(()), |obstacle| Err(cannot(obstacle)))?;
         let mut search =
             Search::new(workers, &replay.queue, SearchOptions { order: replay.order, ..options });
+        search.extend_by(LONGEST_PROGRESS_TEST);
         search.result.progress.why = Some("only one schedule was played".into());
         if search.find_flavours()?.is_some() {
             let fault = search
@@ -62,10 +63,10 @@ impl<'a, 'b> Search<'a, 'b> {
 
     fn with_explorer<R>(&mut self, work: impl FnOnce(&Explorer, &mut AuditResult) -> R) -> R {
         let queue = self.result.queue.clone();
-        work(
-            &Explorer { queue: &queue, order: self.options.order, interrupt: self.workers.interrupt() },
-            &mut self.result,
-        )
+        let (order, interrupt) = (self.options.order, self.workers.interrupt());
+        let last_moment = Instant::now() + self.time_left().saturating_sub(self.kept_for_threads);
+        let explorer = Explorer { queue: &queue, order, interrupt, patience: self.patience(), last_moment };
+        work(&explorer, &mut self.result)
     }
 
     fn can_step(&self) -> bool {
@@ -78,10 +79,11 @@ impl<'a, 'b> Search<'a, 'b> {
             (options.has(Part::Progress) || options.has(Part::Schedules)) && !self.has_found_its_goal();
         let obstacle =
             Explorer::obstacle(self.workers.run_in_children()).or((!is_wanted).then_some(NOT_ASKED_FOR));
-        let time = match options.time {
-            _ if options.must_be_lock_free || options.only.is_some() => LONGEST_PROGRESS_TEST,
-            time if time >= Duration::from_secs(1) => LEAST_FOR_PROGRESS.max(time / 2),
-            time => time / 2,
+        let is_unhurried = options.must_be_lock_free || options.only.is_some();
+        let least = if options.time >= Duration::from_secs(1) { LEAST_FOR_PROGRESS } else { Duration::ZERO };
+        let time = match is_unhurried {
+            true => LONGEST_PROGRESS_TEST,
+            false => least.max(options.time / 2).min(self.time_left().saturating_sub(self.kept_for_threads)),
         };
         let (began, deadline) = (Instant::now(), Instant::now() + time);
         let surveyed =
@@ -102,7 +104,7 @@ impl<'a, 'b> Search<'a, 'b> {
         // A slow test of progress takes no more than its share from the other parts.
         let excess = began.elapsed().saturating_sub(options.time / 5);
         self.spent_otherwise += excess;
-        self.deadline += if options.must_be_lock_free { excess } else { Duration::ZERO };
+        self.extend_by(if is_unhurried { excess } else { Duration::ZERO });
         match surveyed {
             Ok(surveys) => {
                 self.judge_progress();
@@ -171,11 +173,17 @@ impl<'a, 'b> Search<'a, 'b> {
         tasks.truncate(self.options.scenarios.map_or(usize::MAX, |most| most as usize));
         let end = self.end_of_part(SCHEDULES_END);
         while self.can_step() && !tasks.is_empty() && !self.has_found_its_goal() {
-            let Some(time) = end.checked_sub(self.spent_searching()) else { break };
+            let time = end
+                .saturating_sub(self.spent_searching())
+                .min(self.time_left().saturating_sub(self.kept_for_threads));
+            if time.is_zero() {
+                break;
+            }
             tasks.retain(|(flavour, scenario, _)| !self.has_a_known_fault(*flavour, scenario));
             tasks.iter_mut().for_each(|(_, scenario, _)| scenario.has_racy_room = self.has_racy_room);
             let found = self.with_explorer(|explorer, result| {
-                let known: Vec<_> = result.findings.iter().map(|finding| finding.fault.kind).collect();
+                let mut known: Vec<_> = result.findings.iter().map(|finding| finding.fault.kind).collect();
+                known.extend(result.notes.contains(Note::LateDrops).then_some(FaultKind::Leaked));
                 let is_new = |kind| !known.contains(&kind);
                 explorer.explore(
                     &mut std::iter::from_fn(|| tasks.pop_front()),
@@ -193,8 +201,7 @@ impl<'a, 'b> Search<'a, 'b> {
                 }
             }
         }
-        let notes = std::mem::take(&mut self.result.stepped.notes);
-        self.result.notes.extend(notes);
+        self.result.notes.extend(&self.result.stepped.notes);
         Ok(())
     }
 
@@ -208,7 +215,8 @@ impl<'a, 'b> Search<'a, 'b> {
     ) -> Result<Option<Fault>, JobError> {
         let task = (test_case.flavour, test_case.scenario.clone(), preemptions);
         let found = self.with_explorer(|explorer, _| {
-            explorer.explore(
+            // The fault has been waited out in full once.
+            Explorer { patience: Duration::ZERO, ..*explorer }.explore(
                 &mut std::iter::once(task),
                 deadline,
                 &|found| found == kind,

@@ -1,9 +1,9 @@
 //! Plays every schedule of a scenario, up to a number of preemptions.
 
 use std::{
-    collections::{BTreeSet, VecDeque},
+    collections::VecDeque,
     sync::{Mutex, atomic::AtomicBool},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use super::{
@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     audit::{
-        finding::{Fault, FaultKind, Note, Order},
+        finding::{Fault, FaultKind, Note, Notes, Order},
         scenario::Scenario,
     },
     sync::unpoisoned,
@@ -38,7 +38,7 @@ pub struct Coverage {
     pub scenarios: u64,
     /// The scenarios of which every schedule was played, with up to as many preemptions as the index.
     pub complete: Vec<u64>,
-    pub notes: BTreeSet<Note>,
+    pub notes: Notes,
     unconfirmed: u64,
     lost_in_a_row: u64,
     /// Why stepping ended early or never began, to complete "because".
@@ -50,6 +50,10 @@ pub struct Explorer<'a> {
     pub queue: &'a str,
     pub order: Order,
     pub interrupt: &'a AtomicBool,
+    /// A call that computes for this long has hung.
+    pub patience: Duration,
+    /// A schedule that is still being played or confirmed then is given up.
+    pub last_moment: Instant,
 }
 
 /// A `Task` is a flavour, a scenario, and the most preemptions to play it with.
@@ -97,7 +101,7 @@ impl Explorer<'_> {
         (flavour, scenario, preemptions): &Task,
         cpu: Option<usize>,
         deadline: Instant,
-        is_wanted: &dyn Fn(FaultKind) -> bool,
+        is_wanted: &(dyn Fn(FaultKind) -> bool + Sync),
         coverage: &Mutex<&mut Coverage>,
     ) -> Result<Option<Fault>, Setback> {
         let mut recent = VecDeque::from([Vec::new()]);
@@ -105,6 +109,9 @@ impl Explorer<'_> {
         let mut has_followed_all = true;
         let mut walk = || {
             let (mut session, (_, mut ending)) = self.warmed_up(*flavour, scenario, cpu)?;
+            // Telling a leak from a late drop costs a worker, which real threads can better afford.
+            session.ignores_leaks =
+                !is_wanted(FaultKind::Leaked) || unpoisoned(coverage.lock()).notes.contains(Note::LateDrops);
             let mut branches = vec![Branch { decisions: Vec::new(), preemptions_left: *preemptions }];
             while ending == Ending::Sound
                 && Instant::now() < deadline
@@ -160,15 +167,15 @@ impl Coverage {
         self.lost_in_a_row = if is_lost { self.lost_in_a_row + 1 } else { 0 };
         if self.lost_in_a_row >= MOST_SETBACKS {
             return Err(Setback::Unsupported(
-                "its workers kept hanging or crashing before a schedule had been played".into(),
+                "its workers kept running out of time, or crashing, before a schedule had been played".into(),
             ));
         }
         Ok(())
     }
 
-    fn count(&mut self, complete_with: Option<usize>, notes: BTreeSet<Note>) {
+    fn count(&mut self, complete_with: Option<usize>, notes: Notes) {
         self.scenarios += 1;
-        self.notes.extend(notes);
+        self.notes.extend(&notes);
         if let Some(preemptions) = complete_with {
             self.complete.resize(self.complete.len().max(preemptions + 1), 0);
             self.complete[preemptions] += 1;

@@ -1,6 +1,6 @@
 //! Tests whether a queue is lock-free. It stops one thread at each access of a `try_` call, and runs the others alone.
 
-use std::{collections::HashMap, sync::Mutex, time::Instant};
+use std::{cmp::Reverse, collections::HashMap, sync::Mutex, time::Instant};
 
 use serde::Serialize;
 
@@ -16,6 +16,7 @@ use crate::{audit::scenario::FlavourSupport, measure::os, strategy::channel::Sha
 /// An unbounded queue is looked at from this many offsets, to find where its calls take another path.
 const SURVEYED: u32 = if cfg!(debug_assertions) { 34 } else { 68 };
 const MOST_EDGES: usize = 2;
+const TOO_LITTLE_TIME: &str = "there was too little time; raise --for, or add --lock-free";
 
 /// A `Verdict` says what a stopped thread does to the others. The later ones are worse.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -60,12 +61,18 @@ pub struct Survey {
     costs: Vec<CallCost>,
 }
 
-/// The shapes that are tested, with the most ends first: each count of ends may have a path of its own.
+/// The shapes that are tested, with the most ends first: each count of ends may have a path of its own. A capacity
+/// of 1 comes last, since there a stopped call may take all the room, and so shows less of the other paths.
 fn shapes(support: &FlavourSupport) -> Vec<Shape> {
-    [(2, 2), (2, 1), (1, 2), (1, 1)]
-        .into_iter()
-        .flat_map(|(senders, receivers)| support.smallest(senders, receivers, 2))
-        .collect()
+    let mut shapes = Vec::new();
+    for least in [2, 1] {
+        for (senders, receivers) in [(2, 2), (2, 1), (1, 2), (1, 1)] {
+            for shape in support.smallest(senders, receivers, least) {
+                shapes.extend((!shapes.contains(&shape)).then_some(shape));
+            }
+        }
+    }
+    shapes
 }
 
 impl Explorer<'_> {
@@ -76,7 +83,8 @@ impl Explorer<'_> {
         deadline: Instant,
     ) -> Result<Survey, Setback> {
         let look = |shape: Shape, offsets: u32| {
-            let mut puppets = Puppets::start(self.queue, flavour, shape, os::current_cpu(), self.interrupt)?;
+            let mut puppets =
+                Puppets::start(self.queue, flavour, shape, os::current_cpu(), deadline, self.interrupt)?;
             puppets.open(0)?;
             let mut calls: [Vec<Recording>; 2] = Default::default();
             for _ in (0..offsets).take_while(|_| Instant::now() < deadline) {
@@ -131,23 +139,24 @@ impl Explorer<'_> {
             .unwrap_or_default();
         let progress =
             Mutex::new(Ok(Progress { verdict: Verdict::Unhindered, calls, ..Progress::default() }));
-        let mut tasks = flavours
+        let mut tasks: Vec<_> = flavours
             .iter()
             .enumerate()
-            .flat_map(|(flavour, support)| shapes(support).into_iter().map(move |shape| (flavour, shape)));
-        parallel::for_each(&mut tasks, &|(flavour, shape), cpu| {
+            .flat_map(|(flavour, support)| shapes(support).into_iter().map(move |shape| (flavour, shape)))
+            .collect();
+        // Time may run out, so the shapes that are likeliest to block come first, whatever their flavour.
+        tasks.sort_by_key(|(_, shape)| (shape.capacity == Some(1), Reverse(shape.senders + shape.receivers)));
+        parallel::for_each(&mut tasks.into_iter(), &|(flavour, shape), cpu| {
             let mut found = Progress { verdict: Verdict::Unhindered, ..Progress::default() };
-            let tested = Puppets::start(self.queue, flavour, shape, cpu, self.interrupt)
+            let tested = Puppets::start(self.queue, flavour, shape, cpu, deadline, self.interrupt)
                 .and_then(|puppets| ShapeTest::new(puppets, shape, flavours[flavour].abilities.is_queue))
-                .and_then(|test| test.run(&surveys[flavour].edges, deadline, &mut found));
+                .and_then(|test| test.run(&surveys[flavour].edges, &mut found));
             let mut progress = unpoisoned(progress.lock());
             let why = match tested {
-                Ok(()) => None,
-                Err(Setback::GaveUp) if Instant::now() >= deadline => {
-                    Some("there was too little time; raise --for, or add --lock-free".into())
-                }
+                Ok(()) => found.why.take(),
+                Err(Setback::GaveUp) if Instant::now() >= deadline => Some(TOO_LITTLE_TIME.into()),
                 Err(Setback::GaveUp) => {
-                    Some("a call hung, panicked or crashed with no thread stopped".into())
+                    Some("a call took too long, panicked or crashed with no thread stopped".into())
                 }
                 Err(setback) => {
                     *progress = Err(setback);
@@ -173,6 +182,9 @@ impl Explorer<'_> {
                 ),
                 ..Progress::default()
             },
+            Verdict::Unhindered if flavours.iter().any(|support| support.is_partial) => {
+                Progress { verdict: Verdict::Untested, why: Some(TOO_LITTLE_TIME.into()), ..progress }
+            }
             _ => progress,
         })
     }

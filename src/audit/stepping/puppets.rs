@@ -3,16 +3,16 @@
 use std::{
     hint::black_box,
     sync::{Mutex, atomic::AtomicBool},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use serde::{Deserialize, Serialize};
 
 use super::{
     Setback,
-    machine::{Pace, Point, Recording, Stop},
+    machine::{Alertness, Pace, Point, Recording, Stop},
     marks::{Mark, MarkKind, ended_if_recorded},
-    session::Session,
+    session::{HURRIED_TURN_NS, Session, UNHURRIED_TURNS},
     stage::{TIME_LIMIT, start_threads},
 };
 use crate::{
@@ -27,10 +27,12 @@ const CALL: u32 = 1;
 const RECORDED_CALL: u32 = 2;
 const TAKE_AN_END: u32 = 3;
 const DROP_THE_END: u32 = 4;
+const ASK_IF_IT_REFUSES: u32 = 5;
 
-/// A call that yields this often, or runs for this many timer ticks, is spinning.
-const MOST_POLLS: usize = 300;
-const MOST_TICKS: usize = 6;
+/// A call that yields or naps this often, or runs for this many timer ticks more than twice the slowest that
+/// has returned, is held up.
+const MOST_POLLS: usize = 1_000;
+const MOST_TICKS: usize = 40;
 /// A call is recorded for only this many turns, which show where it waits.
 const RECORDED_TURNS: usize = 12;
 
@@ -81,6 +83,7 @@ impl Job for PuppetsJob {
                             black_box(ended_if_recorded(command == RECORDED_CALL, || (queue.try_recv)(end)))
                                 .is_ok();
                     }
+                    (ASK_IF_IT_REFUSES, Some(end)) => has_succeeded = (queue.refuses_when_full)(end),
                     (TAKE_AN_END, _) => {
                         end = unpoisoned(handles.lock()).as_ref().map(|handles| handles(thread))
                     }
@@ -116,6 +119,10 @@ impl CallEnd {
 pub struct Puppets<'a> {
     session: Session<'a>,
     has_ends: bool,
+    /// The most timer ticks in a call that returned.
+    slowest: usize,
+    /// A call that was recorded went on for long after its recording had ended.
+    pub has_unrecorded_parts: bool,
 }
 
 impl<'a> Puppets<'a> {
@@ -124,11 +131,17 @@ impl<'a> Puppets<'a> {
         flavour: usize,
         shape: Shape,
         cpu: Option<usize>,
+        deadline: Instant,
         interrupt: &'a AtomicBool,
     ) -> Result<Puppets<'a>, Setback> {
         let Shape { senders, receivers, capacity } = shape;
         let job = PuppetsJob { queue: queue.into(), flavour, senders, receivers, capacity };
-        Ok(Puppets { session: Session::start(&job, cpu, interrupt)?, has_ends: false })
+        Ok(Puppets {
+            session: Session::start(&job, cpu, deadline, interrupt)?,
+            has_ends: false,
+            slowest: 0,
+            has_unrecorded_parts: false,
+        })
     }
 
     /// Drops the last queue, and gives each puppet its end of a new one that `earlier` items have gone through.
@@ -141,6 +154,11 @@ impl<'a> Puppets<'a> {
         commands.into_iter().try_for_each(|(thread, command)| {
             self.session.command(thread, command)?.map(drop).map_err(|_| Setback::GaveUp)
         })
+    }
+
+    /// Whether the open queue may be offered more than its capacity.
+    pub fn refuses_when_full(&mut self) -> Result<bool, Setback> {
+        self.session.command(0, ASK_IF_IT_REFUSES)?.map(|mark| mark.flag).map_err(|_| Setback::GaveUp)
     }
 
     pub fn call(&mut self, puppet: usize) -> Result<CallEnd, Setback> {
@@ -175,8 +193,9 @@ impl<'a> Puppets<'a> {
         stop: Option<(usize, Point)>,
         mut recordings: Option<&mut Vec<Recording>>,
     ) -> Result<CallEnd, Setback> {
-        let mut ticks = 0;
+        let (mut ticks, mut has_napped) = (0, false);
         for turn in 0..MOST_POLLS {
+            self.session.machine.pass_time(if turn < UNHURRIED_TURNS { 0 } else { HURRIED_TURN_NS });
             let mut recording = Recording::default();
             let is_recorded = recordings.is_some() && turn < RECORDED_TURNS && ticks == 0;
             let pace = match stop {
@@ -184,23 +203,30 @@ impl<'a> Puppets<'a> {
                 _ if is_recorded => Pace::Recorded(&mut recording),
                 _ => Pace::Free,
             };
-            let stop = self.session.machine.run(puppet, pace)?;
+            let stop = self.session.run(puppet, pace)?;
             recordings
                 .iter_mut()
                 .filter(|_| is_recorded)
                 .for_each(|turns| turns.push(std::mem::take(&mut recording)));
             match stop {
                 Stop::Marked(mark) => {
+                    self.slowest = self.slowest.max(ticks);
+                    self.has_unrecorded_parts |=
+                        recordings.is_some() && (turn >= RECORDED_TURNS || ticks > 1);
                     return Ok(if mark.flag { CallEnd::Succeeded } else { CallEnd::Refused });
                 }
                 Stop::Reached => return Ok(CallEnd::Stopped),
-                Stop::Slept => return Ok(CallEnd::Sleeps),
+                Stop::Slept if self.session.machine.alertness(puppet) == Alertness::Asleep => {
+                    return Ok(CallEnd::Sleeps);
+                }
+                // A sleep that ends by itself may be no wait for another thread.
+                Stop::Slept => has_napped = true,
                 Stop::Crashed(_) => return Err(Setback::GaveUp),
-                Stop::Spun if ticks == MOST_TICKS => break,
+                Stop::Spun if ticks == MOST_TICKS + 2 * self.slowest => break,
                 Stop::Spun => ticks += 1,
                 Stop::Polled | Stop::Called => {}
             }
         }
-        Ok(CallEnd::Spins)
+        Ok(if has_napped { CallEnd::Sleeps } else { CallEnd::Spins })
     }
 }

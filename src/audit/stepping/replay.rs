@@ -1,7 +1,5 @@
 //! Plays one schedule in a new worker: to confirm a fault and tell its story, or for `--replay`.
 
-use std::collections::BTreeSet;
-
 use super::{
     Explorer, Interleaving, Replay, Setback, StageJob, StageReportJob,
     moments::{moments, waiting_turns},
@@ -12,7 +10,7 @@ use super::{
 };
 use crate::{
     audit::{
-        finding::{Fault, FaultKind, Note},
+        finding::{Fault, FaultKind, Notes},
         play::stepped::OPEN,
         scenario::Scenario,
     },
@@ -47,12 +45,13 @@ impl Explorer<'_> {
     ) -> Result<(Session<'_>, (Vec<Turn>, Ending)), Setback> {
         let job =
             StageJob { queue: self.queue.into(), flavour, scenario: scenario.clone(), order: self.order };
-        let mut session = Session::start(&job, cpu, self.interrupt)?;
+        let mut session = Session::start(&job, cpu, self.last_moment, self.interrupt)?;
         let played = match session.command(session.conductor, OPEN)? {
             Ok(mark) if !mark.flag => scheduler::play(&mut session, &[], None)?,
             // Real threads will meet whatever is wrong with opening it.
             _ => return Err(Setback::GaveUp),
         };
+        session.ignores_leaks = false;
         Ok((session, played))
     }
 
@@ -78,7 +77,7 @@ impl Explorer<'_> {
         let play = Play { flavour, scenario, decisions };
         let first = self.judge(play, &[])?;
         let ends_after_all = |session: &mut Session, _, _, ending| match ending {
-            Ending::Hang(hang) => hang.ends_in_overtime(session),
+            Ending::Hang(hang) => hang.ends_in_overtime(session, self.patience),
             _ => Ok(true),
         };
         if first.may_be_slow && self.in_a_new_worker(play, &[], ends_after_all)? {
@@ -125,11 +124,11 @@ impl Explorer<'_> {
 }
 
 /// Asks the worker what has come of its scenario.
-pub fn conclude(session: &mut Session, ending: Ending) -> Result<(Option<Fault>, BTreeSet<Note>), Setback> {
+pub fn conclude(session: &mut Session, ending: Ending) -> Result<(Option<Fault>, Notes), Setback> {
     let retrying_in_a_hang = match ending {
         Ending::Crash(how) => {
             let fault = Fault::new(FaultKind::Crash, &format!("The process {how}."), "No crash.", &[]);
-            return Ok((Some(fault), BTreeSet::new()));
+            return Ok((Some(fault), Notes::default()));
         }
         Ending::Hang(hang) => Some(hang.retrying),
         Ending::Sound | Ending::Fault => None,

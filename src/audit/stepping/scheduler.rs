@@ -1,5 +1,7 @@
 //! Plays one schedule of a staged scenario, and proves a hang when no thread can go on.
 
+use std::time::{Duration, Instant};
+
 use super::{
     Setback,
     machine::{Alertness, Pace, Point, Recording, Stop},
@@ -7,7 +9,7 @@ use super::{
     schedule::Decision,
     session::Session,
 };
-use crate::audit::play::stepped::CONCLUDE;
+use crate::audit::play::stepped::{CONCLUDE, CONCLUDE_IGNORING_LEAKS};
 
 /// A thread may yield or read the clock this often in a row before another is run, so that it can reach its sleep.
 /// Once it has used all those up, it gets only a few more each time.
@@ -37,7 +39,7 @@ pub struct Turn {
 #[derive(PartialEq)]
 pub enum Ending {
     Sound,
-    /// The worker has a fault to report.
+    /// The worker has a fault to report, or an item that it has yet to see dropped.
     Fault,
     Hang(Hang),
     Crash(String),
@@ -59,18 +61,25 @@ impl Hang {
         self.unfinished.iter().copied().filter(is_wakeful).collect()
     }
 
-    /// Runs the wakeful threads for much longer, in turn, and tells whether they were only slow.
-    pub fn ends_in_overtime(&self, session: &mut Session) -> Result<bool, Setback> {
-        let mut turns = 0;
-        while turns < OVERTIME_TURNS && !self.wakeful(session).is_empty() {
+    /// Runs the wakeful threads for much longer, in turn, and tells whether they were only slow. One that computes gets
+    /// `patience` at least, as it would on real threads.
+    pub fn ends_in_overtime(&self, session: &mut Session, patience: Duration) -> Result<bool, Setback> {
+        let began = Instant::now();
+        let (mut turns, mut computes) = (0, false);
+        while (turns < OVERTIME_TURNS || computes && began.elapsed() < patience)
+            && !self.wakeful(session).is_empty()
+        {
             session.check_interrupt()?;
             for thread in self.wakeful(session) {
-                turns += match session.machine.run(thread, Pace::Free)? {
+                turns += match session.run(thread, Pace::Free)? {
                     Stop::Marked(mark) if mark.ticks != self.ticks || mark.kind == MarkKind::Idle => {
                         return Ok(true);
                     }
                     Stop::Crashed(_) => return Ok(true),
-                    Stop::Spun => TURNS_IN_A_TICK,
+                    Stop::Spun => {
+                        computes = true;
+                        TURNS_IN_A_TICK
+                    }
                     _ => 1,
                 };
             }
@@ -126,7 +135,7 @@ pub fn play(
                 Stop::Spun => waits <= WAITS_IN_A_TICK,
                 _ => waits <= 1,
             });
-        let stop = scheduler.session.machine.run(thread, pace)?;
+        let stop = scheduler.session.run(thread, pace)?;
         scheduler.turns.push(Turn {
             thread,
             others,
@@ -238,8 +247,13 @@ impl Scheduler<'_, '_> {
             };
             return Ok((self.turns, Ending::Hang(hang)));
         }
-        let ending = match self.session.command(self.session.conductor, CONCLUDE)? {
-            Ok(mark) if mark.flag => Ending::Fault,
+        let command = if self.session.ignores_leaks { CONCLUDE_IGNORING_LEAKS } else { CONCLUDE };
+        let ending = match self.session.command(self.session.conductor, command)? {
+            Ok(mark) if mark.flag => {
+                // An item that seems leaked may be dropped when a thread ends.
+                self.session.machine.detach()?;
+                Ending::Fault
+            }
             Ok(_) => Ending::Sound,
             Err(how) => Ending::Crash(how),
         };

@@ -1,6 +1,9 @@
 //! A session is one worker whose threads are traced. Its last thread is the conductor, which opens and drops the queue.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Instant,
+};
 
 use super::{
     Setback,
@@ -12,6 +15,9 @@ use crate::worker::{Job, JobError, LoneWorker};
 /// A thread that runs alone is given up on after this many turns, of which this many may be whole ticks.
 const MOST_TURNS_ALONE: usize = 2_000;
 const MOST_TICKS_ALONE: usize = 100;
+/// Once a thread has taken this many turns alone, this much time passes in each, in case it waits for the clock.
+pub const UNHURRIED_TURNS: usize = 300;
+pub const HURRIED_TURN_NS: u64 = 10_000_000;
 /// This much time passes between two plays, so that nothing which a crate remembers of the last is still recent.
 const BETWEEN_PLAYS_NS: u64 = 10_000_000_000;
 
@@ -20,7 +26,11 @@ pub struct Session<'a> {
     pub machine: Machine,
     worker: LoneWorker<'a>,
     interrupt: &'a AtomicBool,
+    /// The session is given up then.
+    deadline: Instant,
     pub conductor: usize,
+    /// An item that outlives its channel does not end the session.
+    pub ignores_leaks: bool,
 }
 
 impl From<JobError> for Setback {
@@ -34,12 +44,20 @@ impl<'a> Session<'a> {
     pub fn start(
         job: &impl Job<Reply = Vec<u32>>,
         cpu: Option<usize>,
+        deadline: Instant,
         interrupt: &'a AtomicBool,
     ) -> Result<Session<'a>, Setback> {
         let mut worker = LoneWorker::start(interrupt)?;
-        let threads = worker.run(job)?;
+        let threads = worker.run(job, deadline)?;
         let machine = Machine::attach(worker.id(), &threads, cpu)?;
-        let mut session = Session { machine, worker, interrupt, conductor: threads.len() - 1 };
+        let mut session = Session {
+            machine,
+            worker,
+            interrupt,
+            deadline,
+            conductor: threads.len() - 1,
+            ignores_leaks: true,
+        };
         session.machine.check_for_own_threads()?;
         for thread in 0..threads.len() {
             // The first mark only ends its wait for a tracer.
@@ -51,7 +69,12 @@ impl<'a> Session<'a> {
     }
 
     pub fn ask<J: Job>(&mut self, job: &J) -> Result<J::Reply, Setback> {
-        Ok(self.worker.run(job)?)
+        Ok(self.worker.run(job, self.deadline)?)
+    }
+
+    /// Gives `thread` one turn.
+    pub fn run(&mut self, thread: usize, pace: Pace) -> Result<Stop, Setback> {
+        if Instant::now() < self.deadline { self.machine.run(thread, pace) } else { Err(Setback::GaveUp) }
     }
 
     pub fn check_interrupt(&self) -> Result<(), Setback> {
@@ -72,8 +95,9 @@ impl<'a> Session<'a> {
     /// Runs a thread until it is idle. The inner error says how it crashed.
     pub fn run_alone(&mut self, thread: usize) -> Result<Result<Mark, String>, Setback> {
         let mut ticks = 0;
-        for _ in 0..MOST_TURNS_ALONE {
-            match self.machine.run(thread, Pace::Free)? {
+        for turn in 0..MOST_TURNS_ALONE {
+            self.machine.pass_time(if turn < UNHURRIED_TURNS { 0 } else { HURRIED_TURN_NS });
+            match self.run(thread, Pace::Free)? {
                 Stop::Marked(mark) if mark.kind == MarkKind::Idle => return Ok(Ok(mark)),
                 Stop::Crashed(how) => return Ok(Err(how)),
                 Stop::Spun => ticks += 1,

@@ -102,9 +102,10 @@ impl Job for StageReportJob {
     }
 
     fn run(&self, context: &mut Context) -> Result<PlaySummary, JobError> {
+        let interrupt = context.interrupt;
         let runner =
             context.cache::<Stage>().as_ref().ok_or(JobError::Refused("no scenario is staged".into()))?;
         self.retrying_in_a_hang.iter().for_each(|retrying| runner.report_proven_hang(retrying));
-        Ok(runner.finish()?)
+        Ok(runner.finish(interrupt)?)
     }
 }

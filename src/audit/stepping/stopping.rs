@@ -1,7 +1,5 @@
 //! Tests progress in one shape: it stops a thread at each access in each setting, and judges the others' calls.
 
-use std::time::Instant;
-
 use super::{
     Setback,
     machine::{Point, Symbols},
@@ -14,9 +12,13 @@ use crate::{strategy::channel::Shape, text::counted};
 const MOST_EXTRA_ROOM: usize = 256;
 /// A queue with no bound is filled this far.
 const UNBOUNDED_ROOM: usize = 2;
+/// A sender and a receiver get this many turns each to pass items, since a refusal may be false.
+const TURNS_TO_PASS_ITEMS: usize = 64;
+/// They must pass this many, since one of the items received may be the stopped call's.
+const ITEMS_TO_PASS: usize = 2;
 
 /// A `Setting` is a queue's state before the call that is stopped.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Setting {
     earlier: u32,
     queued: usize,
@@ -33,6 +35,8 @@ struct Hindrance {
     queued: usize,
     /// Its last accesses, latest first, if it was recorded.
     addresses: Vec<u64>,
+    /// Its answer may have been true, but the others could get no item through.
+    is_a_jam: bool,
 }
 
 impl Hindrance {
@@ -41,11 +45,35 @@ impl Hindrance {
     }
 }
 
+/// What the threads that still run have done since the victim's call.
+struct Others {
+    /// The most items that can be queued.
+    queued: usize,
+    /// 1 if the stopped call may have added an item, or taken one.
+    may_be_added: usize,
+    may_be_taken: usize,
+    calls: usize,
+    /// The call with this many before it is recorded.
+    recorded: Option<usize>,
+    /// The items sent, and those received after the first of them, since these counts were last cleared.
+    sent: usize,
+    received: usize,
+    hindrances: Vec<Hindrance>,
+}
+
+impl Others {
+    fn are_blocked(&self) -> bool {
+        self.hindrances.last().is_some_and(Hindrance::blocks)
+    }
+}
+
 /// A `ShapeTest` tests one shape of one flavour.
 pub struct ShapeTest<'a> {
     puppets: Puppets<'a>,
     shape: Shape,
     is_queue: bool,
+    /// If not, it is never offered more than its capacity.
+    refuses_when_full: bool,
     /// How many items fill it, which may be more than the capacity.
     room: usize,
 }
@@ -56,9 +84,17 @@ pub fn call_names(is_queue: bool) -> [&'static str; 2] {
 }
 
 impl<'a> ShapeTest<'a> {
-    pub fn new(puppets: Puppets<'a>, shape: Shape, is_queue: bool) -> Result<ShapeTest<'a>, Setback> {
-        let mut test = ShapeTest { puppets, shape, is_queue, room: shape.capacity.unwrap_or(UNBOUNDED_ROOM) };
-        if shape.capacity.is_some() && !is_queue {
+    pub fn new(mut puppets: Puppets<'a>, shape: Shape, is_queue: bool) -> Result<ShapeTest<'a>, Setback> {
+        puppets.open(0)?;
+        let refuses_when_full = puppets.refuses_when_full()?;
+        let mut test = ShapeTest {
+            puppets,
+            shape,
+            is_queue,
+            refuses_when_full,
+            room: shape.capacity.unwrap_or(UNBOUNDED_ROOM),
+        };
+        if shape.capacity.is_some() && refuses_when_full {
             let offered = test.room + MOST_EXTRA_ROOM;
             let taken = test.set_up(Setting { earlier: 0, queued: offered, victim: 0 })?;
             test.room = test.room.max(if taken < offered { taken } else { 0 });
@@ -80,15 +116,16 @@ impl<'a> ShapeTest<'a> {
         for (earlier, queued) in
             offsets.into_iter().flat_map(|earlier| [0, 1, self.room].map(|queued| (earlier, queued)))
         {
-            // A `Queue` is never offered more than its capacity.
-            let may_send = !self.is_queue || Some(queued) < self.shape.capacity;
+            let may_send = self.refuses_when_full || Some(queued) < self.shape.capacity;
             let victims = may_send.then_some(0).into_iter().chain([self.shape.senders]);
-            settings.extend(victims.map(|victim| Setting { earlier, queued, victim }));
+            for setting in victims.map(|victim| Setting { earlier, queued, victim }) {
+                settings.extend((!settings.contains(&setting)).then_some(setting));
+            }
         }
         settings
     }
 
-    pub fn run(mut self, edges: &[u32], deadline: Instant, found: &mut Progress) -> Result<(), Setback> {
+    pub fn run(mut self, edges: &[u32], found: &mut Progress) -> Result<(), Setback> {
         let mut missed = 0;
         for setting in self.settings(edges) {
             let mut turns = Vec::new();
@@ -117,18 +154,16 @@ impl<'a> ShapeTest<'a> {
                 .enumerate()
                 .flat_map(|(turn, recording)| recording.accesses.iter().map(move |at| (turn, at)))
             {
-                if Instant::now() >= deadline {
-                    return Err(Setback::GaveUp);
-                }
                 let Some(hindrances) = self.with_victim_stopped(setting, turn, at, None)? else {
                     missed += 1;
                     continue;
                 };
                 found.stops += 1;
                 for hindrance in hindrances {
-                    let is_unforced = unforced
-                        .iter()
-                        .any(|other| self.is_a_sender(other.puppet) == self.is_a_sender(hindrance.puppet));
+                    let is_unforced = unforced.iter().any(|other| match hindrance.is_a_jam {
+                        true => other.is_a_jam,
+                        false => self.is_a_sender(other.puppet) == self.is_a_sender(hindrance.puppet),
+                    });
                     if hindrance.blocks() {
                         found.verdict = Verdict::Blocks;
                         found.evidence = Some(self.evidence(setting, at, &hindrance));
@@ -144,6 +179,9 @@ impl<'a> ShapeTest<'a> {
         // A few accesses may be on a path that only some calls take, such as one that collects garbage.
         if missed > found.stops {
             return Err(Setback::Unsupported("its calls did not take the same path twice".into()));
+        }
+        if self.puppets.has_unrecorded_parts {
+            found.why = Some("its calls are too long to be stopped at every point".into());
         }
         self.puppets.check_for_own_threads()
     }
@@ -202,67 +240,117 @@ impl<'a> ShapeTest<'a> {
         }
     }
 
-    /// Has the others fill and drain the queue twice, so that they come round to the victim's slot. Lists the calls
-    /// that went wrong, and ends at one that blocks. The call with `recorded` calls before it is recorded.
+    /// Has the others fill and drain the queue twice, so that they come round to the victim's slot, and then pass items
+    /// if they have not. Lists the calls that went wrong, and ends at one that blocks. The call with `recorded` calls
+    /// before it is recorded.
     fn run_others(
         &mut self,
         setting: Setting,
-        mut queued: usize,
+        queued: usize,
         is_stopped: bool,
         recorded: Option<usize>,
     ) -> Result<Vec<Hindrance>, Setback> {
-        let Shape { senders, receivers, capacity } = self.shape;
+        let Shape { senders, receivers, .. } = self.shape;
         let sends = self.is_a_sender(setting.victim);
-        let (may_be_added, may_be_taken) =
-            (usize::from(is_stopped && sends), usize::from(is_stopped && !sends));
-        let others =
-            [senders - 1, senders + receivers - 1].into_iter().filter(|&puppet| puppet != setting.victim);
-        let mut hindrances = Vec::new();
-        let mut calls_before = 0;
-        // From here on this is the most that can be queued.
-        queued += may_be_added;
-        for puppet in others.clone().chain(others) {
-            for _ in 0..=self.room {
-                let is_perhaps_full = capacity.is_some_and(|capacity| queued >= capacity);
-                if self.is_a_sender(puppet) && is_perhaps_full && self.is_queue {
-                    break;
-                }
-                let mut turns = Vec::new();
-                let end = if recorded == Some(calls_before) {
-                    self.puppets.record(puppet, &mut turns)?
-                } else {
-                    self.puppets.call(puppet)?
-                };
-                let addresses = turns
-                    .iter()
-                    .rev()
-                    .flat_map(|turn| turn.accesses.iter().rev().map(|point| point.address))
-                    .collect();
-                let hindrance = Hindrance {
-                    puppet,
-                    calls_before,
-                    end,
-                    queued: queued.saturating_sub(may_be_added),
-                    addresses,
-                };
-                calls_before += 1;
-                match (end, self.is_a_sender(puppet)) {
-                    (CallEnd::Succeeded, true) => queued += 1,
-                    (CallEnd::Succeeded, false) => queued = queued.saturating_sub(1),
-                    (CallEnd::Refused, is_a_send) => {
-                        let is_wrong =
-                            if is_a_send { !is_perhaps_full } else { queued > may_be_added + may_be_taken };
-                        hindrances.extend(is_wrong.then_some(hindrance));
+        let may_be_added = usize::from(is_stopped && sends);
+        let mut others = Others {
+            queued: queued + may_be_added,
+            may_be_added,
+            may_be_taken: usize::from(is_stopped && !sends),
+            calls: 0,
+            recorded,
+            sent: 0,
+            received: 0,
+            hindrances: Vec::new(),
+        };
+        let pair = [senders - 1, senders + receivers - 1];
+        for _ in 0..2 {
+            (others.sent, others.received) = (0, 0);
+            for puppet in pair.into_iter().filter(|&puppet| puppet != setting.victim) {
+                for _ in 0..=self.room {
+                    if !self.call(puppet, &mut others)? {
                         break;
-                    }
-                    _ => {
-                        hindrances.push(hindrance);
-                        return Ok(hindrances);
                     }
                 }
             }
         }
-        Ok(hindrances)
+        if !pair.contains(&setting.victim) {
+            self.pass_items(pair, &mut others)?;
+        }
+        Ok(others.hindrances)
+    }
+
+    /// Has a sender and a receiver call in turn. The stopped call may count as an item, but must not jam the queue.
+    fn pass_items(&mut self, [sender, receiver]: [usize; 2], others: &mut Others) -> Result<(), Setback> {
+        for _ in 0..TURNS_TO_PASS_ITEMS {
+            if others.sent.min(others.received) >= ITEMS_TO_PASS
+                || others.are_blocked()
+                || !self.may_send(others)
+            {
+                return Ok(());
+            }
+            self.call(sender, others)?;
+            self.call(receiver, others)?;
+        }
+        if !others.are_blocked() {
+            others.hindrances.push(Hindrance {
+                puppet: sender,
+                calls_before: others.calls,
+                end: CallEnd::Refused,
+                queued: 0,
+                addresses: Vec::new(),
+                is_a_jam: true,
+            });
+        }
+        Ok(())
+    }
+
+    fn is_perhaps_full(&self, others: &Others) -> bool {
+        self.shape.capacity.is_some_and(|capacity| others.queued >= capacity)
+    }
+
+    fn may_send(&self, others: &Others) -> bool {
+        self.refuses_when_full || !self.is_perhaps_full(others)
+    }
+
+    /// Has one of the others make its call, if it may, and judges the answer. Tells whether it moved an item.
+    fn call(&mut self, puppet: usize, others: &mut Others) -> Result<bool, Setback> {
+        let is_a_send = self.is_a_sender(puppet);
+        if others.are_blocked() || is_a_send && !self.may_send(others) {
+            return Ok(false);
+        }
+        let mut turns = Vec::new();
+        let end = if others.recorded == Some(others.calls) {
+            self.puppets.record(puppet, &mut turns)?
+        } else {
+            self.puppets.call(puppet)?
+        };
+        let is_wrong = match (end, is_a_send) {
+            (CallEnd::Succeeded, true) => {
+                others.queued += 1;
+                others.sent += 1;
+                false
+            }
+            (CallEnd::Succeeded, false) => {
+                others.queued = others.queued.saturating_sub(1);
+                others.received += usize::from(others.sent > 0);
+                false
+            }
+            (CallEnd::Refused, true) => !self.is_perhaps_full(others),
+            (CallEnd::Refused, false) => others.queued > others.may_be_added + others.may_be_taken,
+            _ => true,
+        };
+        let accesses = turns.iter().rev().flat_map(|turn| turn.accesses.iter().rev());
+        others.hindrances.extend(is_wrong.then(|| Hindrance {
+            puppet,
+            calls_before: others.calls,
+            end,
+            queued: others.queued.saturating_sub(others.may_be_added),
+            addresses: accesses.map(|point| point.address).collect(),
+            is_a_jam: false,
+        }));
+        others.calls += 1;
+        Ok(end == CallEnd::Succeeded)
     }
 
     fn evidence(&self, setting: Setting, at: Point, hindrance: &Hindrance) -> String {
@@ -276,6 +364,10 @@ impl<'a> ShapeTest<'a> {
         };
         let queued = counted(hindrance.queued, "item");
         let outcome = match (hindrance.end, self.shape.capacity) {
+            (_, capacity) if hindrance.is_a_jam => {
+                let bound = capacity.map_or("with no bound".into(), |capacity| format!("of {capacity}"));
+                format!("and {} get no item through a queue {bound}", call_names(self.is_queue)[1])
+            }
             (CallEnd::Spins, _) => format!("spins{place}"),
             (CallEnd::Sleeps, _) => format!("sleeps{place}"),
             (_, Some(capacity)) if is_a_send => format!("says full with {queued} in a queue of {capacity}"),

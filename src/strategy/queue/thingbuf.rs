@@ -15,7 +15,7 @@ use crate::strategy::channel::{
 pub const ABOUT: About = About {
     name: "thingbuf",
     trade: "thingbuf's mpsc, by value: a ring whose slots are reused, for one receiver",
-    progress: "fails, so not lock-free: a thread stopped in mid-call makes it seem empty or full, and waking a thread takes a lock",
+    progress: "blocks, so not lock-free: at capacity 1 a sender spins while a stopped receiver holds the slot; with more room it seems empty or full, and waking a thread takes a lock",
     source: Some(Source {
         package: Some("thingbuf"),
         bounded: "thingbuf::mpsc::blocking::channel(CAPACITY)",

@@ -17,6 +17,10 @@ impl Machine {
         match *self {}
     }
 
+    pub fn detach(&mut self) -> Result<(), Setback> {
+        Ok(())
+    }
+
     pub fn answer(&mut self, _thread: usize, _answer: u32) {}
 
     pub fn alertness(&self, _thread: usize) -> Alertness {

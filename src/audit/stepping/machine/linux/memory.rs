@@ -27,8 +27,11 @@ pub struct Memory {
 pub struct Breakpoint(u64, u8);
 
 impl Memory {
-    pub fn open(process: u32) -> io::Result<Memory> {
-        let file = File::options().read(true).write(true).open(format!("/proc/{process}/mem"))?;
+    /// Some kernels let code be written only through the file of a thread that the writer traces. So the caller must
+    /// trace `thread` by the time that it writes.
+    pub fn open(process: u32, thread: u32) -> io::Result<Memory> {
+        let file =
+            File::options().read(true).write(true).open(format!("/proc/{process}/task/{thread}/mem"))?;
         let program = fs::read_link(format!("/proc/{process}/exe"))?;
         let maps = String::from_utf8_lossy(&fs::read(format!("/proc/{process}/maps"))?).into_owned();
         let mappings: Vec<_> = maps.lines().filter_map(mapping).collect();

@@ -111,7 +111,7 @@ impl Machine {
         let mut machine = Machine {
             process: Pid::from_raw(process as i32),
             threads: Vec::new(),
-            memory: Memory::open(process).map_err(refused)?,
+            memory: Memory::open(process, threads[0]).map_err(refused)?,
             kernel: Kernel::new(process, threads.len()),
             instructions: Instructions::default(),
         };
@@ -133,6 +133,15 @@ impl Machine {
             }
         }
         Ok(machine)
+    }
+
+    /// Lets every thread go. One that is stopped at a mark gets no answer, and so ends.
+    pub fn detach(&mut self) -> Result<(), Setback> {
+        while let Some(tracee) = self.threads.last() {
+            ptrace::detach(tracee.id, None)?;
+            self.threads.pop();
+        }
+        Ok(())
     }
 
     /// Sets the answer to the mark at which `thread` is stopped.
