@@ -189,9 +189,9 @@ impl Case {
         Case { batch: self.likely_batch(), ..*self }.highest_rate()
     }
 
-    /// Whether its rate is more than any program could do the work for.
+    /// Whether its rate leaves no time for anything but the work, so that no program could hold it.
     pub fn exceeds_its_work(&self) -> bool {
-        self.rate.is_some_and(|rate| rate as f64 > self.highest_rate())
+        self.rate.is_some_and(|rate| rate as f64 >= self.highest_rate())
     }
 
     /// The same case at another rate.

@@ -57,7 +57,10 @@ fn crates_have_the_faults_that_are_listed_and_no_others() {
             // A search ends at the first fault of those kinds, which may be another bug's.
             let search = |seed| {
                 let part = if seed % 2 == 0 { "one-thread" } else { "schedules" };
-                faults(&queue, &format!("--seed {seed} --for 20s --only {part} --until {}", known.kinds.join(",")))
+                faults(
+                    &queue,
+                    &format!("--seed {seed} --for 20s --only {part} --until {}", known.kinds.join(",")),
+                )
             };
             let is_found = found.iter().any(is_it) || (0..12).flat_map(search).any(|fault| is_it(&fault));
             assert!(is_found, "the audit does not find {known:?}");

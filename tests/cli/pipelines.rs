@@ -108,10 +108,14 @@ fn a_search_never_holds_more_than_the_flushes_and_the_capacity_allow() {
 #[test]
 fn a_dry_run_gives_a_search_the_time_that_its_flushes_and_target_call_for() {
     let search = "sweep --game stream --senders 1 -n 1 --strategy mutex/condvar --rate auto --dry-run";
-    run(&format!("{search} --p99 2ms")).exits(0).says("roughly 4.");
-    run(&format!("{search} --batch 1000 --flush sleep:500ms --capacity 100k --p99 2s"))
-        .exits(0)
-        .says("roughly 2.");
+    let time = |options: &str| {
+        let said = run(&format!("{search} {options}")).exits(0).out;
+        let time = said.split("roughly ").nth(1).and_then(|rest| rest.split_once("s,"));
+        time.map_or_else(|| panic!("{said}"), |(seconds, _)| seconds.parse::<f64>().unwrap())
+    };
+    // Real searches take about 4 s and 17 s.
+    assert!((3.0..8.0).contains(&time("--p99 2ms")));
+    assert!((12.0..30.0).contains(&time("--batch 100 --flush 20ms --p99 100ms")));
 }
 
 #[test]

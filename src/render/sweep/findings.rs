@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// Beyond these, the ranked table keeps only the baseline, the advised and the failed.
-const MOST_RANKED: usize = 8;
+const MOST_RANKED: usize = 10;
 const MOST_GRID_ROWS: usize = 40;
 const MOST_STORIES: usize = 6;
 

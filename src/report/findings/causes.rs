@@ -20,7 +20,7 @@ const SWITCH_NS: (f64, f64) = (2e3, 20e3);
 const CLEARLY_MORE: f64 = 1.25;
 /// One kind of wait is named if it makes up this share of the slowest.
 const MOST_OF_THE_TAIL: f64 = 0.6;
-const MOST_LOSERS: usize = 8;
+const MOST_LOSERS: usize = 10;
 
 /// A `Loss` is one cell's defeat by another in the same case.
 struct Loss<'a> {
@@ -87,9 +87,12 @@ pub fn all(report: &Report, choices: &[Choice], standings: &[Standing]) -> Vec<S
 }
 
 impl<'a> Loss<'a> {
-    /// How `strategy` loses in this case, to what is advised or else to the leader, if by more than the noise.
+    /// How `strategy` loses in this case, to what is advised or else to the leader, if by enough to matter.
     fn of(report: &Report, choice: &Choice<'a>, strategy: &str) -> Option<Loss<'a>> {
-        let loser = choice.cell(strategy)?;
+        let is_as_good = |cell: &&Cell| {
+            choice.pick().is_some_and(|pick| pick.equals.iter().any(|equal| equal.strategy == cell.strategy))
+        };
+        let loser = choice.cell(strategy).filter(|cell| !is_as_good(cell))?;
         let cores =
             report.hosts.get(loser.host).map_or(1, Host::usable_cores).min(loser.case.threads()) as f64;
         let figures = match loser.case.rate {

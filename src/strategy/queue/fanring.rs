@@ -14,7 +14,7 @@ use crate::strategy::channel::{Async, Batch, Blocking, Channel, Item, Shape, Tim
 pub const ABOUT: About = About {
     name: "fanring",
     trade: "fanring: a ring for each sender, so it keeps only each sender's order, and with several receivers none",
-    progress: "fails, so not lock-free: a thread stopped in mid-call makes it seem empty or full, and waking a thread takes a lock",
+    progress: "blocks, so not lock-free: several receivers share a lock, and a thread stopped in mid-call makes it seem empty or full",
     source: Some(Source {
         package: Some("fanring"),
         ends: "(mut tx, mut rx)",

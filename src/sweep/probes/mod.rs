@@ -27,9 +27,9 @@ const USUAL_TRIALS: u64 = 20;
 
 /// About how many trials of this length a search takes. A long one soon has no time for those that make it surer.
 pub fn usual_trials(plan: &Plan, trial_ns: f64) -> f64 {
-    const PROBES: f64 = 5.0;
+    const PROBES: f64 = 4.0;
     let fewest = PROBES * f64::from(plan.trials.min(2));
-    let most = (PROBES * f64::from(plan.trials)).min(USUAL_TRIALS as f64);
+    let most = (1.5 * PROBES * f64::from(plan.trials)).min(USUAL_TRIALS as f64);
     (TIME_TO_BE_SURE_NS as f64 / trial_ns).clamp(fewest, most)
 }
 
