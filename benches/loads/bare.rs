@@ -58,6 +58,23 @@ pub fn folded<const WORDS: usize>(item: [u32; WORDS]) -> u32 {
     item.into_iter().fold(0, |all, word| all | word)
 }
 
+/// Work that the compiler cannot shorten: a chain of this many multiplications.
+#[inline(never)]
+pub fn work(seed: u64, steps: u32) -> u64 {
+    (0..steps).fold(seed, |value, _| (value ^ value >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+}
+
+/// The steps of `work` that take `ns` on this machine, by the quickest of some tries.
+pub fn steps_for(ns: u32) -> u32 {
+    const STEPS: u32 = 1_000_000;
+    let time = |_| {
+        let began = Instant::now();
+        black_box(work(black_box(1), black_box(STEPS)));
+        began.elapsed()
+    };
+    (f64::from(ns) * f64::from(STEPS) / (0..9).map(time).min().unwrap_or_default().as_nanos() as f64) as u32
+}
+
 fn one_to_one<C: BareChannel>() -> (C::Tx<u32>, C::Rx<u32>) {
     let (mut txs, mut rxs) = C::open([1, 1, 1]);
     (txs.remove(0), rxs.remove(0))

@@ -49,9 +49,9 @@ macro_rules! most {
     };
 }
 
-/// Declares a marker type for one crate's bounded channel, on its own blocking calls.
+/// Declares a marker type for one crate's channel, on its own blocking calls.
 macro_rules! blocking {
-    ($name:ident, $strategy:literal, $open:path, $senders:ident of $tx:ty, $receivers:ident of $rx:ty) => {
+    ($name:ident, $strategy:literal, $open:expr, $senders:ident of $tx:ty, $receivers:ident of $rx:ty) => {
         pub struct $name;
 
         impl BareChannel for $name {
@@ -107,6 +107,45 @@ blocking!(
     Croupier,
     "croupier/recv",
     croupier_mpmc::bounded,
+    clones of croupier_mpmc::Sender<T>,
+    clones of croupier_mpmc::Receiver<T>
+);
+
+blocking!(StdList, "std/recv", |_| mpsc::channel(), clones of mpsc::Sender<T>, only of mpsc::Receiver<T>);
+blocking!(FlumeList, "flume/recv", |_| flume::unbounded(), clones of flume::Sender<T>, clones of flume::Receiver<T>);
+blocking!(
+    CrossbeamList,
+    "channel/recv",
+    |_| crossbeam_channel::unbounded(),
+    clones of crossbeam_channel::Sender<T>,
+    clones of crossbeam_channel::Receiver<T>
+);
+blocking!(KanalList, "kanal/recv", |_| kanal::unbounded(), clones of kanal::Sender<T>, clones of kanal::Receiver<T>);
+blocking!(
+    CrossfireSpscList,
+    "crossfire/recv",
+    |_| spsc::unbounded_blocking(),
+    only of Tx<spsc::List<T>>,
+    only of Rx<spsc::List<T>>
+);
+blocking!(
+    CrossfireMpscList,
+    "crossfire/recv",
+    |_| funnel::unbounded_blocking(),
+    clones of MTx<funnel::List<T>>,
+    only of Rx<funnel::List<T>>
+);
+blocking!(
+    CrossfireMpmcList,
+    "crossfire/recv",
+    |_| mpmc::unbounded_blocking(),
+    clones of MTx<mpmc::List<T>>,
+    clones of MRx<mpmc::List<T>>
+);
+blocking!(
+    CroupierUnbounded,
+    "croupier/recv",
+    |_| croupier_mpmc::unbounded(),
     clones of croupier_mpmc::Sender<T>,
     clones of croupier_mpmc::Receiver<T>
 );

@@ -3,8 +3,10 @@
 
 mod bare;
 mod channels;
+mod race;
 mod rivals;
 mod tasks;
+mod uses;
 
 use channels::{
     Array, BareChannel, Crossbeam, CrossfireMpmc, CrossfireMpsc, CrossfireSpsc, Croupier, Flume, Kanal, Rtrb,

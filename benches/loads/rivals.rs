@@ -1,5 +1,5 @@
 //! Races croupier-mpmc against other crates in loops that share no code with the harness. Further arguments
-//! choose among the tables: `roomy`, `tight`, `async`, `batches`, `services` and `busy`.
+//! choose among the tables: `roomy`, `unbounded`, `tight`, `async`, `uses`, `work`, `batches`, `services` and `busy`.
 
 use std::{
     collections::VecDeque,
@@ -9,110 +9,17 @@ use std::{
     time::{Duration, Instant},
 };
 
-use croupier::internals::{Throughput, fairness, geometric_mean, median};
+use croupier::internals::Throughput;
 
 use crate::{
     bare::{self, Service, Streamed},
     channels::*,
+    race::{Entrant, RUNS, middle, row, table},
     tasks,
+    uses::{crossbeam, ours},
 };
 
-/// Each figure is the median of this many runs, in which the entrants take turns.
-const RUNS: usize = 5;
-const RUN_TIME: Duration = Duration::from_millis(20);
-/// Beside busy loops a run must span many time slices, or one lost slice decides it.
-const BUSY_RUN_TIME: Duration = Duration::from_millis(300);
 const ENDS: [[usize; 2]; 4] = [[1, 1], [4, 1], [1, 4], [4, 4]];
-/// These are raced and shown, but are not the rival: one keeps no FIFO over its senders, and one cannot wait.
-const BESIDE: [&str; 2] = ["fanring/recv", "rtrb/yield"];
-
-/// One strategy, ready to play a number of items.
-struct Entrant {
-    name: &'static str,
-    play: Box<dyn Fn(u64) -> Streamed>,
-}
-
-/// An entrant's million items a second in each run, and its median fairness.
-struct Score {
-    name: &'static str,
-    speeds: Vec<f64>,
-    fairness: f64,
-}
-
-fn middle(values: impl IntoIterator<Item = f64>) -> f64 {
-    median(values.into_iter().collect()).unwrap_or(f64::NAN)
-}
-
-impl Entrant {
-    /// The items that take about `run_time`, as a multiple of 4 so that the senders share them evenly.
-    fn items_to_fill(&self, run_time: Duration) -> u64 {
-        let mut items = 2_000;
-        loop {
-            let pilot = (self.play)(items).throughput;
-            if pilot.time >= run_time / 4 {
-                return (pilot.moves_per_second() * run_time.as_secs_f64()) as u64 / 4 * 4 + 4;
-            }
-            items *= 4;
-        }
-    }
-}
-
-fn score(entrants: &[Entrant], run_time: Duration) -> Vec<Score> {
-    let sizes: Vec<_> = entrants.iter().map(|entrant| entrant.items_to_fill(run_time)).collect();
-    let mut played: Vec<Vec<Streamed>> = entrants.iter().map(|_| Vec::new()).collect();
-    for run in 0..RUNS {
-        for index in (0..entrants.len()).map(|turn| (turn + run) % entrants.len()) {
-            played[index].push((entrants[index].play)(sizes[index]));
-        }
-    }
-    let of = |(entrant, runs): (&Entrant, Vec<Streamed>)| Score {
-        name: entrant.name,
-        speeds: runs.iter().map(|run| run.throughput.moves_per_second() / 1e6).collect(),
-        fairness: middle(runs.iter().filter_map(|run| fairness(&run.shares))),
-    };
-    entrants.iter().zip(played).map(of).collect()
-}
-
-impl Score {
-    fn speed(&self) -> f64 {
-        middle(self.speeds.iter().copied())
-    }
-
-    /// Its speed against the other's, in each run.
-    fn ratios(&self, other: &Score) -> impl Iterator<Item = f64> {
-        self.speeds.iter().zip(&other.speeds).map(|(ours, theirs)| ours / theirs)
-    }
-}
-
-/// Races the entrants, of which ours is the first, and prints a row. Gives our ratio to the best rival.
-fn row(label: &str, entrants: &[Entrant], run_time: Duration) -> f64 {
-    let scores = score(entrants, run_time);
-    let (ours, others) = scores.split_first().expect("ours takes part");
-    let rivals = others.iter().filter(|score| !BESIDE.contains(&score.name));
-    let rival = rivals.max_by(|a, b| a.speed().total_cmp(&b.speed())).expect("there is a rival");
-    let is_shown = |score: &&Score| BESIDE.contains(&score.name) || score.name == "tokio/async";
-    let beside: Vec<_> = others
-        .iter()
-        .filter(is_shown)
-        .map(|score| format!("{:.2}× `{}`", middle(ours.ratios(score)), score.name))
-        .collect();
-    let figures = |score: &Score| format!("{:.1}, {:.2}", score.speed(), score.fairness);
-    let times = middle(ours.ratios(rival));
-    let [least, most] = [f64::min, f64::max].map(|pick| ours.ratios(rival).fold(times, pick));
-    println!(
-        "| {label} | {} | `{}` {} | {times:.2}× ({least:.2} to {most:.2}) | {} |",
-        figures(ours),
-        rival.name,
-        figures(rival),
-        beside.join(", ")
-    );
-    times
-}
-
-fn table(title: &str, rows: impl FnOnce() -> Vec<f64>) {
-    println!("| {title} | ours | the rival | ratio | and against |\n|---|--:|--:|--:|---|");
-    println!("| geometric mean | | | {:.2}× | |\n", geometric_mean(&rows()).unwrap_or(f64::NAN));
-}
 
 fn streaming<C: BareChannel, const WORDS: usize>(shape: Shape) -> Option<Entrant> {
     let fits = shape[0] <= C::MOST_ENDS[0] && shape[1] <= C::MOST_ENDS[1];
@@ -122,13 +29,16 @@ fn streaming<C: BareChannel, const WORDS: usize>(shape: Shape) -> Option<Entrant
     })
 }
 
+type Maybe = fn(Shape) -> Option<Entrant>;
+
+/// Those of `crates` that have the shape, and the first of crossfire's `flavours` that has.
+fn field(shape: Shape, crates: &[Maybe], flavours: [Maybe; 3]) -> Vec<Entrant> {
+    let narrowest = flavours.iter().find_map(|entrant| entrant(shape));
+    crates.iter().filter_map(|entrant| entrant(shape)).chain(narrowest).collect()
+}
+
 fn blocking<const WORDS: usize>(shape: Shape) -> Vec<Entrant> {
-    let narrowest = [
-        streaming::<CrossfireSpsc, WORDS>,
-        streaming::<CrossfireMpsc, WORDS>,
-        streaming::<CrossfireMpmc, WORDS>,
-    ];
-    let others = [
+    let crates = [
         streaming::<Croupier, WORDS>,
         streaming::<Std, WORDS>,
         streaming::<Crossbeam, WORDS>,
@@ -137,11 +47,28 @@ fn blocking<const WORDS: usize>(shape: Shape) -> Vec<Entrant> {
         streaming::<Fanring, WORDS>,
         streaming::<Rtrb, WORDS>,
     ];
-    others
-        .iter()
-        .filter_map(|entrant| entrant(shape))
-        .chain(narrowest.iter().find_map(|entrant| entrant(shape)))
-        .collect()
+    let flavours = [
+        streaming::<CrossfireSpsc, WORDS>,
+        streaming::<CrossfireMpsc, WORDS>,
+        streaming::<CrossfireMpmc, WORDS>,
+    ];
+    field(shape, &crates, flavours)
+}
+
+fn unbounded<const WORDS: usize>(shape: Shape) -> Vec<Entrant> {
+    let crates = [
+        streaming::<CroupierUnbounded, WORDS>,
+        streaming::<StdList, WORDS>,
+        streaming::<CrossbeamList, WORDS>,
+        streaming::<FlumeList, WORDS>,
+        streaming::<KanalList, WORDS>,
+    ];
+    let flavours = [
+        streaming::<CrossfireSpscList, WORDS>,
+        streaming::<CrossfireMpscList, WORDS>,
+        streaming::<CrossfireMpmcList, WORDS>,
+    ];
+    field(shape, &crates, flavours)
 }
 
 fn asynchronous<const WORDS: usize>(shape: Shape) -> Vec<Entrant> {
@@ -167,7 +94,7 @@ fn asynchronous<const WORDS: usize>(shape: Shape) -> Vec<Entrant> {
 /// A row for each of `ENDS` at this capacity.
 fn shapes(suffix: &str, capacity: usize, entrants: impl Fn(Shape) -> Vec<Entrant>) -> Vec<f64> {
     ENDS.map(|[senders, receivers]| {
-        row(&format!("{senders}×{receivers}, {suffix}"), &entrants([senders, receivers, capacity]), RUN_TIME)
+        row(&format!("{senders}×{receivers}, {suffix}"), &entrants([senders, receivers, capacity]))
     })
     .into()
 }
@@ -196,7 +123,7 @@ fn tight() -> Vec<f64> {
         serving::<Kanal>,
         serving::<CrossfireSpsc>,
     ];
-    ratios.push(row("ping-pong", &entrants.map(|entrant| entrant()), RUN_TIME));
+    ratios.push(row("ping-pong", &entrants.map(|entrant| entrant())));
     ratios
 }
 
@@ -206,7 +133,7 @@ fn batches([senders, receivers, capacity]: Shape, items: u64) -> Streamed {
     let (tx, rx) = croupier_mpmc::bounded::<u32>(capacity);
     let began = Instant::now();
     let shares = thread::scope(|scope| {
-        for mut tx in clones(tx, senders) {
+        for tx in clones(tx, senders) {
             scope.spawn(move || {
                 let end = (items / senders as u64) as u32;
                 let mut batch = VecDeque::with_capacity(BATCH);
@@ -221,7 +148,7 @@ fn batches([senders, receivers, capacity]: Shape, items: u64) -> Streamed {
                 }
             });
         }
-        let receive = |mut rx: croupier_mpmc::Receiver<u32>| {
+        let receive = |rx: croupier_mpmc::Receiver<u32>| {
             scope.spawn(move || {
                 let mut batch = Vec::with_capacity(BATCH);
                 let mut share = 0;
@@ -243,10 +170,56 @@ fn batched(shape: Shape) -> Vec<Entrant> {
     [ours].into_iter().chain(streaming::<Croupier, 1>(shape)).collect()
 }
 
+/// A row for one program on our channel and on crossbeam-channel.
+fn duet<A: Copy + 'static>(label: &str, argument: A, programs: [fn(A, u64) -> Streamed; 2]) -> f64 {
+    let entrant = |name, program: fn(A, u64) -> Streamed| Entrant {
+        name,
+        play: Box::new(move |items| program(argument, items)),
+    };
+    row(label, &[entrant("croupier/recv", programs[0]), entrant("channel/recv", programs[1])])
+}
+
+fn uses() -> Vec<f64> {
+    let mut ratios = Vec::new();
+    for senders in [1, 4] {
+        ratios.extend([
+            duet(
+                &format!("{senders}×1, one sender by reference"),
+                senders,
+                [ours::shared, crossbeam::shared],
+            ),
+            duet(&format!("{senders}×1, a clone for each item"), senders, [ours::cloned, crossbeam::cloned]),
+            duet(&format!("{senders}×1, 1,000 live senders"), senders, [ours::thousand, crossbeam::thousand]),
+        ]);
+    }
+    for (label, capacity) in [("capacity 1", Some(1)), ("capacity 1024", Some(1_024)), ("unbounded", None)] {
+        ratios.push(duet(
+            &format!("made, used once and dropped, {label}"),
+            capacity,
+            [ours::once, crossbeam::once],
+        ));
+    }
+    ratios
+}
+
+fn work() -> Vec<f64> {
+    let row = |(senders, ns)| {
+        duet(
+            &format!("{senders}×1, {ns} ns"),
+            (senders, bare::steps_for(ns)),
+            [
+                |(senders, steps), items| ours::working(senders, steps, items),
+                |(senders, steps), items| crossbeam::working(senders, steps, items),
+            ],
+        )
+    };
+    [1, 4].into_iter().flat_map(|senders| [35, 140, 1_000].map(|ns| (senders, ns))).map(row).collect()
+}
+
 fn services() {
     let trickle = Service { senders: 1, burst: 1, slot: Duration::from_millis(1) };
     println!("| service | our cores in use | std's | our `queued` p99, µs | std's |\n|---|--:|--:|--:|--:|");
-    for (name, service, bursts) in [("logging", bare::LOGGING, 25), ("1,000 a second", trickle, 400)] {
+    for (name, service, bursts) in [("logging", bare::LOGGING, 250), ("1,000 a second", trickle, 1_000)] {
         let run = |seed| {
             [bare::serve::<Croupier>(service, bursts, seed), bare::serve::<Std>(service, bursts, seed)]
         };
@@ -259,7 +232,7 @@ fn services() {
 }
 
 /// Against std alone, in the shapes that it has, beside this many threads that only burn CPU.
-fn beside_busy_loops(loops: usize) -> [f64; 2] {
+fn beside_busy_loops(loops: usize) -> [f64; 3] {
     // Relaxed: it carries no data.
     let is_over = AtomicBool::new(false);
     thread::scope(|scope| {
@@ -270,14 +243,10 @@ fn beside_busy_loops(loops: usize) -> [f64; 2] {
                 }
             }))
         });
-        let ratios = [1, 4].map(|senders| {
+        let ratios = [1, 4, 8].map(|senders| {
             let entrants =
                 [streaming::<Croupier, 1>, streaming::<Std, 1>].map(|entrant| entrant([senders, 1, 1_024]));
-            row(
-                &format!("{senders}×1, {loops} busy"),
-                &Vec::from_iter(entrants.into_iter().flatten()),
-                BUSY_RUN_TIME,
-            )
+            row(&format!("{senders}×1, {loops} busy"), &Vec::from_iter(entrants.into_iter().flatten()))
         });
         is_over.store(true, Relaxed);
         ratios
@@ -289,10 +258,15 @@ pub fn race() {
     let chosen: Vec<_> =
         std::env::args().skip(1).filter(|arg| !["rivals", "--bench"].contains(&arg.as_str())).collect();
     let cpus = thread::available_parallelism().map_or(1, usize::from);
-    let parts: [(&str, &dyn Fn()); 6] = [
+    let parts: [(&str, &dyn Fn()); 9] = [
         ("roomy", &|| {
             table("blocking, capacity 1024", || payloads([blocking::<1>, blocking::<16>, blocking::<64>]))
         }),
+        ("unbounded", &|| {
+            table("blocking, unbounded", || payloads([unbounded::<1>, unbounded::<16>, unbounded::<64>]))
+        }),
+        ("uses", &|| table("4 B, against crossbeam-channel", uses)),
+        ("work", &|| table("with work at both ends", work)),
         ("tight", &|| table("blocking, 4 B", tight)),
         ("async", &|| {
             table("async, capacity 1024", || {

@@ -1,5 +1,6 @@
-//! The one error that the standard library's channel does not have.
+//! The standard library's errors, and the one that its channel does not have.
 
+pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 use std::{error::Error, fmt};
 
 /// Why [`Sender::send_timeout`](crate::Sender::send_timeout) failed. It hands the item back.

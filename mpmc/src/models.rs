@@ -1,83 +1,76 @@
-//! Loom's models of the shipped code. The rings have no spare slots, so that each is reused at once, and every
-//! item's cell is loom's, so that a race on one is a failure.
+//! Loom's models of the shipped code. The rings are tiny, so that slots are reused and rings replaced at once. Every
+//! item's cell is loom's, and so is a cell that stands for each ring's memory, so that a race on either is a failure.
 
 use std::{
-    cell::Cell,
     collections::VecDeque,
-    pin::pin,
+    future::Future,
     task::{Context, Waker},
 };
 
 use loom::{future::block_on, sync::Arc, thread};
 
-use crate::{Receiver, RecvError, Sender, ring};
+use crate::{
+    Receiver, RecvError, Sender, TryRecvError, TrySendError, channel,
+    queue::{self, Queue, Storage},
+};
+
+const UNBOUNDED: usize = usize::MAX;
 
 /// `LOOM_MAX_PREEMPTIONS` raises the bound, which is otherwise set to keep a model within seconds.
-/// Each model is explored on a roomy ring and on a tight one.
-fn explore(preemptions: usize, model: fn()) {
+fn explore(preemptions: usize, model: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
     builder.preemption_bound = builder.preemption_bound.max(Some(preemptions));
-    for is_tight in [false, true] {
-        IS_TIGHT.set(is_tight);
-        builder.check(model);
-    }
+    builder.max_branches = 5_000;
+    builder.check(model);
 }
 
-// Not loom's, since all of a model's threads run on its test's own.
-thread_local!(static IS_TIGHT: Cell<bool> = const { Cell::new(false) });
-
-fn channel<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
-    let (producer, consumer) =
-        ring::open(capacity, ring::Layout { spare_slots: 0, is_tight: IS_TIGHT.get(), laps_to_wrap: 1 });
-    (Sender::new(producer), Receiver::new(consumer))
+fn open<T>(capacity: usize, slots: usize, storage: Storage) -> (Sender<T>, Receiver<T>) {
+    queue::prepare();
+    let queue = Queue::with_first_ring(capacity, storage, 0, 0, slots).unwrap();
+    let (sending, receiving) = channel::open(queue, true, storage);
+    (Sender::new(sending), Receiver::new(receiving))
 }
 
-/// A channel whose lone ends have lowered both alerts, and so move their cursors with stores.
-fn undisturbed<T: Default>(capacity: usize) -> (Sender<T>, Receiver<T>) {
-    let (mut tx, mut rx) = channel(capacity);
-    assert!(tx.try_send(T::default()).is_ok() && rx.try_recv().is_ok());
-    (tx, rx)
+fn elastic<T>(capacity: usize, slots: usize) -> (Sender<T>, Receiver<T>) {
+    open(capacity, slots, Storage::Elastic)
 }
 
 /// Each thread hands its end back, since dropping one would wake the other side and hide a lost wake-up.
-fn send_on_a_thread(mut tx: Sender<u32>, items: &'static [u32]) -> thread::JoinHandle<Sender<u32>> {
-    thread::spawn(move || {
-        items.iter().for_each(|&item| tx.send(item).unwrap());
-        tx
-    })
+fn on_a_thread<E: 'static, R: 'static>(
+    end: E,
+    calls: impl FnOnce(&E) -> R + 'static,
+) -> thread::JoinHandle<(R, E)> {
+    thread::spawn(move || (calls(&end), end))
 }
 
-fn receive_on_a_thread(mut rx: Receiver<u32>) -> thread::JoinHandle<(u32, Receiver<u32>)> {
-    thread::spawn(move || (rx.recv().unwrap(), rx))
+fn send_on_a_thread(tx: Sender<u32>, items: &'static [u32]) -> thread::JoinHandle<((), Sender<u32>)> {
+    on_a_thread(tx, move |tx| items.iter().for_each(|&item| tx.send(item).unwrap()))
+}
+
+fn receive_on_a_thread(rx: Receiver<u32>) -> thread::JoinHandle<(u32, Receiver<u32>)> {
+    on_a_thread(rx, |rx| rx.recv().unwrap())
+}
+
+fn rest(rx: &Receiver<u32>) -> Vec<u32> {
+    std::iter::from_fn(|| rx.try_recv().ok()).collect()
 }
 
 #[test]
-fn lone_ends_wake_each_other_as_alerts_rise_and_fall() {
+fn two_ends_wake_each_other() {
+    for storage in [Storage::Elastic, Storage::Fixed] {
+        explore(2, move || {
+            let (tx, rx) = open(1, 2, storage);
+            let sending = send_on_a_thread(tx, &[1, 2, 3]);
+            assert_eq!([rx.recv(), rx.recv(), rx.recv()], [Ok(1), Ok(2), Ok(3)]);
+            sending.join().unwrap();
+        });
+    }
+}
+
+#[test]
+fn two_senders_share_one_place() {
     explore(2, || {
-        let (tx, mut rx) = undisturbed(1);
-        let sending = send_on_a_thread(tx, &[1, 2, 3]);
-        assert_eq!([rx.recv(), rx.recv(), rx.recv()], [Ok(1), Ok(2), Ok(3)]);
-        sending.join().unwrap();
-    });
-}
-
-#[test]
-fn a_store_wakes_a_sleeper_who_found_the_alert_already_up() {
-    explore(3, || {
-        let (tx, mut rx) = undisturbed(1);
-        let sending = send_on_a_thread(tx, &[1]);
-        let given_up = pin!(rx.recv_async()).poll(&mut Context::from_waker(Waker::noop())).is_pending();
-        if given_up {
-            assert_eq!(rx.recv(), Ok(1));
-        }
-        sending.join().unwrap();
-    });
-}
-
-#[test]
-fn two_senders_share_one_slot() {
-    explore(1, || {
-        let (tx, mut rx) = undisturbed(1);
+        let (tx, rx) = elastic(1, 2);
         let threads = [send_on_a_thread(tx.clone(), &[1]), send_on_a_thread(tx, &[2])];
         assert_eq!(rx.recv().unwrap() + rx.recv().unwrap(), 3);
         threads.into_iter().for_each(|thread| drop(thread.join().unwrap()));
@@ -85,21 +78,139 @@ fn two_senders_share_one_slot() {
 }
 
 #[test]
-fn a_slot_is_written_again_only_once_its_receiver_has_read_it() {
+fn an_item_whose_send_has_returned_is_found_behind_a_slot_that_is_given_up() {
+    for (slots, storage) in [(1, Storage::Elastic), (4, Storage::Elastic), (4, Storage::Fixed)] {
+        explore(3, move || {
+            let (tx, rx) = open(4, slots, storage);
+            let other = send_on_a_thread(tx.clone(), &[1]);
+            tx.try_send(2).unwrap();
+            let first = rx.try_recv().unwrap();
+            other.join().unwrap();
+            assert_eq!((rx.len(), rest(&rx)), (1, vec![3 - first]));
+        });
+    }
+}
+
+#[test]
+fn a_sender_that_is_skipped_takes_its_item_back_and_never_overfills() {
+    explore(3, || {
+        let (tx, rx) = elastic(1, 2);
+        let other = on_a_thread((tx.clone(), rx.clone()), |(tx, rx)| {
+            (rx.try_recv().unwrap_or(0), tx.try_send(2).map_or(0, |()| 2))
+        });
+        let sent = tx.try_send(1).map_or(0, |()| 1);
+        let ((early, also_sent), _ends) = other.join().unwrap();
+        let sent = sent + also_sent;
+        let (len, late) = (rx.len(), rest(&rx));
+        assert!(sent > 0 && len == late.len() && len <= 1 && early + late.iter().sum::<u32>() == sent);
+    });
+}
+
+#[test]
+fn a_batch_that_is_skipped_keeps_its_order() {
+    explore(3, || {
+        let (tx, rx) = elastic(4, 4);
+        let receiving = on_a_thread(rx, |rx| {
+            let mut items = Vec::with_capacity(2);
+            rx.try_recv_many(&mut items, 2);
+            items
+        });
+        let count = tx.try_send_many(&mut [1, 2, 3].into());
+        let (items, rx) = receiving.join().unwrap();
+        assert_eq!(
+            (count, rx.len(), [items.clone(), rest(&rx)].concat()),
+            (3, 3 - items.len(), vec![1, 2, 3])
+        );
+    });
+}
+
+#[test]
+fn a_sender_gets_round_a_slot_that_is_still_being_read() {
+    for storage in [Storage::Elastic, Storage::Fixed] {
+        explore(2, move || {
+            let (tx, rx) = open(2, 2, storage);
+            tx.try_send_many(&mut [1, 2].into());
+            let other = receive_on_a_thread(rx.clone());
+            let first = rx.try_recv().unwrap();
+            assert_eq!(tx.try_send(3), Ok(()), "a receive has returned, so there is room");
+            assert_eq!((first + other.join().unwrap().0, rest(&rx)), (3, vec![3]));
+        });
+    }
+}
+
+#[test]
+fn two_senders_race_to_link_a_ring() {
     explore(2, || {
-        let (mut tx, rx) = undisturbed(2);
+        let (tx, rx) = elastic(UNBOUNDED, 1);
+        tx.send(0).unwrap();
+        let threads = [send_on_a_thread(tx.clone(), &[1, 3]), send_on_a_thread(tx, &[2])];
+        let early: Vec<_> = [rx.try_recv(), rx.try_recv()].into_iter().flatten().collect();
+        let _senders = threads.map(|thread| thread.join().unwrap());
+        let items = [early, rest(&rx)].concat();
+        assert!([[0, 1, 2, 3], [0, 2, 1, 3], [0, 1, 3, 2]].contains(&items[..].try_into().unwrap()));
+    });
+}
+
+/// Fills the first ring and the second, which is the first that can be freed.
+fn with_the_second_ring_full() -> (Sender<u32>, Receiver<u32>) {
+    let (tx, rx) = elastic(UNBOUNDED, 1);
+    (0..5).for_each(|item| tx.send(item).unwrap());
+    (tx, rx)
+}
+
+#[test]
+fn a_ring_is_freed_only_once_a_receiver_is_done_with_it() {
+    explore(2, || {
+        let (tx, rx) = with_the_second_ring_full();
+        (5..7).for_each(|item| tx.send(item).unwrap());
+        (0..4).for_each(|item| assert_eq!(rx.try_recv(), Ok(item)));
+        let other = on_a_thread(rx.clone(), |rx| rx.try_recv().unwrap());
+        let ours = rx.try_recv().unwrap() + rx.try_recv().unwrap();
+        assert_eq!(ours + other.join().unwrap().0, 4 + 5 + 6);
+    });
+}
+
+#[test]
+fn a_ring_is_freed_only_once_a_sender_is_done_with_it() {
+    explore(2, || {
+        let (tx, rx) = with_the_second_ring_full();
+        let other = send_on_a_thread(tx.clone(), &[10]);
+        tx.send(20).unwrap();
+        let early = rest(&rx);
+        other.join().unwrap();
+        assert_eq!(early.iter().chain(&rest(&rx)).sum::<u32>(), 40);
+    });
+}
+
+#[test]
+fn an_end_may_change_threads_in_the_middle_of_a_ring() {
+    explore(2, || {
+        let (tx, rx) = with_the_second_ring_full();
+        let sending = send_on_a_thread(tx, &[5]);
+        let receiving = on_a_thread(rx, |rx| (0..6).all(|item| rx.recv() == Ok(item)));
+        let ((), tx) = sending.join().unwrap();
+        tx.send(6).unwrap();
+        let (is_in_order, rx) = receiving.join().unwrap();
+        assert!(is_in_order && rest(&rx) == [6]);
+    });
+}
+
+#[test]
+fn a_scout_passes_on_the_room_that_it_does_not_take() {
+    explore(2, || {
+        let (tx, rx) = elastic(2, 4);
         tx.try_send_many(&mut [1, 2].into());
-        let threads = [receive_on_a_thread(rx.clone()), receive_on_a_thread(rx)];
-        tx.send(3).unwrap();
-        let [(first, _), (second, mut rx)] = threads.map(|thread| thread.join().unwrap());
-        assert_eq!((first + second, rx.try_recv()), (3, Ok(3)));
+        let threads = [send_on_a_thread(tx.clone(), &[4]), send_on_a_thread(tx, &[8])];
+        assert_eq!([rx.try_recv(), rx.try_recv()], [Ok(1), Ok(2)]);
+        let _senders = threads.map(|thread| thread.join().unwrap());
+        assert_eq!(rest(&rx).iter().sum::<u32>(), 12);
     });
 }
 
 #[test]
 fn a_batch_wakes_a_receiver_for_each_item() {
     explore(2, || {
-        let (mut tx, rx) = undisturbed(2);
+        let (tx, rx) = elastic(2, 2);
         let threads = [receive_on_a_thread(rx.clone()), receive_on_a_thread(rx)];
         assert_eq!(tx.try_send_many(&mut VecDeque::from([1, 2])), 2);
         assert_eq!(threads.map(|thread| thread.join().unwrap().0).iter().sum::<u32>(), 3);
@@ -107,42 +218,15 @@ fn a_batch_wakes_a_receiver_for_each_item() {
 }
 
 #[test]
-fn a_sender_that_is_left_alone_sees_what_the_other_did() {
-    explore(3, || {
-        let (mut tx, mut rx) = undisturbed(4);
-        let mut other = tx.clone();
-        let leaving = thread::spawn(move || other.try_send(1).unwrap());
-        [2, 4, 8].into_iter().for_each(|item| tx.try_send(item).unwrap());
-        leaving.join().unwrap();
-        assert_eq!(std::iter::from_fn(|| rx.try_recv().ok()).sum::<u32>(), 15);
-    });
-}
-
-#[test]
-fn a_receiver_that_is_left_alone_frees_the_other_s_slot_too() {
-    explore(1, || {
-        let (mut tx, mut rx) = undisturbed(2);
-        tx.try_send_many(&mut [1, 2].into());
-        let mut other = rx.clone();
-        let leaving = thread::spawn(move || other.try_recv().unwrap_or(0));
-        let sending = send_on_a_thread(tx, &[4, 8]);
-        let sum = rx.recv().unwrap() + rx.recv().unwrap() + leaving.join().unwrap();
-        drop(sending.join().unwrap());
-        assert_eq!(sum + rx.into_iter().sum::<u32>(), 15);
-    });
-}
-
-#[test]
 fn a_cancelled_future_passes_its_wake_up_on() {
     explore(2, || {
-        let (tx, mut rx) = undisturbed(1);
-        let mut other = rx.clone();
+        let (tx, rx) = elastic(1, 2);
         let mut cancelled = Box::pin(rx.recv_async());
         assert!(cancelled.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
-        let waiting = thread::spawn(move || block_on(other.recv_async()));
+        let waiting = on_a_thread(rx.clone(), |rx| block_on(rx.recv_async()));
         let sending = send_on_a_thread(tx, &[1]);
         drop(cancelled);
-        assert_eq!(waiting.join().unwrap(), Ok(1));
+        assert_eq!(waiting.join().unwrap().0, Ok(1));
         sending.join().unwrap();
     });
 }
@@ -150,35 +234,40 @@ fn a_cancelled_future_passes_its_wake_up_on() {
 #[test]
 fn the_last_sender_leaves_its_items_and_wakes_the_receiver() {
     explore(3, || {
-        let (mut tx, mut rx) = undisturbed(1);
+        let (tx, rx) = elastic(1, 2);
         let leaving = thread::spawn(move || tx.send(1).unwrap());
         assert_eq!([rx.recv(), rx.recv()], [Ok(1), Err(RecvError)]);
+        assert_eq!(rx.try_recv(), Err(TryRecvError::Disconnected));
+        drop(rx);
         leaving.join().unwrap();
     });
 }
 
-fn no_item_outlives_the_last_receiver(senders: usize, capacity: usize, sends: usize) {
+fn no_item_outlives_the_last_receiver(
+    senders: usize,
+    sends: usize,
+    (tx, rx): (Sender<Arc<()>>, Receiver<Arc<()>>),
+) {
     let item = Arc::new(());
-    let (tx, rx) = undisturbed(capacity);
-    let send = |mut tx: Sender<_>| {
-        let items = vec![Some(item.clone()); sends];
-        thread::spawn(move || {
-            items.into_iter().for_each(|item| drop(tx.send(item)));
-            tx
-        })
+    let send = |tx| {
+        let items = vec![item.clone(); sends];
+        on_a_thread(tx, |tx: &Sender<_>| items.into_iter().for_each(|item| drop(tx.send(item))))
     };
     let threads: Vec<_> = vec![tx; senders].into_iter().map(send).collect();
     drop(rx);
-    let senders: Vec<_> = threads.into_iter().map(|thread| thread.join().unwrap()).collect();
+    let senders: Vec<_> = threads.into_iter().map(|thread| thread.join().unwrap().1).collect();
     assert_eq!((Arc::strong_count(&item), senders[0].len()), (1, 0));
+    assert!(matches!(senders[0].try_send(item), Err(TrySendError::Disconnected(_))));
 }
 
 #[test]
-fn the_last_receiver_wakes_a_lone_sender_and_leaves_no_item() {
-    explore(3, || no_item_outlives_the_last_receiver(1, 1, 2));
+fn the_last_receiver_wakes_a_sender_and_leaves_no_item() {
+    for storage in [Storage::Elastic, Storage::Fixed] {
+        explore(3, move || no_item_outlives_the_last_receiver(1, 2, open(1, 2, storage)));
+    }
 }
 
 #[test]
-fn the_last_receiver_leaves_no_item_of_two_senders() {
-    explore(2, || no_item_outlives_the_last_receiver(2, 2, 1));
+fn the_last_receiver_leaves_no_item_in_a_ring_that_is_being_linked() {
+    explore(2, || no_item_outlives_the_last_receiver(2, 1, elastic(UNBOUNDED, 1)));
 }

@@ -2,29 +2,36 @@
 
 use std::{
     fmt,
-    future::poll_fn,
+    future::Future,
     iter::FusedIterator,
+    pin::Pin,
+    task::{Context, Poll},
     time::{Duration, Instant},
 };
 
 use crate::{
-    RecvError, RecvTimeoutError, TryRecvError,
-    cursors::Cursors,
-    ring::Consumer,
-    waiter::{Call, Need, Waiter},
+    channel::{Channel, End},
+    error::{RecvError, RecvTimeoutError, TryRecvError},
+    queue::Refusal,
+    wait::{self, Attempt, LatestFuture, Need, TaskWait},
 };
 
-/// A receiving end of a channel. Clone it for each thread or task that receives; each item goes to one of them.
+/// A receiving end of a channel. Share it by reference, or clone it; each item goes to one call.
 ///
 /// The last receiver to be dropped closes the channel to the senders, and drops the items that it holds.
 pub struct Receiver<T> {
-    consumer: Consumer<T>,
-    waiter: Waiter,
+    end: End<T, false>,
+    latest: LatestFuture,
 }
 
 impl<T> Receiver<T> {
-    pub(crate) fn new(consumer: Consumer<T>) -> Receiver<T> {
-        Receiver { waiter: Waiter::new(Need::Item, consumer.cursors()), consumer }
+    pub(crate) fn new(end: End<T, false>) -> Receiver<T> {
+        Receiver { end, latest: LatestFuture::new() }
+    }
+
+    #[inline(always)]
+    fn channel(&self) -> &Channel<T> {
+        self.end.channel()
     }
 
     /// Receives the oldest item, and blocks for as long as there is none.
@@ -34,34 +41,38 @@ impl<T> Receiver<T> {
     /// Fails once the channel is empty and every sender has been dropped.
     ///
     /// ```
-    /// let (mut tx, mut rx) = croupier_mpmc::bounded(4);
+    /// let (tx, rx) = croupier_mpmc::bounded(4);
     /// std::thread::spawn(move || tx.send(1));
     /// assert_eq!(rx.recv(), Ok(1));
     /// assert_eq!(rx.recv(), Err(croupier_mpmc::RecvError));
     /// ```
     #[inline]
-    pub fn recv(&mut self) -> Result<T, RecvError> {
-        self.consumer
-            .try_recv()
-            .or_else(|refusal| self.block(refusal, None, Consumer::try_recv).or(Err(RecvError)))
+    pub fn recv(&self) -> Result<T, RecvError> {
+        match self.channel().receive_quickly() {
+            Some(item) => Ok(item),
+            None => self.block(None, Channel::receive_now).or(Err(RecvError)),
+        }
     }
 
-    /// Receives the oldest item if there is one now. It never waits for another thread to finish with a slot, so
-    /// while one send is running it may say empty though a later send has ended.
+    /// Receives the oldest item if there is one now. It finds the item of any send that has returned.
     ///
     /// # Errors
     ///
     /// Fails if the channel is empty, and says whether every sender has been dropped.
     ///
     /// ```
-    /// let (mut tx, mut rx) = croupier_mpmc::bounded(4);
+    /// let (tx, rx) = croupier_mpmc::bounded(4);
     /// assert_eq!(rx.try_recv(), Err(croupier_mpmc::TryRecvError::Empty));
     /// tx.send(1).unwrap();
     /// assert_eq!(rx.try_recv(), Ok(1));
     /// ```
     #[inline]
-    pub fn try_recv(&mut self) -> Result<T, TryRecvError> {
-        self.consumer.try_recv()
+    pub fn try_recv(&self) -> Result<T, TryRecvError> {
+        let received = self.channel().receive_quickly().map_or_else(|| self.channel().receive_now(), Ok);
+        received.map_err(|refusal| match refusal {
+            Refusal::NotNow => TryRecvError::Empty,
+            Refusal::Closed => TryRecvError::Disconnected,
+        })
     }
 
     /// Receives the oldest item, and blocks for at most `limit`. A limit too long for the clock is no limit.
@@ -71,17 +82,15 @@ impl<T> Receiver<T> {
     /// Fails if the time runs out, or once the channel is empty and every sender has been dropped.
     ///
     /// ```
-    /// let (_tx, mut rx) = croupier_mpmc::bounded::<u32>(4);
+    /// let (_tx, rx) = croupier_mpmc::bounded::<u32>(4);
     /// let limit = std::time::Duration::from_millis(1);
     /// assert_eq!(rx.recv_timeout(limit), Err(croupier_mpmc::RecvTimeoutError::Timeout));
     /// ```
-    pub fn recv_timeout(&mut self, limit: Duration) -> Result<T, RecvTimeoutError> {
-        let received = self
-            .try_recv()
-            .or_else(|refusal| self.block(refusal, Instant::now().checked_add(limit), Consumer::try_recv));
-        received.map_err(|refusal| match refusal {
-            TryRecvError::Empty => RecvTimeoutError::Timeout,
-            TryRecvError::Disconnected => RecvTimeoutError::Disconnected,
+    pub fn recv_timeout(&self, limit: Duration) -> Result<T, RecvTimeoutError> {
+        let wait = || self.block(Instant::now().checked_add(limit), Channel::receive_now);
+        self.channel().receive_quickly().map_or_else(wait, Ok).map_err(|refusal| match refusal {
+            Refusal::NotNow => RecvTimeoutError::Timeout,
+            Refusal::Closed => RecvTimeoutError::Disconnected,
         })
     }
 
@@ -95,7 +104,7 @@ impl<T> Receiver<T> {
     /// Fails once the channel is empty and every sender has been dropped.
     ///
     /// ```
-    /// async fn sum(mut rx: croupier_mpmc::Receiver<u32>) -> u32 {
+    /// async fn sum(rx: croupier_mpmc::Receiver<u32>) -> u32 {
     ///     let mut sum = 0;
     ///     while let Ok(number) = rx.recv_async().await {
     ///         sum += number;
@@ -104,31 +113,22 @@ impl<T> Receiver<T> {
     /// }
     /// ```
     #[inline]
-    pub async fn recv_async(&mut self) -> Result<T, RecvError> {
-        match self.consumer.try_recv() {
-            Err(TryRecvError::Empty) => {}
-            settled => return settled.or(Err(RecvError)),
-        }
-        let pending = Pending { waiter: &mut self.waiter, consumer: &mut self.consumer };
-        let poll = |context: &mut std::task::Context| {
-            let mut receiving = Receiving::new(pending.consumer, Consumer::try_recv);
-            pending.waiter.poll(&mut receiving, context).map(|()| receiving.outcome.or(Err(RecvError)))
-        };
-        poll_fn(poll).await
+    pub fn recv_async(&self) -> RecvFuture<'_, T> {
+        RecvFuture { receiver: self, wait: TaskWait::default() }
     }
 
     /// Appends up to `most` of the oldest items to `into`, without waiting, and says how many.
     ///
     /// ```
-    /// let (mut tx, mut rx) = croupier_mpmc::bounded(4);
+    /// let (tx, rx) = croupier_mpmc::bounded(4);
     /// tx.try_send_many(&mut [1, 2, 3].into());
     /// let mut items = Vec::new();
     /// assert_eq!(rx.try_recv_many(&mut items, 2), 2);
     /// assert_eq!(items, [1, 2]);
     /// ```
     #[inline]
-    pub fn try_recv_many(&mut self, into: &mut Vec<T>, most: usize) -> usize {
-        if most == 0 { 0 } else { self.consumer.try_recv_many(into, most).unwrap_or(0) }
+    pub fn try_recv_many(&self, into: &mut Vec<T>, most: usize) -> usize {
+        if most == 0 { 0 } else { self.channel().receive_many_now(into, most).unwrap_or(0) }
     }
 
     /// Blocks until there is an item, appends up to `most` to `into`, and says how many. With a `most` of 0 it gives
@@ -139,25 +139,24 @@ impl<T> Receiver<T> {
     /// Fails once the channel is empty and every sender has been dropped.
     ///
     /// ```
-    /// let (mut tx, mut rx) = croupier_mpmc::bounded(4);
+    /// let (tx, rx) = croupier_mpmc::bounded(4);
     /// std::thread::spawn(move || (0..100).try_for_each(|number| tx.send(number)));
     /// let mut items = Vec::new();
     /// while rx.recv_many(&mut items, 64).is_ok() {}
     /// assert_eq!(items.len(), 100);
     /// ```
     #[inline]
-    pub fn recv_many(&mut self, into: &mut Vec<T>, most: usize) -> Result<usize, RecvError> {
+    pub fn recv_many(&self, into: &mut Vec<T>, most: usize) -> Result<usize, RecvError> {
         if most == 0 {
             return Ok(0);
         }
-        let mut attempt = |consumer: &mut Consumer<T>| consumer.try_recv_many(into, most);
-        attempt(&mut self.consumer).or_else(|refusal| self.block(refusal, None, attempt)).or(Err(RecvError))
+        self.block(None, |channel| channel.receive_many_now(into, most)).or(Err(RecvError))
     }
 
     /// How many items the channel holds. This is exact while no call is running.
     #[inline]
     pub fn len(&self) -> usize {
-        self.consumer.cursors().len()
+        self.channel().queue.len()
     }
 
     /// Whether [`len`](Receiver::len) is 0.
@@ -165,79 +164,97 @@ impl<T> Receiver<T> {
         self.len() == 0
     }
 
-    /// How many items the channel can hold.
-    pub fn capacity(&self) -> usize {
-        self.consumer.cursors().capacity
+    /// How many items the channel can hold, or `None` if it is unbounded.
+    pub fn capacity(&self) -> Option<usize> {
+        self.channel().capacity()
     }
 
     /// Whether every sender has been dropped. The channel may still hold items.
     pub fn is_closed(&self) -> bool {
-        self.consumer.cursors().receivers.state().is_closed()
+        self.channel().is_closed(Need::Item)
     }
 
     #[cold]
     #[inline(never)]
     fn block<R>(
-        &mut self,
-        refusal: TryRecvError,
+        &self,
         deadline: Option<Instant>,
-        attempt: impl FnMut(&mut Consumer<T>) -> Result<R, TryRecvError>,
-    ) -> Result<R, TryRecvError> {
-        if refusal == TryRecvError::Disconnected {
-            return Err(refusal);
+        receive: impl FnMut(&Channel<T>) -> Result<R, Refusal>,
+    ) -> Result<R, Refusal> {
+        let wait =
+            |attempt: Attempt| wait::block(self.channel(), Need::Item, &self.latest, attempt, deadline);
+        self.channel().settle(Need::Item, receive, wait)
+    }
+}
+
+/// The future of [`Receiver::recv_async`].
+#[must_use = "a future does nothing until it is polled"]
+pub struct RecvFuture<'a, T> {
+    receiver: &'a Receiver<T>,
+    wait: TaskWait,
+}
+
+impl<T> Future for RecvFuture<'_, T> {
+    type Output = Result<T, RecvError>;
+
+    #[inline(always)]
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
+        if self.wait.should_yield(context) {
+            return Poll::Pending;
         }
-        let mut receiving = Receiving::new(&mut self.consumer, attempt);
-        self.waiter.block(&mut receiving, deadline);
-        receiving.outcome
+        let received = match self.receiver.channel().receive_quickly() {
+            Some(item) => Ok(item),
+            None => std::task::ready!(self.poll_for_an_item(context)),
+        };
+        self.leave();
+        Poll::Ready(received)
     }
 }
 
-/// A receive that has found the channel empty at least once.
-struct Receiving<'a, T, R, A> {
-    consumer: &'a mut Consumer<T>,
-    attempt: A,
-    outcome: Result<R, TryRecvError>,
-}
+impl<T> RecvFuture<'_, T> {
+    #[cold]
+    #[inline(never)]
+    fn poll_for_an_item(&mut self, context: &Context) -> Poll<Result<T, RecvError>> {
+        let RecvFuture { receiver, wait } = self;
+        let poll =
+            |attempt: Attempt| wait.poll(receiver.channel(), Need::Item, &receiver.latest, attempt, context);
+        match receiver.channel().settle(Need::Item, Channel::receive_now, poll) {
+            Err(Refusal::NotNow) => Poll::Pending,
+            settled => Poll::Ready(settled.or(Err(RecvError))),
+        }
+    }
 
-impl<'a, T, R, A: FnMut(&mut Consumer<T>) -> Result<R, TryRecvError>> Receiving<'a, T, R, A> {
-    fn new(consumer: &'a mut Consumer<T>, attempt: A) -> Self {
-        Receiving { consumer, attempt, outcome: Err(TryRecvError::Empty) }
+    #[inline(always)]
+    fn leave(&mut self) {
+        self.wait.leave(self.receiver.channel(), Need::Item, &self.receiver.latest);
     }
 }
 
-impl<T, R, A: FnMut(&mut Consumer<T>) -> Result<R, TryRecvError>> Call for Receiving<'_, T, R, A> {
-    fn cursors(&self) -> &Cursors {
-        self.consumer.cursors()
-    }
-
-    fn attempt(&mut self) -> bool {
-        self.outcome = (self.attempt)(self.consumer);
-        !matches!(self.outcome, Err(TryRecvError::Empty))
-    }
-}
-
-/// A receive that a task awaits. It gives up its place among the sleepers however it ends.
-struct Pending<'a, T> {
-    waiter: &'a mut Waiter,
-    consumer: &'a mut Consumer<T>,
-}
-
-impl<T> Drop for Pending<'_, T> {
+impl<T> Drop for RecvFuture<'_, T> {
+    #[inline]
     fn drop(&mut self) {
-        self.waiter.leave(self.consumer.cursors());
+        self.leave();
+    }
+}
+
+impl<T> fmt::Debug for RecvFuture<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("RecvFuture").field(self.receiver).finish()
     }
 }
 
 impl<T> Clone for Receiver<T> {
+    #[inline]
     fn clone(&self) -> Receiver<T> {
-        Receiver::new(self.consumer.clone())
+        Receiver::new(self.end.clone())
     }
 }
 
 impl<T> Drop for Receiver<T> {
     /// A future that was forgotten has left its place among the sleepers behind.
+    #[inline]
     fn drop(&mut self) {
-        self.waiter.leave(self.consumer.cursors());
+        self.latest.displace(self.channel(), Need::Item);
     }
 }
 

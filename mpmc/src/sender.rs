@@ -3,28 +3,35 @@
 use std::{
     collections::VecDeque,
     fmt,
-    future::poll_fn,
+    future::Future,
+    pin::Pin,
+    task::{Context, Poll},
     time::{Duration, Instant},
 };
 
 use crate::{
-    SendError, SendTimeoutError, TrySendError,
-    cursors::Cursors,
-    ring::Producer,
-    waiter::{Call, Need, Waiter},
+    channel::{Channel, End},
+    error::{SendError, SendTimeoutError, TrySendError},
+    queue::Refusal,
+    wait::{self, Attempt, LatestFuture, Need, TaskWait},
 };
 
-/// A sending end of a channel. Clone it for each thread or task that sends.
+/// A sending end of a channel. Share it by reference, or clone it.
 ///
 /// The channel closes to the receivers once every sender has been dropped. They still get what it holds.
 pub struct Sender<T> {
-    producer: Producer<T>,
-    waiter: Waiter,
+    end: End<T, true>,
+    latest: LatestFuture,
 }
 
 impl<T> Sender<T> {
-    pub(crate) fn new(producer: Producer<T>) -> Sender<T> {
-        Sender { waiter: Waiter::new(Need::Room, producer.cursors()), producer }
+    pub(crate) fn new(end: End<T, true>) -> Sender<T> {
+        Sender { end, latest: LatestFuture::new() }
+    }
+
+    #[inline(always)]
+    fn channel(&self) -> &Channel<T> {
+        self.end.channel()
     }
 
     /// Sends `item`, and blocks for as long as the channel is full.
@@ -34,31 +41,38 @@ impl<T> Sender<T> {
     /// Hands the item back if every receiver has been dropped.
     ///
     /// ```
-    /// let (mut tx, rx) = croupier_mpmc::bounded(4);
+    /// let (tx, rx) = croupier_mpmc::bounded(4);
     /// assert_eq!(tx.send(1), Ok(()));
     /// drop(rx);
     /// assert_eq!(tx.send(2), Err(croupier_mpmc::SendError(2)));
     /// ```
     #[inline]
-    pub fn send(&mut self, item: T) -> Result<(), SendError<T>> {
-        self.producer.try_send(item).or_else(|refusal| self.block(refusal, None).map_err(without_its_cause))
+    pub fn send(&self, item: T) -> Result<(), SendError<T>> {
+        let Err(item) = self.channel().send_quickly(item) else { return Ok(()) };
+        let mut unsent = Some(item);
+        self.block(&mut unsent, None);
+        unsent.map_or(Ok(()), |item| Err(SendError(item)))
     }
 
-    /// Sends `item` if there is room now. It never waits for another thread to finish with a slot, so while a
-    /// receive is running it may say full though that receive has made room.
+    /// Sends `item` if there is room now. Sends that are still running count towards the capacity.
     ///
     /// # Errors
     ///
     /// Hands the item back if the channel is full, or if every receiver has been dropped.
     ///
     /// ```
-    /// let (mut tx, _rx) = croupier_mpmc::bounded(1);
+    /// let (tx, _rx) = croupier_mpmc::bounded(1);
     /// assert_eq!(tx.try_send(1), Ok(()));
     /// assert_eq!(tx.try_send(2), Err(croupier_mpmc::TrySendError::Full(2)));
     /// ```
     #[inline]
-    pub fn try_send(&mut self, item: T) -> Result<(), TrySendError<T>> {
-        self.producer.try_send(item)
+    pub fn try_send(&self, item: T) -> Result<(), TrySendError<T>> {
+        let Err(item) = self.channel().send_quickly(item) else { return Ok(()) };
+        let mut unsent = Some(item);
+        let is_closed = self.channel().send_now(&mut unsent) == Err(Refusal::Closed);
+        unsent.map_or(Ok(()), |item| {
+            Err(if is_closed { TrySendError::Disconnected(item) } else { TrySendError::Full(item) })
+        })
     }
 
     /// Sends `item`, and blocks for at most `limit`. A limit too long for the clock is no limit.
@@ -70,17 +84,21 @@ impl<T> Sender<T> {
     /// ```
     /// use croupier_mpmc::SendTimeoutError;
     ///
-    /// let (mut tx, _rx) = croupier_mpmc::bounded(1);
+    /// let (tx, _rx) = croupier_mpmc::bounded(1);
     /// let limit = std::time::Duration::from_millis(1);
     /// assert_eq!(tx.send_timeout(1, limit), Ok(()));
     /// assert_eq!(tx.send_timeout(2, limit), Err(SendTimeoutError::Timeout(2)));
     /// ```
-    pub fn send_timeout(&mut self, item: T, limit: Duration) -> Result<(), SendTimeoutError<T>> {
-        let sent =
-            self.try_send(item).or_else(|refusal| self.block(refusal, Instant::now().checked_add(limit)));
-        sent.map_err(|refusal| match refusal {
-            TrySendError::Full(item) => SendTimeoutError::Timeout(item),
-            TrySendError::Disconnected(item) => SendTimeoutError::Disconnected(item),
+    pub fn send_timeout(&self, item: T, limit: Duration) -> Result<(), SendTimeoutError<T>> {
+        let Err(item) = self.channel().send_quickly(item) else { return Ok(()) };
+        let mut unsent = Some(item);
+        let is_closed = self.block(&mut unsent, Instant::now().checked_add(limit));
+        unsent.map_or(Ok(()), |item| {
+            Err(if is_closed {
+                SendTimeoutError::Disconnected(item)
+            } else {
+                SendTimeoutError::Timeout(item)
+            })
         })
     }
 
@@ -94,7 +112,7 @@ impl<T> Sender<T> {
     /// Hands the item back if every receiver has been dropped.
     ///
     /// ```
-    /// async fn count(mut tx: croupier_mpmc::Sender<u32>) {
+    /// async fn count(tx: croupier_mpmc::Sender<u32>) {
     ///     for number in 0.. {
     ///         if tx.send_async(number).await.is_err() {
     ///             break;
@@ -103,33 +121,27 @@ impl<T> Sender<T> {
     /// }
     /// ```
     #[inline]
-    pub async fn send_async(&mut self, item: T) -> Result<(), SendError<T>> {
-        let Err(refusal) = self.producer.try_send(item) else { return Ok(()) };
-        let mut pending =
-            Pending { waiter: &mut self.waiter, sending: Sending::after(refusal, &mut self.producer) };
-        if !pending.sending.is_settled() {
-            poll_fn(|context| pending.waiter.poll(&mut pending.sending, context)).await;
-        }
-        pending.sending.outcome().map_err(without_its_cause)
+    pub fn send_async(&self, item: T) -> SendFuture<'_, T> {
+        SendFuture { sender: self, item: Some(item), wait: TaskWait::default() }
     }
 
-    /// Moves as many items as there is room for from the front of `items`, without waiting, and says how many. No
-    /// other sender's item comes between them. It moves none if every receiver has been dropped.
+    /// Moves as many items as there is room for from the front of `items`, without waiting, and says how many. It
+    /// moves none if every receiver has been dropped.
     ///
     /// ```
-    /// let (mut tx, _rx) = croupier_mpmc::bounded(2);
+    /// let (tx, _rx) = croupier_mpmc::bounded(2);
     /// let mut items = std::collections::VecDeque::from([1, 2, 3]);
     /// assert_eq!(tx.try_send_many(&mut items), 2);
     /// assert_eq!(items, [3]);
     /// ```
     #[inline]
-    pub fn try_send_many(&mut self, items: &mut VecDeque<T>) -> usize {
-        self.producer.try_send_many(items)
+    pub fn try_send_many(&self, items: &mut VecDeque<T>) -> usize {
+        self.channel().send_many_now(items)
     }
 
     /// How many items the channel holds. This is exact while no call is running.
     pub fn len(&self) -> usize {
-        self.producer.cursors().len()
+        self.channel().queue.len()
     }
 
     /// Whether [`len`](Sender::len) is 0.
@@ -137,90 +149,99 @@ impl<T> Sender<T> {
         self.len() == 0
     }
 
-    /// How many items the channel can hold.
-    pub fn capacity(&self) -> usize {
-        self.producer.cursors().capacity
+    /// How many items the channel can hold, or `None` if it is unbounded.
+    pub fn capacity(&self) -> Option<usize> {
+        self.channel().capacity()
     }
 
     /// Whether every receiver has been dropped.
     pub fn is_closed(&self) -> bool {
-        self.producer.cursors().senders.state().is_closed()
+        self.channel().is_closed(Need::Room)
     }
 
+    /// Tells whether the channel was closed.
     #[cold]
     #[inline(never)]
-    fn block(&mut self, refusal: TrySendError<T>, deadline: Option<Instant>) -> Result<(), TrySendError<T>> {
-        let mut sending = Sending::after(refusal, &mut self.producer);
-        if !sending.is_settled() {
-            self.waiter.block(&mut sending, deadline);
+    fn block(&self, unsent: &mut Option<T>, deadline: Option<Instant>) -> bool {
+        let wait =
+            |attempt: Attempt| wait::block(self.channel(), Need::Room, &self.latest, attempt, deadline);
+        self.channel().settle(Need::Room, |channel| channel.send_now(unsent), wait) == Err(Refusal::Closed)
+    }
+}
+
+/// The future of [`Sender::send_async`].
+#[must_use = "a future does nothing until it is polled"]
+pub struct SendFuture<'a, T> {
+    sender: &'a Sender<T>,
+    /// `None` once it is ready.
+    item: Option<T>,
+    wait: TaskWait,
+}
+
+/// The item is only ever moved, and never pinned.
+impl<T> Unpin for SendFuture<'_, T> {}
+
+impl<T> Future for SendFuture<'_, T> {
+    type Output = Result<(), SendError<T>>;
+
+    #[inline(always)]
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
+        if self.wait.should_yield(context) {
+            return Poll::Pending;
         }
-        sending.outcome()
-    }
-}
-
-/// For a call with no time limit, which can fail only because the channel is closed.
-fn without_its_cause<T>(
-    (TrySendError::Full(item) | TrySendError::Disconnected(item)): TrySendError<T>,
-) -> SendError<T> {
-    SendError(item)
-}
-
-/// A send that has been refused at least once.
-struct Sending<'a, T> {
-    producer: &'a mut Producer<T>,
-    /// The last refusal, with the item, until it has been sent.
-    refusal: Option<TrySendError<T>>,
-}
-
-impl<'a, T> Sending<'a, T> {
-    fn after(refusal: TrySendError<T>, producer: &'a mut Producer<T>) -> Sending<'a, T> {
-        Sending { producer, refusal: Some(refusal) }
-    }
-
-    fn is_settled(&self) -> bool {
-        !matches!(self.refusal, Some(TrySendError::Full(_)))
-    }
-
-    fn outcome(&mut self) -> Result<(), TrySendError<T>> {
-        self.refusal.take().map_or(Ok(()), Err)
-    }
-}
-
-impl<T> Call for Sending<'_, T> {
-    fn cursors(&self) -> &Cursors {
-        self.producer.cursors()
-    }
-
-    fn attempt(&mut self) -> bool {
-        if let Some(refusal) = self.refusal.take() {
-            self.refusal = self.producer.try_send(without_its_cause(refusal).0).err();
+        assert!(self.item.is_some(), "a send was polled after it was ready");
+        if self.sender.channel().send_quickly_from(&mut self.item) {
+            self.leave();
+            return Poll::Ready(Ok(()));
+        } else if self.poll_for_room(context) == Err(Refusal::NotNow) {
+            return Poll::Pending;
         }
-        self.is_settled()
+        self.leave();
+        Poll::Ready(self.item.take().map_or(Ok(()), |item| Err(SendError(item))))
     }
 }
 
-/// A send that a task awaits. It gives up its place among the sleepers however it ends.
-struct Pending<'a, T> {
-    waiter: &'a mut Waiter,
-    sending: Sending<'a, T>,
+impl<T> SendFuture<'_, T> {
+    #[cold]
+    #[inline(never)]
+    fn poll_for_room(&mut self, context: &Context) -> Result<(), Refusal> {
+        let SendFuture { sender, item, wait } = self;
+        let poll =
+            |attempt: Attempt| wait.poll(sender.channel(), Need::Room, &sender.latest, attempt, context);
+        sender.channel().settle(Need::Room, |channel| channel.send_now(item), poll)
+    }
+
+    #[inline(always)]
+    fn leave(&mut self) {
+        self.wait.leave(self.sender.channel(), Need::Room, &self.sender.latest);
+    }
 }
 
-impl<T> Drop for Pending<'_, T> {
+impl<T> Drop for SendFuture<'_, T> {
+    #[inline]
     fn drop(&mut self) {
-        self.waiter.leave(self.sending.cursors());
+        self.leave();
+    }
+}
+
+impl<T> fmt::Debug for SendFuture<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("SendFuture").field(self.sender).finish()
     }
 }
 
 impl<T> Clone for Sender<T> {
+    #[inline]
     fn clone(&self) -> Sender<T> {
-        Sender::new(self.producer.clone())
+        Sender::new(self.end.clone())
     }
 }
 
 impl<T> Drop for Sender<T> {
     /// A future that was forgotten has left its place among the sleepers behind.
+    #[inline]
     fn drop(&mut self) {
-        self.waiter.leave(self.producer.cursors());
+        self.latest.displace(self.channel(), Need::Room);
     }
 }
 

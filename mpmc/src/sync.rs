@@ -1,9 +1,9 @@
 //! The primitives that the channel is built on: the standard ones, or loom's under its models.
 
 #[cfg(all(test, mpmc_loom))]
-pub use self::modelled::*;
+pub(crate) use self::modelled::*;
 #[cfg(not(all(test, mpmc_loom)))]
-pub use self::standard::*;
+pub(crate) use self::standard::*;
 
 /// Whether this is a model, which has no clock and must explore every poll.
 pub const IS_MODELLED: bool = cfg!(all(test, mpmc_loom));
@@ -15,9 +15,23 @@ pub struct Padded<T>(pub T);
 #[cfg(not(all(test, mpmc_loom)))]
 mod standard {
     pub use std::{
-        sync::{Arc, Mutex, MutexGuard, atomic},
+        sync::{Mutex, MutexGuard, atomic},
         thread,
     };
+
+    macro_rules! shared_static {
+        ($name:ident: $type:ty = $value:expr) => {
+            static $name: $type = $value;
+        };
+    }
+
+    macro_rules! thread_static {
+        ($name:ident: $type:ty = $value:expr) => {
+            thread_local!(static $name: $type = const { $value });
+        };
+    }
+
+    pub(crate) use {shared_static, thread_static};
 
     /// The standard cell, with the calls of loom's.
     pub struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
@@ -34,6 +48,23 @@ mod standard {
         }
     }
 
+    /// Lets a model check that every use of some memory comes before its freeing. Here it is nothing.
+    pub struct Liveness;
+
+    impl Liveness {
+        pub fn new() -> Liveness {
+            Liveness
+        }
+
+        #[inline(always)]
+        pub fn touch(&self) {}
+
+        /// Tells whether the memory is really to be freed.
+        pub fn end(&self) -> bool {
+            true
+        }
+    }
+
     /// Stands between a `SeqCst` write and a `SeqCst` read, which the language already keeps in order.
     #[inline(always)]
     pub fn between_seq_cst_accesses() {}
@@ -43,8 +74,43 @@ mod standard {
 mod modelled {
     pub use loom::{
         cell::UnsafeCell,
-        sync::{Arc, Mutex, MutexGuard, atomic},
+        sync::{Mutex, MutexGuard, atomic},
     };
+
+    macro_rules! shared_static {
+        ($name:ident: $type:ty = $value:expr) => {
+            loom::lazy_static!(static ref $name: $type = $value;);
+        };
+    }
+
+    macro_rules! thread_static {
+        ($name:ident: $type:ty = $value:expr) => {
+            loom::thread_local!(static $name: $type = $value);
+        };
+    }
+
+    pub(crate) use {shared_static, thread_static};
+
+    /// A use reads this cell and the freeing writes it, so loom reports a race unless they are in order.
+    pub struct Liveness(UnsafeCell<bool>);
+
+    impl Liveness {
+        pub fn new() -> Liveness {
+            Liveness(UnsafeCell::new(true))
+        }
+
+        pub fn touch(&self) {
+            // SAFETY: loom runs one thread at a time.
+            assert!(self.0.with(|is_alive| unsafe { *is_alive }), "used after it was freed");
+        }
+
+        /// The memory is kept, so that a later use is seen, and so that no run depends on which address comes next.
+        pub fn end(&self) -> bool {
+            // SAFETY: as above.
+            assert!(self.0.with_mut(|is_alive| unsafe { is_alive.replace(false) }), "freed twice");
+            false
+        }
+    }
 
     /// Loom's own `unpark` also wakes a thread that waits for a lock, so parking is built on a condition variable.
     pub mod thread {

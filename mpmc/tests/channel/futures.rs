@@ -2,7 +2,7 @@
 
 use std::{
     pin::pin,
-    sync::{Arc, Mutex},
+    sync::Arc,
     task::{Context, Poll, Wake, Waker},
 };
 
@@ -12,10 +12,10 @@ use crate::support::Task;
 
 #[test]
 fn each_item_wakes_one_receiver_and_the_oldest_first() {
-    let (mut tx, rx) = bounded(4);
-    let mut receivers = vec![rx; 3];
+    let (tx, rx) = bounded(4);
+    let receivers = vec![rx; 3];
     let tasks = [(); 3].map(|()| Task::new());
-    let mut futures: Vec<_> = receivers.iter_mut().map(|rx| Box::pin(rx.recv_async())).collect();
+    let mut futures: Vec<_> = receivers.iter().map(|rx| Box::pin(rx.recv_async())).collect();
     assert!(futures.iter_mut().zip(&tasks).all(|(future, task)| task.poll(future.as_mut()).is_pending()));
     let wake_ups = || tasks.each_ref().map(|task| task.wake_ups());
     tx.try_send_many(&mut [1, 2].into());
@@ -28,8 +28,8 @@ fn each_item_wakes_one_receiver_and_the_oldest_first() {
 
 #[test]
 fn a_cancelled_receive_loses_no_item_and_passes_its_wake_up_on() {
-    let (mut tx, mut first) = bounded(1);
-    let mut second = first.clone();
+    let (tx, first) = bounded(1);
+    let second = first.clone();
     let [early, late] = [Task::new(), Task::new()];
     let mut cancelled = Box::pin(first.recv_async());
     let mut kept = pin!(second.recv_async());
@@ -42,8 +42,8 @@ fn a_cancelled_receive_loses_no_item_and_passes_its_wake_up_on() {
 
 #[test]
 fn a_cancelled_send_has_sent_nothing_and_passes_its_wake_up_on() {
-    let (mut first, mut rx) = bounded(1);
-    let mut second = first.clone();
+    let (first, rx) = bounded(1);
+    let second = first.clone();
     first.send(1).unwrap();
     let [early, late] = [Task::new(), Task::new()];
     let mut cancelled = Box::pin(first.send_async(2));
@@ -57,7 +57,7 @@ fn a_cancelled_send_has_sent_nothing_and_passes_its_wake_up_on() {
 
 #[test]
 fn only_the_latest_waker_is_kept() {
-    let (mut tx, mut rx) = bounded(1);
+    let (tx, rx) = bounded(1);
     let [old, new] = [Task::new(), Task::new()];
     let mut future = pin!(rx.recv_async());
     assert!([&old, &old, &new].iter().all(|task| task.poll(future.as_mut()).is_pending()));
@@ -67,8 +67,8 @@ fn only_the_latest_waker_is_kept() {
 
 #[test]
 fn a_forgotten_future_leaves_one_place_that_its_end_gives_up() {
-    let (mut tx, mut careless) = bounded(1);
-    let mut careful = careless.clone();
+    let (tx, careless) = bounded(1);
+    let careful = careless.clone();
     let [lost, waiting] = [Task::new(), Task::new()];
     for _ in 0..100 {
         let mut future = Box::pin(careless.recv_async());
@@ -84,16 +84,47 @@ fn a_forgotten_future_leaves_one_place_that_its_end_gives_up() {
 }
 
 #[test]
+fn a_later_future_on_an_end_is_woken_though_an_earlier_one_was_forgotten_or_lives() {
+    let (tx, rx) = bounded(1);
+    let [early, late] = [Task::new(), Task::new()];
+    let (mut first, mut second) = (pin!(rx.recv_async()), pin!(rx.recv_async()));
+    assert!(early.poll(first.as_mut()).is_pending() && late.poll(second.as_mut()).is_pending());
+    tx.send(7).unwrap();
+    assert_eq!((late.wake_ups(), late.poll(second)), (1, Poll::Ready(Ok(7))));
+    assert!(early.wake_ups() == 1 && early.poll(first.as_mut()).is_pending());
+    tx.send(8).unwrap();
+    assert_eq!((early.wake_ups(), early.poll(first)), (2, Poll::Ready(Ok(8))));
+}
+
+#[test]
+fn a_task_that_is_always_ready_yields_once_its_turn_is_over() {
+    let (tx, rx) = unbounded();
+    let task = Task::new();
+    (0..40).for_each(|number| tx.send(number).unwrap());
+    let mut runs = vec![0];
+    while !rx.is_empty() {
+        let mut future = pin!(rx.recv_async());
+        if task.poll(future.as_mut()).is_pending() {
+            runs.push(0);
+            assert!(task.poll(future).is_ready(), "a future yields only once");
+        }
+        *runs.last_mut().unwrap() += 1;
+        std::thread::sleep(std::time::Duration::from_micros(60));
+    }
+    assert!(runs.iter().all(|&run| run <= 5) && task.wake_ups() == runs.len() - 1, "{runs:?}");
+}
+
+#[test]
 fn a_waker_may_own_an_end_and_use_it() {
     /// It sends when it is woken, and closes the channel when it is dropped.
-    struct Meddler(Mutex<Sender<u32>>);
+    struct Meddler(Sender<u32>);
     impl Wake for Meddler {
         fn wake(self: Arc<Self>) {
-            self.0.lock().unwrap().try_send(2).unwrap();
+            self.0.try_send(2).unwrap();
         }
     }
-    let (mut tx, mut rx) = bounded(2);
-    let waker = Waker::from(Arc::new(Meddler(tx.clone().into())));
+    let (tx, rx) = bounded(2);
+    let waker = Waker::from(Arc::new(Meddler(tx.clone())));
     let mut future = Box::pin(rx.recv_async());
     assert!(future.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
     drop(waker);
@@ -111,8 +142,8 @@ fn a_waker_that_panics_strands_no_other_sleeper_and_no_item() {
         }
     }
     let item = Arc::new(());
-    let (mut first, rx) = bounded(1);
-    let mut second = first.clone();
+    let (first, rx) = bounded(1);
+    let second = first.clone();
     first.send(Some(item.clone())).unwrap();
     let sound = Task::new();
     let mut earlier = pin!(first.send_async(None));

@@ -19,7 +19,7 @@ fn items_of_no_size_are_counted_and_dropped() {
             DROPS.fetch_add(1, SeqCst);
         }
     }
-    let (mut tx, mut rx) = bounded(3);
+    let (tx, rx) = bounded(3);
     for _ in 0..1_000 {
         assert!(tx.send(Nothing).is_ok());
         assert_eq!(rx.try_recv_many(&mut Vec::new(), 9), 1);
@@ -34,7 +34,7 @@ fn over_aligned_items_arrive_whole() {
     #[derive(Debug, PartialEq)]
     #[repr(align(4096))]
     struct Page(u32);
-    let (mut tx, mut rx) = bounded(3);
+    let (tx, rx) = bounded(3);
     for number in 0..20 {
         tx.send(Page(number)).unwrap();
         assert_eq!(rx.recv(), Ok(Page(number)));
@@ -44,7 +44,7 @@ fn over_aligned_items_arrive_whole() {
 #[test]
 fn the_last_receiver_drops_the_items_though_a_sender_lives() {
     let item = Arc::new(());
-    let (mut tx, rx) = bounded(4);
+    let (tx, rx) = bounded(4);
     (0..3).for_each(|_| tx.send(item.clone()).unwrap());
     drop(rx.clone());
     assert_eq!(Arc::strong_count(&item), 4);
@@ -61,7 +61,7 @@ fn a_drop_that_panics_leaves_no_other_item_undropped_or_dropped_twice() {
         }
     }
     let drops = Arc::new(AtomicUsize::new(0));
-    let (mut tx, rx) = bounded(4);
+    let (tx, rx) = bounded(4);
     (0..4).for_each(|_| assert!(tx.send(Fuse(drops.clone())).is_ok()));
     assert!(catch_unwind(AssertUnwindSafe(|| drop(rx))).is_err());
     assert!(drops.load(SeqCst) == 4 && tx.is_closed());
@@ -75,13 +75,13 @@ fn an_item_may_hold_an_end_of_its_own_channel() {
     struct Boomerang(Option<Sender<Boomerang>>, Arc<()>);
     impl Drop for Boomerang {
         fn drop(&mut self) {
-            if let Some(tx) = &mut self.0 {
+            if let Some(tx) = &self.0 {
                 assert!(tx.try_send(Boomerang(None, self.1.clone())).is_err());
             }
         }
     }
     let alive = Arc::new(());
-    let (mut tx, rx) = bounded(4);
+    let (tx, rx) = bounded(4);
     for own_end in vec![tx.clone(); 3] {
         assert!(tx.send(Boomerang(Some(own_end), alive.clone())).is_ok());
     }

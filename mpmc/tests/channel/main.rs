@@ -2,6 +2,7 @@
 
 mod futures;
 mod items;
+mod memory;
 mod sequential;
 mod support;
 mod threads;

@@ -17,23 +17,21 @@ fn come_or_go<E: Clone>(ends: &mut Vec<E>, dice: &mut Dice) {
 
 fn agrees_with_a_deque(seed: u64) {
     let mut dice = Dice(seed);
-    let capacity = [1, 2, 3, 7, 16, 33, 100][dice.below(7)];
-    let (tx, rx) = bounded(capacity);
+    let capacity = [1, 2, 3, 7, 16, 33, 100, 700][dice.below(8)];
+    let (tx, rx) = [bounded, preallocated][dice.below(2)](capacity);
     let mut senders = vec![tx];
     let mut receivers = vec![rx];
     let mut model = VecDeque::new();
     let mut fresh = (0u32..).map(Box::new);
-    // Ends come and go seldom under some seeds, so that a lone one gets as far as storing to its cursor.
-    let calls_a_change = [8, 40, 4_000][dice.below(3)];
     for _ in 0..6_000 {
-        if dice.below(calls_a_change) == 0 {
+        if dice.below(40) == 0 {
             come_or_go(&mut senders, &mut dice);
             come_or_go(&mut receivers, &mut dice);
         }
         let sender = dice.below(senders.len());
         let receiver = dice.below(receivers.len());
-        let tx = &mut senders[sender];
-        let rx = &mut receivers[receiver];
+        let tx = &senders[sender];
+        let rx = &receivers[receiver];
         let room = capacity - model.len();
         assert_eq!((tx.len(), rx.len(), rx.is_empty()), (model.len(), model.len(), model.is_empty()));
         match dice.below(8) {
@@ -86,8 +84,29 @@ fn every_call_agrees_with_a_deque_while_ends_come_and_go() {
 }
 
 #[test]
+fn an_unbounded_channel_keeps_its_order_as_it_grows_and_shrinks() {
+    let (tx, rx) = unbounded();
+    let mut dice = Dice(1);
+    let (mut sent, mut received) = (0, 0);
+    for _ in 0..60 {
+        let burst = [1, 50, 3_000, 9_000][dice.below(4)];
+        (sent..sent + burst).for_each(|number| tx.try_send([number; 32]).unwrap());
+        sent += burst;
+        let kept = [0, 0, 2_000][dice.below(3)].min(sent - received);
+        assert!((received..sent - kept).all(|number| rx.try_recv() == Ok([number; 32])));
+        received = sent - kept;
+        for _ in 0..dice.below(1_000) {
+            tx.send([sent; 32]).unwrap();
+            assert_eq!(rx.recv(), Ok([received; 32]));
+            (sent, received) = (sent + 1, received + 1);
+        }
+        assert_eq!((rx.len(), rx.capacity()), (kept, None));
+    }
+}
+
+#[test]
 fn each_side_is_closed_once_the_other_has_wholly_gone() {
-    let (mut tx, mut rx) = bounded(2);
+    let (tx, rx) = bounded(2);
     drop((tx.clone(), rx.clone()));
     assert!(!tx.is_closed() && !rx.is_closed());
     tx.send(1).unwrap();
@@ -97,7 +116,7 @@ fn each_side_is_closed_once_the_other_has_wholly_gone() {
     assert_eq!(rx.recv_timeout(Duration::MAX), Err(RecvTimeoutError::Disconnected));
     assert_eq!([0, 1].map(|most| rx.recv_many(&mut Vec::new(), most)), [Ok(0), Err(RecvError)]);
 
-    let (mut tx, rx) = bounded(2);
+    let (tx, rx) = bounded(2);
     tx.send(1).unwrap();
     drop(rx);
     assert!(tx.is_closed() && tx.is_empty());
@@ -108,7 +127,7 @@ fn each_side_is_closed_once_the_other_has_wholly_gone() {
 
 #[test]
 fn a_limit_of_any_size_takes_only_what_there_is() {
-    let (mut tx, mut rx) = bounded(100);
+    let (tx, rx) = bounded(100);
     tx.try_send_many(&mut [1, 2].into());
     let mut items = Vec::new();
     assert_eq!(rx.recv_many(&mut items, usize::MAX), Ok(2));
@@ -120,7 +139,7 @@ fn an_impossible_capacity_panics_with_its_cause() {
     for (capacity, cause) in
         [(0, "at least 1"), (usize::MAX, "does not fit"), (usize::MAX / 4, "does not fit")]
     {
-        let panic = std::panic::catch_unwind(|| bounded::<u64>(capacity)).unwrap_err();
+        let panic = std::panic::catch_unwind(|| preallocated::<u64>(capacity)).unwrap_err();
         let message = panic
             .downcast_ref::<String>()
             .map_or_else(|| *panic.downcast_ref::<&str>().unwrap(), String::as_str);
@@ -135,10 +154,13 @@ fn ends_and_their_futures_cross_threads_whatever_the_item() {
     /// Neither `Sync`, `Clone` nor `Debug`.
     struct Plain(#[allow(dead_code)] std::cell::Cell<u8>);
 
-    let (mut tx, mut rx) = bounded(3);
+    let (tx, rx) = bounded(3);
     is_shareable(&tx);
     is_shareable(&rx);
     is_sendable(tx.send_async(Plain(0.into())));
     is_sendable(rx.recv_async());
-    assert_eq!(format!("{tx:?} {rx:?}"), "Sender { len: 0, capacity: 3 } Receiver { len: 0, capacity: 3 }");
+    assert_eq!(
+        format!("{tx:?} {rx:?}"),
+        "Sender { len: 0, capacity: Some(3) } Receiver { len: 0, capacity: Some(3) }"
+    );
 }

@@ -1,8 +1,12 @@
 //! Many threads on tiny channels, each making calls of every kind. A lost wake-up shows as a hang.
 
 use std::{
+    cell::OnceCell,
     collections::VecDeque,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicIsize, Ordering::SeqCst},
+    },
     thread,
     time::{Duration, Instant},
 };
@@ -15,7 +19,7 @@ type Item = Box<(usize, u32)>;
 
 const BRIEF: Duration = Duration::from_micros(30);
 
-fn send_all(mut tx: Sender<Item>, sender: usize, count: u32, mut dice: Dice) {
+fn send_all(tx: Sender<Item>, sender: usize, count: u32, mut dice: Dice) {
     let mut items: VecDeque<_> = (0..count).map(|number| Box::new((sender, number))).collect();
     while let Some(item) = items.pop_front() {
         match dice.below(40) {
@@ -35,7 +39,7 @@ fn send_all(mut tx: Sender<Item>, sender: usize, count: u32, mut dice: Dice) {
     }
 }
 
-fn receive_all(mut rx: Receiver<Item>, mut dice: Dice) -> Vec<(usize, u32)> {
+fn receive_all(rx: Receiver<Item>, mut dice: Dice) -> Vec<(usize, u32)> {
     let mut items = Vec::new();
     loop {
         let received = match dice.below(40) {
@@ -56,8 +60,9 @@ fn receive_all(mut rx: Receiver<Item>, mut dice: Dice) -> Vec<(usize, u32)> {
 fn every_item_arrives_once_and_in_its_sender_s_order() {
     const COUNT: u32 = 1_500;
     for (senders, receivers) in [(1, 1), (3, 1), (1, 3), (3, 3)] {
-        for capacity in [1, 2, 5, 64] {
-            let (tx, rx) = bounded(capacity);
+        let small =
+            [1, 2, 5, 64].into_iter().flat_map(|capacity| [bounded(capacity), preallocated(capacity)]);
+        for (tx, rx) in small.chain([bounded(1_000), unbounded()]) {
             for (sender, tx) in vec![tx; senders].into_iter().enumerate() {
                 thread::spawn(move || send_all(tx, sender, COUNT, Dice(sender as u64)));
             }
@@ -78,30 +83,71 @@ fn every_item_arrives_once_and_in_its_sender_s_order() {
 }
 
 #[test]
-fn a_side_that_has_gone_over_to_light_fences_still_wakes_a_sleeper() {
-    let (mut tx, mut rx) = bounded(2_000);
-    let (mut done, mut finished) = bounded(1);
-    thread::spawn(move || {
-        while let Ok(is_last) = rx.recv() {
-            if is_last {
-                done.send(()).unwrap();
+fn threads_that_share_two_ends_by_reference_get_true_answers() {
+    const THREADS: usize = 6;
+    for (tx, rx) in [bounded(THREADS), preallocated(THREADS), unbounded()] {
+        // Each thread has at most one item out, and takes one only after it has put one in.
+        let play = || {
+            for number in 0..50_000 {
+                assert_eq!(tx.try_send([number; 16]), Ok(()));
+                assert!(rx.try_recv().is_ok_and(|item| item == [item[0]; 16]));
             }
-        }
-    });
-    for round in 0..100 {
-        (0..1_500).for_each(|_| tx.send(false).unwrap());
-        thread::sleep(Duration::from_micros(5 * round));
-        tx.send(true).unwrap();
-        finished.recv().unwrap();
+        };
+        thread::scope(|scope| (0..THREADS).for_each(|_| drop(scope.spawn(play))));
     }
+}
+
+#[test]
+fn a_channel_of_one_place_is_a_lock_though_its_senders_are_skipped() {
+    let (tx, rx) = bounded(1);
+    let (held, is_over) = (AtomicIsize::new(0), AtomicBool::new(false));
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_over.load(SeqCst) {
+                held.fetch_sub(1, SeqCst);
+                if rx.try_recv().is_err() {
+                    held.fetch_add(1, SeqCst);
+                    thread::yield_now();
+                }
+            }
+        });
+        // An item this large takes longer to write than a receiver waits.
+        let send = || {
+            (0..300).all(|_| {
+                tx.send([0u8; 1 << 14]).unwrap();
+                held.fetch_add(1, SeqCst) < 1
+            })
+        };
+        let kept_the_bound = [scope.spawn(send), scope.spawn(send)].map(|thread| thread.join().unwrap());
+        is_over.store(true, SeqCst);
+        assert_eq!(kept_the_bound, [true; 2]);
+    });
+}
+
+#[test]
+fn a_thread_may_use_a_channel_while_it_ends() {
+    struct Farewell(Sender<u32>);
+    impl Drop for Farewell {
+        fn drop(&mut self) {
+            (1_000..2_000).for_each(|number| self.0.send(number).unwrap());
+        }
+    }
+    thread_local!(static FAREWELL: OnceCell<Farewell> = const { OnceCell::new() });
+    let (tx, rx) = unbounded();
+    thread::spawn(move || {
+        // Destructors run in the reverse of this order, so the channel's own state has gone before this one runs.
+        FAREWELL.with(|farewell| farewell.set(Farewell(tx.clone())).ok());
+        (0..1_000).for_each(|number| tx.send(number).unwrap());
+    });
+    assert!(rx.into_iter().eq(0..2_000));
 }
 
 #[test]
 fn no_item_outlives_the_last_receiver_and_the_sends_that_race_with_it() {
     for round in 0..300 {
         let item = Arc::new(());
-        let (tx, mut rx) = bounded(4);
-        let send = |mut tx: Sender<_>| {
+        let (tx, rx) = [bounded, preallocated][round / 2 % 2](4);
+        let send = |tx: Sender<_>| {
             let item = item.clone();
             thread::spawn(move || {
                 while tx.send(item.clone()).is_ok() {}
@@ -119,7 +165,7 @@ fn no_item_outlives_the_last_receiver_and_the_sends_that_race_with_it() {
 #[test]
 fn a_timed_call_waits_for_its_whole_limit_and_the_longest_for_ever() {
     let limit = Duration::from_millis(5);
-    let (mut tx, mut rx) = bounded(1);
+    let (tx, rx) = bounded(1);
     let began = Instant::now();
     assert_eq!(rx.recv_timeout(limit), Err(RecvTimeoutError::Timeout));
     tx.send(1).unwrap();

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use croupier_mpmc::{Receiver, Sender, bounded};
+use croupier_mpmc::{Receiver, Sender, bounded, unbounded};
 
 use super::{About, Source};
 use crate::strategy::channel::{Async, Batch, Blocking, Channel, Item, Shape, Timed, cloned};
@@ -16,12 +16,12 @@ pub const PACKAGE: &str = "croupier-mpmc";
 
 pub const ABOUT: About = About {
     name: "croupier",
-    trade: "croupier-mpmc, our own crate: a bounded ring in which a sole sender or receiver skips the compare-and-swap",
-    progress: "fails, so not lock-free: a thread stopped in mid-call makes it seem empty or full, and waking a thread takes a lock",
+    trade: "croupier-mpmc, our own crate: a chain of rings that grows and shrinks with the number of items",
+    progress: "unhindered, and lock-free by design: others skip the slot of a stopped thread, or start a new ring. Waking a thread takes a lock",
     source: Some(Source {
         package: Some(PACKAGE),
-        ends: "(mut tx, mut rx)",
         bounded: "croupier_mpmc::bounded(CAPACITY)",
+        unbounded: Some("croupier_mpmc::unbounded()"),
         asynchronous: ["tx.send_async(item).await", "rx.recv_async().await"],
         ..Source::CHANNEL
     }),
@@ -35,7 +35,7 @@ impl<T: Item> Channel<T> for Mpmc {
     type Receiver = Receiver<T>;
 
     fn open(shape: &Shape) -> Option<(Vec<Sender<T>>, Vec<Receiver<T>>)> {
-        cloned(shape, bounded(shape.capacity.filter(|&capacity| capacity > 0)?))
+        (shape.capacity != Some(0)).then(|| cloned(shape, shape.capacity.map_or_else(unbounded, bounded)))?
     }
 
     #[inline]

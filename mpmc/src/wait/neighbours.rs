@@ -37,18 +37,20 @@ impl Shunning {
     }
 }
 
-pub fn are_about(now_ns: u64) -> bool {
+pub fn cpu_is_shared(now_ns: u64) -> bool {
     now_ns < SHUNNING.until_ns.load(Relaxed)
 }
 
 /// How one end's yields have gone.
-#[derive(Default)]
+#[derive(Clone, Copy)]
 pub struct Yields {
     /// When its last loss ended, or else its first yield began.
     cheap_since_ns: Option<u64>,
 }
 
 impl Yields {
+    pub const NONE: Yields = Yields { cheap_since_ns: None };
+
     /// Takes in a yield that lasted for `away_ns`, during which a channel of this `capacity` moved so many `items`.
     pub fn judge(&mut self, away_ns: Range<u64>, items: u64, capacity: usize) {
         if self.shows_a_stranger(away_ns.clone(), is_a_loss(away_ns.end - away_ns.start, items, capacity)) {
@@ -86,7 +88,7 @@ mod tests {
 
     #[test]
     fn one_loss_after_a_long_cheap_spell_shows_no_stranger() {
-        let mut yields = Yields::default();
+        let mut yields = Yields::NONE;
         assert!(!yields.shows_a_stranger(0..5, false));
         assert_eq!([20, 23].map(|ms| yields.shows_a_stranger(ms * MS..(ms + 1) * MS, true)), [false, true]);
     }

@@ -1,0 +1,207 @@
+//! The lock-free queue beneath a channel: a chain of rings, and the calls on it that never wait. NOTE.md argues why it
+//! is sound, why its answers are true, and why a stopped thread holds nobody up.
+
+mod cursor;
+mod hazard;
+mod pop;
+mod push;
+mod retired;
+mod ring;
+mod sizing;
+#[cfg(all(test, not(mpmc_loom)))]
+mod tests;
+
+use std::{marker::PhantomData, panic::RefUnwindSafe};
+
+#[cfg(all(test, mpmc_loom))]
+pub use self::hazard::prepare;
+use self::{
+    cursor::Cursor,
+    hazard::Hazard,
+    retired::Retired,
+    ring::{Ring, STEP},
+};
+use crate::sync::{
+    Padded,
+    atomic::{
+        AtomicU64,
+        Ordering::{Relaxed, SeqCst},
+    },
+};
+
+/// Set in the tail while its ring takes no more items, and the next has yet to take its first.
+const SEALED: u64 = 1;
+/// Set in the tail for good, once either side has gone.
+const CLOSED: u64 = 2;
+const FLAGS: u64 = SEALED | CLOSED;
+
+/// Why a call moved no item.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Refusal {
+    /// The queue is full, or empty.
+    NotNow,
+    Closed,
+}
+
+/// How a queue comes by its memory.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Storage {
+    /// Rings come and go with its depth.
+    Elastic,
+    /// It has one ring for good, and so must wait for a call that is stopped in a slot.
+    Fixed,
+}
+
+pub struct Queue<T> {
+    tail: Padded<Tail<T>>,
+    head: Padded<Head<T>>,
+    items: PhantomData<T>,
+}
+
+/// What the senders use. Each side has a copy of what never changes, to keep off the other's cache lines.
+struct Tail<T> {
+    cursor: Cursor<T>,
+    bounds: Bounds,
+    retired: Retired<T>,
+}
+
+struct Head<T> {
+    cursor: Cursor<T>,
+    /// Where a recent claim left the head. Loading a word just after exchanging it would cost half as much again as
+    /// the exchange, and a wrong guess only makes that fail.
+    guess: AtomicU64,
+    bounds: Bounds,
+}
+
+#[derive(Clone, Copy)]
+struct Bounds {
+    capacity: usize,
+    /// The capacity in positions, cut down to where a sum cannot overflow.
+    span: u64,
+    storage: Storage,
+}
+
+// SAFETY: the queue owns its rings, and only ever moves an item from one thread to another. It lends out none.
+unsafe impl<T: Send> Send for Queue<T> {}
+// SAFETY: as above.
+unsafe impl<T: Send> Sync for Queue<T> {}
+
+/// No panic leaves a slot half written or half read.
+impl<T> RefUnwindSafe for Queue<T> {}
+
+impl<T> Queue<T> {
+    /// `None` if its first ring does not fit in memory.
+    pub fn new(capacity: usize, storage: Storage) -> Option<Queue<T>> {
+        let slots = match storage {
+            Storage::Elastic => sizing::first::<T>(capacity),
+            Storage::Fixed => sizing::only::<T>(capacity)?,
+        };
+        Queue::with_first_ring(capacity, storage, hazard::next_lane(), 0, slots)
+    }
+
+    /// The same with any first position and any first ring, as only tests need.
+    pub fn with_first_ring(
+        capacity: usize,
+        storage: Storage,
+        lane: usize,
+        start: u64,
+        slots: usize,
+    ) -> Option<Queue<T>> {
+        let start = start * STEP;
+        let ring = Ring::allocate(start, slots)?;
+        let bounds = Bounds { capacity, span: (capacity as u64).min(1 << 60) * STEP, storage };
+        // SAFETY: it was just made, and nobody else has it.
+        let first = unsafe { ring.as_ref() };
+        // Relaxed: likewise.
+        first.room.limit.store(start + bounds.span.min(first.lap()), Relaxed);
+        Some(Queue {
+            tail: Padded(Tail { cursor: Cursor::new(start, ring, lane), bounds, retired: Retired::new() }),
+            head: Padded(Head {
+                cursor: Cursor::new(start, ring, lane),
+                guess: AtomicU64::new(start),
+                bounds,
+            }),
+            items: PhantomData,
+        })
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.head.0.bounds.capacity
+    }
+
+    /// Each side reads its own copy.
+    pub fn capacity_and_lane(&self, is_a_sender: bool) -> (usize, usize) {
+        let (head, tail) = (&self.head.0, &self.tail.0);
+        if is_a_sender {
+            (tail.bounds.capacity, tail.cursor.lane)
+        } else {
+            (head.bounds.capacity, head.cursor.lane)
+        }
+    }
+
+    /// How many positions the receivers have passed.
+    pub fn received(&self) -> u64 {
+        self.head.0.cursor.load() / STEP
+    }
+
+    /// The head and the tail, as they both stood at one moment.
+    fn positions(&self) -> (u64, u64) {
+        let mut tail = self.tail.0.cursor.load();
+        loop {
+            let head = self.head.0.cursor.load();
+            if std::mem::replace(&mut tail, self.tail.0.cursor.load()) == tail {
+                return (head, tail & !FLAGS);
+            }
+        }
+    }
+
+    /// The positions that senders have claimed and receivers have not.
+    pub fn claimed(&self) -> usize {
+        let (head, tail) = self.positions();
+        ((tail - head) / STEP) as usize
+    }
+
+    /// The same, less the newest if they have yet to be written. So a lone receiver that is told of an item gets one.
+    pub fn len(&self) -> usize {
+        let (head, mut tail) = self.positions();
+        if head == tail {
+            return 0;
+        }
+        let mut hazard = Hazard::new(self.tail.0.cursor.lane);
+        // SAFETY: only the lines below use the ring.
+        let ring = unsafe { self.tail.0.cursor.protect(&mut hazard) };
+        while tail > head.max(ring.start) && ring.slot(tail - STEP).stamp().is_before(tail - STEP) {
+            tail -= STEP;
+        }
+        ((tail - head) / STEP) as usize
+    }
+
+    /// Refuses every later push. Items that it holds can still be popped.
+    pub fn close(&self) {
+        // SeqCst: as every access to a cursor.
+        self.tail.0.cursor.word.fetch_or(CLOSED, SeqCst);
+    }
+}
+
+impl<T> Drop for Queue<T> {
+    /// The last receiver has taken every item, so this only frees the rings.
+    fn drop(&mut self) {
+        let first = self.head.0.cursor.first_ring.as_ptr();
+        let mut ring = self.head.0.cursor.ring_pointer();
+        // SAFETY: no call is running, so no ring is in use, whatever a hazard pointer still says. Each ring is either
+        // the first, or retired, or in the chain from the head's. Relaxed: `&mut self` orders all earlier calls.
+        unsafe {
+            if !self.tail.0.retired.is_empty() {
+                self.tail.0.retired.free_unless(|_| false);
+            }
+            while !ring.is_null() {
+                let next = (*ring).next.load(Relaxed);
+                if ring != first {
+                    Ring::free(ring);
+                }
+                ring = next;
+            }
+            Ring::free(first);
+        }
+    }
+}

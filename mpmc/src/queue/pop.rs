@@ -1,0 +1,157 @@
+//! How a receiver claims items, passes a sender that is stopped, and leaves a ring behind.
+
+use super::{
+    CLOSED, FLAGS, Queue, Refusal, Storage,
+    cursor::Patience,
+    hazard::Hazard,
+    ring::{Ring, STEP, Slot},
+};
+use crate::sync::{
+    atomic::Ordering::{Acquire, Relaxed, Release},
+    thread,
+};
+
+/// Takes the item of a position, and frees its slot.
+///
+/// # Safety
+///
+/// The caller saw the slot written, and then claimed its position.
+#[inline(always)]
+unsafe fn read<T>(slot: Slot<T>) -> T {
+    // SAFETY: the claim makes the item the caller's, and has moved the head past it.
+    unsafe {
+        let item = slot.take();
+        slot.mark_read();
+        item
+    }
+}
+
+impl<T> Queue<T> {
+    /// Pops an item if that takes no more than the usual steps. `None` means nothing.
+    #[inline(always)]
+    pub fn pop_quickly(&self) -> Option<T> {
+        // Acquire: pairs with `claim_items`, and so shows what a load of the head would.
+        let head = self.head.0.guess.load(Acquire);
+        // SAFETY: only the queue's own code runs here, and it allocates nothing.
+        let slot = unsafe { self.head.0.cursor.protected_ring() }?.slot(head);
+        // SAFETY: it was seen written, and the claim succeeded.
+        (slot.is_written() && self.claim_items(head, 1)).then(|| unsafe { read(slot) })
+    }
+
+    #[inline(always)]
+    fn claim_items(&self, head: u64, count: usize) -> bool {
+        let is_claimed = self.head.0.cursor.claim(head, count);
+        if is_claimed {
+            // Release: pairs with the load in `pop_quickly`.
+            self.head.0.guess.store(head + count as u64 * STEP, Release);
+        }
+        is_claimed
+    }
+
+    /// Pops an item, unless no send that has finished has one waiting.
+    #[inline(never)]
+    pub fn pop(&self) -> Result<T, Refusal> {
+        let (cursor, bounds) = (&self.head.0.cursor, self.head.0.bounds);
+        let (mut hazard, mut patience) = (Hazard::new(cursor.lane), Patience::default());
+        loop {
+            let head = cursor.load();
+            // SAFETY: the ring is not used after `leave`, which frees memory.
+            let ring = unsafe { cursor.protect(&mut hazard) };
+            let slot = ring.slot(head);
+            let stamp = slot.stamp();
+            if stamp.is_written(head) {
+                if self.claim_items(head, 1) {
+                    // SAFETY: it was seen written, and the claim succeeded.
+                    return Ok(unsafe { read(slot) });
+                }
+                patience.after_a_lost_race();
+                continue;
+            }
+            let word = self.tail.0.cursor.load();
+            let tail = word & !FLAGS;
+            if tail == head {
+                return Err(if word & CLOSED == 0 { Refusal::NotNow } else { Refusal::Closed });
+            } else if cursor.load() != head {
+                continue;
+            }
+            // Relaxed: it was stored before the tail passed it.
+            if head == ring.end.load(Relaxed) {
+                let left = cursor.move_on(ring);
+                self.retire(left, &mut hazard);
+                continue;
+            } else if stamp.is_skipped(head) {
+                cursor.claim(head, 1);
+                patience.renew();
+                continue;
+            }
+            // A sender is halfway through this slot. Only if others are held up by it is it worth skipping.
+            let may_skip = bounds.storage == Storage::Elastic;
+            let fills_the_queue = may_skip && bounds.capacity == 1;
+            if tail == head + STEP && word & CLOSED == 0 && !fills_the_queue {
+                return Err(Refusal::NotNow);
+            } else if patience.spin() {
+                continue;
+            }
+            if may_skip { slot.skip(stamp) } else { thread::yield_now() }
+        }
+    }
+
+    /// Retires the ring that this call moved the head from, if it did.
+    #[cold]
+    fn retire(&self, left: Option<*mut Ring<T>>, hazard: &mut Hazard) {
+        let cursor = &self.head.0.cursor;
+        if let Some(ring) = left.filter(|&ring| ring != cursor.first_ring.as_ptr()) {
+            hazard.set(cursor.ring_pointer());
+            // SAFETY: the tail left it before the head could, and only one call moves the head from it.
+            unsafe { self.tail.0.retired.add(ring, cursor.lane) };
+        }
+    }
+
+    /// Whether a pop is likely to give an item now. It takes as little as it can from the senders' caches.
+    pub fn seems_ready_to_pop(&self) -> bool {
+        let cursor = &self.head.0.cursor;
+        let head = cursor.load();
+        let mut hazard = Hazard::new(cursor.lane);
+        // SAFETY: only the lines below use the ring.
+        let ring = unsafe { cursor.protect(&mut hazard) };
+        let stamp = ring.slot(head).stamp();
+        // Relaxed: it is a hint.
+        stamp.is_written(head) || stamp.is_skipped(head) || head == ring.end.load(Relaxed)
+    }
+
+    /// Appends up to `most` items to `into`, and says how many. It fails only if there is none. `most` is at least 1.
+    pub fn pop_many(&self, into: &mut Vec<T>, most: usize) -> Result<usize, Refusal> {
+        let mut count = 0;
+        while count < most {
+            // The vector grows while no item is in hand, since that may panic, and by no more than there are items for.
+            if into.len() == into.capacity() {
+                into.reserve((most - count).min(self.claimed().max(1)));
+            }
+            match self.pop_a_run(into, (most - count).min(into.capacity() - into.len())) {
+                0 => match self.pop() {
+                    Ok(item) => into.push(item),
+                    Err(refusal) => return if count > 0 { Ok(count) } else { Err(refusal) },
+                },
+                run => count += run - 1,
+            }
+            count += 1;
+        }
+        Ok(count)
+    }
+
+    /// Pops, with one claim, up to `most` items that follow one another. `into` has room for them.
+    fn pop_a_run(&self, into: &mut Vec<T>, most: usize) -> usize {
+        let cursor = &self.head.0.cursor;
+        let head = cursor.load();
+        // SAFETY: only the queue's own code runs here, and `into` does not grow.
+        let Some(ring) = (unsafe { cursor.protected_ring() }) else { return 0 };
+        let positions = |count: usize| (0..count).map(move |earlier| head + earlier as u64 * STEP);
+        let count = positions(most.min(ring.slots())).take_while(|&at| ring.slot(at).is_written()).count();
+        if count == 0 || !self.claim_items(head, count) {
+            return 0;
+        }
+        // SAFETY: each was seen written, and the claim succeeded.
+        into.extend(positions(count).map(|position| unsafe { read(ring.slot(position)) }));
+        count
+    }
+}
