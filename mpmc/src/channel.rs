@@ -147,10 +147,10 @@ impl<T> Source for Channel<T> {
         }
     }
 
-    fn may_be_ready(&self, need: Need) -> bool {
+    fn available(&self, need: Need) -> usize {
         match need {
-            Need::Room => self.queue.claimed() < self.queue.capacity(),
-            Need::Item => self.queue.claimed() > 0,
+            Need::Room => self.queue.capacity().saturating_sub(self.queue.claimed()),
+            Need::Item => self.queue.claimed(),
         }
     }
 

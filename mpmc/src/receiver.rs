@@ -199,10 +199,11 @@ impl<T> Future for RecvFuture<'_, T> {
 
     #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
-        if self.wait.should_yield(context) {
+        let channel = self.receiver.channel();
+        if self.wait.should_yield(channel, Need::Item, context) {
             return Poll::Pending;
         }
-        let received = match self.receiver.channel().receive_quickly() {
+        let received = match channel.receive_quickly() {
             Some(item) => Ok(item),
             None => std::task::ready!(self.poll_for_an_item(context)),
         };

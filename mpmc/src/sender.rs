@@ -186,11 +186,12 @@ impl<T> Future for SendFuture<'_, T> {
 
     #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
-        if self.wait.should_yield(context) {
+        let channel = self.sender.channel();
+        if self.wait.should_yield(channel, Need::Room, context) {
             return Poll::Pending;
         }
         assert!(self.item.is_some(), "a send was polled after it was ready");
-        if self.sender.channel().send_quickly_from(&mut self.item) {
+        if channel.send_quickly_from(&mut self.item) {
             self.leave();
             return Poll::Ready(Ok(()));
         } else if self.poll_for_room(context) == Err(Refusal::NotNow) {

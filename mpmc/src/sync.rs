@@ -34,14 +34,18 @@ mod standard {
     pub(crate) use {shared_static, thread_static};
 
     /// The standard cell, with the calls of loom's.
+    #[repr(transparent)]
     pub struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
 
-    impl<T> UnsafeCell<T> {
-        #[inline(always)]
-        pub fn new(value: T) -> UnsafeCell<T> {
-            UnsafeCell(std::cell::UnsafeCell::new(value))
-        }
+    /// Makes fresh memory an empty cell. It is one already, and a value of a large item's size would not fit the stack.
+    ///
+    /// # Safety
+    ///
+    /// `place` may be written.
+    #[inline(always)]
+    pub unsafe fn make_empty<T>(_place: *mut UnsafeCell<std::mem::MaybeUninit<T>>) {}
 
+    impl<T> UnsafeCell<T> {
         #[inline(always)]
         pub fn with_mut<R>(&self, access: impl FnOnce(*mut T) -> R) -> R {
             access(self.0.get())
@@ -90,6 +94,14 @@ mod modelled {
     }
 
     pub(crate) use {shared_static, thread_static};
+
+    /// # Safety
+    ///
+    /// `place` may be written.
+    pub unsafe fn make_empty<T>(place: *mut UnsafeCell<std::mem::MaybeUninit<T>>) {
+        // SAFETY: the caller promises that.
+        unsafe { place.write(UnsafeCell::new(std::mem::MaybeUninit::uninit())) }
+    }
 
     /// A use reads this cell and the freeing writes it, so loom reports a race unless they are in order.
     pub struct Liveness(UnsafeCell<bool>);

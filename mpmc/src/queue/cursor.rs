@@ -125,9 +125,4 @@ impl Patience {
         self.spins = self.spins.saturating_add(1);
         self.spins <= SPINS_FOR_A_SLOT
     }
-
-    /// Begins afresh, for another slot.
-    pub fn renew(&mut self) {
-        self.spins = 0;
-    }
 }

@@ -81,7 +81,6 @@ impl<T> Queue<T> {
                 continue;
             } else if stamp.is_skipped(head) {
                 cursor.claim(head, 1);
-                patience.renew();
                 continue;
             }
             // A sender is halfway through this slot. Only if others are held up by it is it worth skipping.

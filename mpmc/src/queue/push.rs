@@ -21,6 +21,9 @@ const MOST_SKIPS: u32 = if IS_MODELLED { 1 } else { 3 };
 const RING_LIFETIME: u64 = 1 << 31;
 /// While there may be memory to give back, senders look at the queue at least once in this many positions.
 const TIDYING_STRIDE: u64 = 64 * STEP;
+/// One look reads the flags of at most this many positions, and one claim is of at most this many items.
+const LONGEST_SCAN: u64 = 1_024 * STEP;
+const LONGEST_RUN: usize = 256;
 /// A large ring is given up after this many looks in a row have found the queue shallow.
 const SHALLOW_LOOKS: u32 = 8;
 
@@ -233,14 +236,16 @@ impl<T> Queue<T> {
         let known = ring.room.read_up_to.load(Acquire);
         // All that lies a lap behind the tail had been read before the tail got there.
         let mut read_up_to = known.max(tail.saturating_sub(ring.lap()));
-        while read_up_to < tail && ring.slot(read_up_to).is_read() {
+        let furthest = tail.min(read_up_to + LONGEST_SCAN);
+        while read_up_to < furthest && ring.slot(read_up_to).is_read() {
             read_up_to += STEP;
         }
         if read_up_to != known {
             ring.room.read_up_to.store(read_up_to, Release);
         }
         // A position that has been read shows that the head is past it. Until one has, the head may be in an older ring.
-        let flags_suffice = read_up_to > ring.start && (look == Look::Quick || tail < read_up_to + span);
+        let is_up_to_date = read_up_to > ring.start && (read_up_to < furthest || furthest == tail);
+        let flags_suffice = is_up_to_date && (look == Look::Quick || tail < read_up_to + span);
         let head = if flags_suffice { read_up_to } else { self.head.0.cursor.load() };
         if tail >= head + span {
             return Outlook::Full;
@@ -302,7 +307,10 @@ impl<T> Queue<T> {
         // SAFETY: only the queue's own code runs here. Putting an item back where it was allocates nothing.
         let Some(ring) = (unsafe { cursor.protected_ring() }) else { return };
         // Acquire: as in `claim_quickly`.
-        let count = items.len().min((ring.room.limit.load(Acquire).saturating_sub(tail) / STEP) as usize);
+        let count = items
+            .len()
+            .min(LONGEST_RUN)
+            .min((ring.room.limit.load(Acquire).saturating_sub(tail) / STEP) as usize);
         if tail & FLAGS != 0 || count == 0 || !cursor.claim(tail, count) {
             return;
         }

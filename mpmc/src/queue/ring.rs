@@ -8,7 +8,7 @@ use std::{
 
 use crate::memory;
 use crate::sync::{
-    Liveness, UnsafeCell,
+    self, Liveness, UnsafeCell,
     atomic::{
         AtomicBool, AtomicPtr, AtomicU32, AtomicU64,
         Ordering::{Acquire, Relaxed, Release, SeqCst},
@@ -123,10 +123,11 @@ impl<T> Ring<T> {
             liveness: Liveness::new(),
         };
         for position in (start..start + ring.lap()).step_by(STEP as usize) {
-            let slot = Cell { item: UnsafeCell::new(MaybeUninit::uninit()), stamp: AtomicU32::new(0) };
             // SAFETY: the index is less than the number of slots, and nobody else has this memory yet.
             unsafe {
-                ring.slots.as_ptr().add(ring.index(position)).write(slot);
+                let cell = ring.slots.as_ptr().add(ring.index(position));
+                sync::make_empty(ptr::addr_of_mut!((*cell).item));
+                ptr::addr_of_mut!((*cell).stamp).write(AtomicU32::new(0));
                 ring.read_flags
                     .as_ptr()
                     .add(ring.index(position))

@@ -50,7 +50,7 @@ impl Drop for Place<'_> {
             self.source.sleepers(self.need).resign();
         }
         if self.is_a_volunteer || self.owes_a_wake_up {
-            place::pass_on(self.source, self.need);
+            place::pass_on(self.source, self.need, usize::MAX);
         }
     }
 }

@@ -10,18 +10,19 @@ use crate::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub fn leave(source: &dyn Source, need: Need, ticket: Ticket) {
     let sleepers = source.sleepers(need);
     if sleepers.strike_off(ticket).is_none() {
-        if sleepers.is_scout(ticket) {
+        let was_the_scout = sleepers.is_scout(ticket);
+        if was_the_scout {
             sleepers.resign();
         }
-        pass_on(source, need);
+        pass_on(source, need, if was_the_scout { usize::MAX } else { 1 });
     }
 }
 
-/// Wakes a sleeper if anything is left for it.
-pub fn pass_on(source: &dyn Source, need: Need) {
+/// Wakes up to `most` sleepers, as far as anything is left for them. A scout may owe any number of wake-ups.
+pub fn pass_on(source: &dyn Source, need: Need, most: usize) {
     let sleepers = source.sleepers(need);
-    if sleepers.has_any() && source.may_be_ready(need) {
-        sleepers.notify(1);
+    if sleepers.has_any() {
+        sleepers.notify(most.min(source.available(need)));
     }
 }
 
@@ -48,7 +49,52 @@ impl LatestFuture {
     pub fn displace(&self, source: &dyn Source, need: Need) {
         if self.0.load(Relaxed) != 0 {
             let ticket = Ticket(self.0.swap(0, Relaxed));
-            source.sleepers(need).strike_off(ticket).map_or_else(|| pass_on(source, need), Sleeper::wake);
+            source.sleepers(need).strike_off(ticket).map_or_else(|| pass_on(source, need, 1), Sleeper::wake);
         }
+    }
+}
+
+#[cfg(all(test, not(mpmc_loom)))]
+mod tests {
+    use std::task::Waker;
+
+    use super::*;
+    use crate::wait::{Shape, Sleepers};
+
+    /// A channel with room for two.
+    impl Source for Sleepers {
+        fn seems_ready(&self, _: Need) -> bool {
+            true
+        }
+
+        fn available(&self, _: Need) -> usize {
+            2
+        }
+
+        fn sleepers(&self, _: Need) -> &Sleepers {
+            self
+        }
+
+        fn has_rivals(&self, _: Need) -> bool {
+            true
+        }
+
+        fn received(&self) -> u64 {
+            0
+        }
+
+        fn shape(&self, _: Need) -> Shape {
+            Shape { capacity: 2, lane: 0 }
+        }
+    }
+
+    #[test]
+    fn a_scout_that_leaves_wakes_a_task_for_each_place_that_it_held_back() {
+        let sleepers = Sleepers::new(0);
+        let tickets = [(); 3].map(|()| sleepers.enlist(None, Sleeper::Task(Waker::noop().clone())));
+        assert!(sleepers.appoint(Ticket::VOLUNTEER));
+        sleepers.notify(2);
+        leave(&sleepers, Need::Room, Ticket::VOLUNTEER);
+        assert_eq!(tickets.map(|ticket| sleepers.strike_off(ticket).is_some()), [false, false, true]);
     }
 }

@@ -14,8 +14,8 @@ pub trait Source {
     /// Whether a call is likely to be settled now. It is cheap, and may be wrong either way.
     fn seems_ready(&self, need: Need) -> bool;
 
-    /// False only if a call cannot be settled until the other side makes another.
-    fn may_be_ready(&self, need: Need) -> bool;
+    /// No more calls than this can succeed until the other side makes another.
+    fn available(&self, need: Need) -> usize;
 
     fn sleepers(&self, need: Need) -> &Sleepers;
 

@@ -20,15 +20,27 @@ pub struct TaskWait {
 
 impl TaskWait {
     /// Whether the task has had a long turn, and so has been woken and should be pending before it makes its call. A
-    /// future yields at most once, and not once it has waited.
+    /// future yields only at its first poll.
     #[inline(always)]
-    pub fn should_yield(&mut self, context: &Context) -> bool {
-        let should_yield = budget::is_spent() && !self.has_yielded && self.ticket.is_none();
-        if should_yield {
-            self.has_yielded = true;
+    pub fn should_yield(&mut self, source: &dyn Source, need: Need, context: &Context) -> bool {
+        if self.has_yielded || self.ticket.is_some() {
+            self.resume(source, need);
+            return false;
+        }
+        self.has_yielded = budget::is_spent();
+        if self.has_yielded {
             context.waker().wake_by_ref();
         }
-        should_yield
+        self.has_yielded
+    }
+
+    /// Begins a new turn if this poll shows that the task was away. Being pending does not show that, since under a
+    /// `select!` the task goes on with another future.
+    #[cold]
+    fn resume(&mut self, source: &dyn Source, need: Need) {
+        if std::mem::take(&mut self.has_yielded) || source.seems_ready(need) {
+            budget::renew();
+        }
     }
 
     /// Makes a call. Unless that settles it, the task will be woken. It never sleeps.
@@ -49,9 +61,7 @@ impl TaskWait {
         let ticket = source.sleepers(need).enlist(self.ticket, Sleeper::Task(context.waker().clone()));
         self.ticket = Some(ticket);
         latest.set(ticket);
-        if !attempt() {
-            budget::renew();
-        }
+        attempt();
     }
 
     #[inline(always)]

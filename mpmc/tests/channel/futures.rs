@@ -115,6 +115,22 @@ fn a_task_that_is_always_ready_yields_once_its_turn_is_over() {
 }
 
 #[test]
+fn a_task_that_selects_yields_though_another_arm_is_idle_or_ready() {
+    let (tx, busy) = unbounded();
+    let (_tx, idle) = unbounded();
+    (0..100).for_each(|number| tx.send(number).unwrap());
+    let task = Task::new();
+    for first in [&idle, &busy] {
+        let is_pending = |_: &u32| {
+            std::thread::sleep(std::time::Duration::from_micros(60));
+            let mut arms = [first.recv_async(), busy.recv_async()];
+            arms.iter_mut().all(|arm| task.poll(std::pin::Pin::new(arm)).is_pending())
+        };
+        assert!((0..20).find(is_pending).is_some());
+    }
+}
+
+#[test]
 fn a_waker_may_own_an_end_and_use_it() {
     /// It sends when it is woken, and closes the channel when it is dropped.
     struct Meddler(Sender<u32>);
