@@ -235,11 +235,9 @@ impl<T> Queue<T> {
         }
         let known = ring.room.read_up_to.load(Acquire);
         // All that lies a lap behind the tail had been read before the tail got there.
-        let mut read_up_to = known.max(tail.saturating_sub(ring.lap()));
-        let furthest = tail.min(read_up_to + LONGEST_SCAN);
-        while read_up_to < furthest && ring.slot(read_up_to).is_read() {
-            read_up_to += STEP;
-        }
+        let oldest = known.max(tail.saturating_sub(ring.lap()));
+        let furthest = tail.min(oldest + LONGEST_SCAN);
+        let read_up_to = ring.first_unread(oldest, furthest);
         if read_up_to != known {
             ring.room.read_up_to.store(read_up_to, Release);
         }

@@ -191,6 +191,23 @@ impl<T> Ring<T> {
         }
     }
 
+    /// The first position from `from` on that has not been read, or `to` if all before that have. It may stop too soon
+    /// at one that is over a lap old. They must all have been claimed.
+    pub fn first_unread(&self, mut from: u64, to: u64) -> u64 {
+        // SAFETY: there is a flag for each slot, and they live as long as the ring.
+        let flags = unsafe { std::slice::from_raw_parts(self.read_flags.as_ptr(), self.slots()) };
+        while from < to {
+            let (parity, rest_of_the_lap) = (self.parity(from), &flags[self.index(from)..]);
+            let run = &rest_of_the_lap[..rest_of_the_lap.len().min(((to - from) / STEP) as usize)];
+            // Acquire: pairs with the Release in `mark_read`.
+            if let Some(unread) = run.iter().position(|flag| flag.load(Acquire) != parity) {
+                return from + unread as u64 * STEP;
+            }
+            from += run.len() as u64 * STEP;
+        }
+        from
+    }
+
     /// The slot that a sender is about to claim, with the stamp that it has until then. Its cache line, or in a large
     /// ring a later slot's, is asked for now.
     #[inline(always)]
@@ -282,15 +299,8 @@ impl<T> Slot<'_, T> {
     #[inline(always)]
     pub unsafe fn mark_read(self) {
         self.liveness.touch();
-        // Release: pairs with the Acquire in `is_read`, so the read comes before the next write.
+        // Release: pairs with the Acquire in `first_unread`, so the read comes before the next write.
         self.read_flag.store(self.parity, Release);
-    }
-
-    /// It may say no wrongly for a position that is over a lap old, and must be asked only of one that was claimed.
-    #[inline(always)]
-    pub fn is_read(self) -> bool {
-        // Acquire: pairs with the Release in `mark_read`.
-        self.read_flag.load(Acquire) == self.parity
     }
 }
 
