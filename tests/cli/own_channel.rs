@@ -192,8 +192,9 @@ fn too_few_ends_is_the_adapter_s_mistake() {
 fn the_first_flavour_that_has_the_calls_plays_and_all_join_the_default_sweep() {
     let harness = Harness::new().channel(Plugin::<Small>::new("small")).channel(plugin("small"));
     let names = each(&sweep_on(harness, "--game pingpong", 0), "/strategy");
-    assert_eq!(names[6..8], ["small/adaptive", "small/recv"]);
-    assert_eq!(names.len(), 8 + usize::from(cfg!(feature = "tokio")));
+    let built_in = if cfg!(feature = "crates") { 10 } else { 6 };
+    assert_eq!(names[built_in..][..2], ["small/adaptive", "small/recv"]);
+    assert_eq!(names.len(), built_in + 2 + usize::from(cfg!(feature = "tokio")));
 }
 
 #[test]
@@ -247,7 +248,7 @@ fn each_crate_plays_with_its_version_on_record() {
     let report = crate::sandbox::sweep(&format!(
         "--game stream {shapes} -t 50 --trials 1 --games 1 --strategy {strategies}"
     ));
-    for (name, cells) in strategies.split(',').zip([8, 8, 8, 1, 2, 2, 8, 2]) {
+    for (name, cells) in strategies.split(',').zip([8, 8, 8, 1, 2, 2, 8, 4]) {
         let name = if name == "rtrb" { "rtrb/adaptive" } else { name };
         assert_eq!(each(&report, "/strategy").iter().filter(|&found| found == name).count(), cells, "{name}");
         assert_eq!(report["strategies"][name]["package"]["is_exact"], true);
