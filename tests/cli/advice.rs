@@ -41,7 +41,9 @@ fn crates_play_by_default_and_in_every_form() {
 fn crates_have_the_faults_that_are_listed_and_no_others() {
     for [queue, package, version] in crates() {
         let known: Vec<_> = KNOWN_FAULTS.iter().filter(|fault| fault.package == package).collect();
-        let found = faults(&queue, "--seed 1 --for 2s");
+        let parts = ["experiments --for 10s", "one-thread --scenarios 300 --for 1s", "threads --for 1s"];
+        let found: Vec<_> =
+            parts.iter().flat_map(|part| faults(&queue, &format!("--seed 2 --only {part}"))).collect();
         for fault in &found {
             // A crash may come long after its cause, and then has no story.
             let is_known = known.iter().any(|known| {
@@ -56,13 +58,13 @@ fn crates_have_the_faults_that_are_listed_and_no_others() {
             };
             // A search ends at the first fault of those kinds, which may be another bug's.
             let search = |seed| {
-                let part = if seed % 2 == 0 { "one-thread" } else { "schedules" };
+                let part = if seed % 2 == 0 { "one-thread" } else { "threads" };
                 faults(
                     &queue,
-                    &format!("--seed {seed} --for 20s --only {part} --until {}", known.kinds.join(",")),
+                    &format!("--seed {seed} --for 6s --only {part} --until {}", known.kinds.join(",")),
                 )
             };
-            let is_found = found.iter().any(is_it) || (0..12).flat_map(search).any(|fault| is_it(&fault));
+            let is_found = found.iter().any(is_it) || (2..22).flat_map(search).any(|fault| is_it(&fault));
             assert!(is_found, "the audit does not find {known:?}");
         }
     }
