@@ -3,21 +3,25 @@
 
 mod cursor;
 mod hazard;
+mod lease;
+mod link;
 mod pop;
 mod push;
 mod retired;
 mod ring;
+mod room;
 mod sizing;
 #[cfg(all(test, not(mpmc_loom)))]
 mod tests;
 
-use std::{marker::PhantomData, panic::RefUnwindSafe};
+use std::{marker::PhantomData, mem::replace, panic::RefUnwindSafe};
 
 #[cfg(all(test, mpmc_loom))]
 pub use self::hazard::prepare;
 use self::{
     cursor::Cursor,
     hazard::Hazard,
+    lease::Schedule,
     retired::Retired,
     ring::{Ring, STEP},
 };
@@ -33,7 +37,9 @@ use crate::sync::{
 const SEALED: u64 = 1;
 /// Set in the tail for good, once either side has gone.
 const CLOSED: u64 = 2;
-const FLAGS: u64 = SEALED | CLOSED;
+/// Set in the tail while one thread sends without moving it. With `SEALED`, that lease has been recalled.
+const LEASED: u64 = 4;
+const FLAGS: u64 = SEALED | CLOSED | LEASED;
 
 /// Why a call moved no item.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,6 +69,7 @@ struct Tail<T> {
     cursor: Cursor<T>,
     bounds: Bounds,
     retired: Retired<T>,
+    leases: Schedule,
 }
 
 struct Head<T> {
@@ -109,20 +116,23 @@ impl<T> Queue<T> {
     ) -> Option<Queue<T>> {
         let start = start * STEP;
         let ring = Ring::allocate(start, slots)?;
-        let bounds = Bounds { capacity, span: (capacity as u64).min(1 << 60) * STEP, storage };
+        let bounds = Bounds { capacity, span: (capacity as u64).min(1 << 59) * STEP, storage };
+        let cursor = || Cursor::new(start, ring, lane);
+        let queue = Queue {
+            tail: Padded(Tail {
+                cursor: cursor(),
+                bounds,
+                retired: Retired::new(),
+                leases: Schedule::new(start),
+            }),
+            head: Padded(Head { cursor: cursor(), guess: AtomicU64::new(start), bounds }),
+            items: PhantomData,
+        };
         // SAFETY: it was just made, and nobody else has it.
         let first = unsafe { ring.as_ref() };
         // Relaxed: likewise.
-        first.room.limit.store(start + bounds.span.min(first.lap()), Relaxed);
-        Some(Queue {
-            tail: Padded(Tail { cursor: Cursor::new(start, ring, lane), bounds, retired: Retired::new() }),
-            head: Padded(Head {
-                cursor: Cursor::new(start, ring, lane),
-                guess: AtomicU64::new(start),
-                bounds,
-            }),
-            items: PhantomData,
-        })
+        first.room.limit.store(start + bounds.span.min(queue.reach(first)), Relaxed);
+        Some(queue)
     }
 
     pub fn capacity(&self) -> usize {
@@ -144,15 +154,30 @@ impl<T> Queue<T> {
         self.head.0.cursor.load() / STEP
     }
 
-    /// The head and the tail, as they both stood at one moment.
-    fn positions(&self) -> (u64, u64) {
-        let mut tail = self.tail.0.cursor.load();
+    /// The first position that no sender has claimed, or that the holder of a lease has not published.
+    #[inline]
+    fn tail_position(&self) -> u64 {
+        let cursor = &self.tail.0.cursor;
         loop {
-            let head = self.head.0.cursor.load();
-            if std::mem::replace(&mut tail, self.tail.0.cursor.load()) == tail {
-                return (head, tail & !FLAGS);
+            let word = cursor.load();
+            if word & LEASED == 0 {
+                return word & !FLAGS;
+            }
+            let mut hazard = Hazard::new(cursor.lane);
+            // SAFETY: only this call uses the ring.
+            if let Some((tail, _)) = self.leased_tail(unsafe { cursor.protect(&mut hazard) }, word) {
+                return tail;
             }
         }
+    }
+
+    /// The head and the tail, as they both stood at one moment. Either must stand still while the other is read.
+    fn positions(&self) -> (u64, u64) {
+        let (mut head, mut tail) = (self.head.0.cursor.load(), self.tail_position());
+        while replace(&mut head, self.head.0.cursor.load()) != head
+            && replace(&mut tail, self.tail_position()) != tail
+        {}
+        (head, tail)
     }
 
     /// The positions that senders have claimed and receivers have not.
@@ -179,7 +204,9 @@ impl<T> Queue<T> {
     /// Refuses every later push. Items that it holds can still be popped.
     pub fn close(&self) {
         // SeqCst: as every access to a cursor.
-        self.tail.0.cursor.word.fetch_or(CLOSED, SeqCst);
+        if self.tail.0.cursor.word.fetch_or(CLOSED, SeqCst) & LEASED != 0 {
+            self.end_the_last_lease();
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! How a receiver claims items, passes a sender that is stopped, and leaves a ring behind.
 
 use super::{
-    CLOSED, FLAGS, Queue, Refusal, Storage,
+    CLOSED, FLAGS, LEASED, Queue, Refusal, Storage,
     cursor::Patience,
     hazard::Hazard,
     ring::{Ring, STEP, Slot},
@@ -69,10 +69,15 @@ impl<T> Queue<T> {
             }
             let word = self.tail.0.cursor.load();
             let tail = word & !FLAGS;
-            if tail == head {
-                return Err(if word & CLOSED == 0 { Refusal::NotNow } else { Refusal::Closed });
-            } else if cursor.load() != head {
+            if cursor.load() != head {
                 continue;
+            } else if tail <= head {
+                // Under a lease the word lags, and the stamp has said that the queue is empty.
+                return Err(if word & (CLOSED | LEASED) == CLOSED {
+                    Refusal::Closed
+                } else {
+                    Refusal::NotNow
+                });
             }
             // Relaxed: it was stored before the tail passed it.
             if head == ring.end.load(Relaxed) {
@@ -86,12 +91,16 @@ impl<T> Queue<T> {
             // A sender is halfway through this slot. Only if others are held up by it is it worth skipping.
             let may_skip = bounds.storage == Storage::Elastic;
             let fills_the_queue = may_skip && bounds.capacity == 1;
-            if tail == head + STEP && word & CLOSED == 0 && !fills_the_queue {
+            if tail == head + STEP && word & (CLOSED | LEASED) == 0 && !fills_the_queue {
                 return Err(Refusal::NotNow);
             } else if patience.spin() {
                 continue;
             }
-            if may_skip { slot.skip(stamp) } else { thread::yield_now() }
+            if may_skip {
+                slot.skip(stamp);
+            } else {
+                thread::yield_now();
+            }
         }
     }
 

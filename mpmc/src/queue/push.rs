@@ -1,48 +1,41 @@
-//! How a sender finds room, claims it and fills it, and how it starts a new ring.
+//! How a sender comes by a slot, and fills it.
 
-use std::{collections::VecDeque, ptr};
+use std::collections::VecDeque;
 
 use super::{
-    Bounds, CLOSED, FLAGS, Queue, Refusal, SEALED, Storage,
+    CLOSED, FLAGS, LEASED, Queue, Refusal, SEALED, Storage,
     cursor::Patience,
     hazard::Hazard,
     ring::{Ring, STEP, Slot, Stamp},
-    sizing,
+    room::{Look, Outlook},
 };
 use crate::sync::{
     IS_MODELLED,
-    atomic::Ordering::{AcqRel, Acquire, Relaxed, Release},
+    atomic::Ordering::{Acquire, Relaxed, Release},
     thread,
 };
 
 /// A sender that has been skipped this often starts a new ring with its item already in it, which cannot be skipped.
 const MOST_SKIPS: u32 = if IS_MODELLED { 1 } else { 3 };
-/// A ring is replaced before any stamp could come twice in it.
-const RING_LIFETIME: u64 = 1 << 31;
-/// While there may be memory to give back, senders look at the queue at least once in this many positions.
-const TIDYING_STRIDE: u64 = 64 * STEP;
-/// One look reads the flags of at most this many positions, and one claim is of at most this many items.
-const LONGEST_SCAN: u64 = 1_024 * STEP;
+/// A batch takes at most this many slots at once.
 const LONGEST_RUN: usize = 256;
-/// A large ring is given up after this many looks in a row have found the queue shallow.
-const SHALLOW_LOOKS: u32 = 8;
 
-/// What a look for room found at one position.
-#[derive(PartialEq)]
-enum Outlook {
-    Free,
-    Full,
-    /// The capacity has room, but a receiver has yet to finish with the slot.
-    SlotInUse,
-    /// The capacity has room, but the ring is too small, too large or too old.
-    NewRing,
+/// A free slot that only this call may write.
+struct Claim<'a, T> {
+    slot: Slot<'a, T>,
+    /// The slot's stamp once it was known to be free, which is not a skip of its position.
+    before: Stamp,
+    /// Its ring, if the slot is this call's by a lease, and not by a move of the tail.
+    leased: Option<&'a Ring<T>>,
 }
 
-/// Whether a look may stop at the `read` flags. Those can lag behind the head, but cost the receivers less.
-#[derive(Clone, Copy, PartialEq)]
-enum Look {
-    Quick,
-    Exact,
+/// What a sender does next.
+enum Step<'a, T> {
+    Fill(Claim<'a, T>),
+    /// Follows the ring, which has been sealed at this position.
+    Link(u64),
+    Again,
+    Refuse,
 }
 
 impl<T> Queue<T> {
@@ -52,7 +45,7 @@ impl<T> Queue<T> {
         // SAFETY: the slot is filled at once.
         unsafe {
             match self.claim_quickly() {
-                Some((slot, before)) => self.fill(slot, before, item),
+                Some(claim) => self.fill(claim, item),
                 None => Err(item),
             }
         }
@@ -63,51 +56,75 @@ impl<T> Queue<T> {
     pub fn push_quickly_from(&self, unsent: &mut Option<T>) -> bool {
         // SAFETY: the slot is filled at once, since there is an item.
         unsafe {
-            let Some((slot, before)) = unsent.as_ref().and_then(|_| self.claim_quickly()) else {
-                return false;
-            };
-            let Some(Err(skipped)) = unsent.take().map(|item| self.fill(slot, before, item)) else {
-                return true;
-            };
+            let Some(claim) = unsent.as_ref().and_then(|_| self.claim_quickly()) else { return false };
+            let Some(Err(skipped)) = unsent.take().map(|item| self.fill(claim, item)) else { return true };
             *unsent = Some(skipped);
             false
         }
     }
 
-    /// Claims a slot, and gives what `fill` needs. The tail does not move between its load and the claim, so the ring is
-    /// the one that holds it, and no receiver had skipped it when its stamp was read.
+    /// Where this thread may send without a look for room: a ring, its next position, and whether that is by a lease.
     ///
+    /// # Safety
+    ///
+    /// As for `Cursor::protected_ring`.
+    #[inline(always)]
+    unsafe fn known_room(&self) -> Option<(&Ring<T>, std::ops::Range<u64>, bool)> {
+        let word = self.tail.0.cursor.load();
+        // SAFETY: the caller promises the same.
+        let ring = unsafe { self.tail.0.cursor.protected_ring() }?;
+        let is_leased = word & FLAGS != 0;
+        if is_leased && !(word & FLAGS == LEASED && ring.is_leased_to_this_thread()) {
+            return None;
+        }
+        // Relaxed: this thread stored it.
+        let tail = if is_leased { ring.room.published.load(Relaxed) } else { word };
+        // Acquire: pairs with the Release in `look_for_room`, and so with the reads that freed the slots.
+        let limit = ring.room.limit.load(Acquire);
+        (tail < limit).then_some((ring, tail..limit, is_leased))
+    }
+
     /// # Safety
     ///
     /// The caller fills the slot before it does anything else.
     #[inline(always)]
-    unsafe fn claim_quickly(&self) -> Option<(Slot<'_, T>, Stamp)> {
-        let cursor = &self.tail.0.cursor;
-        let tail = cursor.load();
+    unsafe fn claim_quickly(&self) -> Option<Claim<'_, T>> {
         // SAFETY: only the queue's own code runs until the slot is filled, and it allocates nothing.
-        let ring = unsafe { cursor.protected_ring() }?;
-        // Acquire: pairs with the Release in `look_for_room`, and so with the reads that freed the slot.
-        if tail & FLAGS != 0 || tail >= ring.room.limit.load(Acquire) {
-            return None;
-        }
-        let slot = ring.slot_to_fill(tail);
-        cursor.claim(tail, 1).then_some(slot)
+        let (ring, room, is_leased) = unsafe { self.known_room() }?;
+        self.claim(ring, room.start, is_leased)
     }
 
-    /// Writes a claimed slot, and hands the item back if a receiver has skipped it.
+    /// Claims a position that has room. Without a lease, the exchange shows that the tail has not moved since it was
+    /// loaded. So `ring`, which was loaded later, holds it, and no receiver had skipped it when its stamp was read.
+    #[inline(always)]
+    fn claim<'a>(&self, ring: &'a Ring<T>, tail: u64, is_leased: bool) -> Option<Claim<'a, T>> {
+        let (slot, before) = ring.slot_to_fill(tail);
+        let is_ours = if is_leased { !before.is_skipped(tail) } else { self.tail.0.cursor.claim(tail, 1) };
+        is_ours.then_some(Claim { slot, before, leased: is_leased.then_some(ring) })
+    }
+
+    /// Writes a slot, and hands the item back if the slot has been skipped.
     ///
     /// # Safety
     ///
-    /// As for `Slot::publish`.
+    /// The claim is as its type says.
     #[inline(always)]
-    unsafe fn fill(&self, slot: Slot<T>, before: Stamp, item: T) -> Result<(), T> {
+    unsafe fn fill(&self, Claim { slot, before, leased }: Claim<T>, item: T) -> Result<(), T> {
         // SAFETY: the claim allows the write. If the slot was skipped, no receiver will touch its item.
         unsafe {
-            if slot.publish(before, item) {
+            slot.write(item);
+            if slot.publish(before) {
+                if let Some(ring) = leased {
+                    // Release: pairs with `leased_tail`.
+                    ring.room.published.store(slot.position() + STEP, Release);
+                }
                 return Ok(());
             }
             let item = slot.take();
-            self.abandon(slot);
+            // The end of a lease uses up no position: the next ring starts with it.
+            if leased.is_none() {
+                self.abandon(slot);
+            }
             Err(item)
         }
     }
@@ -134,154 +151,87 @@ impl<T> Queue<T> {
         let (mut hazard, mut patience, mut skips) = (Hazard::new(cursor.lane), Patience::default(), 0);
         while unsent.is_some() {
             let word = cursor.load();
-            let tail = word & !FLAGS;
             if word & CLOSED != 0 {
                 return Err(Refusal::Closed);
             }
-            // SAFETY: the ring is not used after the calls below that allocate.
+            // SAFETY: the ring is not used after `push_in_a_new_ring`, which allocates.
             let ring = unsafe { cursor.protect(&mut hazard) };
-            let slots = ring.slots();
-            if word & SEALED != 0 {
-                // Relaxed: `finish_link` loads it again.
-                if ring.start >= tail || !ring.next.load(Relaxed).is_null() {
-                    self.finish_link(ring, tail);
-                    continue;
-                } else if patience.spin() {
-                    continue;
+            let step = match word & FLAGS {
+                0 => self.step_when_open(ring, word, skips < MOST_SKIPS, &mut patience),
+                SEALED => self.step_when_sealed(ring, word & !FLAGS, &mut patience),
+                _ => self.step_when_leased(ring, word, &mut patience),
+            };
+            match step {
+                Step::Fill(claim) => {
+                    // SAFETY: it comes from `claim`.
+                    *unsent = unsent.take().and_then(|item| unsafe { self.fill(claim, item) }.err());
+                    skips += 1;
                 }
-            } else {
-                match self.look_for_room(ring, tail, Look::Exact) {
-                    Outlook::Full => return Err(Refusal::NotNow),
-                    Outlook::Free if skips < MOST_SKIPS => {
-                        let (slot, before) = ring.slot_to_fill(tail);
-                        if !cursor.claim(tail, 1) {
-                            patience.after_a_lost_race();
-                            continue;
-                        }
-                        // SAFETY: as in `claim_quickly`.
-                        *unsent =
-                            unsent.take().and_then(|item| unsafe { self.fill(slot, before, item) }.err());
-                        skips += 1;
-                        continue;
-                    }
-                    Outlook::SlotInUse if patience.spin() => continue,
-                    _ if self.tail.0.bounds.storage == Storage::Fixed => {
-                        thread::yield_now();
-                        continue;
-                    }
-                    _ if !cursor.exchange(tail, tail | SEALED) => continue,
-                    _ => {}
+                Step::Link(tail) => {
+                    let slots = ring.slots();
+                    let link = |item| self.push_in_a_new_ring(item, tail, slots, &mut hazard).err();
+                    *unsent = unsent.take().and_then(link);
                 }
+                Step::Again => {}
+                Step::Refuse => return Err(Refusal::NotNow),
             }
-            *unsent =
-                unsent.take().and_then(|item| self.push_in_a_new_ring(item, tail, slots, &mut hazard).err());
         }
         Ok(())
     }
 
-    /// Follows the ring of `slots` that was sealed at `tail` with one that holds `item`. The sealer saw room for that
-    /// position. Hands the item back if another sender's ring came first, or if the queue has been closed.
-    #[cold]
-    fn push_in_a_new_ring(&self, item: T, tail: u64, slots: usize, hazard: &mut Hazard) -> Result<(), T> {
-        let cursor = &self.tail.0.cursor;
-        let depth = tail.saturating_sub(self.head.0.cursor.load()) / STEP;
-        let slots = sizing::next::<T>(slots, depth as usize, self.tail.0.bounds.capacity);
-        let fresh = Ring::allocate(tail, slots).expect("a channel's items do not fit in memory").as_ptr();
-        // SAFETY: nobody else has the fresh ring, so its first position is ours and is not skipped.
-        unsafe {
-            let (slot, before) = (*fresh).slot_to_fill(tail);
-            slot.publish(before, item);
-        }
-        // SAFETY: the ring is not used after the fresh one is freed.
-        let sealed = unsafe { cursor.protect(hazard) };
-        // A ring that starts here or later shows that the sealed one has its successor.
-        let is_linked = sealed.start < tail && {
-            // Relaxed: every sender stores the same, and the tail's next move publishes it.
-            sealed.end.store(tail, Relaxed);
-            // AcqRel: pairs with `move_on`, and so publishes the fresh ring and its item.
-            sealed.next.compare_exchange(ptr::null_mut(), fresh, AcqRel, Acquire).is_ok()
-        };
-        self.finish_link(sealed, tail);
-        if is_linked && cursor.load() & !FLAGS > tail {
-            return Ok(());
-        }
-        // SAFETY: either nobody else has seen the fresh ring, or the queue closed with its tail before it. Then the head
-        // never enters it, and it is freed with the queue.
-        unsafe {
-            let item = (*fresh).slot(tail).take();
-            if !is_linked {
-                Ring::free(fresh);
+    fn step_when_open<'a>(
+        &self,
+        ring: &'a Ring<T>,
+        tail: u64,
+        may_claim: bool,
+        patience: &mut Patience,
+    ) -> Step<'a, T> {
+        match self.look_for_room(ring, tail, Look::Exact) {
+            Outlook::Full => Step::Refuse,
+            Outlook::Free if may_claim => match self.claim(ring, tail, self.take_a_lease(ring, tail)) {
+                Some(claim) => Step::Fill(claim),
+                None => {
+                    patience.after_a_lost_race();
+                    Step::Again
+                }
+            },
+            Outlook::SlotInUse if patience.spin() => Step::Again,
+            _ if self.tail.0.bounds.storage == Storage::Fixed => {
+                thread::yield_now();
+                Step::Again
             }
-            Err(item)
+            _ if self.tail.0.cursor.exchange(tail, tail | SEALED) => Step::Link(tail),
+            _ => Step::Again,
         }
     }
 
-    /// Moves the tail past the first item of the ring that starts at `tail`, unless it has moved or is closed. `ring` is
-    /// that ring, a later one, or the one before it once the two are linked.
-    fn finish_link(&self, ring: &Ring<T>, tail: u64) {
-        let cursor = &self.tail.0.cursor;
-        if ring.start < tail {
-            cursor.move_on(ring);
+    fn step_when_sealed<'a>(&self, ring: &Ring<T>, tail: u64, patience: &mut Patience) -> Step<'a, T> {
+        // Relaxed: `finish_link` loads it again.
+        if ring.start >= tail || !ring.next.load(Relaxed).is_null() {
+            self.finish_link(ring, tail);
+            Step::Again
+        } else if patience.spin() {
+            Step::Again
+        } else {
+            Step::Link(tail)
         }
-        cursor.exchange(tail | SEALED, tail + STEP);
     }
 
-    /// Learns what the receivers have done, and tells the other senders.
-    fn look_for_room(&self, ring: &Ring<T>, tail: u64, look: Look) -> Outlook {
-        let Bounds { span, storage, .. } = self.tail.0.bounds;
-        // Acquire, both: pairs with the Release below, and so with the reads that those values stand for.
-        if tail < ring.room.limit.load(Acquire) {
-            return Outlook::Free;
+    fn step_when_leased<'a>(&self, ring: &'a Ring<T>, word: u64, patience: &mut Patience) -> Step<'a, T> {
+        let Some((tail, stamp)) = self.leased_tail(ring, word) else { return Step::Again };
+        let is_live = word & SEALED == 0 && !stamp.is_skipped(tail);
+        match self.look_for_room(ring, tail, Look::Exact) {
+            Outlook::Full => Step::Refuse,
+            // A holder that was not told to stop would always be a slot ahead of the sender who tries to end its lease.
+            _ if is_live && !ring.is_leased_to_this_thread() => {
+                self.tail.0.cursor.exchange(word, word | SEALED);
+                Step::Again
+            }
+            Outlook::Free if is_live => self.claim(ring, tail, true).map_or(Step::Again, Step::Fill),
+            Outlook::SlotInUse if is_live && patience.spin() => Step::Again,
+            _ if self.end_a_lease(ring, word, (tail, stamp)) => Step::Link(tail),
+            _ => Step::Again,
         }
-        let known = ring.room.read_up_to.load(Acquire);
-        // All that lies a lap behind the tail had been read before the tail got there.
-        let oldest = known.max(tail.saturating_sub(ring.lap()));
-        let furthest = tail.min(oldest + LONGEST_SCAN);
-        let read_up_to = ring.first_unread(oldest, furthest);
-        if read_up_to != known {
-            ring.room.read_up_to.store(read_up_to, Release);
-        }
-        // A position that has been read shows that the head is past it. Until one has, the head may be in an older ring.
-        let is_up_to_date = read_up_to > ring.start && (read_up_to < furthest || furthest == tail);
-        let flags_suffice = is_up_to_date && (look == Look::Quick || tail < read_up_to + span);
-        let head = if flags_suffice { read_up_to } else { self.head.0.cursor.load() };
-        if tail >= head + span {
-            return Outlook::Full;
-        }
-        let depth = (tail.saturating_sub(head) / STEP) as usize;
-        if tail >= read_up_to + ring.lap() {
-            return if 2 * depth >= ring.slots() { Outlook::NewRing } else { Outlook::SlotInUse };
-        }
-        let mut limit = (head + span).min(read_up_to + ring.lap());
-        if storage == Storage::Elastic {
-            limit = limit.min(self.replace_at(ring, tail, depth));
-        }
-        ring.room.limit.store(limit, Release);
-        if tail < limit { Outlook::Free } else { Outlook::NewRing }
-    }
-
-    /// The position at which the senders should next ask whether to replace `ring`. If it is `tail`, they should now.
-    fn replace_at(&self, ring: &Ring<T>, tail: u64, depth: usize) -> u64 {
-        let old_age = ring.start + RING_LIFETIME;
-        let next_look = old_age.min(tail + TIDYING_STRIDE);
-        if !sizing::is_large::<T>(ring.slots()) {
-            return if self.tail.0.retired.is_empty() { old_age } else { next_look };
-        }
-        // Relaxed, both: it is a hint.
-        let before = ring.room.shallow_looks.load(Relaxed);
-        let shallow_looks = if sizing::is_shallow::<T>(depth) { before + 1 } else { 0 };
-        ring.room.shallow_looks.store(shallow_looks, Relaxed);
-        if shallow_looks > SHALLOW_LOOKS { tail } else { next_look }
-    }
-
-    /// Whether a push is likely to be settled now. It takes as little as it can from the receivers' caches.
-    pub fn seems_ready_to_push(&self) -> bool {
-        let cursor = &self.tail.0.cursor;
-        let word = cursor.load();
-        let mut hazard = Hazard::new(cursor.lane);
-        // SAFETY: a look for room runs no foreign code, and allocates nothing.
-        word & FLAGS != 0
-            || self.look_for_room(unsafe { cursor.protect(&mut hazard) }, word, Look::Quick) != Outlook::Full
     }
 
     /// Pushes as many as it can from the front of `items`, and says how many.
@@ -298,28 +248,40 @@ impl<T> Queue<T> {
         offered - items.len()
     }
 
-    /// Pushes, with one claim, as many as the senders know that there is room for.
+    /// Pushes as many as the senders know that there is room for, with one claim or under a lease with one exchange.
     fn push_a_run(&self, items: &mut VecDeque<T>) {
-        let cursor = &self.tail.0.cursor;
-        let tail = cursor.load();
         // SAFETY: only the queue's own code runs here. Putting an item back where it was allocates nothing.
-        let Some(ring) = (unsafe { cursor.protected_ring() }) else { return };
-        // Acquire: as in `claim_quickly`.
-        let count = items
-            .len()
-            .min(LONGEST_RUN)
-            .min((ring.room.limit.load(Acquire).saturating_sub(tail) / STEP) as usize);
-        if tail & FLAGS != 0 || count == 0 || !cursor.claim(tail, count) {
-            return;
-        }
-        for position in (tail..).step_by(STEP as usize).take(count) {
-            let (slot, before) = ring.slot_to_fill(position);
-            if before.is_skipped(position) {
-                // SAFETY: it was claimed and has not been written, and only a receiver at the head skips.
-                unsafe { self.abandon(slot) };
-            } else if let Some(item) = items.pop_front() {
-                // SAFETY: as in `claim_quickly`, and each position comes once. An item that is skipped takes the next.
-                unsafe { self.fill(slot, before, item) }.unwrap_or_else(|skipped| items.push_front(skipped));
+        let Some((ring, room, is_leased)) = (unsafe { self.known_room() }) else { return };
+        let count = items.len().min(LONGEST_RUN).min(((room.end - room.start) / STEP) as usize);
+        let positions = (0..count).map(|earlier| room.start + earlier as u64 * STEP);
+        if is_leased {
+            let Some(Claim { slot: first, before, .. }) = self.claim(ring, room.start, true) else { return };
+            // SAFETY: the lease makes these free slots this thread's. No call looks beyond the first until that is published.
+            unsafe {
+                for (position, item) in positions.clone().zip(items.drain(..count)) {
+                    let (slot, _) = ring.slot_to_fill(position);
+                    slot.write(item);
+                    if position != room.start {
+                        slot.publish_behind_another();
+                    }
+                }
+                if first.publish(before) {
+                    // Release: as in `fill`.
+                    ring.room.published.store(room.start + count as u64 * STEP, Release);
+                } else {
+                    positions.rev().for_each(|position| items.push_front(ring.slot(position).take()));
+                }
+            }
+        } else if self.tail.0.cursor.claim(room.start, count) {
+            for (slot, before) in positions.map(|position| ring.slot_to_fill(position)) {
+                if before.is_skipped(slot.position()) {
+                    // SAFETY: it was claimed and has not been written, and only a receiver at the head skips.
+                    unsafe { self.abandon(slot) };
+                } else if let Some(item) = items.pop_front() {
+                    // SAFETY: as in `claim`, and each position comes once. An item that is skipped takes the next.
+                    unsafe { self.fill(Claim { slot, before, leased: None }, item) }
+                        .unwrap_or_else(|skipped| items.push_front(skipped));
+                }
             }
         }
     }

@@ -15,8 +15,8 @@ use crate::sync::{
     },
 };
 
-/// Positions rise by this much, which leaves their two low bits for flags.
-pub const STEP: u64 = 4;
+/// Positions rise by this much, which leaves their three low bits for flags.
+pub const STEP: u64 = 8;
 /// A stamp is the low half of a position, with one of these. A slot starts with neither.
 const WRITTEN: u32 = 1;
 const SKIPPED: u32 = 2;
@@ -83,6 +83,10 @@ pub struct Room {
     pub read_up_to: AtomicU64,
     /// How many looks for room in a row have found few items.
     pub shallow_looks: AtomicU32,
+    /// The number of the thread that has leased the ring, or `u64::MAX`. Only that thread stores to this and the next.
+    pub holder: AtomicU64,
+    /// The holder has published every position of its lease before this one.
+    pub published: AtomicU64,
 }
 
 impl<T> Ring<T> {
@@ -119,6 +123,8 @@ impl<T> Ring<T> {
                 limit: AtomicU64::new(start),
                 read_up_to: AtomicU64::new(start),
                 shallow_looks: AtomicU32::new(0),
+                holder: AtomicU64::new(u64::MAX),
+                published: AtomicU64::new(start),
             },
             liveness: Liveness::new(),
         };
@@ -256,27 +262,42 @@ impl<T> Slot<'_, T> {
         self.stamp().is_written(self.position)
     }
 
-    /// Writes an item and offers it to the receivers. False if one had skipped the slot, which then holds the item
-    /// for the caller to `take`.
+    /// # Safety
+    ///
+    /// The slot is free, and the caller's by a claim of the position or by a lease.
+    #[inline(always)]
+    pub unsafe fn write(self, item: T) {
+        self.liveness.touch();
+        // SAFETY: the slot's last item has been read, and other senders keep out. No receiver touches the item before
+        // it is stamped as written.
+        self.cell.item.with_mut(|place| unsafe { place.write(MaybeUninit::new(item)) });
+    }
+
+    /// Offers the item to the receivers. False if the slot had been skipped, and so holds it for the caller to `take`.
     ///
     /// # Safety
     ///
-    /// The caller has claimed the position as a sender, and has not yet written it. `before` is the stamp that the slot
-    /// had once it was known to be free, and is not a skip of this position.
+    /// The caller has just written it. `before` is the stamp that the slot had once it was known to be free, and is not
+    /// a skip of this position.
     #[inline(always)]
-    pub unsafe fn publish(self, before: Stamp, item: T) -> bool {
-        self.liveness.touch();
-        // SAFETY: the claim shows that the slot's last item has been read, and keeps other senders out. No receiver
-        // touches the item before it is stamped as written.
-        self.cell.item.with_mut(|place| unsafe { place.write(MaybeUninit::new(item)) });
+    pub unsafe fn publish(self, before: Stamp) -> bool {
         // SeqCst: as a Release it publishes the item, and it comes before the look for sleepers. Acquire: pairs with `skip`.
         self.cell.stamp.compare_exchange(before.0, self.position as u32 | WRITTEN, SeqCst, Acquire).is_ok()
     }
 
+    /// # Safety
+    ///
+    /// The caller has just written it under a lease, and has yet to publish an earlier position.
+    #[inline(always)]
+    pub unsafe fn publish_behind_another(self) {
+        // Relaxed: the exchange that publishes the earlier position publishes this one too.
+        self.cell.stamp.store(self.position as u32 | WRITTEN, Relaxed);
+    }
+
     /// Gives up on the position's sender, unless the slot's stamp is no longer the one that was `seen`.
-    pub fn skip(self, seen: Stamp) {
-        // Release: its sender then sees the head no further back than this receiver did.
-        let _ = self.cell.stamp.compare_exchange(seen.0, self.position as u32 | SKIPPED, Release, Relaxed);
+    pub fn skip(self, seen: Stamp) -> bool {
+        // Release: its sender then sees the head no further back than this call did.
+        self.cell.stamp.compare_exchange(seen.0, self.position as u32 | SKIPPED, Release, Relaxed).is_ok()
     }
 
     /// Moves the item out. The slot stays out of use until it is marked as read.

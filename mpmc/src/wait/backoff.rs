@@ -150,9 +150,11 @@ impl<'a> Backoff<'a> {
         is_settled
     }
 
-    /// Whether its spins on a roomy channel keep failing, as they do when the other side needs this core.
+    /// Whether its spins on a roomy channel keep failing, as they do when the other side needs this core. Beside
+    /// a busy stranger that does not count, since the core would go to the stranger and not to the other side.
     pub fn is_crowded(&self) -> bool {
-        IS_MODELLED || self.lesson.spinning.doubt >= Tactic::MUCH_DOUBT && self.capacity >= ROOMY
+        let spins_fail = self.lesson.spinning.doubt >= Tactic::MUCH_DOUBT && self.capacity >= ROOMY;
+        IS_MODELLED || spins_fail && !neighbours::cpu_is_shared(now_ns())
     }
 
     /// Whether this sender keeps finding a roomy channel full, while its receivers work steadily but would not run out

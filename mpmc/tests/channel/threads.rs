@@ -175,3 +175,27 @@ fn a_timed_call_waits_for_its_whole_limit_and_the_longest_for_ever() {
     thread::spawn(move || (2..50).try_for_each(|number| tx.send_timeout(number, Duration::MAX)));
     assert!(std::iter::from_fn(|| rx.recv_timeout(Duration::MAX).ok()).eq(1..50));
 }
+
+#[test]
+fn a_long_run_of_one_sender_keeps_its_order_while_another_cuts_in() {
+    const RUN: u32 = 100_000;
+    for (tx, rx) in [bounded(7), bounded(1_000), unbounded()] {
+        let (cue, cues) = unbounded();
+        let other = tx.clone();
+        thread::spawn(move || cues.into_iter().try_for_each(|number| other.send(Box::new((1, number)))));
+        thread::spawn(move || {
+            for thousand in 0..RUN / 1_000 {
+                let mut items = (0..1_000).map(|unit| Box::new((0, 1_000 * thousand + unit))).collect();
+                cue.send(thousand).unwrap();
+                tx.try_send_many(&mut items);
+                items.into_iter().for_each(|item| tx.send(item).unwrap());
+            }
+        });
+        let mut next = [0; 2];
+        for item in rx {
+            assert_eq!(item.1, next[item.0]);
+            next[item.0] += 1;
+        }
+        assert_eq!(next, [RUN, RUN / 1_000]);
+    }
+}
