@@ -39,11 +39,12 @@ impl Schedule {
         Schedule { due: AtomicU64::new(start + SHORTEST_GAP), gap: AtomicU64::new(SHORTEST_GAP) }
     }
 
-    fn after_a_recall(&self, start: u64, end: u64) {
+    /// The next lease waits for a `lap` too, so that recalls never leave a backlog in rings that are mostly empty.
+    fn after_a_recall(&self, start: u64, end: u64, lap: u64) {
         let gap = self.gap.load(Relaxed);
         let gap = if end - start >= WORTHWHILE { gap / 4 } else { 2 * gap }.clamp(SHORTEST_GAP, LONGEST_GAP);
         self.gap.store(gap, Relaxed);
-        self.due.store(end + gap, Relaxed);
+        self.due.store(end + gap.max(lap), Relaxed);
     }
 }
 
@@ -102,7 +103,7 @@ impl<T> Queue<T> {
         let is_ended =
             ring.slot(tail).skip(stamp) && self.tail.0.cursor.exchange(word, tail | SEALED | word & CLOSED);
         if is_ended && word & SEALED != 0 {
-            self.tail.0.leases.after_a_recall(word & !FLAGS, tail);
+            self.tail.0.leases.after_a_recall(word & !FLAGS, tail, ring.lap());
         }
         is_ended
     }
