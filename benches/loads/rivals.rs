@@ -1,5 +1,5 @@
 //! Races croupier-mpmc against other crates in loops that share no code with the harness. Further arguments
-//! choose among the tables: `roomy`, `unbounded`, `tight`, `async`, `uses`, `work`, `batches`, `services` and `busy`.
+//! choose among the tables: `roomy`, `unbounded`, `tight`, `async`, `uses`, `select`, `work`, `batches`, `services` and `busy`.
 
 use std::{
     collections::VecDeque,
@@ -202,6 +202,22 @@ fn uses() -> Vec<f64> {
     ratios
 }
 
+fn choices() -> Vec<f64> {
+    let meet = |senders| {
+        duet(&format!("{senders}×1, a rendezvous"), senders, [ours::rendezvous, crossbeam::rendezvous])
+    };
+    let programs: [(_, [fn(usize, u64) -> Streamed; 2]); 4] = [
+        ("`select!` over two", [ours::select_two, crossbeam::select_two]),
+        ("`select!` over eight", [ours::select_eight, crossbeam::select_eight]),
+        ("`Select` over eight", [ours::select_listed, crossbeam::select_listed]),
+        ("`select!` with a stop signal at both ends", [ours::stoppable, crossbeam::stoppable]),
+    ];
+    let choose = |(label, pair)| {
+        [1_024, 0].map(|capacity| duet(&format!("{label}, capacity {capacity}"), capacity, pair))
+    };
+    [1, 4].map(meet).into_iter().chain(programs.into_iter().flat_map(choose)).collect()
+}
+
 fn work() -> Vec<f64> {
     let row = |(senders, ns)| {
         duet(
@@ -258,7 +274,7 @@ pub fn race() {
     let chosen: Vec<_> =
         std::env::args().skip(1).filter(|arg| !["rivals", "--bench"].contains(&arg.as_str())).collect();
     let cpus = thread::available_parallelism().map_or(1, usize::from);
-    let parts: [(&str, &dyn Fn()); 9] = [
+    let parts: [(&str, &dyn Fn()); 10] = [
         ("roomy", &|| {
             table("blocking, capacity 1024", || payloads([blocking::<1>, blocking::<16>, blocking::<64>]))
         }),
@@ -266,6 +282,7 @@ pub fn race() {
             table("blocking, unbounded", || payloads([unbounded::<1>, unbounded::<16>, unbounded::<64>]))
         }),
         ("uses", &|| table("4 B, against crossbeam-channel", uses)),
+        ("select", &|| table("the rendezvous and select, 4 B", choices)),
         ("work", &|| table("with work at both ends", work)),
         ("tight", &|| table("blocking, 4 B", tight)),
         ("async", &|| {

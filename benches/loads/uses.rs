@@ -8,7 +8,7 @@ macro_rules! programs {
             use std::{hint::black_box, thread, time::Instant};
 
             use croupier::internals::Throughput;
-            use $channel::{Receiver, Sender, bounded};
+            use $channel::{Receiver, Select, Sender, bounded, select};
 
             use crate::bare::{Streamed, work};
 
@@ -22,10 +22,14 @@ macro_rules! programs {
                 receive: impl Fn(&Receiver<u32>),
             ) -> Streamed {
                 let (tx, rx) = bounded(CAPACITY);
+                timed(senders, items, |count| send(&tx, count), || receive(&rx))
+            }
+
+            fn timed(senders: u64, items: u64, send: impl Fn(u64) + Sync, receive: impl Fn()) -> Streamed {
                 let began = Instant::now();
                 thread::scope(|scope| {
-                    (0..senders).for_each(|_| drop(scope.spawn(|| send(&tx, items / senders))));
-                    (0..items).for_each(|_| receive(&rx));
+                    (0..senders).for_each(|_| drop(scope.spawn(|| send(items / senders))));
+                    (0..items).for_each(|_| receive());
                 });
                 Streamed {
                     throughput: Throughput { moves: items, time: began.elapsed() },
@@ -33,12 +37,16 @@ macro_rules! programs {
                 }
             }
 
+            fn keep<E: std::fmt::Debug>(item: Result<u32, E>) {
+                black_box(item.expect("a sender lives"));
+            }
+
             fn send(tx: &Sender<u32>, item: u64) {
                 assert!(tx.send(item as u32).is_ok());
             }
 
             fn receive(rx: &Receiver<u32>) {
-                black_box(rx.recv().expect("a sender lives"));
+                keep(rx.recv());
             }
 
             pub fn shared(senders: u64, items: u64) -> Streamed {
@@ -75,6 +83,74 @@ macro_rules! programs {
                     throughput: Throughput { moves: items, time: began.elapsed() },
                     shares: vec![items],
                 }
+            }
+
+            /// Each of `senders` threads sends into a rendezvous, and one receives.
+            pub fn rendezvous(senders: u64, items: u64) -> Streamed {
+                let (tx, rx) = bounded(0);
+                timed(senders, items, |count| (0..count).for_each(|item| send(&tx, item)), || receive(&rx))
+            }
+
+            /// One thread sends to each of `N` channels in turn, and another takes each item by `choose`.
+            fn merge<const N: usize>(
+                capacity: usize,
+                items: u64,
+                choose: impl Fn(&[Receiver<u32>; N]),
+            ) -> Streamed {
+                let ends: [_; N] = std::array::from_fn(|_| bounded(capacity));
+                let receivers = ends.each_ref().map(|(_, rx)| rx.clone());
+                let send_all = |count| (0..count).for_each(|item| send(&ends[item as usize % N].0, item));
+                timed(1, items, send_all, || choose(&receivers))
+            }
+
+            pub fn select_two(capacity: usize, items: u64) -> Streamed {
+                merge(
+                    capacity,
+                    items,
+                    |[a, b]| select! { recv(a) -> item => keep(item), recv(b) -> item => keep(item) },
+                )
+            }
+
+            pub fn select_eight(capacity: usize, items: u64) -> Streamed {
+                merge(capacity, items, |[a, b, c, d, e, f, g, h]| {
+                    select! {
+                        recv(a) -> item => keep(item),
+                        recv(b) -> item => keep(item),
+                        recv(c) -> item => keep(item),
+                        recv(d) -> item => keep(item),
+                        recv(e) -> item => keep(item),
+                        recv(f) -> item => keep(item),
+                        recv(g) -> item => keep(item),
+                        recv(h) -> item => keep(item),
+                    }
+                })
+            }
+
+            /// The list is made afresh for each item, as it is where the channels come and go.
+            pub fn select_listed(capacity: usize, items: u64) -> Streamed {
+                merge(capacity, items, |receivers: &[_; 8]| {
+                    let mut select = Select::new();
+                    receivers.iter().for_each(|rx| _ = select.recv(rx));
+                    let operation = select.select();
+                    let index = operation.index();
+                    keep(operation.recv(&receivers[index]));
+                })
+            }
+
+            /// Both ends also watch a rendezvous that would tell them to stop.
+            pub fn stoppable(capacity: usize, items: u64) -> Streamed {
+                let ((tx, rx), (_stop, stop)) = (bounded(capacity), bounded::<()>(0));
+                let send_all = |count| {
+                    for item in 0..count as u32 {
+                        select! { send(tx, item) -> sent => assert!(sent.is_ok()), recv(stop) -> _ => break }
+                    }
+                };
+                timed(
+                    1,
+                    items,
+                    send_all,
+                    || select! { recv(rx) -> item => keep(item), recv(stop) -> _ => {} },
+                )
             }
 
             /// Both ends do this many steps of work for each item.

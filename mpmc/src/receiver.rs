@@ -1,39 +1,36 @@
 //! The receiving end.
 
 use std::{
-    fmt,
-    future::Future,
-    iter::FusedIterator,
-    pin::Pin,
-    task::{Context, Poll},
+    panic::{RefUnwindSafe, UnwindSafe},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use crate::{
-    channel::{Channel, End},
+    debug::opaque_debug,
+    end::End,
     error::{RecvError, RecvTimeoutError, TryRecvError},
+    flavour::{Buffered, Rendezvous, Timer},
     queue::Refusal,
-    wait::{self, Attempt, LatestFuture, Need, TaskWait},
+    wait::{self, Attempt, Limit, Need},
 };
 
 /// A receiving end of a channel. Share it by reference, or clone it; each item goes to one call.
 ///
 /// The last receiver to be dropped closes the channel to the senders, and drops the items that it holds.
-pub struct Receiver<T> {
-    end: End<T, false>,
-    latest: LatestFuture,
+pub struct Receiver<T>(pub(crate) Flavour<T>);
+
+pub enum Flavour<T> {
+    Buffered(End<Buffered<T>, false>),
+    Rendezvous(End<Rendezvous<T>, false>),
+    Timer(Arc<Timer<T>>),
+    Never,
 }
 
+impl<T> UnwindSafe for Receiver<T> {}
+impl<T> RefUnwindSafe for Receiver<T> {}
+
 impl<T> Receiver<T> {
-    pub(crate) fn new(end: End<T, false>) -> Receiver<T> {
-        Receiver { end, latest: LatestFuture::new() }
-    }
-
-    #[inline(always)]
-    fn channel(&self) -> &Channel<T> {
-        self.end.channel()
-    }
-
     /// Receives the oldest item, and blocks for as long as there is none.
     ///
     /// # Errors
@@ -48,13 +45,14 @@ impl<T> Receiver<T> {
     /// ```
     #[inline]
     pub fn recv(&self) -> Result<T, RecvError> {
-        match self.channel().receive_quickly() {
+        match self.receive_quickly() {
             Some(item) => Ok(item),
-            None => self.block(None, Channel::receive_now).or(Err(RecvError)),
+            None => self.receive_within(Limit::Forever).or(Err(RecvError)),
         }
     }
 
-    /// Receives the oldest item if there is one now. It finds the item of any send that has returned.
+    /// Receives the oldest item if there is one now. It finds the item of any send that has returned, and on a
+    /// rendezvous that of a send which is waiting.
     ///
     /// # Errors
     ///
@@ -68,7 +66,7 @@ impl<T> Receiver<T> {
     /// ```
     #[inline]
     pub fn try_recv(&self) -> Result<T, TryRecvError> {
-        let received = self.channel().receive_quickly().map_or_else(|| self.channel().receive_now(), Ok);
+        let received = self.receive_quickly().map_or_else(|| self.receive_now(), Ok);
         received.map_err(|refusal| match refusal {
             Refusal::NotNow => TryRecvError::Empty,
             Refusal::Closed => TryRecvError::Disconnected,
@@ -87,37 +85,20 @@ impl<T> Receiver<T> {
     /// assert_eq!(rx.recv_timeout(limit), Err(croupier_mpmc::RecvTimeoutError::Timeout));
     /// ```
     pub fn recv_timeout(&self, limit: Duration) -> Result<T, RecvTimeoutError> {
-        let wait = || self.block(Instant::now().checked_add(limit), Channel::receive_now);
-        self.channel().receive_quickly().map_or_else(wait, Ok).map_err(|refusal| match refusal {
-            Refusal::NotNow => RecvTimeoutError::Timeout,
-            Refusal::Closed => RecvTimeoutError::Disconnected,
-        })
+        self.receive_quickly().map_or_else(|| self.receive_timed(Limit::after(limit)), Ok)
     }
 
-    /// Receives the oldest item, and is pending for as long as there is none. It works on any runtime.
-    ///
-    /// It is safe to cancel: if the future is dropped before it is ready, it has taken no item, and any wake-up
-    /// that it had goes to the next receiver that waits.
+    /// As [`recv_timeout`](Receiver::recv_timeout), until `deadline`. It tries once even if that has passed.
     ///
     /// # Errors
     ///
-    /// Fails once the channel is empty and every sender has been dropped.
-    ///
-    /// ```
-    /// async fn sum(rx: croupier_mpmc::Receiver<u32>) -> u32 {
-    ///     let mut sum = 0;
-    ///     while let Ok(number) = rx.recv_async().await {
-    ///         sum += number;
-    ///     }
-    ///     sum
-    /// }
-    /// ```
-    #[inline]
-    pub fn recv_async(&self) -> RecvFuture<'_, T> {
-        RecvFuture { receiver: self, wait: TaskWait::default() }
+    /// Fails if the time runs out, or once the channel is empty and every sender has been dropped.
+    pub fn recv_deadline(&self, deadline: Instant) -> Result<T, RecvTimeoutError> {
+        self.receive_quickly().map_or_else(|| self.receive_timed(Limit::Until(deadline)), Ok)
     }
 
-    /// Appends up to `most` of the oldest items to `into`, without waiting, and says how many.
+    /// Appends up to `most` of the oldest items to `into`, without waiting, and says how many. A rendezvous or a timer
+    /// gives one at a time.
     ///
     /// ```
     /// let (tx, rx) = croupier_mpmc::bounded(4);
@@ -128,7 +109,12 @@ impl<T> Receiver<T> {
     /// ```
     #[inline]
     pub fn try_recv_many(&self, into: &mut Vec<T>, most: usize) -> usize {
-        if most == 0 { 0 } else { self.channel().receive_many_now(into, most).unwrap_or(0) }
+        let received = match &self.0 {
+            _ if most == 0 => Ok(0),
+            Flavour::Buffered(end) => end.receive_many_now(into, most),
+            _ => self.receive_now().map(|item| append(into, item)),
+        };
+        received.unwrap_or(0)
     }
 
     /// Blocks until there is an item, appends up to `most` to `into`, and says how many. With a `most` of 0 it gives
@@ -147,16 +133,25 @@ impl<T> Receiver<T> {
     /// ```
     #[inline]
     pub fn recv_many(&self, into: &mut Vec<T>, most: usize) -> Result<usize, RecvError> {
-        if most == 0 {
-            return Ok(0);
-        }
-        self.block(None, |channel| channel.receive_many_now(into, most)).or(Err(RecvError))
+        let received = match &self.0 {
+            _ if most == 0 => Ok(0),
+            Flavour::Buffered(end) => {
+                block(end, Limit::Forever, |channel| channel.receive_many_now(into, most))
+            }
+            _ => self.receive_within(Limit::Forever).map(|item| append(into, item)),
+        };
+        received.or(Err(RecvError))
     }
 
     /// How many items the channel holds. This is exact while no call is running.
     #[inline]
     pub fn len(&self) -> usize {
-        self.channel().queue.len()
+        match &self.0 {
+            Flavour::Buffered(end) => end.queue.len(),
+            Flavour::Rendezvous(end) => end.len(),
+            Flavour::Timer(timer) => timer.is_due().into(),
+            Flavour::Never => 0,
+        }
     }
 
     /// Whether [`len`](Receiver::len) is 0.
@@ -164,132 +159,112 @@ impl<T> Receiver<T> {
         self.len() == 0
     }
 
+    /// Whether it holds as many items as it can, as a rendezvous always does.
+    pub fn is_full(&self) -> bool {
+        match &self.0 {
+            Flavour::Buffered(end) => end.is_full(),
+            Flavour::Timer(timer) => timer.is_due(),
+            Flavour::Rendezvous(_) | Flavour::Never => true,
+        }
+    }
+
     /// How many items the channel can hold, or `None` if it is unbounded.
     pub fn capacity(&self) -> Option<usize> {
-        self.channel().capacity()
+        match &self.0 {
+            Flavour::Buffered(end) => end.capacity(),
+            Flavour::Timer(_) => Some(1),
+            Flavour::Rendezvous(_) | Flavour::Never => Some(0),
+        }
     }
 
-    /// Whether every sender has been dropped. The channel may still hold items.
+    /// Whether every sender has been dropped. The channel may still hold items. A timer never closes.
     pub fn is_closed(&self) -> bool {
-        self.channel().is_closed(Need::Item)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn block<R>(
-        &self,
-        deadline: Option<Instant>,
-        receive: impl FnMut(&Channel<T>) -> Result<R, Refusal>,
-    ) -> Result<R, Refusal> {
-        let wait =
-            |attempt: Attempt| wait::block(self.channel(), Need::Item, &self.latest, attempt, deadline);
-        self.channel().settle(Need::Item, receive, wait)
-    }
-}
-
-/// The future of [`Receiver::recv_async`].
-#[must_use = "a future does nothing until it is polled"]
-pub struct RecvFuture<'a, T> {
-    receiver: &'a Receiver<T>,
-    wait: TaskWait,
-}
-
-impl<T> Future for RecvFuture<'_, T> {
-    type Output = Result<T, RecvError>;
-
-    #[inline(always)]
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
-        let channel = self.receiver.channel();
-        if self.wait.should_yield(channel, Need::Item, context) {
-            return Poll::Pending;
-        }
-        let received = match channel.receive_quickly() {
-            Some(item) => Ok(item),
-            None => std::task::ready!(self.poll_for_an_item(context)),
-        };
-        self.leave();
-        Poll::Ready(received)
-    }
-}
-
-impl<T> RecvFuture<'_, T> {
-    #[cold]
-    #[inline(never)]
-    fn poll_for_an_item(&mut self, context: &Context) -> Poll<Result<T, RecvError>> {
-        let RecvFuture { receiver, wait } = self;
-        let poll =
-            |attempt: Attempt| wait.poll(receiver.channel(), Need::Item, &receiver.latest, attempt, context);
-        match receiver.channel().settle(Need::Item, Channel::receive_now, poll) {
-            Err(Refusal::NotNow) => Poll::Pending,
-            settled => Poll::Ready(settled.or(Err(RecvError))),
+        match &self.0 {
+            Flavour::Buffered(end) => end.is_closed(Need::Item),
+            Flavour::Rendezvous(end) => end.is_closed(Need::Item),
+            Flavour::Timer(_) | Flavour::Never => false,
         }
     }
 
-    #[inline(always)]
-    fn leave(&mut self) {
-        self.wait.leave(self.receiver.channel(), Need::Item, &self.receiver.latest);
+    /// Whether both receive from one channel. Every [`never`](crate::never) counts as the same.
+    pub fn same_channel(&self, other: &Receiver<T>) -> bool {
+        match (&self.0, &other.0) {
+            (Flavour::Buffered(one), Flavour::Buffered(other)) => one.is_of_the_same_channel(other),
+            (Flavour::Rendezvous(one), Flavour::Rendezvous(other)) => one.is_of_the_same_channel(other),
+            (Flavour::Timer(one), Flavour::Timer(other)) => Arc::ptr_eq(one, other),
+            (Flavour::Never, Flavour::Never) => true,
+            _ => false,
+        }
     }
-}
 
-impl<T> Drop for RecvFuture<'_, T> {
+    /// Receives an item if that takes no more than the usual steps. `None` means nothing.
+    #[inline(always)]
+    pub(crate) fn receive_quickly(&self) -> Option<T> {
+        match &self.0 {
+            Flavour::Buffered(end) => end.receive_quickly(),
+            _ => None,
+        }
+    }
+
     #[inline]
-    fn drop(&mut self) {
-        self.leave();
+    fn receive_now(&self) -> Result<T, Refusal> {
+        match &self.0 {
+            Flavour::Buffered(end) => end.receive_now(),
+            _ => self.receive_within(Limit::Now),
+        }
+    }
+
+    fn receive_timed(&self, limit: Limit) -> Result<T, RecvTimeoutError> {
+        self.receive_within(limit).map_err(|refusal| match refusal {
+            Refusal::NotNow => RecvTimeoutError::Timeout,
+            Refusal::Closed => RecvTimeoutError::Disconnected,
+        })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn receive_within(&self, limit: Limit) -> Result<T, Refusal> {
+        match &self.0 {
+            Flavour::Buffered(end) => block(end, limit, Buffered::receive_now),
+            Flavour::Rendezvous(end) => {
+                let mut item = None;
+                end.exchange(Need::Item, &mut item, limit).and(item.ok_or(Refusal::NotNow))
+            }
+            Flavour::Timer(timer) => timer.receive(limit),
+            Flavour::Never => {
+                while !limit.is_over() {
+                    wait::park(limit.deadline());
+                }
+                Err(Refusal::NotNow)
+            }
+        }
     }
 }
 
-impl<T> fmt::Debug for RecvFuture<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_tuple("RecvFuture").field(self.receiver).finish()
-    }
+/// Gives the size of this batch of one.
+pub fn append<T>(into: &mut Vec<T>, item: T) -> usize {
+    into.push(item);
+    1
+}
+
+fn block<T, R>(
+    end: &End<Buffered<T>, false>,
+    limit: Limit,
+    receive: impl FnMut(&Buffered<T>) -> Result<R, Refusal>,
+) -> Result<R, Refusal> {
+    end.settle(Need::Item, receive, |attempt: Attempt| wait::block(end.side(), attempt, limit.deadline()))
 }
 
 impl<T> Clone for Receiver<T> {
     #[inline]
     fn clone(&self) -> Receiver<T> {
-        Receiver::new(self.end.clone())
+        Receiver(match &self.0 {
+            Flavour::Buffered(end) => Flavour::Buffered(end.clone()),
+            Flavour::Rendezvous(end) => Flavour::Rendezvous(end.clone()),
+            Flavour::Timer(timer) => Flavour::Timer(timer.clone()),
+            Flavour::Never => Flavour::Never,
+        })
     }
 }
 
-impl<T> Drop for Receiver<T> {
-    /// A future that was forgotten has left its place among the sleepers behind.
-    #[inline]
-    fn drop(&mut self) {
-        self.latest.displace(self.channel(), Need::Item);
-    }
-}
-
-impl<T> fmt::Debug for Receiver<T> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Receiver").field("len", &self.len()).field("capacity", &self.capacity()).finish()
-    }
-}
-
-/// An iterator that blocks for each item, and ends once the channel is empty and every sender has been dropped.
-pub struct IntoIter<T>(Receiver<T>);
-
-impl<T> IntoIterator for Receiver<T> {
-    type Item = T;
-    type IntoIter = IntoIter<T>;
-
-    fn into_iter(self) -> IntoIter<T> {
-        IntoIter(self)
-    }
-}
-
-impl<T> Iterator for IntoIter<T> {
-    type Item = T;
-
-    #[inline]
-    fn next(&mut self) -> Option<T> {
-        self.0.recv().ok()
-    }
-}
-
-impl<T> FusedIterator for IntoIter<T> {}
-
-impl<T> fmt::Debug for IntoIter<T> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_tuple("IntoIter").field(&self.0).finish()
-    }
-}
+opaque_debug!(Receiver<T> for T);

@@ -2,38 +2,33 @@
 
 use std::{
     collections::VecDeque,
-    fmt,
-    future::Future,
-    pin::Pin,
-    task::{Context, Poll},
+    panic::{RefUnwindSafe, UnwindSafe},
     time::{Duration, Instant},
 };
 
 use crate::{
-    channel::{Channel, End},
+    debug::opaque_debug,
+    end::End,
     error::{SendError, SendTimeoutError, TrySendError},
+    flavour::{Buffered, Rendezvous},
     queue::Refusal,
-    wait::{self, Attempt, LatestFuture, Need, TaskWait},
+    wait::{self, Attempt, Limit, Need, Side},
 };
 
 /// A sending end of a channel. Share it by reference, or clone it.
 ///
 /// The channel closes to the receivers once every sender has been dropped. They still get what it holds.
-pub struct Sender<T> {
-    end: End<T, true>,
-    latest: LatestFuture,
+pub struct Sender<T>(pub(crate) Flavour<T>);
+
+pub enum Flavour<T> {
+    Buffered(End<Buffered<T>, true>),
+    Rendezvous(End<Rendezvous<T>, true>),
 }
 
+impl<T> UnwindSafe for Sender<T> {}
+impl<T> RefUnwindSafe for Sender<T> {}
+
 impl<T> Sender<T> {
-    pub(crate) fn new(end: End<T, true>) -> Sender<T> {
-        Sender { end, latest: LatestFuture::new() }
-    }
-
-    #[inline(always)]
-    fn channel(&self) -> &Channel<T> {
-        self.end.channel()
-    }
-
     /// Sends `item`, and blocks for as long as the channel is full.
     ///
     /// # Errors
@@ -48,13 +43,14 @@ impl<T> Sender<T> {
     /// ```
     #[inline]
     pub fn send(&self, item: T) -> Result<(), SendError<T>> {
-        let Err(item) = self.channel().send_quickly(item) else { return Ok(()) };
+        let Err(item) = self.send_quickly(item) else { return Ok(()) };
         let mut unsent = Some(item);
-        self.block(&mut unsent, None);
+        self.send_within(&mut unsent, Limit::Forever);
         unsent.map_or(Ok(()), |item| Err(SendError(item)))
     }
 
-    /// Sends `item` if there is room now. Sends that are still running count towards the capacity.
+    /// Sends `item` if there is room now. Sends that are still running count towards the capacity. A rendezvous has
+    /// room while a receiver is waiting.
     ///
     /// # Errors
     ///
@@ -67,9 +63,9 @@ impl<T> Sender<T> {
     /// ```
     #[inline]
     pub fn try_send(&self, item: T) -> Result<(), TrySendError<T>> {
-        let Err(item) = self.channel().send_quickly(item) else { return Ok(()) };
+        let Err(item) = self.send_quickly(item) else { return Ok(()) };
         let mut unsent = Some(item);
-        let is_closed = self.channel().send_now(&mut unsent) == Err(Refusal::Closed);
+        let is_closed = self.send_now(&mut unsent) == Err(Refusal::Closed);
         unsent.map_or(Ok(()), |item| {
             Err(if is_closed { TrySendError::Disconnected(item) } else { TrySendError::Full(item) })
         })
@@ -90,39 +86,16 @@ impl<T> Sender<T> {
     /// assert_eq!(tx.send_timeout(2, limit), Err(SendTimeoutError::Timeout(2)));
     /// ```
     pub fn send_timeout(&self, item: T, limit: Duration) -> Result<(), SendTimeoutError<T>> {
-        let Err(item) = self.channel().send_quickly(item) else { return Ok(()) };
-        let mut unsent = Some(item);
-        let is_closed = self.block(&mut unsent, Instant::now().checked_add(limit));
-        unsent.map_or(Ok(()), |item| {
-            Err(if is_closed {
-                SendTimeoutError::Disconnected(item)
-            } else {
-                SendTimeoutError::Timeout(item)
-            })
-        })
+        self.send_quickly(item).or_else(|item| self.send_timed(item, Limit::after(limit)))
     }
 
-    /// Sends `item`, and is pending for as long as the channel is full. It works on any runtime.
-    ///
-    /// It is safe to cancel: if the future is dropped before it is ready, it has sent nothing, and the item is
-    /// dropped with it.
+    /// As [`send_timeout`](Sender::send_timeout), until `deadline`. It tries once even if that has passed.
     ///
     /// # Errors
     ///
-    /// Hands the item back if every receiver has been dropped.
-    ///
-    /// ```
-    /// async fn count(tx: croupier_mpmc::Sender<u32>) {
-    ///     for number in 0.. {
-    ///         if tx.send_async(number).await.is_err() {
-    ///             break;
-    ///         }
-    ///     }
-    /// }
-    /// ```
-    #[inline]
-    pub fn send_async(&self, item: T) -> SendFuture<'_, T> {
-        SendFuture { sender: self, item: Some(item), wait: TaskWait::default() }
+    /// Hands the item back if the time runs out, or if every receiver has been dropped.
+    pub fn send_deadline(&self, item: T, deadline: Instant) -> Result<(), SendTimeoutError<T>> {
+        self.send_quickly(item).or_else(|item| self.send_timed(item, Limit::Until(deadline)))
     }
 
     /// Moves as many items as there is room for from the front of `items`, without waiting, and says how many. It
@@ -136,12 +109,25 @@ impl<T> Sender<T> {
     /// ```
     #[inline]
     pub fn try_send_many(&self, items: &mut VecDeque<T>) -> usize {
-        self.channel().send_many_now(items)
+        if let Flavour::Buffered(end) = &self.0 {
+            return end.send_many_now(items);
+        }
+        let offered = items.len();
+        while let Some(item) = items.pop_front() {
+            if let Err(refusal) = self.try_send(item) {
+                items.push_front(refusal.into_inner());
+                break;
+            }
+        }
+        offered - items.len()
     }
 
     /// How many items the channel holds. This is exact while no call is running.
     pub fn len(&self) -> usize {
-        self.channel().queue.len()
+        match &self.0 {
+            Flavour::Buffered(end) => end.queue.len(),
+            Flavour::Rendezvous(end) => end.len(),
+        }
     }
 
     /// Whether [`len`](Sender::len) is 0.
@@ -149,105 +135,95 @@ impl<T> Sender<T> {
         self.len() == 0
     }
 
+    /// Whether it holds as many items as it can, as a rendezvous always does.
+    pub fn is_full(&self) -> bool {
+        match &self.0 {
+            Flavour::Buffered(end) => end.is_full(),
+            Flavour::Rendezvous(_) => true,
+        }
+    }
+
     /// How many items the channel can hold, or `None` if it is unbounded.
     pub fn capacity(&self) -> Option<usize> {
-        self.channel().capacity()
+        match &self.0 {
+            Flavour::Buffered(end) => end.capacity(),
+            Flavour::Rendezvous(_) => Some(0),
+        }
     }
 
     /// Whether every receiver has been dropped.
     pub fn is_closed(&self) -> bool {
-        self.channel().is_closed(Need::Room)
+        match &self.0 {
+            // A sender lives, so it was the receivers that closed the queue.
+            Flavour::Buffered(end) => end.queue.is_closed(),
+            Flavour::Rendezvous(end) => end.is_closed(Need::Room),
+        }
+    }
+
+    /// Whether both send into one channel.
+    pub fn same_channel(&self, other: &Sender<T>) -> bool {
+        match (&self.0, &other.0) {
+            (Flavour::Buffered(one), Flavour::Buffered(other)) => one.is_of_the_same_channel(other),
+            (Flavour::Rendezvous(one), Flavour::Rendezvous(other)) => one.is_of_the_same_channel(other),
+            _ => false,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn side(&self) -> Side<'_> {
+        match &self.0 {
+            Flavour::Buffered(end) => end.side(),
+            Flavour::Rendezvous(end) => end.side(),
+        }
+    }
+
+    /// Sends `item` if that takes no more than the usual steps. A refusal means nothing.
+    #[inline(always)]
+    fn send_quickly(&self, item: T) -> Result<(), T> {
+        match &self.0 {
+            Flavour::Buffered(end) => end.send_quickly(item),
+            Flavour::Rendezvous(_) => Err(item),
+        }
+    }
+
+    #[inline(never)]
+    fn send_now(&self, unsent: &mut Option<T>) -> Result<(), Refusal> {
+        match &self.0 {
+            Flavour::Buffered(end) => end.send_now(unsent),
+            Flavour::Rendezvous(end) => end.exchange(Need::Room, unsent, Limit::Now),
+        }
+    }
+
+    fn send_timed(&self, item: T, limit: Limit) -> Result<(), SendTimeoutError<T>> {
+        let mut unsent = Some(item);
+        let is_closed = self.send_within(&mut unsent, limit);
+        let error = if is_closed { SendTimeoutError::Disconnected } else { SendTimeoutError::Timeout };
+        unsent.map(error).map_or(Ok(()), Err)
     }
 
     /// Tells whether the channel was closed.
     #[cold]
     #[inline(never)]
-    fn block(&self, unsent: &mut Option<T>, deadline: Option<Instant>) -> bool {
-        let wait =
-            |attempt: Attempt| wait::block(self.channel(), Need::Room, &self.latest, attempt, deadline);
-        self.channel().settle(Need::Room, |channel| channel.send_now(unsent), wait) == Err(Refusal::Closed)
-    }
-}
-
-/// The future of [`Sender::send_async`].
-#[must_use = "a future does nothing until it is polled"]
-pub struct SendFuture<'a, T> {
-    sender: &'a Sender<T>,
-    /// `None` once it is ready.
-    item: Option<T>,
-    wait: TaskWait,
-}
-
-/// The item is only ever moved, and never pinned.
-impl<T> Unpin for SendFuture<'_, T> {}
-
-impl<T> Future for SendFuture<'_, T> {
-    type Output = Result<(), SendError<T>>;
-
-    #[inline(always)]
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
-        let channel = self.sender.channel();
-        if self.wait.should_yield(channel, Need::Room, context) {
-            return Poll::Pending;
-        }
-        assert!(self.item.is_some(), "a send was polled after it was ready");
-        if channel.send_quickly_from(&mut self.item) {
-            self.leave();
-            return Poll::Ready(Ok(()));
-        } else if self.poll_for_room(context) == Err(Refusal::NotNow) {
-            return Poll::Pending;
-        }
-        self.leave();
-        Poll::Ready(self.item.take().map_or(Ok(()), |item| Err(SendError(item))))
-    }
-}
-
-impl<T> SendFuture<'_, T> {
-    #[cold]
-    #[inline(never)]
-    fn poll_for_room(&mut self, context: &Context) -> Result<(), Refusal> {
-        let SendFuture { sender, item, wait } = self;
-        let poll =
-            |attempt: Attempt| wait.poll(sender.channel(), Need::Room, &sender.latest, attempt, context);
-        sender.channel().settle(Need::Room, |channel| channel.send_now(item), poll)
-    }
-
-    #[inline(always)]
-    fn leave(&mut self) {
-        self.wait.leave(self.sender.channel(), Need::Room, &self.sender.latest);
-    }
-}
-
-impl<T> Drop for SendFuture<'_, T> {
-    #[inline]
-    fn drop(&mut self) {
-        self.leave();
-    }
-}
-
-impl<T> fmt::Debug for SendFuture<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_tuple("SendFuture").field(self.sender).finish()
+    fn send_within(&self, unsent: &mut Option<T>, limit: Limit) -> bool {
+        let outcome = match &self.0 {
+            Flavour::Buffered(end) => {
+                let wait = |attempt: Attempt| wait::block(end.side(), attempt, limit.deadline());
+                end.settle(Need::Room, |channel| channel.send_now(unsent), wait)
+            }
+            Flavour::Rendezvous(end) => end.exchange(Need::Room, unsent, limit),
+        };
+        outcome == Err(Refusal::Closed)
     }
 }
 
 impl<T> Clone for Sender<T> {
     #[inline]
     fn clone(&self) -> Sender<T> {
-        Sender::new(self.end.clone())
+        Sender(match &self.0 {
+            Flavour::Buffered(end) => Flavour::Buffered(end.clone()),
+            Flavour::Rendezvous(end) => Flavour::Rendezvous(end.clone()),
+        })
     }
 }
 
-impl<T> Drop for Sender<T> {
-    /// A future that was forgotten has left its place among the sleepers behind.
-    #[inline]
-    fn drop(&mut self) {
-        self.latest.displace(self.channel(), Need::Room);
-    }
-}
-
-impl<T> fmt::Debug for Sender<T> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Sender").field("len", &self.len()).field("capacity", &self.capacity()).finish()
-    }
-}
+opaque_debug!(Sender<T> for T);

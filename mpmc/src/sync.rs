@@ -12,10 +12,15 @@ pub const IS_MODELLED: bool = cfg!(all(test, mpmc_loom));
 #[repr(align(128))]
 pub struct Padded<T>(pub T);
 
+/// No panic under one of our locks leaves anything half changed.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
 #[cfg(not(all(test, mpmc_loom)))]
 mod standard {
     pub use std::{
-        sync::{Mutex, MutexGuard, atomic},
+        sync::{atomic, Mutex, MutexGuard},
         thread,
     };
 
@@ -78,7 +83,7 @@ mod standard {
 mod modelled {
     pub use loom::{
         cell::UnsafeCell,
-        sync::{Mutex, MutexGuard, atomic},
+        sync::{atomic, Mutex, MutexGuard},
     };
 
     macro_rules! shared_static {
@@ -140,8 +145,8 @@ mod modelled {
 
         impl Thread {
             pub fn unpark(&self) {
-                *self.0.0.lock().unwrap() = true;
-                self.0.1.notify_one();
+                *self.0 .0.lock().unwrap() = true;
+                self.0 .1.notify_one();
             }
         }
 

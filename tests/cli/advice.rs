@@ -74,8 +74,14 @@ fn crates_have_the_faults_that_are_listed_and_no_others() {
 fn crates_build_as_their_recipes_are_printed() {
     let mut programs: BTreeMap<String, String> = BTreeMap::new();
     for (index, recipe) in recipes().iter().enumerate() {
+        // scripts/drop-in.sh builds the line that the channel's README gives.
+        let is_the_one_line =
+            |quoted: &&str| include_str!("../../mpmc/README.md").lines().any(|line| line == *quoted);
+        let (lines, quoted): (Vec<_>, Vec<_>) =
+            recipe.split('`').skip(1).step_by(2).partition(is_the_one_line);
+        assert_eq!(lines.len(), usize::from(recipe.contains("croupier-mpmc")), "{recipe}");
         let (commands, code): (Vec<_>, Vec<_>) =
-            recipe.split('`').skip(1).step_by(2).partition(|quoted| quoted.starts_with("cargo "));
+            quoted.into_iter().partition(|quoted| quoted.starts_with("cargo "));
         assert!(code.len() >= 3, "a recipe opens a queue, sends and receives: {recipe}");
         let calls: String = code[1..].iter().map(|call| format!("let _ = {call}; ")).collect();
         let function = format!("pub async fn recipe_{index}(item: u32) {{ {} {calls}}}\n", code[0]);

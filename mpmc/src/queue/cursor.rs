@@ -7,11 +7,11 @@ use super::{
     ring::{Ring, STEP},
 };
 use crate::sync::{
-    IS_MODELLED,
     atomic::{
         AtomicPtr, AtomicU64,
         Ordering::{AcqRel, Acquire, Relaxed, SeqCst},
     },
+    IS_MODELLED,
 };
 
 /// A call that loses a race for its cursor pauses for this many spins, and then twice as long each time, up to that many.
@@ -89,6 +89,13 @@ impl<T> Cursor<T> {
                 // SAFETY: as in `protected_ring`.
                 return unsafe { &*again };
             }
+        }
+    }
+
+    /// Protects a ring that cannot be retired before this returns.
+    pub fn protect_a_live_ring(&self, hazard: &mut Hazard, ring: NonNull<Ring<T>>) {
+        if ring != self.first_ring && !hazard::is_protected(self.lane, ring.as_ptr()) {
+            hazard.set(ring.as_ptr());
         }
     }
 

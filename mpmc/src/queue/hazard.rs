@@ -7,9 +7,8 @@ use std::ptr;
 
 use crate::sync::{
     atomic::{
-        AtomicBool, AtomicPtr,
+        fence, AtomicBool, AtomicPtr,
         Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst},
-        fence,
     },
     shared_static, thread_static,
 };

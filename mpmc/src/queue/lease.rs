@@ -4,17 +4,16 @@
 use std::cell::Cell;
 
 use super::{
-    CLOSED, FLAGS, LEASED, Queue, SEALED, Storage,
     hazard::Hazard,
-    ring::{Ring, STEP, Stamp},
+    ring::{Ring, Stamp, STEP},
+    Queue, Storage, CLOSED, FLAGS, LEASED, SEALED,
 };
 use crate::sync::{
-    IS_MODELLED,
     atomic::{
         AtomicU64,
         Ordering::{Acquire, Relaxed},
     },
-    thread_static,
+    thread_static, IS_MODELLED,
 };
 
 /// A ring that may be leased keeps a slot spare, which a smaller one cannot afford.

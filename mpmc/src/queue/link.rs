@@ -3,10 +3,10 @@
 use std::ptr;
 
 use super::{
-    FLAGS, Queue, SEALED,
+    cargo::{Cargo, Spot},
     hazard::Hazard,
     ring::{Ring, STEP},
-    sizing,
+    sizing, Queue, FLAGS, SEALED,
 };
 use crate::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
@@ -14,22 +14,23 @@ impl<T> Queue<T> {
     /// Follows the ring of `slots` that was sealed at `tail` with one that holds `item`. The sealer saw room for that
     /// position. Hands the item back if another sender's ring came first, or if the queue has been closed.
     #[cold]
-    pub(super) fn push_in_a_new_ring(
+    pub(super) fn push_in_a_new_ring<C: Cargo<T>>(
         &self,
-        item: T,
+        item: C::Value,
         tail: u64,
         slots: usize,
         hazard: &mut Hazard,
-    ) -> Result<(), T> {
+    ) -> Result<Spot<T>, C::Value> {
         let cursor = &self.tail.0.cursor;
         let depth = tail.saturating_sub(self.head.0.cursor.load()) / STEP;
         let slots = sizing::next::<T>(slots, depth as usize, self.tail.0.bounds.capacity);
-        let fresh = Ring::allocate(tail, slots).expect("a channel's items do not fit in memory").as_ptr();
+        let spot = (Ring::allocate(tail, slots).expect("a channel's items do not fit in memory"), tail);
+        let fresh = spot.0.as_ptr();
         // SAFETY: nobody else has the fresh ring, so its first position is ours and is not skipped.
         unsafe {
             let (slot, before) = (*fresh).slot_to_fill(tail);
-            slot.write(item);
-            slot.publish(before);
+            C::put(slot, item);
+            slot.publish(before, C::MARK);
         }
         // SAFETY: the ring is not used after the fresh one is freed.
         let sealed = unsafe { cursor.protect(hazard) };
@@ -42,12 +43,12 @@ impl<T> Queue<T> {
         };
         self.finish_link(sealed, tail);
         if is_linked && cursor.load() & !FLAGS > tail {
-            return Ok(());
+            return Ok(spot);
         }
         // SAFETY: either nobody else has seen the fresh ring, or the queue closed with its tail before it. Then the head
         // never enters it, and it is freed with the queue.
         unsafe {
-            let item = (*fresh).slot(tail).take();
+            let item = C::take_back((*fresh).slot(tail));
             if !is_linked {
                 Ring::free(fresh);
             }

@@ -1,6 +1,7 @@
 //! The lock-free queue beneath a channel: a chain of rings, and the calls on it that never wait. NOTE.md argues why it
 //! is sound, why its answers are true, and why a stopped thread holds nobody up.
 
+mod cargo;
 mod cursor;
 mod hazard;
 mod lease;
@@ -18,6 +19,7 @@ use std::{marker::PhantomData, mem::replace, panic::RefUnwindSafe};
 
 #[cfg(all(test, mpmc_loom))]
 pub use self::hazard::prepare;
+pub use self::{cargo::Reservation, hazard::next_lane};
 use self::{
     cursor::Cursor,
     hazard::Hazard,
@@ -26,11 +28,11 @@ use self::{
     ring::{Ring, STEP},
 };
 use crate::sync::{
-    Padded,
     atomic::{
         AtomicU64,
         Ordering::{Relaxed, SeqCst},
     },
+    Padded,
 };
 
 /// Set in the tail while its ring takes no more items, and the next has yet to take its first.
@@ -156,7 +158,7 @@ impl<T> Queue<T> {
 
     /// The first position that no sender has claimed, or that the holder of a lease has not published.
     #[inline]
-    fn tail_position(&self) -> u64 {
+    pub fn tail_position(&self) -> u64 {
         let cursor = &self.tail.0.cursor;
         loop {
             let word = cursor.load();
@@ -201,6 +203,10 @@ impl<T> Queue<T> {
         ((tail - head) / STEP) as usize
     }
 
+    pub fn is_closed(&self) -> bool {
+        self.tail.0.cursor.load() & CLOSED != 0
+    }
+
     /// Refuses every later push. Items that it holds can still be popped.
     pub fn close(&self) {
         // SeqCst: as every access to a cursor.
@@ -211,7 +217,7 @@ impl<T> Queue<T> {
 }
 
 impl<T> Drop for Queue<T> {
-    /// The last receiver has taken every item, so this only frees the rings.
+    /// The last end has taken every item, so this only frees the rings.
     fn drop(&mut self) {
         let first = self.head.0.cursor.first_ring.as_ptr();
         let mut ring = self.head.0.cursor.ring_pointer();

@@ -1,10 +1,10 @@
 //! How a receiver claims items, passes a sender that is stopped, and leaves a ring behind.
 
 use super::{
-    CLOSED, FLAGS, LEASED, Queue, Refusal, Storage,
     cursor::Patience,
     hazard::Hazard,
-    ring::{Ring, STEP, Slot},
+    ring::{Mark, Ring, Slot, STEP},
+    Queue, Refusal, Storage, CLOSED, FLAGS, LEASED,
 };
 use crate::sync::{
     atomic::Ordering::{Acquire, Relaxed, Release},
@@ -48,14 +48,14 @@ impl<T> Queue<T> {
         is_claimed
     }
 
-    /// Pops an item, unless no send that has finished has one waiting.
+    /// Pops an item, unless no send that has finished has one waiting. It calls `made_room` for each void slot.
     #[inline(never)]
-    pub fn pop(&self) -> Result<T, Refusal> {
+    pub fn pop(&self, made_room: &dyn Fn()) -> Result<T, Refusal> {
         let (cursor, bounds) = (&self.head.0.cursor, self.head.0.bounds);
         let (mut hazard, mut patience) = (Hazard::new(cursor.lane), Patience::default());
         loop {
             let head = cursor.load();
-            // SAFETY: the ring is not used after `leave`, which frees memory.
+            // SAFETY: the ring is not used after `retire` or `made_room`.
             let ring = unsafe { cursor.protect(&mut hazard) };
             let slot = ring.slot(head);
             let stamp = slot.stamp();
@@ -87,11 +87,21 @@ impl<T> Queue<T> {
             } else if stamp.is_skipped(head) {
                 cursor.claim(head, 1);
                 continue;
+            } else if stamp.is(Mark::Void, head) {
+                if cursor.claim(head, 1) {
+                    // SAFETY: it holds no item, and this call has moved the head past it.
+                    unsafe { slot.mark_read() };
+                    made_room();
+                }
+                continue;
             }
             // A sender is halfway through this slot. Only if others are held up by it is it worth skipping.
-            let may_skip = bounds.storage == Storage::Elastic;
+            let is_reserved = stamp.is(Mark::Reserved, head);
+            let may_skip = bounds.storage == Storage::Elastic && !is_reserved;
             let fills_the_queue = may_skip && bounds.capacity == 1;
-            if tail == head + STEP && word & (CLOSED | LEASED) == 0 && !fills_the_queue {
+            let is_alone = tail == head + STEP && word & (CLOSED | LEASED) == 0;
+            // A `select` keeps its sender, so if the queue is closed this is the last receiver, which need not wait.
+            if is_alone && !fills_the_queue || is_reserved && word & CLOSED != 0 {
                 return Err(Refusal::NotNow);
             } else if patience.spin() {
                 continue;
@@ -124,11 +134,12 @@ impl<T> Queue<T> {
         let ring = unsafe { cursor.protect(&mut hazard) };
         let stamp = ring.slot(head).stamp();
         // Relaxed: it is a hint.
-        stamp.is_written(head) || stamp.is_skipped(head) || head == ring.end.load(Relaxed)
+        [Mark::Written, Mark::Skipped, Mark::Void].into_iter().any(|mark| stamp.is(mark, head))
+            || head == ring.end.load(Relaxed)
     }
 
     /// Appends up to `most` items to `into`, and says how many. It fails only if there is none. `most` is at least 1.
-    pub fn pop_many(&self, into: &mut Vec<T>, most: usize) -> Result<usize, Refusal> {
+    pub fn pop_many(&self, into: &mut Vec<T>, most: usize, made_room: &dyn Fn()) -> Result<usize, Refusal> {
         let mut count = 0;
         while count < most {
             // The vector grows while no item is in hand, since that may panic, and by no more than there are items for.
@@ -136,7 +147,7 @@ impl<T> Queue<T> {
                 into.reserve((most - count).min(self.claimed().max(1)));
             }
             match self.pop_a_run(into, (most - count).min(into.capacity() - into.len())) {
-                0 => match self.pop() {
+                0 => match self.pop(made_room) {
                     Ok(item) => into.push(item),
                     Err(refusal) => return if count > 0 { Ok(count) } else { Err(refusal) },
                 },

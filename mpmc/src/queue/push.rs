@@ -3,16 +3,16 @@
 use std::collections::VecDeque;
 
 use super::{
-    CLOSED, FLAGS, LEASED, Queue, Refusal, SEALED, Storage,
+    cargo::{Cargo, Item, Spot},
     cursor::Patience,
     hazard::Hazard,
-    ring::{Ring, STEP, Slot, Stamp},
+    ring::{Mark, Ring, Slot, Stamp, STEP},
     room::{Look, Outlook},
+    Queue, Refusal, Storage, CLOSED, FLAGS, LEASED, SEALED,
 };
 use crate::sync::{
-    IS_MODELLED,
     atomic::Ordering::{Acquire, Relaxed, Release},
-    thread,
+    thread, IS_MODELLED,
 };
 
 /// A sender that has been skipped this often starts a new ring with its item already in it, which cannot be skipped.
@@ -45,7 +45,7 @@ impl<T> Queue<T> {
         // SAFETY: the slot is filled at once.
         unsafe {
             match self.claim_quickly() {
-                Some(claim) => self.fill(claim, item),
+                Some(claim) => self.fill::<Item>(claim, item),
                 None => Err(item),
             }
         }
@@ -57,7 +57,9 @@ impl<T> Queue<T> {
         // SAFETY: the slot is filled at once, since there is an item.
         unsafe {
             let Some(claim) = unsent.as_ref().and_then(|_| self.claim_quickly()) else { return false };
-            let Some(Err(skipped)) = unsent.take().map(|item| self.fill(claim, item)) else { return true };
+            let Some(Err(skipped)) = unsent.take().map(|item| self.fill::<Item>(claim, item)) else {
+                return true;
+            };
             *unsent = Some(skipped);
             false
         }
@@ -69,7 +71,7 @@ impl<T> Queue<T> {
     ///
     /// As for `Cursor::protected_ring`.
     #[inline(always)]
-    unsafe fn known_room(&self) -> Option<(&Ring<T>, std::ops::Range<u64>, bool)> {
+    pub(super) unsafe fn known_room(&self) -> Option<(&Ring<T>, std::ops::Range<u64>, bool)> {
         let word = self.tail.0.cursor.load();
         // SAFETY: the caller promises the same.
         let ring = unsafe { self.tail.0.cursor.protected_ring() }?;
@@ -109,18 +111,22 @@ impl<T> Queue<T> {
     ///
     /// The claim is as its type says.
     #[inline(always)]
-    unsafe fn fill(&self, Claim { slot, before, leased }: Claim<T>, item: T) -> Result<(), T> {
+    unsafe fn fill<C: Cargo<T>>(
+        &self,
+        Claim { slot, before, leased }: Claim<T>,
+        item: C::Value,
+    ) -> Result<(), C::Value> {
         // SAFETY: the claim allows the write. If the slot was skipped, no receiver will touch its item.
         unsafe {
-            slot.write(item);
-            if slot.publish(before) {
+            C::put(slot, item);
+            if slot.publish(before, C::MARK) {
                 if let Some(ring) = leased {
                     // Release: pairs with `leased_tail`.
                     ring.room.published.store(slot.position() + STEP, Release);
                 }
                 return Ok(());
             }
-            let item = slot.take();
+            let item = C::take_back(slot);
             // The end of a lease uses up no position: the next ring starts with it.
             if leased.is_none() {
                 self.abandon(slot);
@@ -144,12 +150,17 @@ impl<T> Queue<T> {
     /// Pushes the item, unless the queue is truly full, or closed. It is passed by reference, since it may be large.
     #[inline(never)]
     pub fn push(&self, unsent: &mut Option<T>) -> Result<(), Refusal> {
+        self.push_cargo::<Item>(unsent).map(drop)
+    }
+
+    #[inline(always)]
+    pub(super) fn push_cargo<C: Cargo<T>>(&self, unsent: &mut Option<C::Value>) -> Result<Spot<T>, Refusal> {
         let cursor = &self.tail.0.cursor;
         if !self.tail.0.retired.is_empty() {
             self.tail.0.retired.tidy(cursor.lane);
         }
         let (mut hazard, mut patience, mut skips) = (Hazard::new(cursor.lane), Patience::default(), 0);
-        while unsent.is_some() {
+        loop {
             let word = cursor.load();
             if word & CLOSED != 0 {
                 return Err(Refusal::Closed);
@@ -157,29 +168,32 @@ impl<T> Queue<T> {
             // SAFETY: the ring is not used after `push_in_a_new_ring`, which allocates.
             let ring = unsafe { cursor.protect(&mut hazard) };
             let step = match word & FLAGS {
-                0 => self.step_when_open(ring, word, skips < MOST_SKIPS, &mut patience),
+                0 => self.step_when_open::<C>(ring, word, skips < MOST_SKIPS, &mut patience),
                 SEALED => self.step_when_sealed(ring, word & !FLAGS, &mut patience),
-                _ => self.step_when_leased(ring, word, &mut patience),
+                _ => self.step_when_leased::<C>(ring, word, &mut patience),
             };
-            match step {
+            let put = match step {
                 Step::Fill(claim) => {
-                    // SAFETY: it comes from `claim`.
-                    *unsent = unsent.take().and_then(|item| unsafe { self.fill(claim, item) }.err());
+                    let spot = (ring.into(), claim.slot.position());
                     skips += 1;
+                    // SAFETY: it comes from `claim`.
+                    unsent.take().map(|item| unsafe { self.fill::<C>(claim, item) }.map(|()| spot))
                 }
                 Step::Link(tail) => {
                     let slots = ring.slots();
-                    let link = |item| self.push_in_a_new_ring(item, tail, slots, &mut hazard).err();
-                    *unsent = unsent.take().and_then(link);
+                    unsent.take().map(|item| self.push_in_a_new_ring::<C>(item, tail, slots, &mut hazard))
                 }
-                Step::Again => {}
+                Step::Again => continue,
                 Step::Refuse => return Err(Refusal::NotNow),
+            };
+            match put.expect("there is something to push") {
+                Ok(spot) => return Ok(spot),
+                Err(item) => *unsent = Some(item),
             }
         }
-        Ok(())
     }
 
-    fn step_when_open<'a>(
+    fn step_when_open<'a, C: Cargo<T>>(
         &self,
         ring: &'a Ring<T>,
         tail: u64,
@@ -188,13 +202,15 @@ impl<T> Queue<T> {
     ) -> Step<'a, T> {
         match self.look_for_room(ring, tail, Look::Exact) {
             Outlook::Full => Step::Refuse,
-            Outlook::Free if may_claim => match self.claim(ring, tail, self.take_a_lease(ring, tail)) {
-                Some(claim) => Step::Fill(claim),
-                None => {
-                    patience.after_a_lost_race();
-                    Step::Again
+            Outlook::Free if may_claim => {
+                match self.claim(ring, tail, C::MAY_LEASE && self.take_a_lease(ring, tail)) {
+                    Some(claim) => Step::Fill(claim),
+                    None => {
+                        patience.after_a_lost_race();
+                        Step::Again
+                    }
                 }
-            },
+            }
             Outlook::SlotInUse if patience.spin() => Step::Again,
             _ if self.tail.0.bounds.storage == Storage::Fixed => {
                 thread::yield_now();
@@ -217,13 +233,18 @@ impl<T> Queue<T> {
         }
     }
 
-    fn step_when_leased<'a>(&self, ring: &'a Ring<T>, word: u64, patience: &mut Patience) -> Step<'a, T> {
+    fn step_when_leased<'a, C: Cargo<T>>(
+        &self,
+        ring: &'a Ring<T>,
+        word: u64,
+        patience: &mut Patience,
+    ) -> Step<'a, T> {
         let Some((tail, stamp)) = self.leased_tail(ring, word) else { return Step::Again };
         let is_live = word & SEALED == 0 && !stamp.is_skipped(tail);
         match self.look_for_room(ring, tail, Look::Exact) {
             Outlook::Full => Step::Refuse,
             // A holder that was not told to stop would always be a slot ahead of the sender who tries to end its lease.
-            _ if is_live && !ring.is_leased_to_this_thread() => {
+            _ if is_live && !(C::MAY_LEASE && ring.is_leased_to_this_thread()) => {
                 self.tail.0.cursor.exchange(word, word | SEALED);
                 Step::Again
             }
@@ -241,8 +262,10 @@ impl<T> Queue<T> {
         while unsent.is_none() && !items.is_empty() {
             self.push_a_run(items);
             unsent = items.pop_front();
-            // Why it was refused makes no difference.
-            let _ = self.push(&mut unsent);
+            if unsent.is_some() {
+                // Why it was refused makes no difference.
+                let _ = self.push(&mut unsent);
+            }
         }
         unsent.into_iter().for_each(|refused| items.push_front(refused));
         offered - items.len()
@@ -265,7 +288,7 @@ impl<T> Queue<T> {
                         slot.publish_behind_another();
                     }
                 }
-                if first.publish(before) {
+                if first.publish(before, Mark::Written) {
                     // Release: as in `fill`.
                     ring.room.published.store(room.start + count as u64 * STEP, Release);
                 } else {
@@ -279,7 +302,7 @@ impl<T> Queue<T> {
                     unsafe { self.abandon(slot) };
                 } else if let Some(item) = items.pop_front() {
                     // SAFETY: as in `claim`, and each position comes once. An item that is skipped takes the next.
-                    unsafe { self.fill(Claim { slot, before, leased: None }, item) }
+                    unsafe { self.fill::<Item>(Claim { slot, before, leased: None }, item) }
                         .unwrap_or_else(|skipped| items.push_front(skipped));
                 }
             }

@@ -2,24 +2,34 @@
 
 use std::{
     alloc::Layout,
-    mem::{MaybeUninit, size_of},
+    mem::{size_of, MaybeUninit},
     ptr::{self, NonNull},
 };
 
 use crate::memory;
 use crate::sync::{
-    self, Liveness, UnsafeCell,
+    self,
     atomic::{
         AtomicBool, AtomicPtr, AtomicU32, AtomicU64,
         Ordering::{Acquire, Relaxed, Release, SeqCst},
     },
+    Liveness, UnsafeCell,
 };
 
 /// Positions rise by this much, which leaves their three low bits for flags.
 pub const STEP: u64 = 8;
-/// A stamp is the low half of a position, with one of these. A slot starts with neither.
-const WRITTEN: u32 = 1;
-const SKIPPED: u32 = 2;
+
+/// A stamp is the low half of a position, with one of these. A slot starts with none.
+#[derive(Clone, Copy)]
+pub enum Mark {
+    Written = 1,
+    /// A receiver has given up on the slot's sender, or a lease has ended there.
+    Skipped,
+    /// A `select` holds the slot, and has yet to give its item.
+    Reserved,
+    /// That `select` was never completed.
+    Void,
+}
 
 const CACHE_LINE: usize = 64;
 /// A sender asks for the cache lines this far ahead of its slot, so that its writes need not wait for them.
@@ -38,18 +48,29 @@ pub struct Stamp(u32);
 
 impl Stamp {
     #[inline(always)]
+    fn of(position: u64, mark: Mark) -> u32 {
+        position as u32 | mark as u32
+    }
+
+    #[inline(always)]
+    pub fn is(self, mark: Mark, position: u64) -> bool {
+        self.0 == Stamp::of(position, mark)
+    }
+
+    #[inline(always)]
     pub fn is_written(self, position: u64) -> bool {
-        self.0 == position as u32 | WRITTEN
+        self.is(Mark::Written, position)
     }
 
     #[inline(always)]
     pub fn is_skipped(self, position: u64) -> bool {
-        self.0 == position as u32 | SKIPPED
+        self.is(Mark::Skipped, position)
     }
 
     /// Whether `position` has had no item in this slot, going by a stamp that is near it in age.
     pub fn is_before(self, position: u64) -> bool {
-        self.0 == 0 || self.is_skipped(position) || (self.0.wrapping_sub(position as u32) as i32) < 0
+        self.0 == 0
+            || !self.is_written(position) && (self.0.wrapping_sub(position as u32) as i32) < STEP as i32
     }
 }
 
@@ -273,16 +294,16 @@ impl<T> Slot<'_, T> {
         self.cell.item.with_mut(|place| unsafe { place.write(MaybeUninit::new(item)) });
     }
 
-    /// Offers the item to the receivers. False if the slot had been skipped, and so holds it for the caller to `take`.
+    /// Shows the slot to the receivers. False if it had been skipped, and so holds any item for the caller to `take`.
     ///
     /// # Safety
     ///
-    /// The caller has just written it. `before` is the stamp that the slot had once it was known to be free, and is not
-    /// a skip of this position.
+    /// It is the caller's, and holds an item if `mark` says so. `before` is the stamp that it had once it was known to
+    /// be free or was reserved, and is not a skip of this position.
     #[inline(always)]
-    pub unsafe fn publish(self, before: Stamp) -> bool {
+    pub unsafe fn publish(self, before: Stamp, mark: Mark) -> bool {
         // SeqCst: as a Release it publishes the item, and it comes before the look for sleepers. Acquire: pairs with `skip`.
-        self.cell.stamp.compare_exchange(before.0, self.position as u32 | WRITTEN, SeqCst, Acquire).is_ok()
+        self.cell.stamp.compare_exchange(before.0, Stamp::of(self.position, mark), SeqCst, Acquire).is_ok()
     }
 
     /// # Safety
@@ -291,13 +312,16 @@ impl<T> Slot<'_, T> {
     #[inline(always)]
     pub unsafe fn publish_behind_another(self) {
         // Relaxed: the exchange that publishes the earlier position publishes this one too.
-        self.cell.stamp.store(self.position as u32 | WRITTEN, Relaxed);
+        self.cell.stamp.store(Stamp::of(self.position, Mark::Written), Relaxed);
     }
 
     /// Gives up on the position's sender, unless the slot's stamp is no longer the one that was `seen`.
     pub fn skip(self, seen: Stamp) -> bool {
         // Release: its sender then sees the head no further back than this call did.
-        self.cell.stamp.compare_exchange(seen.0, self.position as u32 | SKIPPED, Release, Relaxed).is_ok()
+        self.cell
+            .stamp
+            .compare_exchange(seen.0, Stamp::of(self.position, Mark::Skipped), Release, Relaxed)
+            .is_ok()
     }
 
     /// Moves the item out. The slot stays out of use until it is marked as read.

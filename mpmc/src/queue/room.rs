@@ -1,10 +1,9 @@
 //! How a sender finds out whether there is room, and whether its ring should be replaced.
 
 use super::{
-    Bounds, FLAGS, LEASED, Queue, Storage,
     hazard::Hazard,
     ring::{Ring, STEP},
-    sizing,
+    sizing, Bounds, Queue, Storage, FLAGS, LEASED,
 };
 use crate::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -72,7 +71,11 @@ impl<T> Queue<T> {
             limit = limit.min(self.replace_at(ring, tail, depth));
         }
         ring.room.limit.store(limit, Release);
-        if tail < limit { Outlook::Free } else { Outlook::NewRing }
+        if tail < limit {
+            Outlook::Free
+        } else {
+            Outlook::NewRing
+        }
     }
 
     /// The position at which the senders should next ask whether to replace `ring`. If it is `tail`, they should now.
@@ -86,7 +89,17 @@ impl<T> Queue<T> {
         let before = ring.room.shallow_looks.load(Relaxed);
         let shallow_looks = if sizing::is_shallow::<T>(depth) { before + 1 } else { 0 };
         ring.room.shallow_looks.store(shallow_looks, Relaxed);
-        if shallow_looks > SHALLOW_LOOKS { tail } else { next_look }
+        if shallow_looks > SHALLOW_LOOKS {
+            tail
+        } else {
+            next_look
+        }
+    }
+
+    /// Whether the capacity has room. It looks at the head only when the senders know of none.
+    pub fn has_room(&self) -> bool {
+        // SAFETY: the ring is not used.
+        unsafe { self.known_room() }.is_some() || self.claimed() < self.capacity()
     }
 
     /// Whether a push is likely to be settled now. It takes as little as it can from the receivers' caches.

@@ -11,9 +11,9 @@ use std::{
 use super::{
     clock::{is_past, now_ns},
     neighbours::{self, Yields},
-    source::{Attempt, Need, Shape, Source},
+    source::{Attempt, Need, Shape, Watched},
 };
-use crate::sync::{IS_MODELLED, thread};
+use crate::sync::{thread, IS_MODELLED};
 
 /// A spin lasts about as long as two context switches, and has at least this many looks.
 const SPIN_NS: u64 = 5_000;
@@ -105,8 +105,8 @@ fn with_lesson<R>(index: usize, access: impl FnOnce(&Cell<Lesson>) -> R) -> R {
 }
 
 /// One wait, up to the point of sleeping.
-pub struct Backoff<'a> {
-    source: &'a dyn Source,
+pub struct Backoff<'a, W: Watched + ?Sized> {
+    source: &'a W,
     need: Need,
     capacity: usize,
     lesson: Lesson,
@@ -114,14 +114,14 @@ pub struct Backoff<'a> {
     stayed_awake_in_vain: bool,
 }
 
-impl Drop for Backoff<'_> {
+impl<W: Watched + ?Sized> Drop for Backoff<'_, W> {
     fn drop(&mut self) {
         with_lesson(self.index, |lesson| lesson.set(self.lesson));
     }
 }
 
-impl<'a> Backoff<'a> {
-    pub fn resume(source: &'a dyn Source, need: Need) -> Backoff<'a> {
+impl<'a, W: Watched + ?Sized> Backoff<'a, W> {
+    pub fn resume(source: &'a W, need: Need) -> Self {
         let Shape { capacity, lane } = source.shape(need);
         let index = 2 * (lane % LESSONS) + need as usize;
         Backoff {

@@ -4,12 +4,13 @@ use std::time::Instant;
 
 use super::{
     backoff::{Backoff, NAP},
-    clock::is_past,
-    place::{self, LatestFuture},
-    sleepers::{Sleeper, Ticket},
+    clock::{self, is_past},
+    list::Ticket,
+    place::{self, Side},
+    sleepers::Sleeper,
     source::{Attempt, Need, Source},
 };
-use crate::sync::thread;
+use crate::sync::{thread, IS_MODELLED};
 
 /// What a blocked call holds among the sleepers, which it gives up however it ends.
 struct Place<'a> {
@@ -56,13 +57,7 @@ impl Drop for Place<'_> {
 }
 
 /// Repeats a call until it is settled or the deadline has passed. If the time runs out, the last attempt came after that.
-pub fn block(
-    source: &dyn Source,
-    need: Need,
-    latest: &LatestFuture,
-    attempt: Attempt,
-    deadline: Option<Instant>,
-) {
+pub fn block(Side { source, need, latest }: Side, attempt: Attempt, deadline: Option<Instant>) {
     let mut backoff = Backoff::resume(source, need);
     let mut place = Place { source, need, ticket: None, is_a_volunteer: false, owes_a_wake_up: false };
     let is_far_ahead = need == Need::Room && backoff.is_far_ahead();
@@ -92,9 +87,10 @@ pub fn block(
     attempt();
 }
 
-fn park(deadline: Option<Instant>) {
+pub fn park(deadline: Option<Instant>) {
     match deadline {
-        // Loom has no clock, so its models have no deadlines.
+        // Loom has no clock, so in its models a deadline passes as soon as it is waited for.
+        Some(_) if IS_MODELLED => clock::run_out(),
         Some(deadline) => std::thread::park_timeout(deadline.saturating_duration_since(Instant::now())),
         None => thread::park(),
     }

@@ -1,9 +1,11 @@
 //! How a call waits, as a thread or as a task. None of it knows the type of the items, so it is compiled once.
 
+mod alarm;
 mod backoff;
 mod blocking;
-pub mod budget;
+mod budget;
 mod clock;
+mod list;
 mod neighbours;
 mod place;
 mod sleepers;
@@ -11,9 +13,13 @@ mod source;
 mod task;
 
 pub use self::{
-    blocking::block,
-    place::LatestFuture,
-    sleepers::Sleepers,
-    source::{Attempt, Need, Shape, Source},
+    alarm::Alarm,
+    backoff::Backoff,
+    blocking::{block, park},
+    clock::{is_past, Limit},
+    list::{List, Ticket},
+    place::{leave, LatestFuture, Side},
+    sleepers::{Sleeper, Sleepers},
+    source::{Attempt, Gauge, Need, Shape, Source, Watched},
     task::TaskWait,
 };

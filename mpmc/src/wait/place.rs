@@ -1,10 +1,19 @@
 //! A call's place among the sleepers, and what an end remembers of its futures' places.
 
 use super::{
-    sleepers::{Sleeper, Ticket},
+    list::Ticket,
+    sleepers::Sleeper,
     source::{Need, Source},
 };
 use crate::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// One end of a channel, as a call that waits on it needs it.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    pub source: &'a dyn Source,
+    pub need: Need,
+    pub latest: &'a LatestFuture,
+}
 
 /// Gives up a place. Its call may have been woken for something that it has not taken, and then passes that on.
 pub fn leave(source: &dyn Source, need: Need, ticket: Ticket) {
@@ -32,6 +41,7 @@ pub fn pass_on(source: &dyn Source, need: Need, most: usize) {
 pub struct LatestFuture(AtomicU64);
 
 impl LatestFuture {
+    #[inline]
     pub fn new() -> LatestFuture {
         LatestFuture(AtomicU64::new(0))
     }
@@ -59,12 +69,16 @@ mod tests {
     use std::task::Waker;
 
     use super::*;
-    use crate::wait::{Shape, Sleepers};
+    use crate::wait::{Shape, Sleepers, Watched};
 
     /// A channel with room for two.
     impl Source for Sleepers {
-        fn seems_ready(&self, _: Need) -> bool {
+        fn is_ready(&self, _: Need) -> bool {
             true
+        }
+
+        fn taken(&self, _: Need) -> u64 {
+            0
         }
 
         fn available(&self, _: Need) -> usize {
@@ -73,6 +87,12 @@ mod tests {
 
         fn sleepers(&self, _: Need) -> &Sleepers {
             self
+        }
+    }
+
+    impl Watched for Sleepers {
+        fn seems_ready(&self, _: Need) -> bool {
+            true
         }
 
         fn has_rivals(&self, _: Need) -> bool {

@@ -1,16 +1,17 @@
 //! The calls of one side that are asleep, the oldest first. NOTE.md argues why no wake-up is lost.
 
-use std::{sync::PoisonError, task::Waker};
+use std::task::Waker;
 
+use super::list::{List, Ticket};
 use crate::{
     sync::{
-        Mutex, MutexGuard,
         atomic::{
             self, AtomicBool, AtomicU64,
             Ordering::{Acquire, Relaxed, Release, SeqCst},
         },
-        between_seq_cst_accesses,
+        between_seq_cst_accesses, lock,
         thread::Thread,
+        Mutex,
     },
     unwind::despite_a_panic,
 };
@@ -23,15 +24,6 @@ pub enum Sleeper {
     Task(Waker),
 }
 
-/// Names one entry among the sleepers. It means nothing once that entry has been woken.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Ticket(pub u64);
-
-impl Ticket {
-    /// No entry has it. It is the ticket of a scout that has not slept.
-    pub const VOLUNTEER: Ticket = Ticket(1);
-}
-
 pub struct Sleepers {
     /// Every call of the other side reads it. It changes only under the lock.
     has_any: AtomicBool,
@@ -40,73 +32,18 @@ pub struct Sleepers {
     /// The ticket of the *scout*, or 0. That is a thread which is awake, will look at the channel again, and will then
     /// pass on what it does not take. So while there is one, nobody else need be woken.
     scout: AtomicU64,
-    list: Mutex<List>,
-}
-
-const NONE: u32 = u32::MAX;
-
-/// A doubly linked list in a vector, so that any entry leaves in constant time. The list owns its entries, so a future
-/// that is forgotten leaves nothing dangling.
-struct List {
-    entries: Vec<Entry>,
-    oldest: u32,
-    newest: u32,
-    /// The first of the unused entries, which are linked by `newer`.
-    unused: u32,
-}
-
-struct Entry {
-    sleeper: Option<Sleeper>,
-    /// How often the entry has been used, which a ticket must match.
-    uses: u32,
-    older: u32,
-    newer: u32,
-}
-
-impl List {
-    fn find(&self, Ticket(ticket): Ticket) -> Option<u32> {
-        let entry = self.entries.get(ticket as u32 as usize)?;
-        (entry.sleeper.is_some() && u64::from(entry.uses) == ticket >> 32).then_some(ticket as u32)
-    }
-
-    fn ticket(&self, place: u32) -> Ticket {
-        Ticket(u64::from(self.entries[place as usize].uses) << 32 | u64::from(place))
-    }
-
-    fn push(&mut self, sleeper: Sleeper) -> Ticket {
-        if self.unused == NONE {
-            self.unused = self.entries.len() as u32;
-            self.entries.push(Entry { sleeper: None, uses: 0, older: NONE, newer: NONE });
-        }
-        let (place, older) = (self.unused, self.newest);
-        let entry = &mut self.entries[place as usize];
-        let uses = entry.uses.wrapping_add(1).max(1);
-        self.unused = entry.newer;
-        *entry = Entry { sleeper: Some(sleeper), uses, older, newer: NONE };
-        *self.entries.get_mut(older as usize).map_or(&mut self.oldest, |older| &mut older.newer) = place;
-        self.newest = place;
-        self.ticket(place)
-    }
-
-    fn remove(&mut self, place: u32) -> Option<Sleeper> {
-        let entry = self.entries.get_mut(place as usize)?;
-        let (sleeper, older, newer) = (entry.sleeper.take(), entry.older, entry.newer);
-        entry.newer = std::mem::replace(&mut self.unused, place);
-        *self.entries.get_mut(older as usize).map_or(&mut self.oldest, |older| &mut older.newer) = newer;
-        *self.entries.get_mut(newer as usize).map_or(&mut self.newest, |newer| &mut newer.older) = older;
-        sleeper
-    }
+    list: Mutex<List<Sleeper>>,
 }
 
 impl Sleepers {
     /// `room` sleepers can come without an allocation.
+    #[inline]
     pub fn new(room: usize) -> Sleepers {
-        let list = List { entries: Vec::with_capacity(room), oldest: NONE, newest: NONE, unused: NONE };
         Sleepers {
             has_any: AtomicBool::new(false),
             is_closed: AtomicBool::new(false),
             scout: AtomicU64::new(0),
-            list: Mutex::new(list),
+            list: Mutex::new(List::new(room)),
         }
     }
 
@@ -148,11 +85,10 @@ impl Sleepers {
     fn wake(&self, most: usize, stops_at_a_scout: bool) {
         for left in (0..most).rev() {
             let mut has_a_scout = false;
-            let oldest = |list: &List| {
-                let sleeper = list.entries.get(list.oldest as usize)?.sleeper.as_ref();
-                has_a_scout =
-                    matches!(sleeper, Some(Sleeper::Scout(_))) && self.appoint(list.ticket(list.oldest));
-                Some(list.oldest)
+            let oldest = |list: &List<Sleeper>| {
+                let (ticket, sleeper) = list.iter().next()?;
+                has_a_scout = matches!(sleeper, Sleeper::Scout(_)) && self.appoint(ticket);
+                Some(ticket)
             };
             let Some(sleeper) = self.remove(oldest) else { return };
             despite_a_panic(|| sleeper.wake(), || self.wake(left, stops_at_a_scout));
@@ -180,15 +116,15 @@ impl Sleepers {
         between_seq_cst_accesses();
     }
 
-    fn remove(&self, place: impl FnOnce(&List) -> Option<u32>) -> Option<Sleeper> {
+    fn remove(&self, choose: impl FnOnce(&List<Sleeper>) -> Option<Ticket>) -> Option<Sleeper> {
         // Acquire: pairs with the store below, so one who was woken sees why, though it takes no lock.
         if !self.has_any.load(Acquire) {
             return None;
         }
-        let mut list = self.lock();
-        let place = place(&list)?;
-        let sleeper = list.remove(place)?;
-        if list.oldest == NONE {
+        let mut list = lock(&self.list);
+        let ticket = choose(&list)?;
+        let sleeper = list.remove(ticket)?;
+        if list.is_empty() {
             // Release: pairs with the load above.
             self.has_any.store(false, Release);
         }
@@ -198,9 +134,9 @@ impl Sleepers {
     /// Enters a sleeper, in its old place if its `ticket` still holds. From then on, whatever the caller does not see of
     /// the other side's calls will wake a sleeper.
     pub fn enlist(&self, ticket: Option<Ticket>, sleeper: Sleeper) -> Ticket {
-        let mut list = self.lock();
-        let (ticket, replaced) = match ticket.zip(ticket.and_then(|ticket| list.find(ticket))) {
-            Some((ticket, place)) => (ticket, list.entries[place as usize].sleeper.replace(sleeper)),
+        let mut list = lock(&self.list);
+        let (ticket, replaced) = match ticket.zip(ticket.and_then(|ticket| list.get_mut(ticket))) {
+            Some((ticket, listed)) => (ticket, Some(std::mem::replace(listed, sleeper))),
             None => (list.push(sleeper), None),
         };
         // Release: keeps the chain from earlier removals to `remove`'s load. The fence below does the rest.
@@ -214,12 +150,7 @@ impl Sleepers {
 
     /// Takes a sleeper off the list, unless it has been woken.
     pub fn strike_off(&self, ticket: Ticket) -> Option<Sleeper> {
-        self.remove(|list| list.find(ticket))
-    }
-
-    fn lock(&self) -> MutexGuard<'_, List> {
-        // No panic under the lock leaves the list half changed.
-        self.list.lock().unwrap_or_else(PoisonError::into_inner)
+        self.remove(|_| Some(ticket))
     }
 }
 

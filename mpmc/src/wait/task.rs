@@ -5,9 +5,10 @@ use std::task::Context;
 use super::{
     backoff::Backoff,
     budget,
-    place::{self, LatestFuture},
-    sleepers::{Sleeper, Ticket},
-    source::{Attempt, Need, Source},
+    list::Ticket,
+    place::{self, Side},
+    sleepers::Sleeper,
+    source::Attempt,
 };
 
 /// The state of one future's wait. Once the future is ready or dropped, `leave` must follow.
@@ -20,11 +21,16 @@ pub struct TaskWait {
 
 impl TaskWait {
     /// Whether the task has had a long turn, and so has been woken and should be pending before it makes its call. A
-    /// future yields only at its first poll.
+    /// future yields only at its first poll. `is_booked` says that it waits elsewhere than among the sleepers.
     #[inline(always)]
-    pub fn should_yield(&mut self, source: &dyn Source, need: Need, context: &Context) -> bool {
-        if self.has_yielded || self.ticket.is_some() {
-            self.resume(source, need);
+    pub fn should_yield(
+        &mut self,
+        is_booked: bool,
+        seems_ready: impl FnOnce() -> bool,
+        context: &Context,
+    ) -> bool {
+        if self.has_yielded || self.ticket.is_some() || is_booked {
+            self.resume(seems_ready);
             return false;
         }
         self.has_yielded = budget::is_spent();
@@ -37,21 +43,14 @@ impl TaskWait {
     /// Begins a new turn if this poll shows that the task was away. Being pending does not show that, since under a
     /// `select!` the task goes on with another future.
     #[cold]
-    fn resume(&mut self, source: &dyn Source, need: Need) {
-        if std::mem::take(&mut self.has_yielded) || source.seems_ready(need) {
+    fn resume(&mut self, seems_ready: impl FnOnce() -> bool) {
+        if std::mem::take(&mut self.has_yielded) || seems_ready() {
             budget::renew();
         }
     }
 
     /// Makes a call. Unless that settles it, the task will be woken. It never sleeps.
-    pub fn poll(
-        &mut self,
-        source: &dyn Source,
-        need: Need,
-        latest: &LatestFuture,
-        attempt: Attempt,
-        context: &Context,
-    ) {
+    pub fn poll(&mut self, Side { source, need, latest }: Side, attempt: Attempt, context: &Context) {
         if self.ticket.is_none() {
             if Backoff::resume(source, need).spin_in_a_task(attempt) {
                 return;
@@ -65,7 +64,11 @@ impl TaskWait {
     }
 
     #[inline(always)]
-    pub fn leave(&mut self, source: &dyn Source, need: Need, latest: &LatestFuture) {
+    pub fn is_listed(&self) -> bool {
+        self.ticket.is_some()
+    }
+
+    pub fn leave(&mut self, Side { source, need, latest }: Side) {
         if let Some(ticket) = self.ticket.take() {
             latest.clear(ticket);
             place::leave(source, need, ticket);

@@ -1,6 +1,7 @@
 //! Futures that are polled by hand, cancelled and forgotten.
 
 use std::{
+    future::Future,
     pin::pin,
     sync::Arc,
     task::{Context, Poll, Wake, Waker},
@@ -8,7 +9,7 @@ use std::{
 
 use croupier_mpmc::*;
 
-use crate::support::Task;
+use crate::support::{block_on, Task};
 
 #[test]
 fn each_item_wakes_one_receiver_and_the_oldest_first() {
@@ -168,4 +169,32 @@ fn a_waker_that_panics_strands_no_other_sleeper_and_no_item() {
     assert!(sound.poll(later.as_mut()).is_pending());
     assert!(std::panic::catch_unwind(|| drop(rx)).is_err());
     assert_eq!((sound.wake_ups(), Arc::strong_count(&item)), (1, 1));
+}
+
+#[test]
+fn a_batch_is_appended_only_by_the_poll_that_is_ready() {
+    let (tx, rx) = bounded(8);
+    let (task, mut items) = (Task::new(), vec![0]);
+    let mut cancelled = Box::pin(rx.recv_many_async(&mut items, 2));
+    assert!(task.poll(cancelled.as_mut()).is_pending());
+    tx.try_send_many(&mut [1, 2, 3].into());
+    drop((cancelled, tx));
+    assert_eq!((task.wake_ups(), rx.len()), (1, 3));
+    let counts = [0, 2, 2, 2].map(|most| block_on(rx.recv_many_async(&mut items, most)));
+    assert_eq!((counts, items), ([Ok(0), Ok(2), Ok(1), Err(RecvError)], vec![0, 1, 2, 3]));
+}
+
+#[test]
+fn a_wait_for_room_takes_none_and_passes_its_wake_up_on() {
+    let (first, rx) = bounded(1);
+    let second = first.clone();
+    first.send(1).unwrap();
+    let [early, late] = [Task::new(), Task::new()];
+    let (mut room, mut send) = (pin!(first.ready_async()), pin!(second.send_async(2)));
+    assert!(early.poll(room.as_mut()).is_pending() && late.poll(send.as_mut()).is_pending());
+    assert_eq!((rx.recv(), early.wake_ups(), late.wake_ups()), (Ok(1), 1, 0));
+    assert_eq!((early.poll(room), late.wake_ups()), (Poll::Ready(Ok(())), 1));
+    assert_eq!(late.poll(send), Poll::Ready(Ok(())));
+    drop(rx);
+    assert_eq!(block_on(first.ready_async()), Err(SendError(())));
 }

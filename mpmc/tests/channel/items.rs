@@ -1,10 +1,10 @@
 //! Items of odd sizes, and items whose drops do more than free memory.
 
 use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
+    panic::{catch_unwind, AssertUnwindSafe},
     sync::{
-        Arc,
         atomic::{AtomicUsize, Ordering::SeqCst},
+        Arc,
     },
 };
 

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, time::Duration};
 
 use croupier_mpmc::*;
 
-use crate::support::{Dice, block_on};
+use crate::support::{block_on, Dice};
 
 fn come_or_go<E: Clone>(ends: &mut Vec<E>, dice: &mut Dice) {
     let end = dice.below(ends.len());
@@ -34,10 +34,12 @@ fn agrees_with_a_deque(seed: u64) {
         let rx = &receivers[receiver];
         let room = capacity - model.len();
         assert_eq!((tx.len(), rx.len(), rx.is_empty()), (model.len(), model.len(), model.is_empty()));
+        assert_eq!(tx.is_full(), room == 0);
         match dice.below(8) {
             0..=2 => {
                 let item = fresh.next().unwrap();
-                let is_sent = match dice.below(4) {
+                let is_sent = match dice.below(5) {
+                    4 => select! { send(tx, item.clone()) -> sent => sent.is_ok(), default => false },
                     0 if room > 0 => tx.send(item.clone()).is_ok(),
                     1 if room > 0 => block_on(tx.send_async(item.clone())).is_ok(),
                     2 => tx.send_timeout(item.clone(), Duration::ZERO).is_ok(),
@@ -64,7 +66,8 @@ fn agrees_with_a_deque(seed: u64) {
                 assert!(batch.into_iter().skip(1).eq(model.drain(..count)), "seed {seed}");
             }
             _ => {
-                let received = match dice.below(4) {
+                let received = match dice.below(5) {
+                    4 => select! { recv(rx) -> item => item.ok(), default => None },
                     0 if !model.is_empty() => rx.recv().ok(),
                     1 if !model.is_empty() => block_on(rx.recv_async()).ok(),
                     2 => rx.recv_timeout(Duration::ZERO).ok(),
@@ -159,8 +162,25 @@ fn ends_and_their_futures_cross_threads_whatever_the_item() {
     is_shareable(&rx);
     is_sendable(tx.send_async(Plain(0.into())));
     is_sendable(rx.recv_async());
+    is_sendable((tx.ready_async(), rx.recv_many_async(&mut Vec::new(), 1), rx.iter(), Select::new()));
+}
+
+#[test]
+fn ends_are_safe_to_unwind_past_whatever_the_item() {
+    fn is_unwind_safe(_: impl std::panic::UnwindSafe + std::panic::RefUnwindSafe + Unpin) {}
+    let (tx, rx) = bounded::<&mut std::cell::Cell<std::marker::PhantomPinned>>(1);
+    is_unwind_safe((tx, rx.iter(), rx.try_iter(), rx.clone().into_iter()));
+}
+
+#[test]
+fn errors_convert_to_and_from_those_of_std() {
+    use std::sync::mpsc;
+    assert_eq!(mpsc::TrySendError::from(TrySendError::Full(1)), mpsc::TrySendError::Full(1));
+    assert_eq!(SendError::from(mpsc::SendError(2)).into_inner(), 2);
+    assert!(TryRecvError::from(mpsc::TryRecvError::Empty).is_empty());
     assert_eq!(
-        format!("{tx:?} {rx:?}"),
-        "Sender { len: 0, capacity: Some(3) } Receiver { len: 0, capacity: Some(3) }"
+        mpsc::RecvTimeoutError::from(RecvTimeoutError::from(RecvError)),
+        mpsc::RecvTimeoutError::Disconnected
     );
+    assert!(SendTimeoutError::from(SendError(3)).is_disconnected());
 }

@@ -1,10 +1,11 @@
 //! What several of the tests need: seeded choices, wakers that count, and a way to block on a future.
 
 use std::{
-    pin::{Pin, pin},
+    future::Future,
+    pin::{pin, Pin},
     sync::{
-        Arc,
         atomic::{AtomicUsize, Ordering::SeqCst},
+        Arc,
     },
     task::{Context, Poll, Wake, Waker},
     thread::{self, Thread},
@@ -58,5 +59,14 @@ pub fn block_on<F: Future>(future: F) -> F::Output {
         while task.wake_ups() == wake_ups {
             thread::park();
         }
+    }
+}
+
+/// Waits for another thread to get somewhere, and fails if it never does.
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let began = std::time::Instant::now();
+    while !holds() {
+        assert!(began.elapsed().as_secs() < 60, "it never came to hold");
+        thread::yield_now();
     }
 }

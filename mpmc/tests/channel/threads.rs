@@ -4,8 +4,8 @@ use std::{
     cell::OnceCell,
     collections::VecDeque,
     sync::{
-        Arc,
         atomic::{AtomicBool, AtomicIsize, Ordering::SeqCst},
+        Arc,
     },
     thread,
     time::{Duration, Instant},
@@ -13,7 +13,7 @@ use std::{
 
 use croupier_mpmc::*;
 
-use crate::support::{Dice, block_on};
+use crate::support::{block_on, Dice};
 
 type Item = Box<(usize, u32)>;
 
@@ -21,6 +21,7 @@ const BRIEF: Duration = Duration::from_micros(30);
 
 fn send_all(tx: Sender<Item>, sender: usize, count: u32, mut dice: Dice) {
     let mut items: VecDeque<_> = (0..count).map(|number| Box::new((sender, number))).collect();
+    let (_kept, idle) = bounded::<()>(sender % 2);
     while let Some(item) = items.pop_front() {
         match dice.below(40) {
             0..4 => block_on(tx.send_async(item)).unwrap(),
@@ -33,6 +34,7 @@ fn send_all(tx: Sender<Item>, sender: usize, count: u32, mut dice: Dice) {
                 items.push_front(item);
                 tx.try_send_many(&mut items);
             }
+            10..14 => select! { send(tx, item) -> sent => sent.unwrap(), recv(idle) -> _ => unreachable!() },
             9 => tx.clone().send(item).unwrap(),
             _ => tx.send(item).unwrap(),
         }
@@ -46,6 +48,8 @@ fn receive_all(rx: Receiver<Item>, mut dice: Dice) -> Vec<(usize, u32)> {
             0..4 => block_on(rx.recv_async()).map(Some),
             4..8 => Ok(rx.recv_timeout(BRIEF).ok()),
             8..10 => rx.recv_many(&mut items, 1 + dice.below(9)).map(|_| None),
+            11..15 => select! { recv(rx) -> item => item.map(Some), default(BRIEF) => Ok(None) },
+            15 => block_on(rx.recv_many_async(&mut items, 3)).map(|_| None),
             10 => rx.clone().recv().map(Some),
             _ => rx.recv().map(Some),
         };
@@ -62,7 +66,7 @@ fn every_item_arrives_once_and_in_its_sender_s_order() {
     for (senders, receivers) in [(1, 1), (3, 1), (1, 3), (3, 3)] {
         let small =
             [1, 2, 5, 64].into_iter().flat_map(|capacity| [bounded(capacity), preallocated(capacity)]);
-        for (tx, rx) in small.chain([bounded(1_000), unbounded()]) {
+        for (tx, rx) in small.chain([bounded(0), bounded(1_000), unbounded()]) {
             for (sender, tx) in vec![tx; senders].into_iter().enumerate() {
                 thread::spawn(move || send_all(tx, sender, COUNT, Dice(sender as u64)));
             }
@@ -74,10 +78,9 @@ fn every_item_arrives_once_and_in_its_sender_s_order() {
                 all.extend(items);
             }
             all.sort();
-            assert!(
-                all.into_iter()
-                    .eq((0..senders).flat_map(|sender| (0..COUNT).map(move |number| (sender, number))))
-            );
+            assert!(all
+                .into_iter()
+                .eq((0..senders).flat_map(|sender| (0..COUNT).map(move |number| (sender, number)))));
         }
     }
 }

@@ -9,6 +9,9 @@ use crate::{
     workload::Case,
 };
 
+/// The line that moves a program from crossbeam-channel to our crate.
+const DROP_IN: &str = r#"crossbeam-channel = { package = "croupier-mpmc", path = "CHECKOUT/mpmc" }"#;
+
 /// How to get a strategy, in a few words for a table.
 pub fn source(report: &Report, strategy: &str) -> String {
     let Some(about) = report.strategies.get(strategy) else { return String::new() };
@@ -46,7 +49,7 @@ pub fn all<'a>(report: &Report, advised: impl Iterator<Item = &'a Cell>) -> Vec<
         .collect()
 }
 
-/// Says how to write a strategy for these cases. What stands in backquotes is a command or Rust, as CI builds it.
+/// Says how to write a strategy for these cases. What stands in backquotes is a command, Rust or a manifest's line, as CI builds it.
 pub fn recipe(name: &str, about: &Description, cases: &[Case]) -> String {
     let Some(recipe) = &about.recipe else {
         let own = format!("{name} is your own plug-in {}", queue_of(name));
@@ -88,6 +91,10 @@ pub fn recipe(name: &str, about: &Description, cases: &[Case]) -> String {
             Some(ends) => format!(" Create the queue with `let {ends} = {queue};`. Use {calls}."),
             None => format!(" Create the queue as {queue}. Use {calls}."),
         };
+    }
+    if about.is_our_crate() {
+        text +=
+            &format!(" If you have crossbeam-channel, just change its line in Cargo.toml to `{DROP_IN}`.");
     }
     let many_senders = if receivers > 1 { "mpmc" } else { "mpsc" };
     let capacity = largest.unwrap_or(0);

@@ -277,7 +277,11 @@ fn our_own_crate_is_owned_up_to_beside_the_best_by_others() {
     let report = described(raced(&[("croupier/recv", 8.0), ("flume/recv", 2.0), ("std/recv", 1.0)]));
     assert_says(
         &report,
-        &["our own crate, new and on no registry", "did not write is flume/recv, with 0.25x"],
+        &[
+            "our own crate, new and on no registry",
+            "`crossbeam-channel = { package = \"croupier-mpmc\",",
+            "did not write is flume/recv, with 0.25x",
+        ],
     );
     let beaten = sentences(&described(raced(&[("croupier/recv", 1.0), ("flume/recv", 2.0)]))).concat();
     assert!(beaten.starts_with("Use flume") && !beaten.contains("our own"), "{beaten}");

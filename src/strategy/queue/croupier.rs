@@ -2,11 +2,11 @@
 
 use std::{
     collections::VecDeque,
-    sync::mpsc::{RecvTimeoutError, TryRecvError, TrySendError},
+    sync::mpsc::{RecvTimeoutError, TryRecvError},
     time::Duration,
 };
 
-use croupier_mpmc::{Receiver, Sender, bounded, unbounded};
+use croupier_mpmc::{Receiver, Sender, TrySendError, bounded, unbounded};
 
 use super::{About, Source};
 use crate::strategy::channel::{Async, Batch, Blocking, Channel, Item, Shape, Timed, cloned};
@@ -17,7 +17,7 @@ pub const PACKAGE: &str = "croupier-mpmc";
 pub const ABOUT: About = About {
     name: "croupier",
     trade: "croupier-mpmc, our own crate: a chain of rings that grows and shrinks with the number of items",
-    progress: "unhindered, and lock-free by design: others skip the slot of a stopped thread, or start a new ring. Waking a thread takes a lock",
+    progress: "unhindered, and lock-free by design: others skip the slot of a stopped thread, or start a new ring. Waking a thread takes a lock, as does a rendezvous",
     source: Some(Source {
         package: Some(PACKAGE),
         bounded: "croupier_mpmc::bounded(CAPACITY)",
@@ -35,17 +35,17 @@ impl<T: Item> Channel<T> for Mpmc {
     type Receiver = Receiver<T>;
 
     fn open(shape: &Shape) -> Option<(Vec<Sender<T>>, Vec<Receiver<T>>)> {
-        (shape.capacity != Some(0)).then(|| cloned(shape, shape.capacity.map_or_else(unbounded, bounded)))?
+        cloned(shape, shape.capacity.map_or_else(unbounded, bounded))
     }
 
     #[inline]
     fn try_send(tx: &mut Sender<T>, item: T) -> Result<(), T> {
-        tx.try_send(item).map_err(|(TrySendError::Full(item) | TrySendError::Disconnected(item))| item)
+        tx.try_send(item).map_err(TrySendError::into_inner)
     }
 
     #[inline]
     fn try_recv(rx: &mut Receiver<T>) -> Result<T, TryRecvError> {
-        rx.try_recv()
+        rx.try_recv().map_err(Into::into)
     }
 
     #[inline]
@@ -72,7 +72,7 @@ impl<T: Item> Timed<T> for Mpmc {
     }
 
     fn recv_timeout(rx: &mut Receiver<T>, limit: Duration) -> Result<T, RecvTimeoutError> {
-        rx.recv_timeout(limit)
+        rx.recv_timeout(limit).map_err(Into::into)
     }
 }
 

@@ -1,59 +1,6 @@
-//! Loom's models of the shipped code. The rings are tiny, so that slots are reused and rings replaced at once. Every
-//! item's cell is loom's, and so is a cell that stands for each ring's memory, so that a race on either is a failure.
+//! Slots that are reused, rings that are replaced and freed, wake-ups, and closing.
 
-use std::{
-    collections::VecDeque,
-    future::Future,
-    task::{Context, Waker},
-};
-
-use loom::{future::block_on, sync::Arc, thread};
-
-use crate::{
-    Receiver, RecvError, Sender, TryRecvError, TrySendError, channel,
-    queue::{self, Queue, Storage},
-};
-
-const UNBOUNDED: usize = usize::MAX;
-
-/// `LOOM_MAX_PREEMPTIONS` raises the bound, which is otherwise set to keep a model within seconds.
-fn explore(preemptions: usize, model: impl Fn() + Send + Sync + 'static) {
-    let mut builder = loom::model::Builder::new();
-    builder.preemption_bound = builder.preemption_bound.max(Some(preemptions));
-    builder.max_branches = 5_000;
-    builder.check(model);
-}
-
-fn open<T>(capacity: usize, slots: usize, storage: Storage) -> (Sender<T>, Receiver<T>) {
-    queue::prepare();
-    let queue = Queue::with_first_ring(capacity, storage, 0, 0, slots).unwrap();
-    let (sending, receiving) = channel::open(queue, true, storage);
-    (Sender::new(sending), Receiver::new(receiving))
-}
-
-fn elastic<T>(capacity: usize, slots: usize) -> (Sender<T>, Receiver<T>) {
-    open(capacity, slots, Storage::Elastic)
-}
-
-/// Each thread hands its end back, since dropping one would wake the other side and hide a lost wake-up.
-fn on_a_thread<E: 'static, R: 'static>(
-    end: E,
-    calls: impl FnOnce(&E) -> R + 'static,
-) -> thread::JoinHandle<(R, E)> {
-    thread::spawn(move || (calls(&end), end))
-}
-
-fn send_on_a_thread(tx: Sender<u32>, items: &'static [u32]) -> thread::JoinHandle<((), Sender<u32>)> {
-    on_a_thread(tx, move |tx| items.iter().for_each(|&item| tx.send(item).unwrap()))
-}
-
-fn receive_on_a_thread(rx: Receiver<u32>) -> thread::JoinHandle<(u32, Receiver<u32>)> {
-    on_a_thread(rx, |rx| rx.recv().unwrap())
-}
-
-fn rest(rx: &Receiver<u32>) -> Vec<u32> {
-    std::iter::from_fn(|| rx.try_recv().ok()).collect()
-}
+use super::*;
 
 #[test]
 fn two_ends_wake_each_other() {
@@ -243,23 +190,6 @@ fn the_last_sender_leaves_its_items_and_wakes_the_receiver() {
     });
 }
 
-fn no_item_outlives_the_last_receiver(
-    senders: usize,
-    sends: usize,
-    (tx, rx): (Sender<Arc<()>>, Receiver<Arc<()>>),
-) {
-    let item = Arc::new(());
-    let send = |tx| {
-        let items = vec![item.clone(); sends];
-        on_a_thread(tx, |tx: &Sender<_>| items.into_iter().for_each(|item| drop(tx.send(item))))
-    };
-    let threads: Vec<_> = vec![tx; senders].into_iter().map(send).collect();
-    drop(rx);
-    let senders: Vec<_> = threads.into_iter().map(|thread| thread.join().unwrap().1).collect();
-    assert_eq!((Arc::strong_count(&item), senders[0].len()), (1, 0));
-    assert!(matches!(senders[0].try_send(item), Err(TrySendError::Disconnected(_))));
-}
-
 #[test]
 fn the_last_receiver_wakes_a_sender_and_leaves_no_item() {
     for storage in [Storage::Elastic, Storage::Fixed] {
@@ -270,73 +200,4 @@ fn the_last_receiver_wakes_a_sender_and_leaves_no_item() {
 #[test]
 fn the_last_receiver_leaves_no_item_in_a_ring_that_is_being_linked() {
     explore(2, || no_item_outlives_the_last_receiver(2, 1, elastic(UNBOUNDED, 1)));
-}
-
-/// An empty channel whose next send looks for room, and so takes a lease.
-fn ripe_for_a_lease<T>(capacity: usize, item: impl Fn() -> T) -> (Sender<T>, Receiver<T>) {
-    let (tx, rx) = elastic(capacity, 8);
-    (0..capacity.min(7)).for_each(|_| assert!(tx.try_send(item()).is_ok() && rx.try_recv().is_ok()));
-    (tx, rx)
-}
-
-/// The same, leased to this thread.
-fn leased<T>(capacity: usize, item: impl Fn() -> T) -> (Sender<T>, Receiver<T>) {
-    let (tx, rx) = ripe_for_a_lease(capacity, &item);
-    assert!(tx.try_send(item()).is_ok() && rx.try_recv().is_ok());
-    (tx, rx)
-}
-
-#[test]
-fn two_senders_race_for_a_lease() {
-    explore(3, || {
-        let (tx, rx) = ripe_for_a_lease(2, || 0);
-        let other = on_a_thread(tx.clone(), |tx| u32::from(tx.try_send(1).is_ok()));
-        let sent = [2, 4].map(|item| tx.try_send(item).map_or(0, |()| item));
-        let sent = sent[0] + sent[1] + other.join().unwrap().0;
-        assert_eq!((rx.len(), rest(&rx).iter().sum()), (2, sent));
-    });
-}
-
-#[test]
-fn a_lease_is_recalled_while_its_holder_sends() {
-    explore(2, || {
-        let (tx, rx) = leased(UNBOUNDED, || 0);
-        let other = on_a_thread((tx.clone(), rx.clone()), |(tx, rx)| {
-            tx.try_send(4).unwrap();
-            assert!(!rx.is_empty());
-            rx.try_recv().unwrap()
-        });
-        [1, 2].into_iter().for_each(|item| tx.try_send(item).unwrap());
-        let items = [vec![other.join().unwrap().0], rest(&rx)].concat();
-        assert!([[4, 1, 2], [1, 4, 2], [1, 2, 4]].contains(&items[..].try_into().unwrap()));
-    });
-}
-
-#[test]
-fn a_batch_under_a_lease_is_published_whole_or_not_at_all() {
-    explore(2, || {
-        let (tx, rx) = leased(UNBOUNDED, || 0);
-        let other = send_on_a_thread(tx.clone(), &[9]);
-        let receiving = on_a_thread(rx, |rx| [rx.try_recv(), rx.try_recv()]);
-        assert_eq!(tx.try_send_many(&mut [1, 2, 3].into()), 3);
-        let ((early, rx), _other) = (receiving.join().unwrap(), other.join().unwrap());
-        let items: Vec<_> = early.into_iter().flatten().chain(rest(&rx)).collect();
-        assert!(items.len() == 4 && items.into_iter().filter(|&item| item != 9).eq(1..4));
-    });
-}
-
-#[test]
-fn the_holder_of_a_lease_and_a_receiver_wake_each_other() {
-    explore(2, || {
-        let (tx, rx) = leased(1, || 0);
-        let receiving = on_a_thread(rx, |rx| (1..4).all(|item| rx.recv() == Ok(item)));
-        (1..4).for_each(|item| tx.send(item).unwrap());
-        assert!(receiving.join().unwrap().0);
-    });
-}
-
-#[test]
-fn the_last_receiver_leaves_no_item_under_a_lease() {
-    explore(3, || no_item_outlives_the_last_receiver(1, 2, ripe_for_a_lease(2, || Arc::new(()))));
-    explore(2, || no_item_outlives_the_last_receiver(2, 1, leased(2, || Arc::new(()))));
 }

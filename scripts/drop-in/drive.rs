@@ -1,0 +1,146 @@
+//! Drives three crates that are built on crossbeam-channel, as their users would. `drive LOAD` prints one load's items a
+//! second. `drive race OURS THEIRS` runs every load on those two builds of this program in turn.
+
+use std::{
+    hint::black_box,
+    process::Command,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
+    time::{Duration, Instant},
+};
+
+use pariter::IteratorExt;
+
+const RUN_TIME: Duration = Duration::from_secs(1);
+const RUNS: usize = 7;
+
+/// Each gives the number of items that it got through.
+const LOADS: [(&str, fn() -> u64); 7] = [
+    ("pariter, a map of 100 ns", || {
+        numbers().parallel_map(|number| work(number, 60)).map(black_box).count() as u64
+    }),
+    ("pariter, a map of 2 µs", || {
+        numbers().parallel_map(|number| work(number, 1_200)).map(black_box).count() as u64
+    }),
+    ("pariter, reading ahead", || {
+        numbers().readahead().map(|number| black_box(work(number, 60))).count() as u64
+    }),
+    ("tracing-appender, 1 thread", || log(1)),
+    ("tracing-appender, 4 threads", || log(4)),
+    ("moka, 1 thread", || cache(1)),
+    ("moka, 4 threads", || cache(4)),
+];
+
+/// Counts for `RUN_TIME`.
+fn numbers() -> impl Iterator<Item = u64> + Send {
+    let began = Instant::now();
+    (0..).take_while(move |number| number % 256 != 0 || began.elapsed() < RUN_TIME)
+}
+
+/// A chain of multiplications, which the compiler cannot shorten.
+fn work(seed: u64, steps: u32) -> u64 {
+    (0..steps)
+        .fold(seed, |value, _| (value ^ value >> 29).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+}
+
+fn on_threads(threads: u64, each: impl Fn(u64) + Sync) -> u64 {
+    let each = &each;
+    thread::scope(|scope| {
+        let play = |thread| {
+            scope.spawn(move || numbers().map(|number| each(number * threads + thread)).count() as u64)
+        };
+        (0..threads).map(play).collect::<Vec<_>>().into_iter().map(|thread| thread.join().unwrap()).sum()
+    })
+}
+
+/// Logs to a buffered file, and drops no line, so that both builds do the same work.
+fn log(threads: u64) -> u64 {
+    let path = std::env::temp_dir().join(format!("drive-{}.log", std::process::id()));
+    let file = std::io::BufWriter::new(std::fs::File::create(&path).unwrap());
+    let (writer, guard) =
+        tracing_appender::non_blocking::NonBlockingBuilder::default().lossy(false).finish(file);
+    tracing_subscriber::fmt().with_ansi(false).with_writer(writer).init();
+    let lines = on_threads(threads, |request| tracing::info!(request, status = 200, "served"));
+    drop(guard);
+    stop_the_clock();
+    assert_eq!(std::fs::read_to_string(&path).unwrap().lines().count() as u64, lines, "lines were lost");
+    std::fs::remove_file(path).unwrap();
+    lines
+}
+
+/// Reads through a cache that holds nine in ten of the keys.
+fn cache(threads: u64) -> u64 {
+    let cache = moka::sync::Cache::new(9_000);
+    on_threads(threads, |number| {
+        let key = (work(number, 2) >> 32) % 10_000;
+        if black_box(cache.get(&key)).is_none() {
+            cache.insert(key, number);
+        }
+    })
+}
+
+/// Gives the time at which it was first called.
+fn stop_the_clock() -> Instant {
+    static END: std::sync::OnceLock<Instant> = std::sync::OnceLock::new();
+    *END.get_or_init(Instant::now)
+}
+
+/// Prints a load's cells, and gives the median of the runs' ratios.
+fn race(load: &str, builds: [&str; 2]) -> f64 {
+    let speed = |build: &str| {
+        let output = Command::new(build).arg(load).output().unwrap();
+        assert!(output.status.success(), "{build} failed: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().unwrap()
+    };
+    let pair = |run: usize| {
+        let [first, second] = [run % 2, 1 - run % 2].map(|build| speed(builds[build]));
+        if run % 2 == 0 {
+            [first, second]
+        } else {
+            [second, first]
+        }
+    };
+    let pairs: Vec<_> = (0..RUNS).map(pair).collect();
+    let spread = |figure: fn(&[f64; 2]) -> f64| {
+        let mut values: Vec<_> = pairs.iter().map(figure).collect();
+        values.sort_by(f64::total_cmp);
+        [values[RUNS / 2], values[0], values[RUNS - 1]]
+    };
+    let [ratio, least, most] = spread(|[ours, theirs]| ours / theirs);
+    print!(" {:.2} | {ratio:.2}× ({least:.2} to {most:.2}) |", spread(|[_, theirs]| theirs / 1e6)[0]);
+    ratio
+}
+
+fn beside_busy_loops<R: Send>(loops: usize, run: impl FnOnce() -> R + Send) -> R {
+    // Relaxed: it carries no data.
+    let is_over = AtomicBool::new(false);
+    thread::scope(|scope| {
+        (0..loops).for_each(|_| drop(scope.spawn(|| while !black_box(is_over.load(Relaxed)) {})));
+        let outcome = scope.spawn(run).join();
+        is_over.store(true, Relaxed);
+        outcome.unwrap()
+    })
+}
+
+fn main() {
+    let arguments: Vec<_> = std::env::args().collect();
+    if let [_, _race, ours, theirs] = &arguments[..] {
+        println!("| program | quiet: million items/s on crossbeam-channel | on ours | beside two busy loops | on ours |");
+        println!("|---|--:|--:|--:|--:|");
+        let ratios = LOADS.map(|(load, _)| {
+            print!("| {load} |");
+            let ratios = [0, 2].map(|loops| beside_busy_loops(loops, || race(load, [ours, theirs])));
+            println!();
+            ratios
+        });
+        let mean = |column: usize| {
+            (ratios.iter().map(|row| row[column].ln()).sum::<f64>() / LOADS.len() as f64).exp()
+        };
+        println!("| geometric mean | | {:.2}× | | {:.2}× |", mean(0), mean(1));
+    } else {
+        let (_, load) = LOADS.iter().find(|(name, _)| *name == arguments[1]).expect("there is no such load");
+        let began = Instant::now();
+        let items = load();
+        println!("{}", items as f64 / (stop_the_clock() - began).as_secs_f64());
+    }
+}
