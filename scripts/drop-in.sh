@@ -85,7 +85,8 @@ users() {
 speed() {
   enter_a_new_package drive
   cp "$checkout/scripts/drop-in/drive.rs" src/main.rs
-  cargo add --quiet "${users[@]}" tracing tracing-subscriber --features moka/sync
+  cargo add --quiet "${users[@]}" tracing tracing-subscriber
+  cargo add --quiet moka --features sync
   cargo build --quiet --release
   cp "$CARGO_TARGET_DIR/release/drive" theirs
   from_the_readme sh | bash -eu

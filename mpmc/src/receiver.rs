@@ -147,7 +147,7 @@ impl<T> Receiver<T> {
     #[inline]
     pub fn len(&self) -> usize {
         match &self.0 {
-            Flavour::Buffered(end) => end.queue.len(),
+            Flavour::Buffered(end) => end.len(),
             Flavour::Rendezvous(end) => end.len(),
             Flavour::Timer(timer) => timer.is_due().into(),
             Flavour::Never => 0,

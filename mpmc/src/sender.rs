@@ -125,7 +125,7 @@ impl<T> Sender<T> {
     /// How many items the channel holds. This is exact while no call is running.
     pub fn len(&self) -> usize {
         match &self.0 {
-            Flavour::Buffered(end) => end.queue.len(),
+            Flavour::Buffered(end) => end.len(),
             Flavour::Rendezvous(end) => end.len(),
         }
     }

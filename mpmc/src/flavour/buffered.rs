@@ -43,7 +43,26 @@ impl<T> Buffered<T> {
 
     /// A running send counts, as it does for `send_now`.
     pub fn is_full(&self) -> bool {
-        self.capacity().is_some() && !self.queue.has_room()
+        self.capacity().is_some() && !self.has_room()
+    }
+
+    fn has_room(&self) -> bool {
+        self.pass_voids();
+        self.queue.has_room()
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.pass_voids();
+        self.queue.len()
+    }
+
+    /// Frees the places of sends that were called off, before any answer that they would falsify.
+    #[inline]
+    fn pass_voids(&self) {
+        if self.queue.has_voids() {
+            self.sleepers_for(Need::Room).notify(self.queue.pass_voids());
+        }
     }
 
     /// Whether the side that meets this need has gone.
@@ -65,13 +84,20 @@ impl<T> Buffered<T> {
 
     #[inline]
     pub fn send_now(&self, unsent: &mut Option<T>) -> Result<(), Refusal> {
+        self.pass_voids();
         self.queue.push(unsent).map(|()| self.sleepers_for(Need::Item).notify(1))
     }
 
     pub fn send_many_now(&self, items: &mut VecDeque<T>) -> usize {
+        self.pass_voids();
         let count = self.queue.push_many(items);
         self.sleepers_for(Need::Item).notify(count);
         count
+    }
+
+    pub fn reserve(&self) -> Result<Reservation<T>, Refusal> {
+        self.pass_voids();
+        self.queue.reserve()
     }
 
     /// Fills a reserved place, or with no item gives it up.
@@ -85,7 +111,7 @@ impl<T> Buffered<T> {
         unsafe { self.queue.redeem(reservation, item) };
         between_seq_cst_accesses();
         if is_void {
-            self.sleepers_for(Need::Room).notify(1);
+            self.pass_voids();
         } else if self.queue.is_closed() {
             // The last receiver may have stopped at this place.
             self.drop_items();
@@ -133,13 +159,6 @@ impl<T> Buffered<T> {
         outcome
     }
 
-    fn drop_unwanted_items(&self) {
-        if self.is_closed(Need::Room) {
-            between_seq_cst_accesses();
-            self.drop_items();
-        }
-    }
-
     /// Drops the items of a closed channel, as far as the first reserved place. If one panics, the rest are still dropped.
     fn drop_items(&self) {
         while let Ok(item) = self.queue.pop(&|| ()) {
@@ -158,8 +177,23 @@ impl<T> Channel for Buffered<T> {
         if !self.is_closed(gone) {
             self.queue.close();
         }
-        despite_a_panic(|| self.sleepers_for(gone.other()).close(), || self.drop_unwanted_items());
-        self.drop_unwanted_items();
+        match gone {
+            Need::Room => self.sleepers_for(Need::Item).close(),
+            Need::Item => {
+                between_seq_cst_accesses();
+                despite_a_panic(|| self.sleepers_for(Need::Room).close(), || self.drop_items());
+                self.drop_items();
+            }
+        }
+    }
+}
+
+impl<T> Drop for Buffered<T> {
+    /// Items are left only behind a place that was reserved when the last receiver went, and was then called off.
+    fn drop(&mut self) {
+        if self.queue.claimed() > 0 {
+            self.drop_items();
+        }
     }
 }
 
@@ -189,8 +223,8 @@ impl<T> Source for Buffered<T> {
     fn is_ready(&self, need: Need) -> bool {
         self.queue.is_closed()
             || match need {
-                Need::Room => self.queue.has_room(),
-                Need::Item => self.queue.len() > 0,
+                Need::Room => self.has_room(),
+                Need::Item => self.len() > 0,
             }
     }
 

@@ -36,7 +36,8 @@ impl<T> Timer<T> {
     pub fn take(&self, has_waited: bool) -> Result<T, Refusal> {
         let (mut next, now) = (lock(&self.due), Instant::now());
         let due = next.filter(|&due| due <= now).ok_or(Refusal::NotNow)?;
-        *next = self.period.and_then(|period| if has_waited { due } else { now }.checked_add(period));
+        let start = |period| if has_waited && now - due < period { due } else { now };
+        *next = self.period.and_then(|period| start(period).checked_add(period));
         Ok((self.item)(due))
     }
 

@@ -192,3 +192,28 @@ fn a_selected_send_leaves_no_item_behind_the_last_receiver() {
         assert_eq!(Arc::strong_count(&item), 1);
     });
 }
+
+#[test]
+fn a_place_that_is_called_off_at_the_start_of_a_ring_holds_no_item_up() {
+    explore(2, || {
+        let (tx, rx) = elastic(2, 1);
+        tx.send(1).unwrap();
+        let receiving = on_a_thread(rx, |rx| [rx.recv(), rx.recv(), rx.recv()]);
+        let call_off = |item: Option<u32>| select! { send(tx, item?) -> sent => sent.ok() };
+        assert_eq!((call_off(None), tx.send(2), tx.send(3)), (None, Ok(()), Ok(())));
+        assert_eq!((receiving.join().unwrap().0, tx.len()), ([Ok(1), Ok(2), Ok(3)], 0));
+    });
+}
+
+#[test]
+fn an_item_behind_a_reserved_place_is_found_though_the_senders_go() {
+    explore(3, || {
+        let (tx, rx) = elastic(2, 2);
+        let send_another = |tx: &Sender<u32>| tx.send(2).map_or(0, |()| 1);
+        let sending = thread::spawn(move || select! { send(tx, send_another(&tx)) -> sent => sent.unwrap() });
+        if !rx.is_empty() {
+            assert_eq!(rx.try_recv(), Ok(1));
+        }
+        sending.join().unwrap();
+    });
+}

@@ -7,6 +7,7 @@ use super::{
     ring::{Mark, Ring, Slot},
     Queue, Refusal,
 };
+use crate::sync::atomic::Ordering::Relaxed;
 
 pub(super) trait Cargo<T> {
     type Value;
@@ -82,17 +83,19 @@ impl<T> Queue<T> {
         let mut hazard = Hazard::new(self.tail.0.cursor.lane);
         self.tail.0.cursor.protect_a_live_ring(&mut hazard, ring);
         // SAFETY: the ring is protected, and only the queue's own code runs here. Nobody else changes a reserved slot.
-        // A void one is marked as read by whoever moves the head past it.
         unsafe {
             let slot = ring.as_ref().slot(position);
-            let mark = item.map_or(Mark::Void, |item| {
-                slot.write(item);
-                Mark::Written
-            });
+            let mark = match item {
+                Some(item) => {
+                    slot.write(item);
+                    Mark::Written
+                }
+                None => {
+                    self.tail.0.voids.fetch_add(1, Relaxed);
+                    Mark::Void
+                }
+            };
             slot.publish(slot.stamp(), mark);
-            if matches!(mark, Mark::Void) && self.head.0.cursor.claim(position, 1) {
-                slot.mark_read();
-            }
         }
     }
 }

@@ -80,6 +80,7 @@ impl<T> Queue<T> {
 
     /// The first position that the holder has not published, and its slot's stamp. `ring` was loaded after the tail's
     /// `word`, which is leased. `None` if the queue has moved on since.
+    #[inline]
     pub(super) fn leased_tail(&self, ring: &Ring<T>, word: u64) -> Option<(u64, Stamp)> {
         if self.tail.0.cursor.load() != word {
             return None;

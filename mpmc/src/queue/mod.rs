@@ -72,6 +72,8 @@ struct Tail<T> {
     bounds: Bounds,
     retired: Retired<T>,
     leases: Schedule,
+    /// The void slots that the head has yet to pass. Relaxed: it only says whether to look for them.
+    voids: AtomicU64,
 }
 
 struct Head<T> {
@@ -126,6 +128,7 @@ impl<T> Queue<T> {
                 bounds,
                 retired: Retired::new(),
                 leases: Schedule::new(start),
+                voids: AtomicU64::new(0),
             }),
             head: Padded(Head { cursor: cursor(), guess: AtomicU64::new(start), bounds }),
             items: PhantomData,
@@ -189,7 +192,28 @@ impl<T> Queue<T> {
     }
 
     /// The same, less the newest if they have yet to be written. So a lone receiver that is told of an item gets one.
+    #[inline]
     pub fn len(&self) -> usize {
+        self.len_quickly().unwrap_or_else(|| self.len_slowly())
+    }
+
+    /// Programs ask this as often as they send, so the usual case takes one look at each word.
+    #[inline]
+    fn len_quickly(&self) -> Option<usize> {
+        let (head, word) = (self.head.0.cursor.load(), self.tail.0.cursor.load());
+        if word == head {
+            return Some(0);
+        }
+        // SAFETY: only the lines below use the ring.
+        let ring = unsafe { self.tail.0.cursor.protected_ring() }?;
+        let tail = if word & LEASED == 0 { word & !FLAGS } else { self.leased_tail(ring, word)?.0 };
+        let is_exact =
+            self.head.0.cursor.load() == head && (tail == head || ring.slot(tail - STEP).is_written());
+        is_exact.then(|| ((tail - head) / STEP) as usize)
+    }
+
+    #[inline(never)]
+    fn len_slowly(&self) -> usize {
         let (head, mut tail) = self.positions();
         if head == tail {
             return 0;

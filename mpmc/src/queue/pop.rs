@@ -88,9 +88,7 @@ impl<T> Queue<T> {
                 cursor.claim(head, 1);
                 continue;
             } else if stamp.is(Mark::Void, head) {
-                if cursor.claim(head, 1) {
-                    // SAFETY: it holds no item, and this call has moved the head past it.
-                    unsafe { slot.mark_read() };
+                if self.pass_a_void(slot) {
                     made_room();
                 }
                 continue;
@@ -100,8 +98,9 @@ impl<T> Queue<T> {
             let may_skip = bounds.storage == Storage::Elastic && !is_reserved;
             let fills_the_queue = may_skip && bounds.capacity == 1;
             let is_alone = tail == head + STEP && word & (CLOSED | LEASED) == 0;
-            // A `select` keeps its sender, so if the queue is closed this is the last receiver, which need not wait.
-            if is_alone && !fills_the_queue || is_reserved && word & CLOSED != 0 {
+            // A `select` keeps its sender. So if it outlasts the close, this is the last receiver, which need not wait.
+            let is_left_behind = word & CLOSED != 0 && slot.stamp().is(Mark::Reserved, head);
+            if is_alone && !fills_the_queue || is_left_behind {
                 return Err(Refusal::NotNow);
             } else if patience.spin() {
                 continue;
@@ -110,6 +109,44 @@ impl<T> Queue<T> {
                 slot.skip(stamp);
             } else {
                 thread::yield_now();
+            }
+        }
+    }
+
+    /// Moves the head past a slot of its own ring that was seen void, unless it has moved.
+    fn pass_a_void(&self, slot: Slot<T>) -> bool {
+        let is_passed = self.head.0.cursor.claim(slot.position(), 1);
+        if is_passed {
+            // SAFETY: it holds no item, and this call has moved the head past it.
+            unsafe { slot.mark_read() };
+            self.tail.0.voids.fetch_sub(1, Relaxed);
+        }
+        is_passed
+    }
+
+    #[inline]
+    pub fn has_voids(&self) -> bool {
+        self.tail.0.voids.load(Relaxed) != 0
+    }
+
+    /// Passes the void slots that no item comes before, so that they take no room. Says how many.
+    #[cold]
+    pub fn pass_voids(&self) -> usize {
+        let cursor = &self.head.0.cursor;
+        let (mut hazard, mut passed) = (Hazard::new(cursor.lane), 0);
+        loop {
+            let head = cursor.load();
+            // SAFETY: the ring is not used after `retire`.
+            let ring = unsafe { cursor.protect(&mut hazard) };
+            // Relaxed: as in `pop`.
+            let is_left = self.tail.0.cursor.load() & !FLAGS > head && head == ring.end.load(Relaxed);
+            if is_left {
+                let left = cursor.move_on(ring);
+                self.retire(left, &mut hazard);
+            } else if ring.slot(head).stamp().is(Mark::Void, head) {
+                passed += usize::from(self.pass_a_void(ring.slot(head)));
+            } else if cursor.load() == head {
+                return passed;
             }
         }
     }

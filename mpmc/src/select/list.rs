@@ -17,6 +17,7 @@ use crate::{
     flavour::Pledge,
     receiver::Receiver,
     sender::Sender,
+    unwind::despite_a_panic,
     wait::Limit,
 };
 
@@ -239,7 +240,10 @@ impl<E: Erased> Case<Begun> for E {
     }
 
     fn begin(&self) -> Option<Begun> {
-        Operand::begin(self).map(|begun| Begun::new(self, begun))
+        let mut begun = None;
+        // A waker that panics while an item is in hand would drop that item, perhaps on the wrong thread.
+        despite_a_panic(|| begun = Operand::begin(self), || std::process::abort());
+        begun.map(|begun| Begun::new(self, begun))
     }
 
     fn book(&self, pledge: Pledge) -> Option<Unbook<'_, Begun>> {

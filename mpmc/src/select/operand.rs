@@ -81,7 +81,7 @@ impl<T> Operand for Sender<T> {
     fn begin(&self) -> Option<Permit<T>> {
         let hold = match &self.0 {
             sender::Flavour::Buffered(end) if end.capacity().is_none() => Ok(None),
-            sender::Flavour::Buffered(end) => end.queue.reserve().map(Hold::Place).map(Some),
+            sender::Flavour::Buffered(end) => end.reserve().map(Hold::Place).map(Some),
             sender::Flavour::Rendezvous(end) => end.claim_a_receiver().map(Hold::Seat).map(Some),
         };
         (!matches!(hold, Err(Refusal::NotNow)))

@@ -218,7 +218,8 @@ impl<'a> Places<'a> {
                 _ => None,
             })
         };
-        let watched = || sides(is_chosen.is_none());
+        let only_looks = is_chosen.is_none();
+        let watched = || sides(only_looks);
         let is_chosen = || is_chosen.is_some_and(|is_chosen| is_chosen());
         let timers = cues().filter_map(|cue| if let Cue::Time(due) = cue { due } else { None });
         let deadline = timers.chain(limit.deadline()).min();
@@ -229,7 +230,11 @@ impl<'a> Places<'a> {
         let received = &|| sides(true).map(|side| side.source.received()).sum();
         let gauge = Gauge { shape, has_rivals, received };
         let mut backoff = Backoff::resume(&gauge, need);
-        let mut look = || is_chosen() || watched().any(|side| side.source.seems_ready(side.need));
+        // A hint that is wrong stays so until some call is begun.
+        let is_worth_a_try = |Side { source, need, .. }: Side| {
+            source.seems_ready(need) && (!only_looks || source.is_ready(need))
+        };
+        let mut look = || is_chosen() || watched().any(is_worth_a_try);
         if backoff.stay_awake(&mut look, deadline) {
             return;
         }

@@ -6,8 +6,11 @@ use std::{
     sync::{Condvar, Mutex, MutexGuard, PoisonError},
     task::Waker,
     thread,
-    time::Instant,
+    time::{Duration, Instant},
 };
+
+/// The thread ends at most this long after the last alarm is cancelled.
+const LONGEST_SLEEP: Duration = Duration::from_secs(1);
 
 struct Alarms {
     wakers: BTreeMap<(Instant, u64), Waker>,
@@ -58,7 +61,10 @@ fn ring() {
         let Some(time) = locked.next_look else { return };
         let wait = time.saturating_duration_since(Instant::now());
         if !wait.is_zero() {
-            locked = IS_SOONER.wait_timeout(locked, wait).unwrap_or_else(PoisonError::into_inner).0;
+            locked = IS_SOONER
+                .wait_timeout(locked, wait.min(LONGEST_SLEEP))
+                .unwrap_or_else(PoisonError::into_inner)
+                .0;
         } else if let Some((_, waker)) = locked.wakers.pop_first() {
             drop(locked);
             // One broken waker must not silence the other alarms.

@@ -94,6 +94,22 @@ fn a_send_that_is_called_off_gives_its_room_to_a_sender_that_waits() {
 }
 
 #[test]
+fn a_send_that_is_called_off_takes_no_room_once_the_items_before_it_have_gone() {
+    // Some rounds end a lease or outgrow a ring, so that the place is the first of a new one.
+    for (before, capacity) in [(0, 64), (1, 2), (1, 64), (40, 64)] {
+        let (tx, rx) = bounded(capacity);
+        let call_off = |item: Option<usize>| select! { send(tx, item?) -> sent => sent.ok() };
+        for _ in 0..20 {
+            (0..700).for_each(|item| assert!(tx.send(item).is_ok() && rx.try_recv() == Ok(item)));
+            assert_eq!((tx.try_send_many(&mut (0..before).collect()), call_off(None)), (before, None));
+            assert!(rx.try_iter().take(before).eq(0..before));
+            assert_eq!((0..).take_while(|&item| tx.try_send(item).is_ok()).count(), capacity);
+            assert!(rx.len() == capacity && rx.try_iter().eq(0..capacity));
+        }
+    }
+}
+
+#[test]
 fn a_receiver_whose_partner_panics_goes_on_waiting() {
     let (tx, rx) = bounded(0);
     let receiving = thread::spawn(move || rx.recv());
