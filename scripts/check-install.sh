@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the committed tree from its path, from a git URL and from its two packages, and has each binary
-# sweep and write its page in an empty folder. Then a program depends on the channel, by path and by git URL.
+# sweep and write its page in an empty folder. Then a program depends on the channel, in each of those three ways.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
@@ -24,10 +24,11 @@ check package --path "$scratch"/croupier-[0-9]*/ --config "patch.crates-io.croup
 depend() { # NAME SOURCE...
   cargo new --quiet --vcs none "$scratch/$1"
   (cd "$scratch/$1" && cargo add --quiet croupier-mpmc "${@:2}")
-  { echo 'fn main() {' && awk '/^```/ { inside = ($0 == "```rust"); next } inside' mpmc/README.md && echo '}'; } >"$scratch/$1/src/main.rs"
+  { echo 'fn main() {' && awk '/^```/ { if (inside) exit; inside = ($0 == "```rust"); next } inside' mpmc/README.md && echo '}'; } >"$scratch/$1/src/main.rs"
   cargo run --quiet --manifest-path "$scratch/$1/Cargo.toml"
   echo "$1: ok"
 }
 
 depend by-path --path "$PWD/mpmc"
 depend by-git --git "file://$PWD"
+depend by-package --path "$mpmc"

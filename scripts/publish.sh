@@ -6,7 +6,7 @@
 # Usage: scripts/publish.sh [PART...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-parts=(numbers crates tasks handovers crowded service rivals work busy peers pipeline idle waits tail twins bare sampling
+parts=(numbers crates tasks handovers crowded service rivals drop-in work busy peers pipeline idle waits tail twins bare sampling
   overhead simulate costs builds verdicts gate duel busy-duel smallest layout progress museum)
 
 by_hand=(cargo bench --locked --quiet --features crates --bench loads)
@@ -43,6 +43,7 @@ measure() { # PART
   peers) scripts/peers.sh ;;
   bare) "${by_hand[@]}" && echo && "${one_cpu[@]}" "${by_hand[@]}" ;;
   rivals) "${by_hand[@]}" -- rivals && "${one_cpu[@]}" "${by_hand[@]}" -- rivals busy ;;
+  drop-in) scripts/drop-in.sh speed ;;
   overhead | simulate | pipeline) cargo bench --locked --quiet --features crates --bench "$1" ;;
   verdicts | gate | duel | busy-duel | smallest) scripts/calibrate.sh "$1" ;;
   layout) scripts/calibrate-layout.sh ;;

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 # With a target named, the flags stay off build scripts.
 sanitized() {
-  RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=address cargo test --locked -p croupier-mpmc --lib --tests \
+  RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=address cargo test --locked -p croupier-mpmc --all-features --lib --tests \
     --target "$(rustc --print host-tuple)" --target-dir target/asan -- "$@"
 }
 sanitized --skip forgotten

@@ -11,8 +11,9 @@ use std::{
 
 use pariter::IteratorExt;
 
-const RUN_TIME: Duration = Duration::from_secs(1);
-const RUNS: usize = 7;
+/// A shared host's speed changes from one second to the next, so there are many short pairs of runs.
+const RUN_TIME: Duration = Duration::from_millis(400);
+const RUNS: usize = 21;
 
 /// Each gives the number of items that it got through.
 const LOADS: [(&str, fn() -> u64); 7] = [
@@ -94,11 +95,7 @@ fn race(load: &str, builds: [&str; 2]) -> f64 {
     };
     let pair = |run: usize| {
         let [first, second] = [run % 2, 1 - run % 2].map(|build| speed(builds[build]));
-        if run % 2 == 0 {
-            [first, second]
-        } else {
-            [second, first]
-        }
+        if run % 2 == 0 { [first, second] } else { [second, first] }
     };
     let pairs: Vec<_> = (0..RUNS).map(pair).collect();
     let spread = |figure: fn(&[f64; 2]) -> f64| {
@@ -125,7 +122,9 @@ fn beside_busy_loops<R: Send>(loops: usize, run: impl FnOnce() -> R + Send) -> R
 fn main() {
     let arguments: Vec<_> = std::env::args().collect();
     if let [_, _race, ours, theirs] = &arguments[..] {
-        println!("| program | quiet: million items/s on crossbeam-channel | on ours | beside two busy loops | on ours |");
+        println!(
+            "| program | quiet: million items/s on crossbeam-channel | on ours | beside two busy loops | on ours |"
+        );
         println!("|---|--:|--:|--:|--:|");
         let ratios = LOADS.map(|(load, _)| {
             print!("| {load} |");

@@ -23,7 +23,7 @@ use crate::{
 
 /// A list of channel operations, of which it takes one that is ready. One whose channel is closed is ready, and fails.
 ///
-/// The `select` calls begin the operation, and the caller must complete it. The `ready` calls only name one, so another
+/// The `select` calls begin the operation, and the caller must complete it. If a waker panics meanwhile, the program aborts. The `ready` calls only name one, so another
 /// thread may get there first.
 ///
 /// ```

@@ -12,6 +12,8 @@ use super::{
     clock::{is_past, now_ns},
     neighbours::{self, Yields},
     source::{Attempt, Need, Shape, Watched},
+    stream::{Stream, NAP, NAPS_A_QUEUE},
+    tactic::Tactic,
 };
 use crate::sync::{thread, IS_MODELLED};
 
@@ -35,40 +37,8 @@ const SENDER_TURN_NS: u64 = 700_000;
 const RECEIVER_TURN_NS: u64 = 150_000;
 /// With less room than this, a wake-up for each queueful would cost more than yielding does.
 const ROOMY: usize = 64;
-/// A sender that is far ahead naps for this long, which a timer may double. A full queue must last for several naps.
-pub const NAP: Duration = Duration::from_micros(100);
-const NAPS_A_QUEUE: u64 = 4;
 /// A thread keeps what it has learnt for this many channels at once.
 const LESSONS: usize = 8;
-
-/// Something that is tried less and less often while it fails.
-#[derive(Clone, Copy)]
-struct Tactic {
-    doubt: u8,
-    /// The waits still to go by without it.
-    resting: u16,
-}
-
-impl Tactic {
-    const TRUSTED: Tactic = Tactic { doubt: 0, resting: 0 };
-    const MUCH_DOUBT: u8 = 6;
-    const MOST_DOUBT: u8 = 9;
-
-    fn is_due(&mut self) -> bool {
-        let is_due = self.resting == 0;
-        self.resting = self.resting.saturating_sub(1);
-        is_due
-    }
-
-    fn paid(&mut self) {
-        self.doubt = self.doubt.saturating_sub(1);
-    }
-
-    fn failed(&mut self, weight: u8) {
-        self.doubt = Tactic::MOST_DOUBT.min(self.doubt + weight);
-        self.resting = (1 << self.doubt) / 4;
-    }
-}
 
 /// What a thread has learnt from its earlier waits on one side of a channel. It is the thread's and not the end's, so
 /// that a fresh clone starts from it, and threads that share an end do not write to it.
@@ -84,6 +54,7 @@ struct Lesson {
     /// Staying awake at all, by spinning or by yielding.
     staying_awake: Tactic,
     yields: Yields,
+    stream: Stream,
     /// The first reading of the clock since it last gave up its core.
     running_since_ns: Option<u64>,
 }
@@ -95,6 +66,7 @@ const UNTAUGHT: Lesson = Lesson {
     spinning: Tactic::TRUSTED,
     staying_awake: Tactic::TRUSTED,
     yields: Yields::NONE,
+    stream: Stream::UNKNOWN,
     running_since_ns: None,
 };
 
@@ -153,7 +125,7 @@ impl<'a, W: Watched + ?Sized> Backoff<'a, W> {
     /// Whether its spins on a roomy channel keep failing, as they do when the other side needs this core. Beside
     /// a busy stranger that does not count, since the core would go to the stranger and not to the other side.
     pub fn is_crowded(&self) -> bool {
-        let spins_fail = self.lesson.spinning.doubt >= Tactic::MUCH_DOUBT && self.capacity >= ROOMY;
+        let spins_fail = self.lesson.spinning.keeps_failing() && self.capacity >= ROOMY;
         IS_MODELLED || spins_fail && !neighbours::cpu_is_shared(now_ns())
     }
 
@@ -170,6 +142,22 @@ impl<'a, W: Watched + ?Sized> Backoff<'a, W> {
         let nap_ns = NAP.as_nanos() as u64;
         (1..capacity).contains(&items)
             && (NAPS_A_QUEUE * nap_ns / capacity..nap_ns / 2).contains(&(elapsed_ns / items))
+    }
+
+    /// Lets a steady stream gather, by a `nap` of at most the given time, if that has been paying. The nap gives how long
+    /// it meant to be, and how many items are then waiting. Tells whether it napped.
+    pub fn let_items_gather(&mut self, nap: impl FnOnce(Duration) -> (Duration, usize)) -> bool {
+        let Backoff { source, capacity, lesson: Lesson { stream, .. }, .. } = self;
+        if IS_MODELLED || *capacity < ROOMY || !stream.is_worth_a_look() {
+            return false;
+        }
+        let (now_ns, before) = (now_ns(), source.received());
+        let Some(longest) = stream.nap(now_ns, before, *capacity, neighbours::cpu_is_shared(now_ns)) else {
+            return false;
+        };
+        let (time, waiting) = nap(longest);
+        stream.after_a_nap(time, source.received() - before + waiting as u64);
+        true
     }
 
     /// As `stay_awake`, for a task, which only spins. One of several receivers looks just once while items pour in, so

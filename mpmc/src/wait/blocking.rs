@@ -1,14 +1,15 @@
 //! How a thread waits.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{
-    backoff::{Backoff, NAP},
+    backoff::Backoff,
     clock::{self, is_past},
     list::Ticket,
     place::{self, Side},
     sleepers::Sleeper,
     source::{Attempt, Need, Source},
+    stream::NAP,
 };
 use crate::sync::{thread, IS_MODELLED};
 
@@ -66,6 +67,15 @@ pub fn block(Side { source, need, latest }: Side, attempt: Attempt, deadline: Op
         if attempt() {
             return;
         }
+    }
+    let nap = |longest: Duration| {
+        let now = Instant::now();
+        let time = deadline.map_or(longest, |deadline| longest.min(deadline.saturating_duration_since(now)));
+        park(Some(now + time));
+        (time, source.available(need))
+    };
+    if need == Need::Item && backoff.let_items_gather(nap) && attempt() {
+        return;
     }
     while !is_past(deadline) {
         // Senders that take turns on one core with their receiver would crowd it out, so only their scout stays awake.

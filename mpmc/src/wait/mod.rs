@@ -10,6 +10,8 @@ mod neighbours;
 mod place;
 mod sleepers;
 mod source;
+mod stream;
+mod tactic;
 mod task;
 
 pub use self::{
