@@ -27,14 +27,22 @@ pub fn printable(text: &str) -> String {
 /// Terminal output fits this many columns.
 pub const WIDTH: usize = 100;
 
-/// `text` wrapped and made safe for a terminal, after `lead` and indented to match.
+/// `text` wrapped and made safe for a terminal, after `lead` and indented to match. A short piece of code in
+/// backquotes stays on one line, so that it can be copied.
 pub fn paragraph(lead: &str, text: &str) -> String {
+    const HARD_SPACE: &str = "\u{e000}";
+    let harden = |(index, piece): (usize, &str)| match index % 2 == 1 && lead.len() + piece.len() < WIDTH - 10
+    {
+        true => piece.replace(' ', HARD_SPACE),
+        false => piece.into(),
+    };
+    let text = printable(text).split('`').enumerate().map(harden).collect::<Vec<_>>().join("`");
     let indent = " ".repeat(lead.len());
     let options = textwrap::Options::new(WIDTH)
         .initial_indent(lead)
         .subsequent_indent(&indent)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::fill(&printable(text), options) + "\n"
+    textwrap::fill(&text, options).replace(HARD_SPACE, " ") + "\n"
 }
 
 /// The start of a line, to quote in a message.
@@ -86,6 +94,15 @@ mod tests {
     #[test]
     fn only_control_characters_are_escaped() {
         assert_eq!(printable("Zoë 李\x1b[2J\t\u{9b}\u{202e}"), "Zoë 李\\u{1b}[2J\\t\\u{9b}\\u{202e}");
+    }
+
+    #[test]
+    fn a_short_piece_of_code_is_never_wrapped() {
+        let (words, code) = ("word ".repeat(18), "`a = { b = 1 }`");
+        assert_eq!(
+            paragraph("- ", &format!("{words}{code}.")),
+            format!("- {}\n  {code}.\n", words.trim_end())
+        );
     }
 
     #[test]
