@@ -170,12 +170,13 @@ fn batched(shape: Shape) -> Vec<Entrant> {
     [ours].into_iter().chain(streaming::<Croupier, 1>(shape)).collect()
 }
 
+/// Plays a number of items, given one argument.
+type Program<A> = fn(A, u64) -> Streamed;
+
 /// A row for one program on our channel and on crossbeam-channel.
-fn duet<A: Copy + 'static>(label: &str, argument: A, programs: [fn(A, u64) -> Streamed; 2]) -> f64 {
-    let entrant = |name, program: fn(A, u64) -> Streamed| Entrant {
-        name,
-        play: Box::new(move |items| program(argument, items)),
-    };
+fn duet<A: Copy + 'static>(label: &str, argument: A, programs: [Program<A>; 2]) -> f64 {
+    let entrant =
+        |name, program: Program<A>| Entrant { name, play: Box::new(move |items| program(argument, items)) };
     row(label, &[entrant("croupier/recv", programs[0]), entrant("channel/recv", programs[1])])
 }
 
@@ -206,7 +207,7 @@ fn choices() -> Vec<f64> {
     let meet = |senders| {
         duet(&format!("{senders}×1, a rendezvous"), senders, [ours::rendezvous, crossbeam::rendezvous])
     };
-    let programs: [(_, [fn(usize, u64) -> Streamed; 2]); 4] = [
+    let programs: [(_, [Program<usize>; 2]); 4] = [
         ("`select!` over two", [ours::select_two, crossbeam::select_two]),
         ("`select!` over eight", [ours::select_eight, crossbeam::select_eight]),
         ("`Select` over eight", [ours::select_listed, crossbeam::select_listed]),
