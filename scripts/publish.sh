@@ -63,9 +63,9 @@ machine="$(nproc) cores of $(sed -n 's/^model name\s*: //; T; s/(R)\| Processor/
 (($#)) || set -- "${parts[@]}"
 for part; do
   page=$(grep -lxF "<!-- $part -->" docs/*.md) || { echo "usage: $0 [PART...], of: ${parts[*]}" >&2 && exit 2; }
-  tables=$(measure "$part" | grep -E '^([|*]|$)' | cat -s | sed '/./,$!d')
+  # A part can take half an hour, so its rows are shown as they come.
+  tables=$(measure "$part" | tee >(cat >&2) | grep -E '^([|*]|$)' | cat -s | sed '/./,$!d')
   tables+=$'\n\n'"*Part \`$part\`, on $machine.*"
-  printf '%s\n\n' "$tables"
   replace "$page" "$part" "$tables"
   replace README.md "$part" "${tables%%$'\n\n'*}"
 done
