@@ -44,12 +44,14 @@ impl Entrant {
     }
 }
 
-/// Plays each entrant in turn, for about `time` a run, going by the speed that comes with it.
+/// Plays each entrant in turn, for about `time` a run, going by the speed that comes with it and then by its last.
 fn score<'a>(entrants: &[(&'a Entrant, f64)], runs: usize, time: Duration) -> Vec<Score<'a>> {
     let mut played: Vec<Vec<Streamed>> = entrants.iter().map(|_| Vec::new()).collect();
     for run in 0..runs {
         for index in (0..entrants.len()).map(|turn| (turn + run) % entrants.len()) {
-            let (entrant, speed) = entrants[index];
+            let (entrant, at_first) = entrants[index];
+            let speed =
+                played[index].last().map_or(at_first, |last| last.throughput.moves_per_second() / 1e6);
             // Every count of senders shares these evenly.
             let items = ((speed * 1e6 * time.as_secs_f64()) as u64).next_multiple_of(1_000);
             played[index].push((entrant.play)(items));

@@ -156,7 +156,7 @@ impl<'a, W: Watched + ?Sized> Backoff<'a, W> {
             return false;
         };
         let (time, waiting) = nap(longest);
-        stream.after_a_nap(time, source.received() - before + waiting as u64);
+        stream.after_a_nap(time, source.received() - before + waiting as u64, waiting > *capacity / 4 * 3);
         true
     }
 

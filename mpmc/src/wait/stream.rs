@@ -2,7 +2,7 @@
 //! sleep for every few items, and its senders would spend their time waking it. A nap needs nobody to wake it.
 //!
 //! But senders that wait for its answers would stand still meanwhile. So it naps only while items keep coming at their
-//! old pace.
+//! old pace, and leave room: a flood that its own wake-ups have slowed looks just like a stream.
 
 use std::time::Duration;
 
@@ -61,9 +61,9 @@ impl Stream {
     }
 
     /// No items at all prove nothing, since the senders may have lost their cores.
-    pub fn after_a_nap(&mut self, time: Duration, items: u64) {
+    pub fn after_a_nap(&mut self, time: Duration, items: u64, is_nearly_full: bool) {
         let Some(item_ns) = self.item_ns.filter(|_| items > 0) else { return };
-        if u128::from(items) * u128::from(item_ns) >= time.as_nanos() * 3 / 4 {
+        if !is_nearly_full && u128::from(items) * u128::from(item_ns) >= time.as_nanos() * 3 / 4 {
             self.napping.paid();
         } else {
             self.napping.failed(2);
@@ -77,6 +77,7 @@ mod tests {
     use super::*;
 
     /// The naps in 10,000 waits that come `interval_ns` apart, for one item each, if a nap gathers at most `window` items.
+    /// A window of the whole capacity fills in each nap.
     fn naps(interval_ns: u64, window: u64, capacity: usize, cpu_is_shared: bool) -> usize {
         let (mut stream, mut now_ns, mut received) = (Stream::UNKNOWN, 0, 0);
         let wait = |_: &u32| {
@@ -85,8 +86,14 @@ mod tests {
                 .is_worth_a_look()
                 .then(|| stream.nap(now_ns, received, capacity, cpu_is_shared))
                 .flatten();
-            nap.map(|time| stream.after_a_nap(time, window.min(time.as_nanos() as u64 / interval_ns)))
-                .is_some()
+            nap.map(|time| {
+                stream.after_a_nap(
+                    time,
+                    window.min(time.as_nanos() as u64 / interval_ns),
+                    window == capacity as u64,
+                )
+            })
+            .is_some()
         };
         (0..10_000).filter(wait).count()
     }
@@ -103,7 +110,7 @@ mod tests {
     }
 
     #[test]
-    fn a_receiver_whose_senders_wait_for_it_all_but_stops_napping() {
-        assert!([1, 64].into_iter().all(|window| (1..10).contains(&naps(2_000, window, 1_024, true))));
+    fn a_receiver_whose_senders_wait_for_it_or_for_room_all_but_stops_napping() {
+        assert!([1, 64, 1_024].into_iter().all(|window| (1..10).contains(&naps(2_000, window, 1_024, true))));
     }
 }
