@@ -152,7 +152,9 @@ fn a_select_says_that_none_is_ready_only_if_that_was_once_so() {
         let ((one, first), (two, second)) = (elastic(1, 2), elastic(1, 2));
         two.send(2).unwrap();
         let moving = on_a_thread((one, second.clone()), |(one, second)| (one.send(1), second.try_recv()));
-        assert!(select! { recv(first) -> _ => true, recv(second) -> _ => true, default => false });
+        let mut select = Select::new();
+        [&first, &second].into_iter().for_each(|rx| _ = select.recv(rx));
+        assert!(select.try_ready().is_ok());
         assert!(moving.join().unwrap().0 .0.is_ok());
     });
 }
@@ -207,7 +209,7 @@ fn a_place_that_is_called_off_at_the_start_of_a_ring_holds_no_item_up() {
 
 #[test]
 fn an_item_behind_a_reserved_place_is_found_though_the_senders_go() {
-    explore(3, || {
+    explore(4, || {
         let (tx, rx) = elastic(2, 2);
         let send_another = |tx: &Sender<u32>| tx.send(2).map_or(0, |()| 1);
         let sending = thread::spawn(move || select! { send(tx, send_another(&tx)) -> sent => sent.unwrap() });
