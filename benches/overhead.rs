@@ -4,11 +4,12 @@
 mod common;
 
 use common::{PLAYERS, interleaved};
-use croupier::internals::{Throughput, alone, bare_game, trial, use_one_cpu};
+
+use crate::common::trials::{Throughput, alone, bare_game, trial, use_one_cpu};
 
 const NUMBERS: u64 = 50_000;
 
-/// A `Variant` is one way to play a game, given the players, the numbers to deal and a seed.
+/// One way to play a game, given the players, the numbers to deal and a seed.
 type Variant = fn(usize, u64, u64) -> Throughput;
 const VARIANTS: [Variant; 3] = [trial, bare_game, alone];
 

@@ -3,12 +3,13 @@
 mod common;
 
 use common::{PLAYERS, interleaved, median, median_ratio};
-use croupier::internals::{Throughput, alone, simulate};
+
+use crate::common::trials::{Throughput, alone, simulate};
 
 const NUMBERS: u64 = 100;
 const GAMES: u64 = 5_000;
 
-/// A `Variant` is one way to play the games, given the number of players and a seed.
+/// One way to play the games, given the number of players and a seed.
 type Variant = fn(usize, u64) -> Throughput;
 const VARIANTS: [Variant; 3] = [
     |n, seed| simulate(n, NUMBERS, GAMES, 1, seed),

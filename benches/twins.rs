@@ -8,12 +8,12 @@ use std::{
 
 use crossbeam_queue::ArrayQueue;
 use croupier::{
-    Harness, Queue, Setup,
+    self as adapter, Harness, Queue, Setup,
     channel::{Channel, Item, Plugin, Shape},
 };
 
 // The ring's own source, compiled here against the public API and the standard atomics.
-#[path = "../src/strategy/queue/ring/handle.rs"]
+#[path = "../core/src/strategy/queue/ring/handle.rs"]
 mod ring;
 
 /// The ring's hook for its tests.

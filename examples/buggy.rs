@@ -1,10 +1,10 @@
 //! A small channel with every kind of call, and with the bug that the variable `BUG` names, for the
 //! audit's tests. To see a story: `BUG=leaks cargo run --example buggy -- audit --for 1s`
 
-#[path = "buggy/habits.rs"]
-mod habits;
 #[path = "buggy/one_slot.rs"]
 mod one_slot;
+#[path = "buggy/quirks.rs"]
+mod quirks;
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -18,7 +18,7 @@ use std::{
 };
 
 use croupier::{Harness, channel::*};
-use habits::{lag, retire};
+use quirks::{lag, retire};
 
 static BUG: LazyLock<String> = LazyLock::new(|| std::env::var("BUG").unwrap_or_default());
 
@@ -364,7 +364,7 @@ impl<T: Item> Batch<T> for Buggy {
     }
 }
 
-/// A `CancelGuard` is dropped only with a cancelled receive, and may take an item with it.
+/// Dropped only with a cancelled receive, and may take an item with it.
 struct CancelGuard<'a, T: Item>(&'a End<T>);
 
 impl<T: Item> Drop for CancelGuard<'_, T> {

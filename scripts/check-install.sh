@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the committed tree from its path, from a git URL and from its two packages, and has each binary
+# Installs the committed tree from its path, from a git URL and from its packages, and has each binary
 # sweep and write its page in an empty folder. Then a program depends on the channel, in each of those three ways.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -18,8 +18,11 @@ check path --path .
 check git --git "file://$PWD"
 cargo package --quiet --locked --no-verify --workspace
 for package in target/package/croupier-*.crate; do tar -xf "$package" -C "$scratch"; done
-mpmc=$(echo "$scratch"/croupier-mpmc-*/)
-check package --path "$scratch"/croupier-[0-9]*/ --config "patch.crates-io.croupier-mpmc.path='$mpmc'"
+mpmc=$(echo "$scratch"/croupier-mpmc-*/) patches=()
+for part in audit core mpmc; do
+  patches+=(--config "patch.crates-io.croupier-$part.path='$(echo "$scratch/croupier-$part"-*/)'")
+done
+check package --path "$scratch"/croupier-[0-9]*/ "${patches[@]}"
 
 depend() { # NAME SOURCE...
   cargo new --quiet --vcs none "$scratch/$1"

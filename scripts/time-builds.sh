@@ -1,22 +1,34 @@
 #!/usr/bin/env bash
-# Times clean builds: of this tree in turn with an earlier release, and of a crate that depends on it.
+# Times clean builds, each in turn with an earlier release: of the program, and of a maintainer's first audit.
 #
 # Usage: scripts/time-builds.sh [RELEASE]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-release=${1:-3dafeb6} scratch=$(mktemp -d)
+release=${1:-d1c1a80} scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 git archive --prefix=release/ "$release" | tar -x -C "$scratch"
 
-build() { # FOLDER LABEL
+build() { # FOLDER
   rm -rf "$scratch/target"
   cargo fetch --quiet --locked --manifest-path "$1/Cargo.toml"
-  local began=$SECONDS
+  SECONDS=0
   cargo build --release --quiet --locked --manifest-path "$1/Cargo.toml" --target-dir "$scratch/target"
-  echo "| $2 | $((SECONDS - began)) |"
+  echo $SECONDS
 }
 
-printf '| a clean build, run once | seconds |\n|---|--:|\n'
-build . "\`cargo build --release\`"
-build "$scratch/release" "the same, at release $release"
-scripts/check-tutorial.sh | sed -n 's/^The first build took \(.*\) s\./| the bench in "Your first ten minutes" | \1 |/p'
+# That release audits only from a bench. Its tutorial's script is cut down to that, for as long as ours searches.
+audit_from_a_bench() {
+  sed -i '/^cargo bench --bench queue --no-run/,$d' "$scratch/release/scripts/check-tutorial.sh"
+  # shellcheck disable=SC2016
+  echo 'cargo fetch --quiet; SECONDS=0; cargo bench --bench queue -- audit --for 5s >&2; echo $SECONDS' >>"$scratch/release/scripts/check-tutorial.sh"
+  "$scratch/release/scripts/check-tutorial.sh"
+}
+
+row() { # LABEL OURS THEIRS
+  printf '| %s | %s | %s | %.2f |\n' "$@" "$((1000 * $2 / $3))e-3"
+}
+
+printf '| from clean, run once | seconds | at release %s | ratio |\n|---|--:|--:|--:|\n' "$release"
+row "\`cargo build --release\`" "$(build .)" "$(build "$scratch/release")"
+row "a maintainer's audit of 5 s: in a test, and there from a bench" \
+  "$(scripts/check-tutorial.sh audit | sed -n 's/^The audit took \(.*\) s\./\1/p')" "$(audit_from_a_bench)"

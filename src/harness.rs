@@ -2,9 +2,11 @@
 
 use std::{ffi::OsString, process::ExitCode};
 
-use crate::{
-    Queue, Setup,
-    catalog::{Calls, Catalog, Flavour, Plugin},
+use anyhow::Result;
+use croupier_core::{
+    adapter::{Queue, Setup},
+    catalog::Catalog,
+    plugin::Plugin,
 };
 
 /// The `croupier` program, with your own queues beside the built-in ones.
@@ -37,7 +39,7 @@ use crate::{
 #[must_use]
 pub struct Harness {
     /// Or why a queue could not be added.
-    catalog: Result<Catalog, String>,
+    pub(crate) catalog: Result<Catalog>,
 }
 
 impl Harness {
@@ -59,49 +61,15 @@ impl Harness {
         H: Fn(usize) -> Q + Send + Sync + 'static,
         Q: Queue + 'static,
     {
-        self.plug_in(name, Flavour::of_queue(open).into())
+        self.channel(Plugin::queue(name, open))
     }
 
     /// Adds a channel, which plays every workload whose shape it has, and joins the default sweeps.
     ///
     /// Names are as for [`queue`](Harness::queue), but several plug-ins may share one.
-    ///
-    /// ```
-    /// use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
-    ///
-    /// use croupier::channel::{Channel, Item, Plugin, Shape};
-    ///
-    /// struct Mine;
-    ///
-    /// impl<T: Item> Channel<T> for Mine {
-    ///     type Sender = Sender<T>;
-    ///     type Receiver = Receiver<T>;
-    ///
-    ///     fn open(shape: &Shape) -> Option<(Vec<Sender<T>>, Vec<Receiver<T>>)> {
-    ///         let (tx, rx) = mpsc::channel();
-    ///         (shape.receivers == 1).then(|| (vec![tx; shape.senders], vec![rx]))
-    ///     }
-    ///
-    ///     fn try_send(tx: &mut Sender<T>, item: T) -> Result<(), T> {
-    ///         tx.send(item).map_err(|error| error.0)
-    ///     }
-    ///
-    ///     fn try_recv(rx: &mut Receiver<T>) -> Result<T, TryRecvError> {
-    ///         rx.try_recv()
-    ///     }
-    /// }
-    ///
-    /// let sweep = ["sweep", "--game", "pingpong", "--strategy", "mine", "--trials", "1", "-o", "-"];
-    /// let exit = croupier::Harness::new().channel(Plugin::<Mine>::new("mine")).run(sweep);
-    /// assert_eq!(exit, std::process::ExitCode::SUCCESS);
-    /// ```
     pub fn channel<C>(self, plugin: Plugin<C>) -> Harness {
-        self.plug_in(&plugin.name, plugin.calls)
-    }
-
-    fn plug_in(self, name: &str, calls: Calls) -> Harness {
         Harness {
-            catalog: self.catalog.and_then(|mut catalog| catalog.plug_in(name, calls).map(|()| catalog)),
+            catalog: self.catalog.and_then(|mut catalog| catalog.plug_in(plugin.into()).map(|()| catalog)),
         }
     }
 
@@ -120,12 +88,12 @@ impl Harness {
     /// ```
     #[must_use]
     pub fn main(self) -> ExitCode {
-        crate::cli::main(self.catalog, std::env::args_os().skip(1).collect())
+        crate::cli::main(self.catalog, std::env::args_os().skip(1).collect()).into()
     }
 
     /// Runs the command in `args`, which do not include the program's name.
     ///
-    /// It stays in this process, so it can be called from a test.
+    /// It stays in this process, so it can be called from a test, whose runner captures its output.
     ///
     /// The code is 0 for success, 1 for a finding, 2 for bad input or an I/O error, and 130 after
     /// an interrupt.
@@ -136,7 +104,7 @@ impl Harness {
     /// ```
     #[must_use]
     pub fn run(self, args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
-        crate::cli::run(self.catalog, args.into_iter().map(Into::into).collect())
+        crate::cli::run(self.catalog, args.into_iter().map(Into::into).collect(), None).into()
     }
 }
 

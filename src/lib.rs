@@ -2,62 +2,75 @@
 //! audited games.
 //!
 //! Implement [`channel::Channel`] for your own channel, or the smaller [`Queue`] for a queue of
-//! 32-bit tokens, and give it to a [`Harness`]. The result is
-//! the whole `croupier` program, with your queue beside the built-in ones.
+//! 32-bit tokens. Give it to an [`Audit`] in a test, to search it for faults. Or give it to a `Harness`, and the
+//! result is the whole `croupier` program, with your queue beside the built-in ones. That needs the default
+//! feature `harness`.
+//!
+//! ```
+//! use std::{sync::mpsc::{self, Receiver, Sender, TryRecvError}, time::Duration};
+//!
+//! use croupier::{Audit, channel::*};
+//!
+//! struct Mine;
+//!
+//! impl<T: Item> Channel<T> for Mine {
+//!     type Sender = Sender<T>;
+//!     type Receiver = Receiver<T>;
+//!
+//!     fn open(shape: &Shape) -> Option<(Vec<Sender<T>>, Vec<Receiver<T>>)> {
+//!         mpsc_ends(shape, mpsc::channel()).filter(|_| shape.capacity.is_none())
+//!     }
+//!
+//!     fn try_send(tx: &mut Sender<T>, item: T) -> Result<(), T> {
+//!         tx.send(item).map_err(|error| error.0)
+//!     }
+//!
+//!     fn try_recv(rx: &mut Receiver<T>) -> Result<T, TryRecvError> {
+//!         rx.try_recv()
+//!     }
+//! }
+//!
+//! let report = Audit::channel(Plugin::<Mine>::new("mine")).time(Duration::from_millis(300)).run().unwrap();
+//! report.assert_sound();
+//! ```
 
 #![forbid(unsafe_code)]
-// The build for loom leaves out the folders that its models do not need, to save time.
-#![cfg_attr(croupier_loom, allow(dead_code, unused_imports))]
 
-#[cfg(not(croupier_loom))]
-mod audit;
-mod catalog;
-#[cfg(not(croupier_loom))]
+#[cfg(feature = "harness")]
 mod cli;
-#[cfg(not(croupier_loom))]
+#[cfg(feature = "harness")]
+mod console;
+#[cfg(feature = "harness")]
+mod files;
+#[cfg(feature = "harness")]
 mod harness;
-#[cfg(not(croupier_loom))]
+#[cfg(feature = "harness")]
 #[doc(hidden)]
 pub mod internals;
-mod measure;
-#[cfg(not(croupier_loom))]
+#[cfg(feature = "harness")]
 mod render;
-#[cfg(not(croupier_loom))]
+#[cfg(feature = "harness")]
 mod report;
-mod spec;
+#[cfg(feature = "harness")]
 mod stats;
-mod strategy;
-#[cfg(not(croupier_loom))]
+#[cfg(feature = "harness")]
 mod sweep;
-mod sync;
-mod text;
-mod threads;
-#[cfg(not(croupier_loom))]
-mod trial;
-#[cfg(not(croupier_loom))]
-mod verify;
-#[cfg(not(croupier_loom))]
-mod worker;
-mod workload;
 
 /// Plugging in a channel as it was designed: with single ends, blocking calls or futures, and real items.
 ///
 /// Implement [`Channel`](channel::Channel) for a marker type of your own, and any of the other traits
 /// that fit. `examples/own_channel.rs` is a whole program.
 pub mod channel {
-    pub use crate::{
-        catalog::Plugin,
-        strategy::channel::{Async, Batch, Blocking, Channel, Item, Shape, Timed},
+    pub use croupier_core::{
+        adapter::{
+            Async, Batch, Blocking, Channel, Item, Shape, Timed, mpmc_ends, mpsc_ends, recv_timeout_error,
+            spsc_ends, try_recv_error,
+        },
+        plugin::{About, Plugin, Source},
     };
 }
 
-#[cfg(not(croupier_loom))]
+pub use croupier_audit::{Audit, AuditError, AuditReport, Finding};
+pub use croupier_core::adapter::{Queue, Setup};
+#[cfg(feature = "harness")]
 pub use harness::Harness;
-pub use strategy::{Queue, Setup};
-
-/// Property tests draw the same cases on every run.
-#[cfg(test)]
-fn seeded_cases(cases: u32) -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}

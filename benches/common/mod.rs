@@ -1,6 +1,8 @@
 //! Compares variants by interleaving their runs, since a noisy machine skews runs made one after another.
 
-use croupier::internals::Throughput;
+pub mod trials;
+
+use trials::Throughput;
 
 pub const PLAYERS: [usize; 4] = [2, 4, 8, 16];
 

@@ -7,7 +7,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use croupier::internals::{Throughput, thread_cpu_ns};
+use croupier_core::os::thread_cpu_ns;
+
+use crate::trials::Throughput;
 
 use crate::channels::{BareChannel, Shape};
 

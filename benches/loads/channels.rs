@@ -11,7 +11,7 @@ use crossfire::{MRx, MTx, Rx, Tx, mpmc, mpsc as funnel, spsc};
 /// Senders, receivers and capacity.
 pub type Shape = [usize; 3];
 
-/// A `BareChannel` is a channel that is called directly. `STRATEGY` names the same one in the harness.
+/// A channel that is called directly. `STRATEGY` names the same one in the harness.
 pub trait BareChannel {
     const STRATEGY: &str;
     /// The most senders and receivers that it can have.
@@ -150,7 +150,7 @@ blocking!(
     clones of croupier_mpmc::Receiver<T>
 );
 
-/// `Fanring` is fanring's channel, with the capacity split among its senders.
+/// fanring's channel, with the capacity split among its senders.
 pub struct Fanring;
 
 impl BareChannel for Fanring {
@@ -194,7 +194,7 @@ fn recv_or_yield<T>(mut try_recv: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-/// `Array` is crossbeam's `ArrayQueue`, polled with a yield after each failure.
+/// crossbeam's `ArrayQueue`, polled with a yield after each failure.
 pub struct Array;
 
 impl BareChannel for Array {
@@ -219,7 +219,7 @@ impl BareChannel for Array {
     }
 }
 
-/// `Rtrb` is rtrb's ring buffer, polled likewise.
+/// rtrb's ring buffer, polled likewise.
 pub struct Rtrb;
 
 impl BareChannel for Rtrb {

@@ -6,13 +6,18 @@ mod channels;
 mod race;
 mod rivals;
 mod tasks;
+#[path = "../common/trials.rs"]
+mod trials;
 mod uses;
 
 use channels::{
     Array, BareChannel, Crossbeam, CrossfireMpmc, CrossfireMpsc, CrossfireSpsc, Croupier, Flume, Kanal, Rtrb,
     Shape, Std,
 };
-use croupier::internals::{self, Throughput, geometric_mean, median};
+use croupier::internals::{geometric_mean, median};
+use croupier_core::workload::Game;
+
+use crate::trials::Throughput;
 
 const ROUNDS: u64 = 31;
 const SHAPES: [Shape; 3] = [[1, 1, 1_024], [4, 1, 1_024], [4, 4, 1_024]];
@@ -46,7 +51,7 @@ fn share(ours: impl Fn(u64, u64) -> Throughput, bare: impl Fn(u64) -> Throughput
 }
 
 fn stream<C: BareChannel>(shape: Shape) -> Share {
-    let ours = |items, seed| internals::load("stream", C::STRATEGY, shape, items, seed);
+    let ours = |items, seed| trials::load(Game::STREAM, C::STRATEGY, shape, items, seed);
     share(ours, |items| bare::stream::<C, 1>(shape, items).throughput)
 }
 
@@ -59,7 +64,7 @@ fn shares<C: BareChannel>(shapes: usize) -> Vec<f64> {
 fn shares_by_flavour<C: BareChannel>(streams: &[Stream]) -> Vec<f64> {
     let mut row: Vec<_> = streams.iter().zip(SHAPES).map(|(stream, shape)| Some(stream(shape))).collect();
     row.resize(SHAPES.len(), None);
-    let trips = |trips, seed| internals::load("pingpong", C::STRATEGY, [1, 1, 1], trips, seed);
+    let trips = |trips, seed| trials::load(Game::PING_PONG, C::STRATEGY, [1, 1, 1], trips, seed);
     row.push(Some(share(trips, bare::pingpong::<C>)));
     let cell = |share: Share| format!("{:.2} of {:.2}", share.of_bare, share.bare_per_second / 1e6);
     let cells: Vec<_> = row.iter().map(|share| share.map(cell).unwrap_or_default()).collect();
@@ -72,7 +77,7 @@ fn logging<C: BareChannel>() {
     let runs: Vec<_> = (0..15)
         .map(|seed| {
             [
-                internals::logging(C::STRATEGY, 800 * u64::from(BURSTS), seed),
+                trials::logging(C::STRATEGY, 800 * u64::from(BURSTS), seed),
                 bare::serve::<C>(bare::LOGGING, BURSTS, seed),
             ]
         })

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use croupier::internals::Throughput;
+use crate::trials::Throughput;
 
 use crate::{
     bare::{self, Service, Streamed},

@@ -3,7 +3,8 @@
 use std::{sync::Arc, time::Instant};
 
 use crossfire::{mpmc, mpsc, spsc};
-use croupier::internals::Throughput;
+
+use crate::trials::Throughput;
 use tokio::{runtime, sync::Barrier};
 
 use crate::{

@@ -7,7 +7,7 @@ macro_rules! programs {
         pub mod $module {
             use std::{hint::black_box, thread, time::Instant};
 
-            use croupier::internals::Throughput;
+            use crate::trials::Throughput;
             use $channel::{Receiver, Select, Sender, bounded, select};
 
             use crate::bare::{Streamed, work};

@@ -2,14 +2,14 @@
 
 use std::{process::Command, time::Duration};
 
-use croupier::internals::{self, GameResult, Throughput};
+use crate::trials::{self, GameResult, Throughput};
 
 const PINS: [&str; 3] = ["none", "spread", "dealer"];
 const SIMPLE_WAITS: [&str; 3] = ["spin", "yield", "backoff"];
 const ALL_WAITS: [&str; 5] = ["spin", "yield", "backoff", "park", "adaptive"];
 pub const CEILING: &str = "one thread alone";
 
-/// An `Entrant` is one strategy with one way of pinning.
+/// One strategy with one way of pinning.
 #[derive(Clone)]
 pub struct Entrant {
     /// The group of which only the best counts.
@@ -52,11 +52,11 @@ impl Entrant {
     /// `None` if the game timed out.
     pub fn play(&self, n: usize, t: u64, seed: u64, timeout: Duration) -> Option<GameResult> {
         if self.side == CEILING {
-            let Throughput { moves, time } = internals::alone(n, t, seed);
+            let Throughput { moves, time } = trials::alone(n, t, seed);
             return Some(GameResult { moves_by_player: vec![moves], time });
         }
         let Some(driver) = driver().filter(|_| self.side.starts_with("C++")) else {
-            return internals::play(&self.strategy, self.pin, n, t, seed, timeout);
+            return trials::play(&self.strategy, self.pin, n, t, seed, timeout);
         };
         let numbers = [n as u64, t, seed, timeout.as_millis() as u64].map(|number| number.to_string());
         let output = Command::new(driver)

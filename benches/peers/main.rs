@@ -4,17 +4,21 @@
 //! in the heats flatters nobody.
 
 mod entrant;
+#[path = "../common/trials.rs"]
+mod trials;
 
 use std::time::Duration;
 
-use croupier::internals::{GameResult, fairness, geometric_mean, median};
+use croupier::internals::{fairness, geometric_mean, median};
+
+use crate::trials::GameResult;
 use entrant::Entrant;
 
 const PLAYERS: [usize; 4] = [2, 4, 8, 16];
 const FINALISTS_A_SIDE: usize = 3;
 const RUNS: u64 = 5;
 
-/// `RaceSettings` says how long the games of the heats or the finals are, and how often they are played.
+/// How long the games of the heats or the finals are, and how often they are played.
 struct RaceSettings {
     numbers: u64,
     rounds: u64,
@@ -24,7 +28,7 @@ struct RaceSettings {
 const HEAT: RaceSettings = RaceSettings { numbers: 20_000, rounds: 3, timeout: Duration::from_millis(400) };
 const FINAL: RaceSettings = RaceSettings { numbers: 100_000, rounds: 3, timeout: Duration::from_secs(5) };
 
-/// A `Score` is one entrant's result in a race, from its median round at each N. The speed is in million
+/// One entrant's result in a race, from its median round at each N. The speed is in million
 /// moves a second, and a time-out counts as 0.
 struct Score {
     speed: f64,
@@ -66,7 +70,7 @@ fn middle(values: impl Iterator<Item = f64>) -> f64 {
     median(values.collect()).unwrap_or(0.0)
 }
 
-/// A `Finalist` is an entrant with its speed in each run of the finals, and its medians over those runs.
+/// An entrant with its speed in each run of the finals, and its medians over those runs.
 struct Finalist {
     entrant: Entrant,
     speeds: Vec<f64>,

@@ -2,29 +2,19 @@
 
 use std::time::Duration;
 
-use anyhow::{Error, Result, bail, ensure};
+use anyhow::{Result, ensure};
+use croupier_audit::{Audit, AuditError, AuditedQueue, Invocation, Kind, Part, Replay, SearchOptions};
+use croupier_core::{adapter::Order, catalog::Catalog, spec::Seed, strategy::name::queue_of};
 use serde_json::json;
 
 use super::{
-    Exit, choice,
+    Exit, Program, choice,
     interrupt::Interrupt,
     sweep_options::time_limit,
     terminal,
-    workers::{Program, WorkerOptions},
-};
-use crate::{
-    audit::{
-        Kind, Order, Part, Replay, Search, SearchOptions, Verdict,
-        output::{self, Commands},
-    },
-    catalog::Catalog,
-    spec::{Seed, duration},
-    strategy::name::queue_of,
-    text::shell_quoted,
-    worker::JobError,
+    workers::{WorkerOptions, warn_of_no_worker},
 };
 
-/// These are the arguments of `croupier audit`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -50,7 +40,7 @@ pub struct Args {
     #[arg(long)]
     lock_free: bool,
     /// Play the small tests in every schedule with up to this many preemptions, as far as the time allows
-    #[arg(long, value_name = "K", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=9))]
+    #[arg(long, value_name = "K", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=SearchOptions::MOST_PREEMPTIONS as i64))]
     preemptions: u8,
     /// Play again exactly the schedule that a fault's story gives. It must be from this same build
     #[arg(long, value_name = "SCHEDULE", conflicts_with = "lock_free")]
@@ -77,7 +67,7 @@ pub struct Args {
 /// The queues that `names` mean, each once.
 fn queues(catalog: &Catalog, names: &[String]) -> Result<Vec<String>> {
     let mut queues = Vec::new();
-    for strategy in catalog.expand(names).map_err(Error::msg)? {
+    for strategy in catalog.expand(names)? {
         let queue = queue_of(&strategy).to_owned();
         if !queues.contains(&queue) {
             queues.push(queue);
@@ -92,31 +82,13 @@ fn default_names(catalog: &Catalog) -> Vec<String> {
     if plugged_in.is_empty() { vec!["all".into()] } else { plugged_in }
 }
 
-/// How this program was started, quoted for a shell.
-pub fn program_name() -> String {
-    shell_quoted(&std::env::args_os().next().unwrap_or("croupier".into()).to_string_lossy())
-}
-
-fn commands(queue: &str, options: &SearchOptions) -> Commands {
-    let flags = [
-        (options.order != Order::Total, " --allow-reorder".into()),
-        (options.must_be_lock_free, " --lock-free".into()),
-        (options.preemptions != 1, format!(" --preemptions {}", options.preemptions)),
-    ];
-    let same_search = format!(
-        "{} audit {} --seed {} --for {}{}",
-        program_name(),
-        shell_quoted(queue),
-        options.seed,
-        duration::spell(options.time.as_nanos() as u64),
-        flags.into_iter().filter_map(|(is_given, flag)| is_given.then_some(flag)).collect::<String>()
-    );
-    Commands { program: program_name(), same_search }
+pub fn audited(catalog: &Catalog, queue: &str) -> AuditedQueue {
+    AuditedQueue { flavours: catalog.queue(queue).map_or(Vec::new(), |queue| queue.erased_flavours.clone()) }
 }
 
 /// Reads a schedule, and refuses one that this build cannot play or that is of another queue than was named.
 fn read_replay(text: &str, named: &[String]) -> Result<Replay> {
-    let replay: Replay = text.parse().map_err(Error::msg)?;
+    let replay: Replay = text.parse()?;
     ensure!(
         replay.is_of_this_build(),
         "that schedule is from another build, where the instructions lie elsewhere; run that same executable, or audit again for a new schedule"
@@ -130,27 +102,26 @@ fn read_replay(text: &str, named: &[String]) -> Result<Replay> {
 }
 
 pub fn run(args: Args, program: &Program) -> Result<Exit> {
-    let named = queues(&program.catalog, &args.names)?;
+    let Program { catalog, console, .. } = *program;
+    let named = queues(catalog, &args.names)?;
     let replay = args.replay.as_deref().map(|text| read_replay(text, &named)).transpose()?;
-    let audited = match &replay {
+    let chosen = match &replay {
         Some(replay) => vec![replay.queue.clone()],
-        None if named.is_empty() => queues(&program.catalog, &default_names(&program.catalog))?,
+        None if named.is_empty() => queues(catalog, &default_names(catalog))?,
         None => named,
     };
-    let relaxed = queues(&program.catalog, &args.allow_reorder)?;
+    let relaxed = queues(catalog, &args.allow_reorder)?;
     let seed = args.seed.unwrap_or_else(Seed::random);
     let interrupt = Interrupt::catch();
-    let mut workers = args.workers.start(program, interrupt.flag());
     if replay.is_none() {
-        terminal::announce(seed);
+        terminal::announce(console, seed);
     }
 
     let mut results = Vec::new();
     let mut exit = Exit::Success;
     let mut untested = None;
-    for queue in &audited {
-        let is_relaxed = relaxed.contains(queue) || program.catalog.promises_order_by_sender(queue);
-        let order = if is_relaxed { Order::BySender } else { Order::Total };
+    for queue in &chosen {
+        let order = if relaxed.contains(queue) { Order::BySender } else { Order::Total };
         let options = SearchOptions {
             scenarios: args.scenarios,
             until: args.until.clone().leak(),
@@ -159,33 +130,30 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
             must_be_lock_free: args.lock_free,
             ..SearchOptions::new(seed, Duration::from_nanos(args.time), order)
         };
-        let searched = match &replay {
-            Some(replay) => Search::replay(&mut workers, replay, options),
-            None => Search::run(&mut workers, queue, options),
+        let audit = args
+            .replay
+            .iter()
+            .fold(Audit::with_options(queue, audited(catalog, queue), options), Audit::replay);
+        let audit = if args.workers.has_processes(program) { audit } else { audit.in_process() };
+        let no_worker = |cause: String| {
+            warn_of_no_worker(console, &cause);
+            Ok(())
         };
-        let result = match searched {
-            Ok(result) => result,
-            Err(JobError::Refused(cause) | JobError::Queue { reason: cause, .. }) => bail!(cause),
-            Err(JobError::Interrupted) => {
+        let report = match audit.run_as(Invocation::Command, interrupt.flag(), &no_worker) {
+            Err(AuditError::Interrupted) => {
                 exit = Exit::Interrupted;
                 break;
             }
+            made => made?,
         };
-        if !result.passed() {
+        if !report.faults().is_empty() {
             exit = Exit::Finding;
         }
-        if args.lock_free && result.progress.verdict == Verdict::Untested {
-            untested = Some(format!(
-                "whether {queue} is lock-free could not be tested, because {}",
-                result.progress.why.as_deref().unwrap_or_default()
-            ));
+        if !args.json {
+            console.print(&format!("{report}{}", if replay.is_some() { "" } else { "\n" }))?;
         }
-        let commands = commands(queue, &options);
-        match (args.json, &replay) {
-            (true, _) => results.push(output::json(&result, &commands)),
-            (false, Some(_)) => terminal::print(&output::faults_text(&result, &commands))?,
-            (false, None) => terminal::print(&(output::text(&result, &commands) + "\n"))?,
-        }
+        untested = report.untested.or(untested);
+        results.push(report.json);
     }
     let whole = json!({
         "format": "croupier-audit",
@@ -195,11 +163,11 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
         "queues": results,
     });
     match (args.json, exit) {
-        (true, _) => terminal::print(&format!("{whole:#}\n"))?,
-        (false, Exit::Success) if replay.is_none() => terminal::print(
+        (true, _) => console.print(&format!("{whole:#}\n"))?,
+        (false, Exit::Success) if replay.is_none() => console.print(
             "A pass proves nothing: a race may need more time, more cores or weaker memory ordering than this.\n",
         )?,
         _ => {}
     }
-    untested.filter(|_| exit == Exit::Success).map_or(Ok(exit), |cause| bail!(cause))
+    untested.filter(|_| exit == Exit::Success).map_or(Ok(exit), |cause| Err(cause.into()))
 }

@@ -7,16 +7,16 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-
-use super::{Exit, game_exit, play};
-use crate::{
-    catalog::{Catalog, DEFAULT_STRATEGY},
-    spec::{Seed, limits, list::count},
+use croupier_core::{
+    spec::{Seed, limits, number::count},
+    strategy::name::DEFAULT_STRATEGY,
     threads::catch_panic,
-    workload::cards::{self, faithful},
+    workload::{Case, Game, cards::faithful},
 };
 
-/// These are the arguments of `croupier cards`.
+use super::{Exit, Program, game_exit, play};
+use crate::sweep::open_for_one_game;
+
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
@@ -47,16 +47,17 @@ pub struct Args {
     strategy: String,
 }
 
-pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
+pub fn run(args: Args, program: &Program) -> Result<Exit> {
+    let Program { catalog, console, .. } = *program;
     let seed = args.seed.or(args.seed_option).context("give a seed, as in `cards 1`")?;
-    let strategy = play::choose(catalog, &args.strategy, args.players)?;
+    let strategy = play::choose(program, &args.strategy, args.players)?;
     let unwritable =
         || format!("cannot write the log {}; choose another path with --log", args.log.display());
     let mut log = BufWriter::new(File::create(&args.log).with_context(unwritable)?);
     let result = catch_panic(&mut || {
-        let lanes = play::open(catalog, strategy, &cards::WORKLOAD, args.players)?;
-        faithful::play(seed, args.players, args.rounds, &lanes, &mut log, &mut std::io::stdout())
+        let lanes = open_for_one_game(catalog, strategy, Case::new(Game::CARDS, args.players, 1))?;
+        faithful::play(seed, args.players, args.rounds, &lanes, &mut log, &mut console.out())
     });
     log.flush().with_context(unwritable)?;
-    game_exit(result)
+    game_exit(console, result)
 }

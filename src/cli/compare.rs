@@ -2,19 +2,20 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Error, Result, ensure};
+use anyhow::{Context, Result, ensure};
+use croupier_core::text::counted;
 
-use super::{Exit, input, terminal};
+use super::Exit;
 use crate::{
+    console::Console,
+    files,
     render::comparison,
     report::{
         compare::{CompareOptions, compare},
         duel::percent,
     },
-    text::counted,
 };
 
-/// These are the arguments of `croupier compare`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -39,17 +40,17 @@ pub struct Args {
 }
 
 /// Parses a percentage such as `10%` as a fraction.
-pub fn share(text: &str) -> Result<f64, String> {
+pub fn share(text: &str) -> Result<f64> {
     let percent = text.strip_suffix('%').and_then(|digits| digits.trim().parse().ok());
     let percent: Option<f64> = percent.filter(|percent| (0.0..100.0).contains(percent));
     percent
         .map(|percent| percent / 100.0)
-        .ok_or("write a percentage from 0% to under 100%, with its sign, like 10%".into())
+        .context("write a percentage from 0% to under 100%, with its sign, like 10%")
 }
 
-pub fn run(args: Args) -> Result<Exit> {
-    let old = input::report(&args.old)?;
-    let new = input::report(&args.new)?;
+pub fn run(args: Args, console: &dyn Console) -> Result<Exit> {
+    let old = files::open::report(&args.old, console)?;
+    let new = files::open::report(&args.new, console)?;
     for (report, path) in [(&old, &args.old), (&new, &args.new)] {
         ensure!(
             !report.plan.searches(),
@@ -59,23 +60,23 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let strategies = args.strategy.iter().map(|name| name.trim().into()).collect();
     let options = CompareOptions { absolute: args.absolute, strategies, tolerance: args.fail_if_slower };
-    let comparison = compare(&old, &new, &options).map_err(Error::msg)?;
-    comparison.warnings.iter().for_each(terminal::warn);
-    terminal::print(&comparison::render(&comparison, (!args.absolute).then_some(&old.plan.baseline)))?;
+    let comparison = compare(&old, &new, &options)?;
+    comparison.warnings.iter().for_each(|warning| console.warn(warning));
+    console.print(&comparison::render(&comparison, (!args.absolute).then_some(&old.plan.baseline)))?;
     let Some(tolerance) = args.fail_if_slower else {
-        comparison.unlike_load.iter().for_each(terminal::warn);
+        comparison.unlike_load.iter().for_each(|warning| console.warn(warning));
         return Ok(Exit::Success);
     };
     if let failed @ 1.. = comparison.rows.iter().filter(|row| row.outcome.fails_the_gate()).count() {
-        comparison.unlike_load.iter().for_each(terminal::warn);
-        terminal::print(&format!(
+        comparison.unlike_load.iter().for_each(|warning| console.warn(warning));
+        console.print(&format!(
             "\nFailed: {} regressed, went missing or stopped being ok.\n",
             counted(failed, "cell")
         ))?;
         return Ok(Exit::Finding);
     }
     ensure!(comparison.doubts.is_empty(), "not settled: {}", comparison.doubts.join(". Also, "));
-    terminal::print(&format!(
+    console.print(&format!(
         "\nPassed: a slowdown of more than {} is ruled out in {}.\n",
         percent(tolerance),
         counted(comparison.judged, "cell")

@@ -5,14 +5,13 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::SeqCst},
 };
 
+use croupier_core::sync::unpoisoned;
 use signal_hook::{
     consts::{SIGINT, SIGTERM},
     flag,
 };
 
-use crate::sync::unpoisoned;
-
-/// `SignalFlags` is shared with the signal handlers. Its atomics are SeqCst, as signal-hook's own accesses
+/// Shared with the signal handlers. Its atomics are SeqCst, as signal-hook's own accesses
 /// are; neither is on a hot path.
 struct SignalFlags {
     raised: Arc<AtomicBool>,
@@ -42,7 +41,7 @@ pub fn survive_the_file_size_limit() {
     }
 }
 
-/// An `Interrupt` is a guard: while one exists, the signals set a flag instead of ending the process.
+/// A guard: while one exists, the signals set a flag instead of ending the process.
 pub struct Interrupt(());
 
 impl Interrupt {

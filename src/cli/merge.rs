@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Result, bail};
 
-use super::{Exit, destination::DestinationOptions, input, terminal};
-use crate::report::merge::{merge, of_different_builds};
+use super::{Exit, destination::DestinationOptions};
+use crate::{
+    console::Console,
+    files,
+    report::merge::{merge, of_different_builds},
+};
 
-/// These are the arguments of `croupier merge`.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -25,17 +28,17 @@ pub struct Args {
     destination: DestinationOptions,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
-    let named = |path: &PathBuf| Ok((path.display().to_string(), input::report(path)?));
+pub fn run(args: Args, console: &dyn Console) -> Result<Exit> {
+    let named = |path: &PathBuf| Ok((path.display().to_string(), files::open::report(path, console)?));
     let parts: Vec<_> = args.files.iter().map(named).collect::<Result<_>>()?;
     if let Some([one, other]) = of_different_builds(&parts).filter(|_| !args.mix_builds) {
         bail!(
             "{one} and {other} are from different builds, so a plugged-in queue may differ between them; play every shard with one executable, or add --mix-builds"
         );
     }
-    let (mut report, gaps) = merge(parts).map_err(Error::msg)?;
-    let destination = args.destination.claim(None)?;
-    gaps.iter().for_each(terminal::warn);
-    destination.deliver(&mut report)?;
+    let (mut report, gaps) = merge(parts)?;
+    let destination = args.destination.claim(None, None)?;
+    gaps.iter().for_each(|warning| console.warn(warning));
+    destination.deliver_sweep(&mut report, None, console)?;
     Ok(if report.complete && !report.has_failures() { Exit::Success } else { Exit::Finding })
 }

@@ -6,16 +6,12 @@ mod cards;
 mod compare;
 mod destination;
 mod duel;
-mod exports;
-mod input;
 mod interrupt;
 mod merge;
 mod play;
 mod report;
-mod selection;
 mod simulate;
 mod strategies;
-mod strategy_options;
 mod sweep;
 mod sweep_options;
 mod terminal;
@@ -24,17 +20,25 @@ mod tournament;
 mod verify;
 mod workers;
 
-use std::{ffi::OsString, io::ErrorKind, process::ExitCode};
+use std::{
+    ffi::OsString,
+    io::{ErrorKind, Write},
+};
 
 use anyhow::{Result, bail};
 use clap::{
     CommandFactory, Parser,
     builder::{PossibleValuesParser, TypedValueParser},
 };
+use croupier_audit::Assignment;
+use croupier_core::{
+    catalog::Catalog,
+    threads::{ThreadError, test_name},
+    worker::{self, Parent},
+};
 
-use workers::Program;
-
-use crate::{catalog::Catalog, threads::ThreadError, worker};
+use self::terminal::{Terminal, TestOutput};
+use crate::console::Console;
 
 /// Which queue, and which way of waiting? Plays audited games on each and compares them.
 #[derive(Parser)]
@@ -80,7 +84,6 @@ Examples:
 
 Exit codes: 0 success, 1 a finding, 2 bad input or an I/O error, 130 interrupted.";
 
-/// An `Exit` is the program's exit code.
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
     Success = 0,
@@ -89,76 +92,98 @@ enum Exit {
     Interrupted = 130,
 }
 
+/// The running executable.
+#[derive(Clone, Copy)]
+struct Program<'a> {
+    catalog: &'a Catalog,
+    console: &'a dyn Console,
+    /// Starting it again would give a worker with the same queues.
+    can_restart: bool,
+}
+
 /// Runs the program on the process's own arguments, which may be a worker's or a test runner's. Unlike `run`,
 /// it may start workers, because starting this executable again is known to lead back to the same harness.
-pub fn main(catalog: Result<Catalog, String>, args: Vec<OsString>) -> ExitCode {
-    if let Some(socket) = worker::worker_socket(&args) {
-        worker::serve(socket, catalog, workers::JOBS);
+pub fn main(catalog: Result<Catalog>, args: Vec<OsString>) -> u8 {
+    let is_a_worker = args == [worker::ARGUMENT] || std::env::var_os(worker::VARIABLE).is_some();
+    let (parent, tests) = (Parent::connect().filter(|_| is_a_worker), test_runner::request(&args));
+    if parent.is_none() && tests.is_none() {
+        return command(catalog, args, &Terminal, true);
     }
-    let program = catalog.map(|catalog| Program { catalog, can_restart: true });
-    match test_runner::request(&args) {
-        Some(tests) => conclude(|| test_runner::run(&tests, &program.map_err(anyhow::Error::msg)?)),
-        None => command(program, args),
-    }
+    conclude(&Terminal, || match (catalog?, Assignment::of_this_process(), parent) {
+        (catalog, Some(assignment), _) => assignment.serve(&audit::audited(&catalog, &assignment.queue)),
+        (catalog, _, Some(parent)) => parent.serve(&catalog, crate::sweep::JOBS),
+        (catalog, ..) => Ok(tests.map_or(Exit::Success, |tests| test_runner::run(tests, &catalog))),
+    })
 }
 
-pub fn run(catalog: Result<Catalog, String>, args: Vec<OsString>) -> ExitCode {
-    command(catalog.map(|catalog| Program { catalog, can_restart: false }), args)
+pub fn run(catalog: Result<Catalog>, args: Vec<OsString>, console: Option<&dyn Console>) -> u8 {
+    let usual: &dyn Console = if test_name().is_some() { &TestOutput } else { &Terminal };
+    command(catalog, args, console.unwrap_or(usual), false)
 }
 
-fn command(program: Result<Program, String>, mut args: Vec<OsString>) -> ExitCode {
+fn command(
+    catalog: Result<Catalog>,
+    mut args: Vec<OsString>,
+    console: &dyn Console,
+    can_restart: bool,
+) -> u8 {
     // `cargo bench` appends this, and with no arguments of the user's it should still measure.
     if args == ["--bench"] {
         args.push("sweep".into());
     }
     args.retain(|arg| arg != "--bench");
-    conclude(|| match parse(&args) {
-        Ok(command) => dispatch(command, &program.map_err(anyhow::Error::msg)?),
-        Err(usage) => show_usage(&usage),
+    conclude(console, || match parse(&args) {
+        Ok(command) => dispatch(command, &Program { catalog: &catalog?, console, can_restart }),
+        Err(usage) => show_usage(&usage, console),
     })
 }
 
 /// Prints a mistake on the command line, or the help that was asked for.
-fn show_usage(usage: &clap::Error) -> Result<Exit> {
+fn show_usage(usage: &clap::Error, console: &dyn Console) -> Result<Exit> {
+    // Only clap itself prints in colour.
+    let print =
+        |out: &mut dyn Write| if console.is_terminal() { usage.print() } else { write!(out, "{usage}") };
     if usage.use_stderr() {
-        let _ = usage.print();
+        let mut text = Vec::new();
+        let _ = print(&mut text);
+        console.aside(&String::from_utf8_lossy(&text));
         return Ok(Exit::BadInput);
     }
-    terminal::write(|_| usage.print()).map(|()| Exit::Success)
+    console.write(print).map(|()| Exit::Success)
 }
 
 fn parse(args: &[OsString]) -> Result<Command, clap::Error> {
     Command::try_parse_from(std::iter::once("croupier".into()).chain(args.iter().cloned()))
 }
 
-fn conclude(job: impl FnOnce() -> Result<Exit>) -> ExitCode {
+fn conclude(console: &dyn Console, job: impl FnOnce() -> Result<Exit>) -> u8 {
     interrupt::survive_the_file_size_limit();
     let exit = job().unwrap_or_else(|error| {
-        terminal::error(format_args!("{error:#}"));
+        console.error(format_args!("{error:#}"));
         Exit::BadInput
     });
-    ExitCode::from(exit as u8)
+    exit as u8
 }
 
 fn dispatch(command: Command, program: &Program) -> Result<Exit> {
-    let catalog = &program.catalog;
+    let console = program.console;
     match command {
         Command::Sweep(args) => sweep::run(*args, program),
         Command::Audit(args) => audit::run(args, program),
-        Command::Duel(args) => duel::run(args),
-        Command::Play(args) => play::run(args, catalog),
-        Command::Tournament(args) => tournament::run(args, catalog),
-        Command::Cards(args) => cards::run(args, catalog),
-        Command::Simulate(args) => simulate::run(args),
-        Command::Verify(args) => verify::run(args),
-        Command::Report(args) => report::run(args),
-        Command::Compare(args) => compare::run(args),
-        Command::Strategies => strategies::run(catalog),
-        Command::Merge(args) => merge::run(args),
+        Command::Duel(args) => duel::run(args, console),
+        Command::Play(args) => play::run(args, program),
+        Command::Tournament(args) => tournament::run(args, program),
+        Command::Cards(args) => cards::run(args, program),
+        Command::Simulate(args) => simulate::run(args, console),
+        Command::Verify(args) => verify::run(args, console),
+        Command::Report(args) => report::run(args, console),
+        Command::Compare(args) => compare::run(args, console),
+        Command::Strategies => strategies::run(program.catalog, console),
+        Command::Merge(args) => merge::run(args, console),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "croupier", &mut script);
-            terminal::write(|out| out.write_all(&script)).map(|()| Exit::Success)
+            console.write(|out| out.write_all(&script)).map(|()| Exit::Success)
         }
     }
 }
@@ -174,14 +199,14 @@ fn choice<T: Copy + Send + Sync + 'static, const K: usize>(
 }
 
 /// Chooses the exit code of `play`, `tournament` and `cards`.
-fn game_exit(result: Result<(), ThreadError>) -> Result<Exit> {
+fn game_exit(console: &dyn Console, result: Result<(), ThreadError>) -> Result<Exit> {
     match result {
         // A closed pipe, as with `| head`, is not an error.
         Ok(()) | Err(ThreadError::Closed | ThreadError::Output(ErrorKind::BrokenPipe, _)) => {
             Ok(Exit::Success)
         }
         Err(ThreadError::Fault(cause)) => {
-            terminal::error(format_args!("the game failed its audit: {cause}"));
+            console.error(format_args!("the game failed its audit: {cause}"));
             Ok(Exit::Finding)
         }
         Err(ThreadError::Refused(cause)) => bail!(cause),

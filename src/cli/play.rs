@@ -1,25 +1,20 @@
 //! `croupier play` plays one number game, and prints it as it runs.
 
-use std::sync::atomic::AtomicBool;
-
-use anyhow::{Error, Result};
-
-use super::{Exit, choice, game_exit, terminal};
-use crate::{
-    audit::CheckJob,
-    catalog::{Catalog, DEFAULT_STRATEGY, Strategy},
-    measure,
+use anyhow::Result;
+use croupier_core::{
+    os,
     spec::{Seed, Work, limits},
-    threads::{ThreadError, catch_panic},
-    trial::{self, CellSpec},
-    worker::{Context, Job, JobError},
+    strategy::name::DEFAULT_STRATEGY,
+    threads::catch_panic,
     workload::{
-        Case, Lanes, Workload,
-        numbers::{self, faithful, wording::Wording},
+        Case, Game,
+        numbers::{faithful, wording::Wording},
     },
 };
 
-/// These are the arguments of `croupier play`.
+use super::{Exit, Program, choice, game_exit, terminal};
+use crate::sweep::open_for_one_game;
+
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
@@ -39,7 +34,7 @@ pub struct Args {
     options: GameOptions,
 }
 
-/// `GameOptions` holds the options that `play` and `tournament` share.
+/// The options that `play` and `tournament` share.
 #[derive(clap::Args)]
 pub struct GameOptions {
     /// Fixes the deal, though not who takes what [default: random, printed]
@@ -63,14 +58,15 @@ pub struct GameOptions {
     quiet: bool,
 }
 
-pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
-    args.options.play(args.n, args.t, &[], catalog)
+pub fn run(args: Args, program: &Program) -> Result<Exit> {
+    args.options.play(args.n, args.t, &[], program)
 }
 
 impl GameOptions {
     /// Plays one game, or a tournament if there are `entrants`.
-    pub fn play(self, players: usize, numbers: u64, entrants: &[&str], catalog: &Catalog) -> Result<Exit> {
-        let strategy = choose(catalog, &self.strategy, players)?;
+    pub fn play(self, players: usize, numbers: u64, entrants: &[&str], program: &Program) -> Result<Exit> {
+        let Program { catalog, console, .. } = *program;
+        let strategy = choose(program, &self.strategy, players)?;
         let options = faithful::Options {
             players,
             numbers,
@@ -78,39 +74,20 @@ impl GameOptions {
             work: if self.zero_sleep { Work::None } else { self.work },
             wording: (!self.quiet).then_some(self.wording),
         };
-        terminal::announce(options.seed);
-        game_exit(catch_panic(&mut || {
-            let lanes = open(catalog, strategy, &numbers::WORKLOAD, players)?;
-            faithful::play(&options, entrants, &lanes, &mut std::io::stdout())
-        }))
+        terminal::announce(console, options.seed);
+        game_exit(
+            console,
+            catch_panic(&mut || {
+                let lanes = open_for_one_game(catalog, strategy, Case::new(Game::NUMBERS, players, 1))?;
+                faithful::play(&options, entrants, &lanes, &mut console.out())
+            }),
+        )
     }
 }
 
 /// Finds the strategy for `play`, `tournament` or `cards`, and warns if it would spin on too few cores.
-pub fn choose<'a>(catalog: &'a Catalog, name: &str, players: usize) -> Result<&'a Strategy> {
-    let strategy = catalog.find(name).map_err(Error::msg)?;
-    terminal::warn_of_spinning(std::slice::from_ref(&strategy.name), players + 1, measure::cores());
+pub fn choose<'a>(program: &Program<'a>, name: &str, players: usize) -> Result<&'a String> {
+    let strategy = &program.catalog.find(name)?.name;
+    terminal::warn_of_spinning(program.console, std::slice::from_ref(strategy), players + 1, os::cores());
     Ok(strategy)
-}
-
-/// Opens the queues of such a game. No supervisor watches it, so a plugged-in queue is checked first: a lost
-/// number would hang the game.
-pub fn open(
-    catalog: &Catalog,
-    strategy: &Strategy,
-    game: &Workload,
-    players: usize,
-) -> Result<Lanes, ThreadError> {
-    let case = Case::new(game.name.parse().map_err(ThreadError::Refused)?, players, 1);
-    let spec = CellSpec { strategy: strategy.name.clone(), case, may_reorder: true };
-    let never = AtomicBool::new(false);
-    let mut context = Context::new(catalog, &never);
-    let is_plugged_in = catalog.queue(&strategy.name).is_some_and(|queue| queue.is_plugged_in());
-    let checked = if is_plugged_in { CheckJob(spec.clone()).run(&mut context).map(drop) } else { Ok(()) };
-    match checked.and_then(|()| trial::fit(&mut context, &spec)) {
-        Ok(fit) => fit.open(&case),
-        Err(JobError::Queue { reason, .. }) => Err(ThreadError::Fault(reason)),
-        Err(JobError::Refused(cause)) => Err(ThreadError::Refused(cause)),
-        Err(JobError::Interrupted) => Err(ThreadError::Closed),
-    }
 }

@@ -3,18 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use croupier_core::measure::Metric;
 
-use super::{Exit, choice, input, selection::Selection, terminal};
+use super::{Exit, choice};
 use crate::{
-    measure::Metric,
+    console::Console,
+    files::{self, OutputFile, spare_inputs},
     render::{self, Format},
-    report::{
-        SavedReport,
-        store::{self, OutputFile},
-    },
+    report::{SavedReport, Selection},
 };
 
-/// These are the arguments of `croupier report`.
+const CUTTING: &str = "Cutting a sweep's report";
+
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -40,38 +40,47 @@ pub struct Args {
     /// Overwrite an existing file
     #[arg(long)]
     force: bool,
-    #[command(flatten)]
-    selection: Selection,
+    /// Only the cases with these values, named as the sweep's options are: n=8,t=10k or n=2,4
+    #[arg(help_heading = CUTTING, long = "where", value_name = "AXIS=VALUE,...", value_delimiter = ',')]
+    conditions: Vec<String>,
+    /// Only these strategies; array/all and all/park expand
+    #[arg(help_heading = CUTTING, long, value_name = "LIST", value_delimiter = ',')]
+    strategy: Vec<String>,
+    /// Take the ratios against this strategy [default: the sweep's if it is shown, else the first]
+    #[arg(help_heading = CUTTING, long, value_name = "NAME")]
+    baseline: Option<String>,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
-    let (mut saved, source) = input::saved(&args.file)?;
+pub fn run(args: Args, console: &dyn Console) -> Result<Exit> {
+    let (mut saved, source) = files::open::saved(&args.file, console)?;
+    let selection =
+        Selection { conditions: args.conditions, strategy: args.strategy, baseline: args.baseline };
     let path = args.output.filter(|path| path != Path::new("-"));
-    path.as_ref().map_or(Ok(()), |path| store::spare_inputs(path, &[&source]))?;
+    path.as_ref().map_or(Ok(()), |path| spare_inputs(path, &[&source]))?;
     let output = path.as_ref().map(|path| OutputFile::claim(path, args.force)).transpose()?;
     let format = args.format.or(path.as_deref().and_then(Format::of_file)).unwrap_or(Format::Table);
     let text = match &mut saved {
         SavedReport::Duel(_) if args.histogram.is_some() => {
             bail!("a duel keeps no histograms; leave out --histogram")
         }
-        SavedReport::Duel(_) if !args.selection.is_everything() => {
+        SavedReport::Duel(_) if !selection.is_everything() => {
             bail!(
                 "a duel's verdict is on all of its results at once, so it cannot be cut; leave out --where, --strategy and --baseline"
             )
         }
         SavedReport::Duel(duel) => render::duel::export(duel, format)?,
         SavedReport::Sweep(report) => {
-            args.selection.apply(report)?;
+            selection.apply(report)?;
             if matches!(format, Format::Hlog | Format::Github) && (report.has_failures() || !report.complete)
             {
-                terminal::warn("this format leaves out the cells that failed or have not run");
+                console.warn("this format leaves out the cells that failed or have not run");
             }
             render::export(report, format, args.histogram)?
         }
     };
     match output {
         Some(output) => output.replace(|out| out.write_all(text.as_bytes()))?,
-        None => terminal::print(&text)?,
+        None => console.print(&text)?,
     }
     Ok(Exit::Success)
 }

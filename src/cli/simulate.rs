@@ -1,16 +1,15 @@
 //! `croupier simulate` plays many number games on a virtual clock, and prints each seat's chances.
 
-use anyhow::{Error, Result};
-
-use super::{Exit, terminal};
-use crate::{
-    measure,
-    render::odds::Odds,
+use anyhow::Result;
+use croupier_core::{
+    os,
     spec::{Seed, limits},
     workload::numbers::simulate::Simulation,
 };
 
-/// These are the arguments of `croupier simulate`.
+use super::{Exit, terminal};
+use crate::{console::Console, render::odds::Odds};
+
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
@@ -41,16 +40,16 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub fn run(args: Args, console: &dyn Console) -> Result<Exit> {
     let seed = args.seed.unwrap_or_else(Seed::random);
     let simulation = Simulation { players: args.n, numbers: args.t, games: args.games, seed };
-    terminal::announce(seed);
+    terminal::announce(console, seed);
     let bar = terminal::progress_bar("games");
     bar.set_length(args.games);
     let results =
-        simulation.run(args.jobs.map_or_else(measure::cores, |jobs| jobs as usize), &|games| bar.inc(games));
+        simulation.run(args.jobs.map_or_else(os::cores, |jobs| jobs as usize), &|games| bar.inc(games));
     bar.finish_and_clear();
-    let odds = Odds::new(&simulation, &results.map_err(Error::msg)?);
-    terminal::print(&if args.json { serde_json::to_string_pretty(&odds)? + "\n" } else { odds.table() })?;
+    let odds = Odds::new(&simulation, &results?);
+    console.print(&if args.json { serde_json::to_string_pretty(&odds)? + "\n" } else { odds.table() })?;
     Ok(Exit::Success)
 }

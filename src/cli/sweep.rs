@@ -2,34 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Error, Result, bail, ensure};
+use anyhow::{Context, Error, Result, ensure};
+use croupier_core::measure::Host;
 
 use super::{
-    Exit,
-    destination::{Destination, DestinationOptions, saved_at},
-    exports::write_unless,
-    input,
-    interrupt::Interrupt,
-    sweep_options::PlanOptions,
-    terminal,
-    workers::{Program, WorkerOptions},
+    Exit, Program, destination::DestinationOptions, interrupt::Interrupt, sweep_options::PlanOptions,
+    terminal, workers::WorkerOptions,
 };
 use crate::{
-    measure::Host,
-    render::{
-        self,
-        table::{Column, Table},
-    },
-    report::{Cell, Plan, Report},
-    spec::duration,
-    sweep::{self, CellRunner, Progress, SweepEnd, Trace, forecast},
-    text::{checksum, counted},
+    console::Console,
+    files::{self, Destination},
+    render,
+    report::Report,
+    sweep::{self, CellRunner, PlanRequest, Progress, Resume, SweepEnd, Trace},
 };
 
 /// A dry run builds no queue larger than this to learn which shapes it has.
 const ROOM_IN_A_DRY_RUN: usize = 1 << 12;
 
-/// These are the arguments of `croupier sweep`.
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
@@ -62,70 +52,51 @@ pub struct Args {
     plan: PlanOptions,
 }
 
-pub fn run(mut args: Args, program: &Program) -> Result<Exit> {
-    let catalog = &program.catalog;
+pub fn run(args: Args, program: &Program) -> Result<Exit> {
+    let Program { catalog, console, .. } = *program;
     // Taken first, before a rebuild can replace the executable.
     let host = Host::detect_with_build();
+    let cores = host.usable_cores();
     let output = args.destination.output.as_deref().filter(|_| args.resume);
     ensure!(output != Some(Path::new("-")), "--resume needs a file to go on with; name one with -o");
-    let saved_path = output.and_then(saved_at);
-    let saved = saved_path.as_deref().map(input::report).transpose()?;
-    if let Some(saved) = &saved {
-        args.plan.keep_the_defaults_of(&saved.plan);
-    }
+    let saved_path = output.and_then(files::saved_at);
+    let saved = saved_path.as_deref().map(|path| files::open::report(path, console)).transpose()?;
+    let mut request = PlanRequest::from(args.plan);
+    saved.iter().for_each(|saved| request.keep_the_defaults_of(&saved.plan));
     let interrupt = Interrupt::catch();
     let mut runner = CellRunner::new(args.workers.start(program, interrupt.flag()));
-    args.plan.suit_the_plug_ins(catalog, &mut runner)?;
-    let mut plan = args.plan.plan(catalog)?;
-    forecast::check(&plan).map_err(Error::msg)?;
-    let most_room = args.dry_run.then_some(ROOM_IN_A_DRY_RUN);
-    let Some(unplayable) =
-        args.plan.strategies.drop_unplayable(&mut plan, catalog, &mut runner, most_room)?
+    request.suit_the_plug_ins(catalog, &mut runner, console);
+    let Some(mut report) =
+        request.report(catalog, &mut runner, host, args.dry_run.then_some(ROOM_IN_A_DRY_RUN))?
     else {
         return Ok(Exit::Interrupted);
     };
-    let strategies =
-        plan.strategies.iter().filter_map(|name| Some((name.clone(), catalog.describe(name)?))).collect();
-    let mut report = Report { strategies, unplayable, ..Report::new(plan, host) };
-    let claim = || args.destination.claim(saved.as_ref().zip(saved_path.as_deref()));
+    let claim = || args.destination.claim(saved.as_ref().zip(saved_path.as_deref()), args.trace.as_deref());
     let destination = (!args.dry_run).then(claim).transpose()?;
-    let trace_file = args.trace.as_deref().zip(destination.as_ref());
-    let trace_file =
-        trace_file.map(|(path, destination)| destination.claim_trace(path, saved.as_ref())).transpose()?;
     drop(saved);
     if let Some(path) = saved_path {
+        let options = Resume { may_mix_builds: args.mix_builds, wants_a_trace: args.trace.is_some() };
         // It is read again now that it is locked, since another sweep may have added to it.
-        report = resumed(input::report(&path)?, report, &args)
+        report = sweep::resume(files::open::report(&path, console)?, report, options, console)
             .with_context(|| format!("cannot resume {}", path.display()))?;
     }
-    report.lay_out().map_err(Error::msg)?;
-    let cores = report.hosts[0].usable_cores();
+    report.lay_out()?;
+    let threads = report.plan.cases().iter().map(|case| case.threads() + case.busy).max().unwrap_or(0);
     let Some(mut destination) = destination else {
-        warn_of_spinning(&report.plan, cores);
-        terminal::print(&dry_run(&report, cores))?;
-        return Ok(Exit::Success);
+        terminal::warn_of_spinning(console, &report.plan.strategies, threads, cores);
+        return console.print(&render::dry_run::render(&report, cores)).map(|()| Exit::Success);
     };
     destination.save(&mut report)?;
-    terminal::announce(report.plan.seed);
-    warn_of_spinning(&report.plan, cores);
-    let mut trace = Trace::new();
-    let ending =
-        measure(&mut report, &mut runner, trace_file.is_some().then_some(&mut trace), &mut destination);
-    let mut trace_bytes = Vec::new();
-    if trace_file.is_some() {
-        render::sweep::trace::write(trace.iter(), &mut trace_bytes)?;
-        report.trace_checksums.push(checksum(&trace_bytes));
-    }
-    destination.deliver(&mut report)?;
-    if let Some(file) = trace_file {
-        write_unless(file.was_changed(), &file, "trace", &trace_bytes)?;
-        warn_of_untraced(&trace, &report);
-    }
+    terminal::announce(console, report.plan.seed);
+    terminal::warn_of_spinning(console, &report.plan.strategies, threads, cores);
+    let mut trace = args.trace.map(|_| Trace::new());
+    let ending = measure(&mut report, &mut runner, trace.as_mut(), &mut destination, console);
+    destination.deliver_sweep(&mut report, trace.as_ref(), console)?;
     Ok(match ending {
         SweepEnd::Refused(cause) => return Err(Error::msg(cause)),
         SweepEnd::Interrupted => Exit::Interrupted,
         SweepEnd::Abandoned => {
-            terminal::error("a thread could not be stopped, so nothing more was timed");
+            console.error("a thread could not be stopped, so nothing more was timed");
             Exit::Finding
         }
         SweepEnd::Finished if report.has_failures() => Exit::Finding,
@@ -133,47 +104,12 @@ pub fn run(mut args: Args, program: &Program) -> Result<Exit> {
     })
 }
 
-/// Returns `saved`, if it has the same plan as `fresh`, and is of the same kind of host and the same build.
-fn resumed(mut saved: Report, mut fresh: Report, args: &Args) -> Result<Report> {
-    let options = saved.plan.differences(&fresh.plan);
-    ensure!(
-        options.is_empty(),
-        "its plan differs in {}; go on with `{} --resume` and the same -o",
-        options.join(", "),
-        saved.plan.command()
-    );
-    let ours = fresh.hosts.remove(0);
-    // Another release of croupier is another build, and no other host.
-    let differences =
-        |host: &Host| Host { croupier: ours.croupier.clone(), ..host.clone() }.differences(&ours);
-    if let Some(host) = saved.hosts.iter().map(differences).find(|host| !host.is_empty()) {
-        bail!(
-            "it ran on a different kind of host: {}; finish it there, or start afresh with another -o",
-            host.join(", ")
-        );
-    }
-    saved.lay_out().map_err(Error::msg)?;
-    let is_all_anothers = saved.hosts.iter().all(|host| host.build.is_some() && host.build != ours.build);
-    // A trace plays the finished cells again.
-    let would_mix = saved.would_mix(&ours) || is_all_anothers && args.trace.is_some();
-    ensure!(
-        args.mix_builds || !would_mix,
-        "another build began it, so a queue may have changed since; finish it with that executable, start afresh with --force in place of --resume, or add --mix-builds to pool both builds' trials"
-    );
-    if is_all_anothers && saved.unfinished_cases().is_empty() {
-        terminal::warn(
-            "another build finished this sweep, so these results are not this build's; to measure it, use --force in place of --resume",
-        );
-    }
-    saved.hand_over(ours);
-    Ok(saved)
-}
-
 fn measure(
     report: &mut Report,
     runner: &mut CellRunner,
     trace: Option<&mut Trace>,
     destination: &mut Destination,
+    console: &dyn Console,
 ) -> SweepEnd {
     let bar = terminal::progress_bar("trials");
     let mut saving = true;
@@ -181,9 +117,9 @@ fn measure(
         let cell = &report.cells[cell];
         if let Some(reason) = &cell.reason {
             // The findings tell the whole story.
-            let reason = reason.split(". ").next().filter(|_| !cell.story.is_empty()).unwrap_or(reason);
+            let reason = cell.fault_title.as_ref().unwrap_or(reason);
             bar.suspend(|| {
-                terminal::warn(format_args!(
+                console.warn(format_args!(
                     "{} at {}: {}: {reason}",
                     cell.strategy,
                     cell.case,
@@ -194,48 +130,11 @@ fn measure(
         if let Err(error) = destination.save_if_due(report)
             && std::mem::take(&mut saving)
         {
-            bar.suspend(|| terminal::warn(format_args!("{error:#}; the sweep goes on, and will try again")));
+            bar.suspend(|| console.warn(format_args!("{error:#}; the sweep goes on, and will try again")));
         }
         bar.set_length(total);
         bar.set_position(done);
     });
     bar.finish_and_clear();
     ending
-}
-
-fn warn_of_untraced(trace: &Trace, report: &Report) {
-    let is_traced = |cell: &&Cell| {
-        trace.get(&(cell.case, cell.strategy.clone())).is_some_and(|tracks| !tracks.is_empty())
-    };
-    let left_out = report.cells.iter().filter(|cell| !is_traced(cell)).count();
-    if left_out > 0 {
-        terminal::warn(format_args!(
-            "the trace leaves out {}: it has only finished cells that ran on Linux threads, and at most 500 of them",
-            counted(left_out, "cell")
-        ));
-    }
-}
-
-fn warn_of_spinning(plan: &Plan, cores: usize) {
-    let threads = plan.cases().iter().map(|case| case.threads() + case.busy).max().unwrap_or(0);
-    terminal::warn_of_spinning(&plan.strategies, threads, cores);
-}
-
-fn dry_run(report: &Report, cores: usize) -> String {
-    let plan = &report.plan;
-    let mut table = Table::new(vec![Column::text(""), Column::word(""), Column::number("")]);
-    let mut cells = 0;
-    let mut total_ns = 0.0;
-    for cell in report.cells.iter().filter(|cell| !cell.is_finished(plan)) {
-        let left = 1.0 - cell.trials.len() as f64 / f64::from(plan.trials);
-        let ns = left * forecast::cell_ns(plan, &cell.case, &cell.strategy, cores);
-        table.push(vec![cell.case.to_string(), cell.strategy.clone(), duration::rounded(ns)]);
-        cells += 1;
-        total_ns += ns;
-    }
-    let work = match plan.searches() {
-        true => format!("a search in each of {}", counted(cells, "cell")),
-        false => format!("{} of {}", counted(cells, "cell"), counted(plan.trials, "trial")),
-    };
-    table.to_text() + &format!("{work}: roughly {}, judging by typical speeds\n", duration::rounded(total_ns))
 }

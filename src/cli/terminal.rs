@@ -1,51 +1,55 @@
-//! Writes to standard output and standard error, and never panics if either is closed.
+//! Where the program's output goes.
 
-use std::{
-    fmt::Display,
-    io::{self, ErrorKind, Write},
-};
+use std::io::{self, Write};
 
-use anyhow::{Context, Result};
+use croupier_core::{spec::Seed, text::counted};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::{
-    spec::Seed,
-    sweep::forecast::spins_on_too_few_cores,
-    text::{counted, printable},
-};
+use crate::{console::Console, sweep::forecast::spins_on_too_few_cores};
 
-/// Writes to standard output. A closed pipe, as with `| head`, is not an error.
-pub fn write(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut out = io::stdout().lock();
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to standard output"),
+/// The process's own streams. Unlike `print!`, it never panics if either is closed.
+pub struct Terminal;
+
+impl Console for Terminal {
+    fn out(&self) -> Box<dyn Write + Send> {
+        Box::new(io::stdout())
+    }
+
+    fn aside(&self, text: &str) {
+        let _ = io::stderr().write_all(text.as_bytes());
+    }
+
+    fn is_terminal(&self) -> bool {
+        true
     }
 }
 
-pub fn print(text: &str) -> Result<()> {
-    write(|out| out.write_all(text.as_bytes()))
+/// The same through `print!`, which is all that a test runner captures.
+pub struct TestOutput;
+
+impl Console for TestOutput {
+    fn out(&self) -> Box<dyn Write + Send> {
+        Box::new(TestOutput)
+    }
+
+    fn aside(&self, text: &str) {
+        eprint!("{text}");
+    }
 }
 
-/// Writes text that is already safe for a terminal to standard error.
-pub fn aside(text: &str) {
-    let _ = io::stderr().write_all(text.as_bytes());
+impl Write for TestOutput {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        print!("{}", String::from_utf8_lossy(bytes));
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
-pub fn note(line: impl Display) {
-    aside(&(printable(&line.to_string()) + "\n"));
-}
-
-pub fn warn(line: impl Display) {
-    note(format_args!("warning: {line}"));
-}
-
-pub fn error(line: impl Display) {
-    note(format_args!("error: {line}"));
-}
-
-pub fn announce(seed: Seed) {
-    note(format_args!("seed: {seed}"));
+pub fn announce(console: &dyn Console, seed: Seed) {
+    console.note(format_args!("seed: {seed}"));
 }
 
 /// Makes a progress bar, which is hidden unless standard error is a terminal. It has no thread of its own, so
@@ -56,9 +60,9 @@ pub fn progress_bar(unit: &str) -> ProgressBar {
         .with_style(ProgressStyle::with_template(&template).unwrap_or(ProgressStyle::default_bar()))
 }
 
-pub fn warn_of_spinning(strategies: &[String], threads: usize, cores: usize) {
+pub fn warn_of_spinning(console: &dyn Console, strategies: &[String], threads: usize, cores: usize) {
     if strategies.iter().any(|strategy| spins_on_too_few_cores(strategy, threads, cores)) {
-        warn(format_args!(
+        console.warn(format_args!(
             "`spin` never gives up a core, and {threads} threads will share {}: expect it to crawl",
             counted(cores, "core")
         ));

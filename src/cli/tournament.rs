@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
+use croupier_core::input::Roster;
 
-use super::{Exit, input, play};
-use crate::{catalog::Catalog, spec::Roster};
+use super::{Exit, Program, play};
+use crate::files;
 
-/// These are the arguments of `croupier tournament`.
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
@@ -23,8 +23,8 @@ pub struct Args {
     options: play::GameOptions,
 }
 
-pub fn run(args: Args, catalog: &Catalog) -> Result<Exit> {
-    let (source, name) = input::open(&args.roster)?;
+pub fn run(args: Args, program: &Program) -> Result<Exit> {
+    let (source, name) = files::open::source(&args.roster)?;
     let roster = Roster::read(source).map_err(|(line, cause)| anyhow!("{name}:{line}: {cause}"))?;
-    args.options.play(roster.players, roster.numbers, &roster.names(), catalog)
+    args.options.play(roster.players, roster.numbers, &roster.names(), program)
 }

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-
-use super::{Exit, input, terminal};
-use crate::{
+use croupier_core::{
     spec::limits,
     text::printable,
     verify::{self, ExpectedGame, LogError, LogErrorKind},
 };
 
-/// These are the arguments of `croupier verify`.
+use super::Exit;
+use crate::{console::Console, files};
+
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -35,7 +35,7 @@ pub struct Args {
     strict: bool,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub fn run(args: Args, console: &dyn Console) -> Result<Exit> {
     let expected = ExpectedGame { rounds: args.rounds, players: args.players, strict: args.strict };
     let mut worst = Exit::Success;
     for path in &args.logs {
@@ -45,14 +45,14 @@ pub fn run(args: Args) -> Result<Exit> {
             Err(error) if args.logs.len() > 1 => (format!("{error:#}"), Exit::BadInput),
             judged => judged?,
         };
-        terminal::print(&(printable(&verdict) + "\n"))?;
+        console.print(&(printable(&verdict) + "\n"))?;
         worst = std::cmp::max_by_key(worst, exit, |&exit| exit as u8);
     }
     Ok(worst)
 }
 
 fn judge(path: &Path, expected: ExpectedGame) -> Result<(String, Exit)> {
-    let (source, name) = input::open(path)?;
+    let (source, name) = files::open::source(path)?;
     match verify::verify(source, expected) {
         Ok(facts) => Ok((format!("{name}: legal: {facts}"), Exit::Success)),
         Err(LogError { line, kind: kind @ LogErrorKind::NotUnderstood(_) }) => bail!("{name}:{line}: {kind}"),

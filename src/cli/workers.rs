@@ -1,31 +1,16 @@
-//! Chooses where a command's trials and audits run, and lists the jobs that a worker answers.
+//! Chooses where a command's trials and audits run.
 
 use std::sync::atomic::AtomicBool;
 
-use super::terminal;
-use crate::{
-    audit::{CheckJob, ExperimentJob, FlavoursJob, PuppetsJob, ScenarioJob, StageJob, StageReportJob},
+use croupier_core::{
     catalog::Catalog,
-    trial::{ObstacleJob, TrialJob, WatchJob},
-    worker::{Handler, Workers},
+    worker::{Launch, Workers},
 };
 
-/// Every kind of job that this program answers when it is started as a worker.
-pub const JOBS: &[Handler] = &[
-    Handler::of::<ObstacleJob>(),
-    Handler::of::<CheckJob>(),
-    Handler::of::<TrialJob>(),
-    Handler::of::<WatchJob>(),
-    Handler::of::<FlavoursJob>(),
-    Handler::of::<ScenarioJob>(),
-    Handler::of::<ExperimentJob>(),
-    Handler::of::<PuppetsJob>(),
-    Handler::of::<StageJob>(),
-    Handler::of::<StageReportJob>(),
-];
+use super::Program;
+use crate::console::Console;
 
-/// `WorkerOptions` holds the option that chooses between worker processes and this process.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct WorkerOptions {
     /// Run the queues in this process, and not in workers that can be killed. One that hangs or
     /// crashes then ends the run
@@ -33,27 +18,26 @@ pub struct WorkerOptions {
     in_process: bool,
 }
 
-/// A `Program` describes the running executable: its queues, and whether starting it again would give a
-/// worker with the same ones.
-pub struct Program {
-    pub catalog: Catalog,
-    pub can_restart: bool,
-}
-
 impl WorkerOptions {
-    pub fn start<'a>(&self, program: &'a Program, interrupt: &'a AtomicBool) -> Workers<'a> {
-        if program.can_restart && !self.in_process && cfg!(unix) {
-            let cause = match Workers::start(None, interrupt) {
-                Ok((workers, _, outline)) if outline == program.catalog.outline() => return workers,
-                Ok(_) => Some("had other queues".into()),
-                Err(no_reply) => no_reply.cause(),
-            };
-            if let Some(cause) = cause {
-                terminal::warn(format_args!(
-                    "this program, started again as a worker, {cause}; so the queues run in this process, where one that hangs or crashes ends the run (--in-process asks for that)"
-                ));
+    pub fn has_processes(&self, program: &Program) -> bool {
+        program.can_restart && !self.in_process && cfg!(unix)
+    }
+
+    pub fn start<'a>(&self, program: &Program<'a>, interrupt: &'a AtomicBool) -> Workers<'a, Catalog> {
+        if self.has_processes(program) {
+            match Workers::restart(Launch::harness(None), program.catalog, interrupt) {
+                Ok(workers) => return workers,
+                Err(no_reply) => {
+                    no_reply.cause().iter().for_each(|cause| warn_of_no_worker(program.console, cause))
+                }
             }
         }
-        Workers::in_process(&program.catalog, interrupt)
+        Workers::in_process(program.catalog, interrupt)
     }
+}
+
+pub fn warn_of_no_worker(console: &dyn Console, cause: &str) {
+    console.warn(format_args!(
+        "this program, started again as a worker, {cause}; so the queues run in this process, where one that hangs or crashes ends the run (--in-process asks for that)"
+    ));
 }

@@ -1,11 +1,11 @@
 //! A passage of headings, sentences and tables is one list of blocks, which is written here in each format.
 
+use croupier_core::text::{paragraph, printable};
 use maud::{Markup, html};
 
 use super::{markdown, table::Table};
-use crate::text::{paragraph, printable};
 
-/// A `Block` is one part of a passage. Its text is stored as it is, and each writer escapes it.
+/// One part of a passage. Its text is stored as it is, and each writer escapes it.
 pub enum Block {
     Heading(String),
     /// What a reader in a hurry must see.

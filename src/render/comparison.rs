@@ -1,15 +1,14 @@
 //! This module writes the table that `compare` prints.
 
+use croupier_core::text::{counted, paragraph};
+
 use super::{
     figures::{MISSING, change, change_interval},
     table::{Column, Table},
 };
-use crate::{
-    report::{
-        Interval,
-        compare::{CellChange, ChangeOutcome, Comparison},
-    },
-    text::{counted, paragraph},
+use crate::report::{
+    Interval,
+    compare::{CellChange, ChangeOutcome, Comparison},
 };
 
 /// `baseline` is what each run's speeds were taken against, unless they are raw.

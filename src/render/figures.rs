@@ -1,13 +1,11 @@
 //! Formats a cell's figures, for all the output formats.
 
+use croupier_core::{measure::Metric, spec::duration::rounded, text::counted};
+
 use super::table::Fields;
-pub use crate::spec::list::amount;
-use crate::{
-    measure::Metric,
-    report::{Cell, Interval, Report, crossings::Crossings},
-    spec::duration::rounded,
-    text::counted,
-};
+use crate::report::{Cell, Interval, Report, crossings::Crossings};
+
+pub use croupier_core::spec::number::amount;
 
 /// This stands where a table has no figure.
 pub const MISSING: &str = "-";
@@ -133,7 +131,8 @@ pub fn doubts(report: &Report) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{measure::Latency, report::made_up::paced, spec::duration::factor};
+    use crate::report::made_up::paced;
+    use croupier_core::{measure::Latency, spec::number::factor};
 
     #[test]
     fn a_wait_that_could_hide_between_two_looks_is_given_as_a_bound() {

@@ -1,6 +1,6 @@
 //! These helpers make any text safe to put in Markdown.
 
-use crate::text::printable;
+use croupier_core::text::printable;
 
 /// A backslash before whatever could become markup, a link or a mention.
 pub fn escaped(text: &str) -> String {

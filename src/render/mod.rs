@@ -4,7 +4,9 @@
 
 mod blocks;
 pub mod comparison;
+pub mod dry_run;
 pub mod duel;
+mod export;
 pub mod figures;
 pub mod html;
 mod markdown;
@@ -14,7 +16,7 @@ pub mod table;
 
 use std::path::Path;
 
-pub use sweep::export;
+pub use export::export;
 
 /// A report can be exported in any of these formats.
 #[derive(Clone, Copy, PartialEq)]

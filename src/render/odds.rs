@@ -1,18 +1,17 @@
 //! Formats the result of `simulate`, as a table or as JSON.
 
-use serde::Serialize;
-
-use super::table::{Column, Table};
-use crate::{
+use croupier_core::{
     measure::Latency,
-    report::Interval,
-    spec::{Seed, limits::grouped},
-    stats,
+    spec::{Seed, number::grouped},
     text::paragraph,
     workload::numbers::simulate::{Results, Simulation},
 };
+use serde::Serialize;
 
-/// `Odds` is the result of a simulation. Its fields are those of the JSON.
+use super::table::{Column, Table};
+use crate::{report::Interval, stats};
+
+/// The result of a simulation. Its fields are those of the JSON.
 #[derive(Serialize)]
 pub struct Odds {
     format: &'static str,
@@ -28,7 +27,7 @@ pub struct Odds {
     length_ms: GameLengths,
 }
 
-/// `SeatOdds` says how often one seat won, and what it scored.
+/// How often one seat won, and what it scored.
 #[derive(Serialize)]
 struct SeatOdds {
     seat: usize,
@@ -37,7 +36,7 @@ struct SeatOdds {
     mean_score: f64,
 }
 
-/// `GameLengths` holds percentiles of the games' lengths, in virtual milliseconds.
+/// Percentiles of the games' lengths, in virtual milliseconds.
 #[derive(Serialize)]
 struct GameLengths {
     min: u64,

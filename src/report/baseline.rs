@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use croupier_core::workload::Case;
+
 use super::{
     Cell, Report,
     regions::{describe, placed},
 };
-use crate::workload::Case;
 
 impl Report {
     /// The plan's baseline or, where that cannot play, the first of the plan's strategies that can.

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use croupier_core::{measure::Host, text::counted};
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, Report};
-use crate::{measure::Host, text::counted, worker::Status};
+use super::{Cell, Report, status::Status};
 
 /// Trials of a cell that were played before another build took it over.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

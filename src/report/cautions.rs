@@ -1,19 +1,20 @@
 //! Writes the warnings that a report lists under "What to distrust".
 
-use super::{
-    Cell, Report,
-    crossings::Crossings,
-    load::{BackgroundLoad, busy_cells},
-    regions::describe,
-};
-use crate::{
-    catalog::label,
+use croupier_core::{
     measure::Host,
     spec::{Pin, duration::rounded},
-    stats::FEWEST_FOR_INTERVAL,
     text::{counted, listed},
     workload::{Axis, Case, Words},
 };
+
+use super::{
+    Cell, Report,
+    crossings::Crossings,
+    label::Label,
+    load::{BackgroundLoad, busy_cells},
+    regions::describe,
+};
+use crate::stats::FEWEST_FOR_INTERVAL;
 
 /// Below this fairness, the moves could all have come from half of the players.
 const UNFAIR: f64 = 0.5;
@@ -82,7 +83,7 @@ pub fn all(report: &Report) -> Vec<String> {
         format!("The clock moves in steps of {step}, so a latency of only a few steps says little.")
     });
     let has_cut_bursts = |cell: &Cell| {
-        let is_short = |games: u64| games as f64 * (cell.case.t as f64) < cell.case.items_a_slot();
+        let is_short = |games: u64| games as f64 * (cell.case.t as f64) < cell.case.items_per_slot();
         cell.case.burst > Some(1) && cell.trials.iter().any(|trial| is_short(trial.games))
     };
     caution(&has_cut_bursts, &|cells| {
@@ -91,7 +92,7 @@ pub fn all(report: &Report) -> Vec<String> {
             place(cells)
         )
     });
-    caution(&|cell| cell.has_label(label::TOO_SHORT), &|cells| {
+    caution(&|cell| cell.has_label(Label::TooShort), &|cells| {
         format!(
             "Trials were too short to show the speed or the backlog of a lasting load {}: raise --games or --timeout.",
             place(cells)
@@ -125,17 +126,19 @@ pub fn all(report: &Report) -> Vec<String> {
         false => "has no cheap len(), so the harness counted its items. Its figures include the cost of that",
     };
     for (label, meaning) in [
-        (label::REORDERS, "was not held to FIFO order, so its speed is that of an easier job"),
+        (Label::Reorders, "was not held to FIFO order, so its speed is that of an easier job"),
         (
-            label::ORDER_BY_SENDER,
+            Label::OrderBySender,
             "keeps order only for each sender. That is enough for a stream, but an easier job than one order over all senders",
         ),
-        (label::COUNTED, counter),
-        (label::LOOPED, "had no batch call to use, so it took a call for each item"),
-        (label::ROUNDED_UP, "rounds its capacity up, so it had a little more room than the others"),
-        (label::SHORT_AUDIT, "was so slow that the check for bugs before timing was cut short"),
+        (Label::Counted, counter),
+        (Label::Looped, "had no batch call to use, so it took a call for each item"),
+        (Label::RoundedUp, "rounds its capacity up, so it had a little more room than the others"),
+        (Label::ShortAudit, "was so slow that the check for bugs before timing was cut short"),
     ] {
-        caution(&|cell| cell.has_label(label), &|cells| format!("The queue of {} {meaning}.", names(cells)));
+        caution(&|cell| cell.labels.contains(&label), &|cells| {
+            format!("The queue of {} {meaning}.", names(cells))
+        });
     }
     cautions.extend(widest_swing(report).map(|(low, high)| {
         format!(
@@ -186,9 +189,12 @@ mod tests {
 
     #[test]
     fn a_queue_that_was_not_held_to_the_capacity_by_itself_is_named() {
-        let labelled = |name, label: &str| super::Cell { labels: vec![label.into()], ..paced(name, 50, 0.1) };
-        let said =
-            report(vec![labelled("seg/spin", "counted"), labelled("mine/spin", "rounded-up")]).warnings;
+        let labelled = |name, label| super::Cell { labels: vec![label], ..paced(name, 50, 0.1) };
+        let said = report(vec![
+            labelled("seg/spin", super::Label::Counted),
+            labelled("mine/spin", super::Label::RoundedUp),
+        ])
+        .warnings;
         assert!(
             said[0].contains("seg/spin was held to the capacity") && said[1].contains("mine/spin rounds")
         );

@@ -13,7 +13,7 @@ pub fn are_alike(one: u64, other: u64) -> bool {
     one.max(other) <= one.min(other).saturating_mul(ALIKE)
 }
 
-/// `Crossings` holds the crossing times that some cells' trials recorded, lowest first.
+/// The crossing times that some cells' trials recorded, lowest first.
 pub struct Crossings(Vec<u64>);
 
 impl Crossings {

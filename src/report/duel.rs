@@ -3,22 +3,20 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
+use croupier_core::{measure::Host, text::listed};
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, Interval, Unplayable, load::BackgroundLoad, paired::Figure, validation};
+use super::{Cell, Interval, Unplayable, load::BackgroundLoad, paired::Figure, status::Status, validation};
 use crate::{
-    measure::Host,
     report::Plan,
     stats::{self, ALPHA},
-    text::listed,
-    worker::Status,
 };
 
 pub const FORMAT: &str = "croupier-duel";
 /// The tightest gate that was shown to hold against unrelated edits, by `scripts/calibrate-layout.sh`.
 const LEAST_TOLERANCE: f64 = 0.05;
 
-/// A `Duel` is the saved report of a duel. Every summary and verdict can be worked out again from its trials.
+/// The saved report of a duel. Every summary and verdict can be worked out again from its trials.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Duel {
     pub format: String,
@@ -42,7 +40,7 @@ pub struct Duel {
     pub cells: Vec<CellPair>,
 }
 
-/// A `CellPair` is one strategy in one case, in both builds. Their trials were played in pairs, one from
+/// One strategy in one case, in both builds. Their trials were played in pairs, one from
 /// each.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CellPair {
@@ -58,7 +56,7 @@ pub struct CellPair {
     pub outcome: CellVerdict,
 }
 
-/// A `CellVerdict` says whether one cell of a duel got slower by more than the tolerance.
+/// Whether one cell of a duel got slower by more than the tolerance.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum CellVerdict {
@@ -72,7 +70,7 @@ pub enum CellVerdict {
     FailedBefore,
 }
 
-/// A `DuelVerdict` is the verdict on a whole duel, which fails if any cell regressed or broke.
+/// The verdict on a whole duel, which fails if any cell regressed or broke.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum DuelVerdict {

@@ -1,7 +1,8 @@
 //! Decides whether a trial kept up with its rate: whether its backlog would stay level however long the load went on.
 
+use croupier_core::{trial::Trial, workload::Case};
+
 use super::Cell;
-use crate::{trial::Trial, workload::Case};
 
 /// Lateness rises and falls with each batch and each burst. A trend shows only over this many of those cycles.
 pub const FEWEST_CYCLES: f64 = 16.0;
@@ -64,13 +65,11 @@ impl Cell {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{
-        catalog::label::{SATURATED, TOO_SHORT},
-        report::made_up::{paced, report},
-    };
+    use crate::report::Label;
+    use crate::report::made_up::{paced, report};
 
     /// The labels of eight trials at 200k a second, of which some have a backlog that grows.
-    fn labels(change: fn(&mut Case), games: u64, growing_trials: usize, growth_ns: i64) -> Vec<String> {
+    fn labels(change: fn(&mut Case), games: u64, growing_trials: usize, growth_ns: i64) -> Vec<Label> {
         let mut cell = paced("array/spin", 50, 0.1);
         change(&mut cell.case);
         for (index, trial) in cell.trials.iter_mut().enumerate() {
@@ -84,14 +83,18 @@ mod tests {
 
     #[test]
     fn a_backlog_that_grows_is_saturation_though_every_send_was_on_time() {
-        assert_eq!(labels(|_| {}, 80, 7, 400_000), [SATURATED], "2% too many items, over half of 40 ms");
+        assert_eq!(
+            labels(|_| {}, 80, 7, 400_000),
+            [Label::Saturated],
+            "2% too many items, over half of 40 ms"
+        );
         assert!(labels(|_| {}, 80, 8, 100_000).is_empty() && labels(|_| {}, 80, 4, 9_000_000).is_empty());
     }
 
     #[test]
     fn a_rate_beyond_the_work_is_saturation_however_short_the_trial() {
         let flushing = |case: &mut Case| (case.batch, case.flush) = (999, "5ms".parse().unwrap());
-        assert_eq!(labels(flushing, 1, 0, 0), [SATURATED, TOO_SHORT]);
+        assert_eq!(labels(flushing, 1, 0, 0), [Label::Saturated, Label::TooShort]);
     }
 
     #[test]
@@ -99,8 +102,8 @@ mod tests {
         let flushing = |case: &mut Case| (case.batch, case.flush) = (1_000, "4ms".parse().unwrap());
         let bursting = |case: &mut Case| case.burst = Some(100);
         for cycle_of_4_ms in [flushing, bursting] {
-            assert_eq!(labels(cycle_of_4_ms, 32, 8, 2_000_000), [TOO_SHORT]);
-            assert_eq!(labels(cycle_of_4_ms, 200, 8, 2_000_000), [SATURATED]);
+            assert_eq!(labels(cycle_of_4_ms, 32, 8, 2_000_000), [Label::TooShort]);
+            assert_eq!(labels(cycle_of_4_ms, 200, 8, 2_000_000), [Label::Saturated]);
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Decides whether the machine was busy with other work, from the load that trials recorded.
 
+use croupier_core::{os::TICK_NS, text::listed};
+
 use super::Cell;
-use crate::{measure::TICK_NS, text::listed};
 
 /// Other programs may take this share of the CPUs before the machine counts as busy.
 const QUIET_SHARE: f64 = 0.1;
@@ -17,7 +18,7 @@ const ROUNDING_NS: f64 = 2.0 * TICK_NS as f64;
 /// Two busy runs are alike if the lighter bore this much of the other's load.
 const ALIKE: f64 = 0.75;
 
-/// A `BackgroundLoad` says how many CPUs went to other programs, a hypervisor and a quota during some trials.
+/// How many CPUs went to other programs, a hypervisor and a quota during some trials.
 #[derive(Clone, Copy)]
 pub struct BackgroundLoad {
     others: f64,
@@ -105,10 +106,8 @@ pub fn busy_cells(cells: &[Cell]) -> Vec<&Cell> {
 
 #[cfg(test)]
 mod tests {
-    use crate::{
-        measure::Load,
-        report::made_up::{case, cell, load, loaded, report},
-    };
+    use crate::report::made_up::{case, cell, load, loaded, report};
+    use croupier_core::measure::Load;
 
     fn warning(trials: usize, load: Load) -> String {
         let warnings = report(vec![loaded(cell(case(4), "array/spin", &vec![1.0; trials]), load)]).warnings;

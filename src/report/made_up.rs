@@ -1,15 +1,18 @@
 //! Builds reports with chosen figures, for tests that must not depend on a clock.
 
-use super::{Cell, Report, Unplayable};
-use crate::{
-    catalog::{Description, Package, Recipe},
+use croupier_core::{
     measure::{Host, Load},
-    report::Plan,
     spec::{Pin, Seed, Work},
     strategy::name::queue_of,
     trial::Trial,
     workload::{Case, Game},
 };
+
+use super::{
+    Cell, Report, Unplayable,
+    description::{Description, Package, Recipe},
+};
+use crate::report::Plan;
 
 pub fn case(n: usize) -> Case {
     Case::new(Game::default(), n, 100)
@@ -30,7 +33,7 @@ pub fn cell(case: Case, strategy: &str, speeds: &[f64]) -> Cell {
 }
 
 pub fn stream(rate: Option<u64>) -> Case {
-    let case = Case::new("stream".parse().unwrap(), 1, 100);
+    let case = Case::new(Game::STREAM, 1, 100);
     Case { rate, senders: Some(8), capacity: Some(Some(1_024)), ..case }
 }
 

@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use anyhow::{Context, Result, anyhow, bail};
+use croupier_core::{spec::Shard, text::listed, workload::Case};
+
 use super::{Cell, Report};
-use crate::{report::Plan, spec::Shard, text::listed, workload::Case};
+use crate::report::Plan;
 
 const MOST_CASES_NAMED: usize = 20;
 
 /// Joins `parts`, each given with its file name. Also returns a sentence on each shard or case that is
 /// missing or unfinished. A part may itself be an incomplete merge.
-pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), String> {
+pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>)> {
     let whole = |part: &Report| Plan { shard: None, ..part.plan.clone() };
-    let (first_name, first) = parts.first().ok_or("name at least one report")?;
+    let (first_name, first) = parts.first().context("name at least one report")?;
     let first_name = first_name.clone();
     let mut joined = Report {
         hosts: Vec::new(),
@@ -26,33 +29,28 @@ pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>), Stri
     for (place, (name, mut part)) in parts.into_iter().enumerate() {
         let differences = joined.plan.differences(&whole(&part));
         if !differences.is_empty() {
-            return Err(format!(
+            bail!(
                 "{first_name} and {name} are from different sweeps: they differ in {}",
                 differences.join(", ")
-            ));
+            );
         }
         if let Some((shard, count)) = part.plan.shard.zip(count) {
             if shard.count != count {
-                return Err(format!(
+                bail!(
                     "{name} is shard {shard}, from a different split than the others, which are of {count}"
-                ));
+                );
             }
             if let Some(other) = shards.insert(shard.index, name.clone()) {
-                return Err(format!(
-                    "{other} and {name} overlap: both are shard {shard}; give each shard once"
-                ));
+                bail!("{other} and {name} overlap: both are shard {shard}; give each shard once");
             }
         }
-        part.lay_out().map_err(|cause| format!("{name}: {cause}"))?;
+        part.lay_out().map_err(|cause| anyhow!("{name}: {cause}"))?;
         gaps.extend(unfinished(&name, &part));
         for mut cell in part.cells.into_iter().filter(|cell| cell.has_started()) {
             let (owner, other) =
                 owners.entry(joined.plan.case_of(cell.case)).or_insert_with(|| (place, name.clone()));
             if *owner != place {
-                return Err(format!(
-                    "{other} and {name} overlap: both hold {}; give each case once",
-                    cell.case
-                ));
+                bail!("{other} and {name} overlap: both hold {}; give each case once", cell.case);
             }
             cell.shift_hosts(joined.hosts.len());
             joined.cells.push(cell);

@@ -2,19 +2,19 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use anyhow::{Result, bail};
+use croupier_core::{
+    measure::{Host, Latency, Metric},
+    trial::Trial,
+    workload::{Case, Game},
+};
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{
-    catalog::Description,
-    measure::{Host, Latency, Metric},
-    report::{
-        Plan, Why,
-        builds::EarlierBuild,
-        search::{MaxRate, NextStep},
-    },
-    trial::Trial,
-    worker::Status,
-    workload::{Case, Game},
+use super::{description::Description, label::Label, status::Status};
+use crate::report::{
+    Plan, Why,
+    builds::EarlierBuild,
+    search::{MaxRate, NextStep},
 };
 
 pub const FORMAT: &str = "croupier-sweep";
@@ -85,7 +85,11 @@ pub struct Cell {
     /// The same, laid out in lines, where the audit before timing found the fault.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub story: Vec<String>,
-    pub labels: Vec<String>,
+    /// That fault in a few words, for a warning while the sweep runs.
+    #[serde(skip)]
+    pub fault_title: Option<String>,
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
+    pub labels: Vec<Label>,
     pub trials: Vec<Trial>,
     pub moves_per_second: Option<Interval>,
     pub numbers_per_second: Option<Interval>,
@@ -188,7 +192,7 @@ impl Report {
     /// Gives the report a cell for each playable strategy and case of the plan, in the plan's order, and
     /// keeps the cells that it has. In a search, that cell has no rate and stands before its probes. Fails on a
     /// cell that is not in the plan.
-    pub fn lay_out(&mut self) -> Result<(), String> {
+    pub fn lay_out(&mut self) -> Result<()> {
         self.plan.check_limits()?;
         let mut saved: HashMap<_, Vec<_>> = HashMap::new();
         for cell in self.cells.drain(..) {
@@ -212,7 +216,7 @@ impl Report {
         saved
             .into_keys()
             .min()
-            .map_or(Ok(()), |(case, name)| Err(format!("the cell {name} at {case} is not in its plan")))
+            .map_or(Ok(()), |(case, name)| bail!("the cell {name} at {case} is not in its plan"))
     }
 
     /// Ends what `lay_out` began: it drops the cells that never ran, and brings the summaries up to date.
@@ -265,6 +269,7 @@ impl Cell {
             status: Status::Ok,
             reason: None,
             story: Vec::new(),
+            fault_title: None,
             labels: Vec::new(),
             trials: Vec::new(),
             moves_per_second: None,
@@ -298,8 +303,8 @@ impl Cell {
         self.trials.binary_search_by_key(&repetition, |trial| trial.repetition)
     }
 
-    pub fn has_label(&self, label: &str) -> bool {
-        self.labels.iter().any(|known| known == label)
+    pub fn has_label(&self, label: Label) -> bool {
+        self.labels.contains(&label)
     }
 
     pub fn fail(&mut self, status: Status, reason: String) {

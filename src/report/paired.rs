@@ -2,15 +2,17 @@
 
 use std::collections::HashMap;
 
+use croupier_core::{measure::Metric, trial::Trial};
+
 use super::{Cell, CostRatio, CostVerdict, Interval, Ratio, Verdict};
-use crate::{measure::Metric, stats, trial::Trial};
+use crate::stats;
 
 /// A verdict needs its whole interval beyond this factor, either way.
 const MARGIN: f64 = 1.03;
 /// A ratio without a verdict is a tie only if its whole interval is within this factor, either way.
 pub const TIE: f64 = 1.15;
 
-/// A `Figure` is a quantity on which trials are compared.
+/// A quantity on which trials are compared.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Figure {
     Speed,

@@ -1,16 +1,14 @@
 //! Defines a sweep's plan, which holds its options and expands them into cases.
 
-use serde::{Deserialize, Serialize};
-
-use crate::{
+use anyhow::{Result, bail};
+use croupier_core::{
     spec::{
-        Flush, Pin, Seed, Shard, Size, Work, duration,
-        limits::{self, grouped},
-        list::short,
+        Flush, Pin, Seed, Shard, Size, Work, duration, limits,
+        number::{grouped, short},
     },
-    text::shell_quoted,
     workload::{Axis, Case, Game},
 };
+use serde::{Deserialize, Serialize};
 
 /// Every option of a sweep: enough to run it again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,32 +71,32 @@ impl Plan {
     }
 
     /// Refuses a plan beyond the limits. Call it before `cases`.
-    pub fn check_limits(&self) -> Result<(), String> {
+    pub fn check_limits(&self) -> Result<()> {
         let axes = self.axes().map(|(_, values)| values.len().max(1));
         let cells =
             axes.iter().fold(self.strategies.len() as u64, |cells, &len| cells.saturating_mul(len as u64));
         if cells > limits::CELLS {
-            return Err(format!(
+            bail!(
                 "the sweep has {} cells, over the limit of {}; shorten its lists or split it into several sweeps",
                 grouped(cells),
                 grouped(limits::CELLS)
-            ));
+            );
         }
         if self.burst.iter().any(|&burst| burst > 1)
             && self.rate.iter().all(Option::is_none)
             && !self.searches()
         {
-            return Err("--burst shapes a schedule, and there is none; add --rate".into());
+            bail!("--burst shapes a schedule, and there is none; add --rate");
         }
         for case in self.every_case() {
             (self.game.check)(&case.at_rate(case.rate.or(self.p99_ns.and(Some(1)))))?;
             let threads = case.threads().saturating_add(case.busy) as u64;
             if threads > limits::THREADS {
-                return Err(format!(
+                bail!(
                     "{case} needs {} threads at once, over the limit of {}; lower -n or --tables",
                     grouped(threads),
                     grouped(limits::THREADS)
-                ));
+                );
             }
         }
         Ok(())
@@ -194,7 +192,7 @@ impl Plan {
         let typed = |(option, value): (&str, Option<String>)| {
             let value = value?;
             let gap = if value.starts_with('-') { '=' } else { ' ' };
-            Some(format!(" {option}{gap}{}", shell_quoted(&value)))
+            Some(format!(" {option}{gap}{}", shell_words::quote(&value)))
         };
         "croupier sweep".to_owned() + &self.options().into_iter().filter_map(typed).collect::<String>()
     }

@@ -3,6 +3,10 @@
 use std::io::Read;
 
 use anyhow::{Error, Result, anyhow, bail, ensure};
+use croupier_core::{
+    input::{decoded, lenient_utf8},
+    spec::limits::REPORT_BYTES,
+};
 use serde::Deserialize;
 use serde_json::error::Category;
 
@@ -10,10 +14,6 @@ use super::{
     FORMAT, Report, VERSION,
     duel::{self, Duel},
     json_path, validation,
-};
-use crate::{
-    spec::limits::REPORT_BYTES,
-    text::{decoded, lenient_utf8},
 };
 
 const TOO_LARGE: &str = "it is over the limit of 1 GiB";
@@ -46,7 +46,7 @@ struct FormatAndVersion {
 /// `size` is that of the file, or 0 if it is not known.
 pub fn read(source: impl Read, size: u64) -> Result<SavedReport> {
     ensure!(size <= REPORT_BYTES, TOO_LARGE);
-    let mut source = decoded(source)?.take(REPORT_BYTES + 1);
+    let mut source = decoded(source).take(REPORT_BYTES + 1);
     let mut bytes = Vec::new();
     source.by_ref().take(FIRST_BYTES).read_to_end(&mut bytes)?;
     check_beginning(&lenient_utf8(&bytes))?;
@@ -57,6 +57,10 @@ pub fn read(source: impl Read, size: u64) -> Result<SavedReport> {
 
 /// Fails if no report could begin with this text.
 fn check_beginning(text: &str) -> Result<()> {
+    ensure!(
+        !text.starts_with("{\0") && !text.starts_with("\0{"),
+        "it is UTF-16 with no byte-order mark; save it as UTF-8"
+    );
     // A number that is cut off after one of these would count as bad syntax, and not as cut short.
     let text = text.trim_end_matches(['-', '+', '.', 'e', 'E']);
     match serde_json::from_str::<FormatAndVersion>(text) {

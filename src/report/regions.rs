@@ -1,6 +1,6 @@
 //! Names cases in a few words, such as "at N = 2 and 4" or "from 2us of work on".
 
-use crate::{
+use croupier_core::{
     text::{counted, listed},
     workload::{Axis, Case},
 };
@@ -76,7 +76,8 @@ fn axis_phrase(axis: Axis, chosen: &[Case], all: &[Case]) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{report::made_up::case, spec::Work};
+    use crate::report::made_up::case;
+    use croupier_core::spec::Work;
 
     fn described(chosen: impl Fn(usize, u64) -> bool) -> String {
         let at = |n, us: u64| Case {

@@ -2,10 +2,11 @@
 
 use std::{fs, sync::atomic::AtomicBool};
 
+use croupier_core::{catalog::Catalog, measure::Host, worker::Workers};
 use serde_json::Value;
 
 use super::{Cell, Report, SavedReport, made_up, read};
-use crate::{catalog::Catalog, measure::Host, report::Plan, sweep, worker::Workers};
+use crate::{report::Plan, sweep};
 
 const SCHEMA: &str = "docs/report.schema.json";
 // Never regenerate these three: every release must open what earlier ones saved.

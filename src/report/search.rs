@@ -4,17 +4,19 @@
 
 use std::collections::HashMap;
 
+use croupier_core::{measure::Metric, spec::limits, trial::Trial, workload::Case};
 use serde::{Deserialize, Serialize};
 
 use super::{
     Cell, Report,
     keeping_up::{Trend, trend},
+    status::Status,
 };
-use crate::{measure::Metric, spec::limits, stats::median, trial::Trial, worker::Status, workload::Case};
+use crate::stats::median;
 
 /// Rates are the rungs of one ladder, so that strategies meet the same ones. With this many to a power of ten, and
 /// three digits each, a rung is at most 5% above the last.
-const RUNGS_A_DECADE: i32 = 56;
+const RATES_PER_DECADE: i32 = 56;
 /// A probe has trials until those of one outcome lead by so many. The two that bound the answer must be surer.
 const LEAD: usize = 2;
 const LEAD_AT_THE_END: usize = 3;
@@ -37,7 +39,7 @@ pub struct MaxRate {
     pub failed: Option<u64>,
 }
 
-/// A `Probe` is one cell of a search, with its trials judged.
+/// One cell of a search, with its trials judged.
 #[derive(Clone, Copy)]
 pub struct Probe<'a> {
     pub cell: &'a Cell,
@@ -103,7 +105,7 @@ impl<'a> Probe<'a> {
     }
 }
 
-/// A `Search` is one strategy's search in one case.
+/// One strategy's search in one case.
 pub struct Search<'a> {
     /// It has no rate.
     pub case: Case,
@@ -115,7 +117,7 @@ pub struct Search<'a> {
     most_trials: usize,
 }
 
-/// A `NextStep` says what a search needs.
+/// What a search needs.
 #[derive(Debug, PartialEq)]
 pub enum NextStep {
     /// A first probe, near the strategy's full speed.
@@ -227,10 +229,10 @@ impl<'a> Search<'a> {
 pub fn rung_at_most(rate: f64) -> u64 {
     let rung = |step: i32| {
         let digits =
-            (100.0 * 10f64.powf(f64::from(step % RUNGS_A_DECADE) / f64::from(RUNGS_A_DECADE))).round();
-        (digits * 10f64.powi(step / RUNGS_A_DECADE) / 100.0).round() as u64
+            (100.0 * 10f64.powf(f64::from(step % RATES_PER_DECADE) / f64::from(RATES_PER_DECADE))).round();
+        (digits * 10f64.powi(step / RATES_PER_DECADE) / 100.0).round() as u64
     };
-    let near = (rate.clamp(1.0, limits::RATE as f64).log10() * f64::from(RUNGS_A_DECADE)) as i32;
+    let near = (rate.clamp(1.0, limits::RATE as f64).log10() * f64::from(RATES_PER_DECADE)) as i32;
     (0..=near + 1).rev().map(rung).find(|&rung| rung as f64 <= rate).unwrap_or(1)
 }
 

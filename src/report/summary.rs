@@ -1,16 +1,15 @@
 //! Works out each cell's estimates and verdicts from its trials and histograms.
 
+use croupier_core::trial::Trial;
+
 use super::{
     Cell, Interval, Report, cautions,
+    label::Label,
     paired::{Figure, cost_ratio, ratio},
     search::Search,
+    status::Status,
 };
-use crate::{
-    catalog::label,
-    stats::{self, Estimate},
-    trial::Trial,
-    worker::Status,
-};
+use crate::stats::{self, Estimate};
 
 /// Beyond this share of uncontended stretches, senders and receivers mostly ran one after the other.
 const MOST_UNCONTENDED: f64 = 0.5;
@@ -108,10 +107,10 @@ impl Cell {
         let indices = self.sound_trials().iter().filter_map(|trial| stats::fairness(&trial.moves_by_player));
         self.fairness = stats::median(indices.collect());
         for (label, applies) in
-            [(label::SATURATED, self.is_saturated()), (label::TOO_SHORT, self.is_too_short())]
+            [(Label::Saturated, self.is_saturated()), (Label::TooShort, self.is_too_short())]
         {
-            self.labels.retain(|known| known != label);
-            self.labels.extend(applies.then(|| label.into()));
+            self.labels.retain(|known| *known != label);
+            self.labels.extend(applies.then_some(label));
         }
     }
 }

@@ -3,15 +3,16 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Error, Result, bail, ensure};
-
-use super::{Cell, CostRatio, CostVerdict, Interval, Ratio, Report, Verdict, Why, paired::Figure};
-use crate::{
-    stats,
+use croupier_core::{
     text::listed,
     trial::Trial,
-    worker::Status,
     workload::{Axis, Case},
 };
+
+use super::{
+    Cell, CostRatio, CostVerdict, Interval, Ratio, Report, Verdict, Why, paired::Figure, status::Status,
+};
+use crate::stats;
 
 pub const DAMAGED: &str = "The file was edited or damaged";
 /// Figures may be off by this factor, from rounding here or in tools that rewrite JSON.
@@ -93,9 +94,7 @@ pub fn check_cell(cell: &Cell, hosts: usize) -> Result<()> {
         );
     }
     cell.why.as_ref().map_or(Ok(()), Why::check).map_err(Error::msg)?;
-    cell.latency_ns.iter().try_for_each(|(name, latency)| {
-        latency.check().map_err(|cause| Error::msg(format!("{name}: {cause}")))
-    })
+    cell.latency_ns.iter().try_for_each(|(name, latency)| latency.check().context(name.clone()))
 }
 
 fn check_trial(trial: &Trial) -> Result<()> {

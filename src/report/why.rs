@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{Result, bail};
+use croupier_core::{
+    clock::ThreadTime,
+    measure::{Latency, Metric, WaitsByCause, timeline::Timeline},
+    trial::Trial,
+};
 use serde::{Deserialize, Serialize};
 
 use super::Cell;
-use crate::{
-    measure::{Latency, Metric, ThreadTime, WaitsByCause, timeline::Timeline},
-    trial::Trial,
-};
 
 /// The tail is the slowest one wait in this many.
 const ONE_IN: u64 = 100;
@@ -111,7 +113,7 @@ impl Why {
     }
 
     /// Refuses shares that no sweep could have saved.
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<()> {
         let time =
             self.time.map(|time| [time.user, time.kernel, time.running, Some(time.ready), Some(time.asleep)]);
         let time = time.map(|shares| shares.into_iter().flatten().collect());
@@ -121,7 +123,7 @@ impl Why {
         };
         match [("time", time), ("tail", tail)].into_iter().find(|(_, shares)| !shares.iter().all(are_shares))
         {
-            Some((name, _)) => Err(format!("the shares of `why.{name}` are negative, or do not sum to 1")),
+            Some((name, _)) => bail!("the shares of `why.{name}` are negative, or do not sum to 1"),
             None => Ok(()),
         }
     }
@@ -212,10 +214,8 @@ impl Cell {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{
-        measure::empty_histogram,
-        report::made_up::{case, cell, report},
-    };
+    use crate::report::made_up::{case, cell, report};
+    use croupier_core::measure::empty_histogram;
 
     #[test]
     fn the_tail_is_the_slowest_hundredth_and_a_length_at_its_edge_counts_in_proportion() {

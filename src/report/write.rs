@@ -2,9 +2,8 @@
 
 use std::io::{self, Write};
 
+use croupier_core::text::controls_a_terminal;
 use serde::Serialize;
-
-use crate::text::steers;
 
 /// Writes one line of JSON in which no character can steer a terminal.
 pub fn write_json(report: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
@@ -14,7 +13,9 @@ pub fn write_json(report: &impl Serialize, out: &mut dyn Write) -> io::Result<()
 
 /// In compact JSON such a character can only be inside a string, where its escape reads back the same.
 fn write_escaped(mut json: &str, out: &mut dyn Write) -> io::Result<()> {
-    while let Some((at, character)) = json.char_indices().find(|&(_, character)| steers(character)) {
+    while let Some((at, character)) =
+        json.char_indices().find(|&(_, character)| controls_a_terminal(character))
+    {
         write!(out, "{}\\u{:04x}", &json[..at], u32::from(character))?;
         json = &json[at + character.len_utf8()..];
     }

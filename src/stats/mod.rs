@@ -17,7 +17,7 @@ pub const FEWEST_FOR_INTERVAL: usize = 6;
 /// Up to this many values a rank distribution is counted exactly; beyond, it is close to normal.
 const MOST_FOR_EXACT: usize = 50;
 
-/// An `Estimate` is a value with its confidence interval, if there were enough data for one.
+/// A value with its confidence interval, if there were enough data for one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
     pub value: f64,

@@ -2,7 +2,7 @@
 
 use super::Estimate;
 
-/// `PairwiseSums` stands for all the sums `left[i] + right[j]` of two sorted lists.
+/// All the sums `left[i] + right[j]` of two sorted lists.
 pub struct PairwiseSums<'a> {
     pub left: &'a [f64],
     pub right: &'a [f64],
@@ -56,7 +56,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::seeded_cases(256))]
+        #![proptest_config(croupier_core::seeded_cases(256))]
 
         #[test]
         fn agrees_with_sorting_every_sum(mut values in prop::collection::vec(-9.0..9.0f64, 1..12), triangular: bool) {

@@ -29,7 +29,7 @@ fn evidence(count: usize) -> impl Iterator<Item = f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::spec::{Dice, Seed};
+    use croupier_core::spec::{Dice, Seed};
 
     #[test]
     fn values_all_on_one_side_give_the_known_evidence() {

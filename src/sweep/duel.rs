@@ -2,6 +2,17 @@
 
 use std::time::{Duration, Instant};
 
+use anyhow::{Result, bail};
+use croupier_core::{
+    spec::{
+        Dice,
+        duration::{rounded, spell},
+    },
+    text::counted,
+    trial::{Trial, TrialPlan},
+    worker::{Failure, JobError},
+};
+
 use super::{
     CellRunner, cell_spec,
     forecast::least_trial_ns,
@@ -10,35 +21,28 @@ use super::{
 };
 use crate::{
     report::{
-        Plan,
+        Plan, Status,
         duel::{CellPair, CellVerdict, Duel, DuelVerdict},
     },
-    spec::{
-        Dice,
-        duration::{rounded, spell},
-    },
     stats::FEWEST_FOR_INTERVAL,
-    text::counted,
-    trial::{Trial, TrialPlan},
-    worker::{JobError, Status},
 };
 
 /// The workers play for at least this many times as long as they took to start.
 const PLAY_OVER_START: u32 = 4;
 
 /// Refuses a duel whose schedules or sleeps leave no time for a result within `limit_ns`.
-pub fn check_time(duel: &Duel, limit_ns: u64) -> Result<(), String> {
+pub fn check_time(duel: &Duel, limit_ns: u64) -> Result<()> {
     let pairs = if duel.tolerance.is_some() { FEWEST_FOR_INTERVAL } else { 1 };
     let round_ns: f64 = duel.cells.iter().map(|pair| 2.0 * least_trial_ns(&duel.plan, &pair.old.case)).sum();
     if pairs as f64 * round_ns <= limit_ns as f64 {
         return Ok(());
     }
-    Err(format!(
+    bail!(
         "a result needs {} of trials in each cell, whose schedules or sleeps alone take {}, and --for allows {}; raise --for, or lower -t",
         counted(pairs, "pair"),
         rounded(pairs as f64 * round_ns),
         spell(limit_ns)
-    ))
+    )
 }
 
 /// Plays until the verdict is in, or until one more pair might not end by `deadline`. `sides` are the
@@ -117,8 +121,8 @@ fn on_both<T>(
     for side in [first, 1 - first] {
         match job(&mut sides[side]) {
             Ok(result) => done[side] = Some(result),
-            Err(JobError::Queue { status, reason, .. }) => {
-                [&mut pair.old, &mut pair.new][side].fail(status, reason);
+            Err(JobError::Queue { failure, reason, .. }) => {
+                [&mut pair.old, &mut pair.new][side].fail(failure.into(), reason);
                 return Ok(None);
             }
             Err(other) => return Err(other),
@@ -171,7 +175,7 @@ fn play_pair(
     let play = |runner: &mut CellRunner| {
         let timeout = planned.timeout.min(turn.deadline.saturating_duration_since(Instant::now()));
         match runner.trial(&spec, &TrialPlan { timeout, ..planned }) {
-            Err(JobError::Queue { status: Status::TimedOut, .. }) if timeout < planned.timeout => Ok(None),
+            Err(JobError::Queue { failure: Failure::TimedOut, .. }) if timeout < planned.timeout => Ok(None),
             played => played.map(|measured| Some(Trial { repetition, sample, ..measured.trial })),
         }
     };

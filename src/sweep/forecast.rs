@@ -1,13 +1,8 @@
 //! Estimates the time and memory that a plan will take, before anything runs.
 
-use super::{
-    length::{fewest_games, probe_ns},
-    probes::{FIRST_SHARE, probe_games, usual_trials},
-    warm_up::{LONGEST_WARM_UP, TRIAL_LENGTH, scheduled_games},
-};
-use crate::{
-    measure::os,
-    report::Plan,
+use anyhow::{Result, anyhow, bail};
+use croupier_core::{
+    os,
     spec::{Pin, Size, Work, duration},
     strategy::{
         name::WaitKind,
@@ -16,19 +11,26 @@ use crate::{
     workload::{Case, Cost},
 };
 
+use super::{
+    length::{fewest_games, probe_ns},
+    probes::{FIRST_SHARE, probe_games, usual_trials},
+    warm_up::{LONGEST_WARM_UP, TRIAL_LENGTH, scheduled_games},
+};
+use crate::report::Plan;
+
 /// Returns the least time that a game can take, however fast the queue, because of its work or its rate.
 fn paced_ns(case: &Case) -> f64 {
     case.least_game_ns().max(case.gap_ns().unwrap_or(0.0) * case.t as f64)
 }
 
-fn games_a_table(plan: &Plan, case: &Case) -> f64 {
+fn games_per_table(plan: &Plan, case: &Case) -> f64 {
     plan.games.unwrap_or(1).div_ceil(case.tables as u64) as f64
 }
 
 /// Returns the least time that a trial can take, however fast the queue.
 pub fn least_trial_ns(plan: &Plan, case: &Case) -> f64 {
     let games = plan.games.or(scheduled_games(case)).unwrap_or(1).next_multiple_of(case.tables as u64);
-    case.schedule_ns(games).unwrap_or(0.0).max(case.least_game_ns() * games_a_table(plan, case))
+    case.schedule_ns(games).unwrap_or(0.0).max(case.least_game_ns() * games_per_table(plan, case))
 }
 
 /// Returns the most memory that a trial's queues could take. Without `--games`, a backlog is little more than
@@ -41,7 +43,7 @@ fn queued_bytes(plan: &Plan, case: &Case) -> f64 {
     let piles_up = plan.games.is_none() && (case.rate.is_none() || case.exceeds_its_work());
     let games = match piles_up {
         true => fewest_games(plan, case, f64::INFINITY).div_ceil(case.tables as u64) as f64,
-        false => games_a_table(plan, case),
+        false => games_per_table(plan, case),
     };
     let sent = case.t as f64 * games;
     let lane = |capacity: Option<usize>| {
@@ -58,11 +60,11 @@ fn queued_bytes(plan: &Plan, case: &Case) -> f64 {
 }
 
 /// Refuses a plan that cannot work here.
-pub fn check(plan: &Plan) -> Result<(), String> {
+pub fn check(plan: &Plan) -> Result<()> {
     const GIB: f64 = (1u64 << 30) as f64;
     plan.check_limits()?;
     if plan.pin.iter().any(|&pin| pin != Pin::None) {
-        os::allowed_cpus().map_err(|cause| format!("{cause}; use --pin none"))?;
+        os::allowed_cpus().map_err(|cause| anyhow!("{cause}; use --pin none"))?;
     }
     let room = os::memory_bytes().map_or(4.0 * GIB, |bytes| bytes as f64 / 2.0);
     let (room, allowance) = match os::memory_limit().filter(|limit| (limit.bytes as f64) < room) {
@@ -72,7 +74,7 @@ pub fn check(plan: &Plan) -> Result<(), String> {
     for case in plan.cases() {
         let ns = least_trial_ns(plan, &case);
         if ns > plan.timeout_ns as f64 {
-            return Err(format!(
+            bail!(
                 "at {case} the {} of one trial would take about {}, over the timeout of {}; lower -t, --burst or --games, or raise --timeout",
                 if case.least_game_ns() < paced_ns(&case) {
                     "schedule"
@@ -85,13 +87,13 @@ pub fn check(plan: &Plan) -> Result<(), String> {
                 },
                 duration::rounded(ns),
                 duration::spell(plan.timeout_ns)
-            ));
+            );
         }
         if queued_bytes(plan, &case) > room {
-            return Err(format!(
+            bail!(
                 "at {case} the queue could grow to {:.1} GiB, and {allowance}; lower -t, --games, --capacity or --payload",
                 queued_bytes(plan, &case) / GIB
-            ));
+            );
         }
     }
     Ok(())
@@ -138,7 +140,7 @@ pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
     let game_ns = flood_game_ns.max(paced_ns(case));
     let fill_ns = TRIAL_LENGTH.as_nanos() as f64;
     let trial_ns = match plan.games {
-        Some(_) => game_ns * games_a_table(plan, case),
+        Some(_) => game_ns * games_per_table(plan, case),
         None => {
             fill_ns.max(game_ns * fewest_games(plan, case, full_speed).div_ceil(case.tables as u64) as f64)
         }

@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use crate::{
-    report::{Plan, keeping_up::FEWEST_CYCLES},
-    workload::Case,
-};
+use croupier_core::workload::Case;
+
+use crate::report::{Plan, keeping_up::FEWEST_CYCLES};
 
 /// A trial spans up to this many batches or bursts, so that its first and last ones count for little. Where those
 /// are slow it has as many as fit in the time, but always enough to show a trend.
@@ -20,7 +19,7 @@ pub const PROBE_NS: f64 = 200e6;
 const LONGEST_FOR_SAMPLES_NS: f64 = 500e6;
 const ITEMS_WANTED: f64 = 1_300.0;
 /// A probe's trial is this many times the latency target, so that a latency has the time to pass it.
-const TARGETS_A_PROBE: f64 = 4.0;
+const TARGETS_PER_PROBE: f64 = 4.0;
 
 fn spanning(cycle_ns: f64) -> f64 {
     (TIME_FOR_CYCLES.as_nanos() as f64).clamp(LEAST_CYCLES * cycle_ns, MOST_CYCLES * cycle_ns)
@@ -47,7 +46,7 @@ pub fn fewest_games(plan: &Plan, case: &Case, full_speed: f64) -> u64 {
 /// The length of the schedule of a probe's trial, before it is made up of whole games and bursts.
 pub fn probe_ns(plan: &Plan, probe: &Case, full_speed: f64) -> f64 {
     let for_samples_ns = ITEMS_WANTED * probe.gap_ns().unwrap_or(0.0) / probe.tables as f64;
-    let for_target_ns = TARGETS_A_PROBE * plan.p99_ns.unwrap_or(0) as f64;
+    let for_target_ns = TARGETS_PER_PROBE * plan.p99_ns.unwrap_or(0) as f64;
     let ns = for_samples_ns.clamp(PROBE_NS, LONGEST_FOR_SAMPLES_NS).max(for_target_ns);
     ns.max(cycles_ns(probe, full_speed)).min(longest_ns(plan))
 }

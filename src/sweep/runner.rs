@@ -2,21 +2,25 @@
 
 use std::collections::HashMap;
 
-use crate::{
-    audit::CheckJob,
-    strategy::{Layout, name::WaitKind},
+use croupier_core::{
+    adapter::Layout,
+    catalog::Catalog,
+    strategy::name::WaitKind,
     trial::{CellSpec, Measurements, ObstacleJob, TrialJob, TrialPlan},
     worker::{Job, JobError, Workers},
 };
 
-/// A `CellRunner` runs the jobs of cells. A hang takes seconds to detect and fails many cells alike, so the
+use super::check::CheckJob;
+use crate::report::Label;
+
+/// Runs the jobs of cells. A hang takes seconds to detect and fails many cells alike, so the
 /// runner remembers each hang or crash from before the timing, and does not wait for it again.
 pub struct CellRunner<'a> {
-    pub workers: Workers<'a>,
+    pub workers: Workers<'a, Catalog>,
     abandoned: HashMap<FailureScope, JobError>,
 }
 
-/// A `FailureScope` is the set of cells that one hang or crash would fail alike.
+/// The set of cells that one hang or crash would fail alike.
 #[derive(PartialEq, Eq, Hash)]
 enum FailureScope {
     /// Every cell of a queue that cannot even be opened.
@@ -35,7 +39,7 @@ enum FailureScope {
 }
 
 impl<'a> CellRunner<'a> {
-    pub fn new(workers: Workers<'a>) -> CellRunner<'a> {
+    pub fn new(workers: Workers<'a, Catalog>) -> CellRunner<'a> {
         CellRunner { workers, abandoned: HashMap::new() }
     }
 
@@ -45,7 +49,7 @@ impl<'a> CellRunner<'a> {
     }
 
     /// Checks the calls that the cell will time, and gives its labels.
-    pub fn check(&mut self, spec: &CellSpec) -> Result<Vec<String>, JobError> {
+    pub fn check(&mut self, spec: &CellSpec) -> Result<Vec<Label>, JobError> {
         let scope = FailureScope::Check {
             queue: spec.queue().into(),
             own_calls: WaitKind::of(&spec.strategy).filter(|wait| wait.is_the_channels_own()),
@@ -59,7 +63,11 @@ impl<'a> CellRunner<'a> {
         self.workers.run(&TrialJob(spec.clone(), *plan))
     }
 
-    fn run_unless_abandoned<J: Job>(&mut self, job: &J, scope: FailureScope) -> Result<J::Reply, JobError> {
+    fn run_unless_abandoned<J: Job<Catalog>>(
+        &mut self,
+        job: &J,
+        scope: FailureScope,
+    ) -> Result<J::Reply, JobError> {
         let whole_queue = FailureScope::Queue(job.queue().into());
         if let Some(error) = self.abandoned.get(&whole_queue).or(self.abandoned.get(&scope)) {
             return Err(error.clone());

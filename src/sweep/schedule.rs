@@ -3,25 +3,25 @@
 
 use std::{collections::HashSet, time::Duration};
 
+use croupier_core::{
+    spec::{Dice, Seed},
+    trial::{CellSpec, Measurements, Trial, TrialPlan},
+    worker::JobError,
+    workload::Case,
+};
+
 use super::{
     CellRunner, cell_spec,
     length::fewest_games,
     warm_up::{LONGEST_WARM_UP, TrialSize, corrected_size, find_size},
     watch::{Trace, Watch},
 };
-use crate::{
-    report::{Cell, Plan, Report, Why},
-    spec::{Dice, Seed},
-    trial::{CellSpec, Measurements, Trial, TrialPlan},
-    worker::{JobError, Status},
-    workload::Case,
-};
+use crate::report::{Cell, Plan, Report, Status, Why};
 
 /// These indices derive seeds from the plan's seed. They lie beyond the index of any repetition.
 const WARM_UP_STREAM: u64 = 1 << 32;
 pub const ORDER_STREAM: u64 = WARM_UP_STREAM + 1;
 
-/// A `SweepEnd` says why a sweep stopped.
 #[derive(Debug, PartialEq)]
 pub enum SweepEnd {
     Finished,
@@ -31,7 +31,7 @@ pub enum SweepEnd {
     Refused(String),
 }
 
-/// A `Progress` tells the observer how far a sweep has got.
+/// Tells the observer how far a sweep has got.
 pub struct Progress {
     /// How many trials have been played or skipped, and how many there are. A search can only estimate both.
     pub done: u64,
@@ -81,7 +81,7 @@ fn visiting_order(seed: Seed, repetition: u32, cells: &[Cell]) -> Vec<usize> {
     cases.concat()
 }
 
-/// A `Schedule` visits the cells of one plan, first to check each and then once for each repetition.
+/// Visits the cells of one plan, first to check each and then once for each repetition.
 pub(super) struct Schedule<'a, 'b> {
     pub plan: &'a Plan,
     pub runner: &'a mut CellRunner<'b>,
@@ -206,9 +206,10 @@ impl Schedule<'_, '_> {
     /// Marks the cell as failed if its queue is to blame. Returns an error if the sweep cannot go on.
     pub(super) fn record_failure(&self, cell: &mut Cell, failure: JobError) -> Result<(), SweepEnd> {
         match failure {
-            JobError::Queue { status, reason, story, abandoned } => {
-                cell.fail(status, reason);
-                cell.story = story;
+            JobError::Queue { failure, reason, story, abandoned } => {
+                let (title, lines) = story.map(|story| (story.title, story.lines)).unzip();
+                cell.fail(failure.into(), reason);
+                (cell.fault_title, cell.story) = (title, lines.unwrap_or_default());
                 if abandoned && !self.runner.workers.run_in_children() {
                     Err(SweepEnd::Abandoned)
                 } else {

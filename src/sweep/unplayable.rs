@@ -1,11 +1,9 @@
 //! Finds the cases that each strategy cannot play.
 
+use croupier_core::{worker::JobError, workload::Case};
+
 use super::{CellRunner, cell_spec};
-use crate::{
-    report::{Plan, Unplayable},
-    worker::JobError,
-    workload::Case,
-};
+use crate::report::{Plan, Unplayable};
 
 /// Tries every case of every shard, so that all the shards' reports agree. A queue that hangs or crashes here
 /// is not listed, because it fails again in its own cell and is reported there. With

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use crate::{
-    stats::median,
+use croupier_core::{
     trial::Trial,
-    worker::{JobError, Status},
+    worker::{Failure, JobError},
     workload::Case,
 };
+
+use crate::stats::median;
 
 /// A trial plays enough games to last this long, unless `--games` says how many.
 pub const TRIAL_LENGTH: Duration = Duration::from_millis(20);
@@ -26,11 +27,13 @@ const TOO_SHORT: f64 = 1.5;
 /// A trial has this many bursts from each sender, so that a backlog can show, as far as they fit in this time.
 const BURSTS_WANTED: f64 = 4.0;
 const LONGEST_FOR_BURSTS_NS: f64 = 1e9;
+/// The default of `--sample`.
 pub const DEFAULT_SAMPLE: u64 = 64;
 
-/// A `TrialSize` says how many games each trial of a cell plays, and how many events there are to sample.
+/// How many games each trial of a cell plays, and how many events there are to sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TrialSize {
+    /// Over all tables.
     pub games: u64,
     /// How many events of one game could be sampled for the p99, if that is known.
     pub events_per_game: Option<f64>,
@@ -66,7 +69,7 @@ pub fn scheduled_games(case: &Case) -> Option<u64> {
 pub fn games_for_bursts(case: &Case) -> u64 {
     let Some(slot_ns) = case.slot_ns().filter(|_| case.burst > Some(1)) else { return 1 };
     let bursts = (LONGEST_FOR_BURSTS_NS / slot_ns).floor().clamp(1.0, BURSTS_WANTED);
-    (bursts * case.items_a_slot() / case.t as f64).ceil() as u64
+    (bursts * case.items_per_slot() / case.t as f64).ceil() as u64
 }
 
 /// The games for one trial, given how many fill `TRIAL_LENGTH` and how many `events` each has.
@@ -91,7 +94,7 @@ fn time_warm_ups(
     while full_runs < 2 {
         let trial = match play(games) {
             Ok(trial) => trial,
-            Err(JobError::Queue { status: Status::TimedOut, .. }) => break,
+            Err(JobError::Queue { failure: Failure::TimedOut, .. }) => break,
             Err(failure) => return Err(failure),
         };
         let events = events_per_game(case, &trial);

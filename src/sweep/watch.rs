@@ -2,18 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use croupier_core::{
+    clock::ThreadTime,
+    measure::{WaitsByCause, timeline::Track},
+    os,
+    strategy::name::WaitKind,
+    trial::{Trial, TrialJob, TrialPlan, WatchJob, WatchedTrial},
+    worker::{Failure, JobError},
+    workload::Case,
+};
+
 use super::{
     CellRunner, cell_spec,
     warm_up::{MOST_GROWTH, TRIAL_LENGTH, games_that_fill, scheduled_games},
 };
 use crate::{
-    measure::{ThreadTime, WaitsByCause, os, timeline::Track},
     report::{Cell, Plan, Report, paired::Figure},
     stats::median,
-    strategy::name::WaitKind,
-    trial::{Trial, TrialJob, TrialPlan, WatchJob, WatchedTrial},
-    worker::{JobError, Status},
-    workload::Case,
 };
 
 /// Watched trials go on until there are this many (or as many as the timed ones), with this many waits and a timer
@@ -26,10 +31,10 @@ const MOST_TRIALS: usize = 8;
 const MOST_SPANS: usize = 500_000;
 const FEWEST_SPANS_OF_A_CELL: usize = 1_000;
 
-/// A `Trace` holds the threads' tracks in one watched trial of each cell, by the cell's case and strategy.
+/// The threads' tracks in one watched trial of each cell, by the cell's case and strategy.
 pub type Trace = BTreeMap<(Case, String), Vec<Track>>;
 
-/// A `Watch` knows which of a sweep's cells get a timeline, and collects the trace if one is wanted.
+/// Knows which of a sweep's cells get a timeline, and collects the trace if one is wanted.
 pub struct Watch<'a> {
     most_contended: Option<Case>,
     spans_of_a_cell: usize,
@@ -77,7 +82,7 @@ impl<'a> Watch<'a> {
                     .map(drop)
                     .ok_or("no wait for a move was sampled"),
                 // Watching slows a trial, so this is not held against the queue.
-                Err(JobError::Queue { status: Status::TimedOut, abandoned: false, .. }) => {
+                Err(JobError::Queue { failure: Failure::TimedOut, abandoned: false, .. }) => {
                     Err("a watched trial outlasted --timeout")
                 }
                 Err(failure) => return Err(failure),

@@ -2,10 +2,45 @@
 
 use std::{collections::BTreeMap, process::Command};
 
-use croupier::internals::{CallKind, KNOWN_FAULTS, crates, recipes};
+use croupier::internals::{CallKind, KNOWN_FAULTS, describe, recipe};
+use croupier_core::{
+    catalog::Catalog,
+    workload::{Case, Game},
+};
 use serde_json::Value;
 
 use crate::sandbox::{Sandbox, items, run};
+
+/// The recipe that the findings print for each strategy that a reader can get, in each shape that it plays.
+fn recipes() -> Vec<String> {
+    let catalog = Catalog::built_in();
+    let stream = Case::new(Game::STREAM, 1, 1);
+    let mut recipes = Vec::new();
+    for strategy in &catalog.strategies {
+        let Some(about) = describe(&catalog, &strategy.name).filter(|about| about.recipe.is_some()) else {
+            continue;
+        };
+        for (senders, n) in [(1, 1), (4, 1), (4, 4)] {
+            for capacity in [Some(16), None] {
+                let case = Case { senders: Some(senders), n, capacity: Some(capacity), ..stream };
+                if matches!(strategy.fit(&case), Ok(Ok(_))) {
+                    recipes.push(recipe(&strategy.name, &about, &[case]));
+                }
+            }
+        }
+    }
+    recipes
+}
+
+/// The name, package and version of each built-in queue that comes from a crate.
+fn crates() -> Vec<[String; 3]> {
+    let catalog = Catalog::built_in();
+    let of = |name: &String| {
+        let package = describe(&catalog, name)?.package?;
+        Some([name.clone(), package.name, package.version])
+    };
+    catalog.queues.iter().filter_map(|queue| of(&queue.name)).collect()
+}
 
 fn faults(queue: &str, options: &str) -> Vec<Value> {
     items(&run(&format!("audit {queue} --json {options}")).json()["queues"][0]["faults"]).into()

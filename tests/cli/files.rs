@@ -110,7 +110,7 @@ fn a_file_that_is_written_during_the_sweep_is_left_alone() {
         until grep -qs repetition notes.md.json; do sleep 0.05; done
         echo precious | tee notes.md >t.json; $0 report other.json -o notes.md.html
         kill -TERM $sweep; wait $sweep";
-    sandbox.shell(script).exits(130).says("notes.md was changed during the sweep");
+    sandbox.shell(script).exits(130).says("notes.md was changed during the run");
     assert_eq!([sandbox.read("notes.md"), sandbox.read("t.json")], ["precious\n"; 2]);
     assert_eq!(sandbox.read("notes.md.html"), sandbox.run("report other.json --format html").out);
 }

@@ -6,7 +6,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use croupier::{Harness, channel::*};
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, items, run};
+use crate::sandbox::{Ran, Sandbox, items, run, run_on};
 
 /// A channel of 16 slots, whatever is asked for. Each type costs the build a set of loops, so this
 /// one takes its quirk from the capacity asked for.
@@ -134,6 +134,15 @@ fn sweep(options: &str, exit: u8) -> Value {
     sweep_on(Harness::new().channel(plugin("small")), options, exit)
 }
 
+#[track_caller]
+fn refusal(options: &str) -> Ran {
+    run_on(
+        Harness::new().channel(plugin("small")),
+        ["sweep", "-o", "-"].into_iter().chain(options.split(' ')),
+    )
+    .exits(2)
+}
+
 fn each(report: &Value, pointer: &str) -> Vec<Value> {
     items(&report["cells"]).iter().map(|cell| cell.pointer(pointer).cloned().unwrap_or_default()).collect()
 }
@@ -147,7 +156,7 @@ fn a_small_channel_plays_the_shapes_that_fit_it_and_is_held_to_a_smaller_one() {
 
     let report = sweep("-n 2,8 --strategy small/park,small/recv", 0);
     assert_eq!(each(&report, "/case/n"), [2, 2]);
-    assert!(sweep("--game cards --strategy small", 2).is_null(), "a deck does not fit");
+    refusal("--game cards --strategy small").says("can play no case of this sweep: it has no capacity of 52");
 }
 
 #[test]
@@ -185,7 +194,8 @@ fn the_check_covers_the_calls_that_will_be_timed_and_no_others() {
 
 #[test]
 fn too_few_ends_is_the_adapter_s_mistake() {
-    assert!(sweep(&format!("--game stream --capacity {TOO_FEW_ENDS} --strategy small"), 2).is_null());
+    refusal(&format!("--game stream --capacity {TOO_FEW_ENDS} --strategy small"))
+        .says("give one end for each thread");
 }
 
 #[test]
@@ -203,7 +213,31 @@ fn a_plug_in_takes_the_place_only_of_a_queue_newer_than_the_first_release() {
         let report = sweep_on(Harness::new().channel(plugin(name)), &format!("-n 2 --strategy {name}"), 0);
         assert_eq!(report["strategies"][format!("{name}/adaptive")]["plugged_in"], true);
     }
-    assert_eq!(Harness::new().channel(plugin("flume")).run(["strategies"]), ExitCode::from(2));
+    run_on(Harness::new().channel(plugin("flume")), ["strategies"]).exits(2).says("`flume` is taken");
+}
+
+#[test]
+fn a_plug_in_can_say_all_that_a_built_in_queue_can() {
+    const SOURCE: Source = Source {
+        package: Some("small"),
+        version: Some("1.2.3"),
+        bounded: "small::new(CAPACITY)",
+        ..Source::CHANNEL
+    };
+    const ABOUT: About = About { summary: "a small one", progress: "blocks", source: Some(SOURCE) };
+    let harness =
+        || Harness::new().channel(plugin("small").ordered_by_sender().already_audited().about(&ABOUT));
+    let report = sweep_on(harness(), "--game stream --senders 2 -n 1 --capacity 16 --strategy small/recv", 0);
+    let described = &report["strategies"]["small/recv"];
+    assert_eq!(described["package"], json!({"name": "small", "version": "1.2.3", "is_exact": true}));
+    assert_eq!(
+        [&described["queue"], &described["recipe"]["bounded"]],
+        ["a small one", "small::new(CAPACITY)"]
+    );
+    assert_eq!(each(&report, "/labels"), [json!(["order-by-sender"])]);
+    run_on(harness(), ["play", "2", "5", "--strategy", "small"])
+        .exits(2)
+        .says("keeps order only for each sender");
 }
 
 #[cfg(not(feature = "tokio"))]

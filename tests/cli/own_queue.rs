@@ -15,7 +15,7 @@ use std::{
 use croupier::{Harness, Queue, Setup};
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, items};
+use crate::sandbox::{Sandbox, items, run_on};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Quirk {
@@ -278,15 +278,18 @@ fn a_rate_that_cannot_be_reached_is_labelled() {
 
 #[test]
 fn a_game_that_people_watch_audits_a_plugged_in_queue_first() {
-    assert_eq!(
-        harness("mine", Quirk::Doubles).run(["play", "2", "5", "--strategy", "mine"]),
-        ExitCode::from(1)
-    );
+    run_on(harness("mine", Quirk::Doubles), ["play", "2", "5", "--strategy", "mine"])
+        .exits(1)
+        .says("the game failed its audit: an item is received twice");
 }
 
 #[test]
 fn a_taken_or_unusable_name_is_an_error() {
-    for name in ["array", "all", "", "a/b", "a,b", "a\n"] {
-        assert_eq!(harness(name, Quirk::NoLen).run(["strategies"]), ExitCode::from(2), "{name}");
+    for (names, cause) in
+        [(&["array", "all"][..], "is taken"), (&["", "a/b", "a,b", "a\n"], "cannot name a queue")]
+    {
+        for name in names {
+            run_on(harness(name, Quirk::NoLen), ["strategies"]).exits(2).says(cause);
+        }
     }
 }

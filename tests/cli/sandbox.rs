@@ -3,20 +3,19 @@
 use std::{
     ffi::OsString,
     fs,
+    io::{self, Write},
     path::{Path, PathBuf},
     process::{Command, Output},
     sync::{Mutex, PoisonError},
 };
 
+use croupier::internals::{Console, run_with};
 use serde_json::Value;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_croupier");
-/// Every feature in Cargo.toml, and whether this test was built with it.
-const FEATURES: [(&str, bool); 3] = [
-    ("tokio", cfg!(feature = "tokio")),
-    ("crates", cfg!(feature = "crates")),
-    ("_loom", cfg!(feature = "_loom")),
-];
+/// Every feature that is not a default, and whether this test was built with it.
+const FEATURES: [(&str, bool); 2] =
+    [("tokio", cfg!(feature = "tokio")), ("crates", cfg!(feature = "crates"))];
 
 /// The build that the variable `CROUPIER` names, or else this one. CI runs the slow tests on a release build.
 fn binary() -> OsString {
@@ -148,6 +147,41 @@ impl Sandbox {
 
 pub fn run(args: &str) -> Ran {
     Sandbox::new().run(args)
+}
+
+/// Keeps all that a command prints.
+#[derive(Default)]
+struct Kept(Mutex<Vec<u8>>);
+
+impl Write for &Kept {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Console for Kept {
+    fn out(&self) -> Box<dyn Write + Send + '_> {
+        Box::new(self)
+    }
+
+    fn aside(&self, text: &str) {
+        self.0.lock().unwrap().extend(text.as_bytes());
+    }
+}
+
+/// Runs a command in this process, on a harness with plug-ins. Both of its streams come back as `out`.
+pub fn run_on<'a>(harness: croupier::Harness, args: impl IntoIterator<Item = &'a str>) -> Ran {
+    let kept = Kept::default();
+    let code = run_with(harness, &Vec::from_iter(args), &kept);
+    Ran {
+        code: Some(code.into()),
+        out: String::from_utf8(kept.0.into_inner().unwrap()).unwrap(),
+        err: String::new(),
+    }
 }
 
 /// The report of `sweep` with these options.

@@ -89,8 +89,8 @@ fn after_a_line_that_is_not_understood_only_the_impossible_has_a_verdict() {
         verify("", &format!("PLAYER 1: palms a card\n{impossible}\n")).exits(1).says(words);
     }
     let returned = format!("PLAYER 2: hand 9\nPLAYER 2: swaps it\nDECK:{}\n", deck(&[1, 2, 3]));
-    verify("", &returned).exits(2);
-    verify("", "20 21 22 23 24 25 26 27 28 29\n").exits(2);
+    verify("", &returned).exits(2).says("not understood");
+    verify("", "20 21 22 23 24 25 26 27 28 29\n").exits(2).says("not understood");
 }
 
 #[test]

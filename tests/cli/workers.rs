@@ -219,14 +219,3 @@ fn a_plug_in_that_cannot_play_the_default_game_plays_the_stream_that_it_can() {
     let named = sandbox.shell(&format!("{bench} sweep --game numbers --dry-run")).exits(0);
     assert!(!named.out.contains("stream"));
 }
-
-#[test]
-fn a_duel_refuses_an_axis_that_an_earlier_release_would_ignore() {
-    let host = crate::sandbox::sweep("-n 2 -t 1 --games 1 --trials 1 --strategy array")["hosts"][0].clone();
-    let outline = serde_json::json!({"Ok": {"strategies": ["mine/adaptive"], "plugged_in": ["mine"]}});
-    let introduction = serde_json::json!({"host": host, "outline": outline});
-    let sandbox = with_programs(&[("new", ""), ("old", "cat hello >&0; exec sleep 5;")]);
-    sandbox.write("hello", format!("{{\"croupier_protocol\":1}}\n{introduction}\n"));
-    let ran = sandbox.run("duel old new -- --game stream --strategy mine --batch 1,8").exits(2);
-    ran.says("old was built on a croupier that has no --batch");
-}

@@ -224,7 +224,7 @@ impl<'a> Places<'a> {
         let timers = cues().filter_map(|cue| if let Cue::Time(due) = cue { due } else { None });
         let deadline = timers.chain(limit.deadline()).min();
 
-        let Some((need, shape, has_rivals)) = sides(true).map(habits).reduce(mixed) else {
+        let Some((need, shape, has_rivals)) = sides(true).map(wait_profile).reduce(mixed) else {
             return wait::park(deadline);
         };
         let received = &|| sides(true).map(|side| side.source.received()).sum();
@@ -258,14 +258,14 @@ impl Drop for Places<'_> {
 }
 
 /// What decides how long a call stays awake, and how often it looks: its need, its channel's shape, and whether it has rivals.
-type Habits = (Need, Shape, bool);
+type WaitProfile = (Need, Shape, bool);
 
-fn habits(Side { source, need, .. }: Side) -> Habits {
+fn wait_profile(Side { source, need, .. }: Side) -> WaitProfile {
     (need, source.shape(need), source.has_rivals(need))
 }
 
 /// Receives go by the roomiest channel, as the likeliest to pour. With a send among them, none may be kept waiting.
-fn mixed((need, shape, has_rivals): Habits, other: Habits) -> Habits {
+fn mixed((need, shape, has_rivals): WaitProfile, other: WaitProfile) -> WaitProfile {
     let lane = shape.lane.min(other.1.lane);
     let (need, capacity) = match (need, other.0) {
         (Need::Item, Need::Item) => (need, shape.capacity.max(other.1.capacity)),

@@ -4,12 +4,14 @@ mod sentences;
 mod tables;
 
 use anyhow::{Result, bail};
+use croupier_core::text::paragraph;
 use maud::html;
-pub use sentences::headline;
 use sentences::notes;
 
 use super::{Format, html::document, markdown};
-use crate::{report::duel::Duel, text::paragraph};
+use crate::report::duel::Duel;
+
+pub use sentences::headline;
 
 pub fn export(duel: &Duel, format: Format) -> Result<String> {
     Ok(match format {

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use crate::{
-    report::{
-        Interval, Verdict,
-        duel::{CellVerdict, Duel, DuelVerdict, percent},
-        regions::{label, swept},
-    },
+use croupier_core::{
     spec::duration::rounded,
     text::{counted, listed},
+};
+
+use crate::report::{
+    Interval, Verdict,
+    duel::{CellVerdict, Duel, DuelVerdict, percent},
+    regions::{label, swept},
 };
 
 /// The result in a sentence or two. A benchmark here is one strategy in one case.

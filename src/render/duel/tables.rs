@@ -1,8 +1,10 @@
 //! This module chooses the columns of a duel's table: for a terminal, for a page, and for a script.
 
+use croupier_core::spec::number::amount;
+
 use crate::{
     render::{
-        figures::{MISSING, amount, change, change_interval, exact, or_missing, push_exact_interval},
+        figures::{MISSING, change, change_interval, exact, or_missing, push_exact_interval},
         table::{Fields, Table},
     },
     report::{

@@ -1,9 +1,9 @@
 //! Describes the workload and the strategies, for a reader who knows neither.
 
+use croupier_core::workload::Words;
 use maud::{Markup, html};
 
 use super::Page;
-use crate::workload::Words;
 
 /// With more strategies than this, their list starts folded.
 const MOST_UNFOLDED: usize = 8;

@@ -1,5 +1,6 @@
 //! Draws where each strategy's time went, and what its slowest waits were doing.
 
+use croupier_core::{spec::duration::rounded, workload::Case};
 use maud::{Markup, html};
 
 use super::{
@@ -11,11 +12,9 @@ use super::{
 use crate::{
     render::sweep::causes::{TITLE, omissions, percent},
     report::Cell,
-    spec::duration::rounded,
-    workload::Case,
 };
 
-/// A `Part` is one colour of a bar: its class in the style sheet, and what it stands for.
+/// One colour of a bar: its class in the style sheet, and what it stands for.
 type Part = (&'static str, &'static str);
 
 const USER: Part = ("moving", "running its own code");

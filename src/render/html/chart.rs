@@ -11,7 +11,7 @@ const LETTER: f64 = 7.5;
 /// Beyond this many points, markers would hide their line.
 const MOST_MARKERS: usize = 24;
 
-/// A `Point` is one value on a plot, with an optional interval around its `y`.
+/// One value on a plot, with an optional interval around its `y`.
 pub struct Point {
     pub x: f64,
     pub y: f64,
@@ -20,7 +20,7 @@ pub struct Point {
     pub tip: Option<String>,
 }
 
-/// A `Series` is one strategy's line on a plot.
+/// One strategy's line on a plot.
 pub struct Series {
     /// The strategy's place in the palette.
     pub index: usize,
@@ -117,7 +117,7 @@ pub fn plot_with_level(
     Some(figure(caption, &format!("{} against {}", y.title, x.title), BOTTOM + 46.0, drawing))
 }
 
-/// A `ChartRow` is one strategy's row in a chart of rows.
+/// One strategy's row in a chart of rows.
 pub struct ChartRow<'a> {
     pub index: usize,
     pub name: &'a str,
@@ -125,7 +125,7 @@ pub struct ChartRow<'a> {
     pub tip: String,
 }
 
-/// A `RowMark` is what a row shows: a value with its interval, a bar, or a histogram.
+/// What a row shows: a value with its interval, a bar, or a histogram.
 pub enum RowMark {
     Estimate(f64, Option<(f64, f64)>),
     /// The edges of a bar's segments, from first to last.

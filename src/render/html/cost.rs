@@ -1,5 +1,10 @@
 //! Draws what speed costs: CPU time, and fairness between the players.
 
+use croupier_core::{
+    spec::{duration::rounded, number::amount},
+    trial::Trial,
+    workload::{Case, Words},
+};
 use maud::{Markup, html};
 
 use super::{
@@ -9,14 +14,7 @@ use super::{
     scale::Scale,
     speed,
 };
-use crate::{
-    render::figures::amount,
-    report::Cell,
-    spec::duration::rounded,
-    stats::fairness,
-    trial::Trial,
-    workload::{Case, Words},
-};
+use crate::{report::Cell, stats::fairness};
 
 /// Beyond this many players, a segment stands for several.
 const MOST_SEGMENTS: usize = 64;

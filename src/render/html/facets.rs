@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use croupier_core::workload::{Axis, Case, Words};
 use maud::{Markup, html};
 
 use super::{
@@ -9,10 +10,7 @@ use super::{
     chart::{Point, Series},
     scale::Scale,
 };
-use crate::{
-    report::Cell,
-    workload::{Axis, Case, Words},
-};
+use crate::report::Cell;
 
 const MOST_CHARTS: usize = 12;
 

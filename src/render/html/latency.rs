@@ -1,5 +1,13 @@
 //! Draws latency by percentile, and against the offered rate.
 
+use croupier_core::{
+    measure::{FEWEST_BEYOND, Latency, Metric},
+    spec::{
+        duration::{rounded, spell},
+        number::grouped,
+    },
+    workload::{Axis, Case},
+};
 use maud::{Markup, html};
 
 use super::{
@@ -9,15 +17,8 @@ use super::{
     scale::Scale,
 };
 use crate::{
-    catalog::label,
-    measure::{FEWEST_BEYOND, Latency, Metric},
     render::figures::meaning,
-    report::Cell,
-    spec::{
-        duration::{rounded, spell},
-        limits::grouped,
-    },
-    workload::{Axis, Case},
+    report::{Cell, Label},
 };
 
 pub fn by_percentile(page: &Page) -> Markup {
@@ -83,14 +84,14 @@ fn percentiles(page: &Page, case: &Case, metric: Metric) -> Option<Markup> {
 }
 
 fn histograms(page: &Page, case: &Case, metric: Metric) -> Option<Markup> {
-    const BINS_A_DECADE: usize = 8;
+    const BINS_PER_DECADE: usize = 8;
     let found = page.at(case).iter().filter_map(|cell| Some((cell, cell.latency(metric)?)));
     let found: Vec<_> = found.filter(|(_, latency)| !latency.buckets.is_empty()).collect();
     let (first, last) = Latency::decades(found.iter().map(|(_, latency)| *latency));
     let rows = found.iter().map(|(cell, latency)| ChartRow {
         index: page.palette.index(&cell.strategy),
         name: &cell.strategy,
-        mark: RowMark::Histogram(latency.heights((first, last), BINS_A_DECADE)),
+        mark: RowMark::Histogram(latency.heights((first, last), BINS_PER_DECADE)),
         tip: format!("{} samples", grouped(latency.samples))
             + &causes::of_the_tail(cell)
                 .filter(|_| metric == Metric::Take)
@@ -110,7 +111,7 @@ pub fn by_rate(page: &Page) -> Markup {
     let draw = |case: &Case, name: &str, one_in: u64| {
         let point = |x, cell: &Cell| {
             let ns = cell.latency(Metric::EndToEnd)?.tail(one_in)?.max(1) as f64;
-            let saturated = if cell.has_label(label::SATURATED) { ", saturated" } else { "" };
+            let saturated = if cell.has_label(Label::Saturated) { ", saturated" } else { "" };
             Some(Point {
                 x,
                 y: ns,

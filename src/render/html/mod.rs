@@ -15,6 +15,10 @@ mod timeline;
 
 use std::collections::HashMap;
 
+use croupier_core::{
+    text::{counted, printable},
+    workload::Case,
+};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use palette::Palette;
 
@@ -25,15 +29,11 @@ use super::{
         columns::{self, Width},
     },
 };
-use crate::{
-    report::{Cell, Report},
-    text::{counted, printable},
-    workload::Case,
-};
+use crate::report::{Cell, Report};
 
 const TITLE: &str = "croupier sweep";
 
-/// A `Page` is a report with its cells indexed and its colours chosen, ready for drawing.
+/// A report with its cells indexed and its colours chosen, ready for drawing.
 struct Page<'a> {
     report: &'a Report,
     cases: Vec<Case>,

@@ -1,5 +1,10 @@
 //! Draws tail latency and CPU time, which tell strategies apart when all of them keep up with a rate.
 
+use croupier_core::{
+    measure::Metric,
+    spec::{duration::rounded, number::factor},
+    workload::Case,
+};
 use maud::{Markup, html};
 
 use super::{
@@ -9,12 +14,8 @@ use super::{
     scale::Scale,
 };
 use crate::{
-    catalog::label,
-    measure::Metric,
     render::figures::meaning,
-    report::{Cell, CostRatio},
-    spec::duration::{factor, rounded},
-    workload::Case,
+    report::{Cell, CostRatio, Label},
 };
 
 /// Less CPU use than this is drawn as this, because a log scale has no 0.
@@ -53,7 +54,7 @@ fn ranking(
     figure: impl Fn(&Cell) -> Option<(f64, Option<CostRatio>)>,
 ) -> Option<Markup> {
     let named = |cell: &Cell| {
-        format!("{}{}", cell.strategy, if cell.has_label(label::SATURATED) { " !" } else { "" })
+        format!("{}{}", cell.strategy, if cell.has_label(Label::Saturated) { " !" } else { "" })
     };
     let found: Vec<_> =
         page.at(case).iter().filter_map(|cell| Some((cell, named(cell), figure(cell)?))).collect();

@@ -18,7 +18,7 @@ const MARKERS: [&str; 6] = [
 ];
 const DASHES: [&str; 6] = ["none", "6 3", "2 2", "8 2 2 2", "3 5", "10 4"];
 
-/// A `Palette` numbers the strategies, and the number picks the colour. The baseline comes first, and then
+/// Numbers the strategies, and the number picks the colour. The baseline comes first, and then
 /// the others from fastest to slowest.
 pub struct Palette<'a> {
     names: Vec<&'a str>,

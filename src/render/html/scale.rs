@@ -1,6 +1,6 @@
 //! Maps values to positions along a chart's axis.
 
-/// A `Scale` is one axis of a chart, linear or logarithmic, with its title and ticks.
+/// One axis of a chart, linear or logarithmic, with its title and ticks.
 pub struct Scale {
     /// The axis's title, with its unit.
     pub title: String,
@@ -81,7 +81,7 @@ fn without_zeros(label: String) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::render::figures::amount;
+    use croupier_core::spec::number::amount;
 
     #[test]
     fn a_log_scale_has_round_ends_even_for_one_value() {

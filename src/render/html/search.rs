@@ -1,5 +1,12 @@
 //! Draws a search for the highest rate: the p99 of each probe against its rate, with the target as a line.
 
+use croupier_core::{
+    spec::{
+        duration::{rounded, spell},
+        number::amount,
+    },
+    workload::{Axis, Case},
+};
 use maud::{Markup, html};
 
 use super::{
@@ -8,14 +15,9 @@ use super::{
     facets,
     scale::Scale,
 };
-use crate::{
-    render::figures::amount,
-    report::{
-        Cell, Report,
-        search::{Probe, Search},
-    },
-    spec::duration::{rounded, spell},
-    workload::{Axis, Case},
+use crate::report::{
+    Cell, Report,
+    search::{Probe, Search},
 };
 
 /// Each case, with each strategy's probe at the highest rate that it held, or else its probe with the lowest p99.

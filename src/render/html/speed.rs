@@ -1,5 +1,9 @@
 //! Draws speed against each axis that the sweep varies.
 
+use croupier_core::{
+    spec::number::amount,
+    workload::{Axis, Case},
+};
 use maud::{Markup, html};
 
 use super::{
@@ -9,9 +13,8 @@ use super::{
     scale::Scale,
 };
 use crate::{
-    render::figures::{amount, speed_unit},
+    render::figures::speed_unit,
     report::{Cell, regions::swept},
-    workload::{Axis, Case},
 };
 
 pub fn section(page: &Page) -> Markup {

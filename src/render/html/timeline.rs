@@ -2,17 +2,16 @@
 
 use std::fmt::Write;
 
-use maud::{Markup, html};
-
-use super::{Page, causes};
-use crate::{
+use croupier_core::{
     measure::timeline::{Activity, MOST_TIMELINE_THREADS, Timeline},
-    render::sweep::causes::percent,
-    report::Cell,
     spec::duration::rounded,
     text::listed,
     workload::Case,
 };
+use maud::{Markup, html};
+
+use super::{Page, causes};
+use crate::{render::sweep::causes::percent, report::Cell};
 
 const MOST_TIMELINES: usize = 12;
 /// A trial that ran at less than this share of its usual speed does not show how the strategy behaves.

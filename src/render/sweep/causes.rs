@@ -2,16 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use croupier_core::{spec::number::factor, strategy::name::WaitKind, text::listed, workload::Case};
+
 use crate::{
     render::{
         figures::or_missing,
         table::{Fields, Table},
     },
     report::{Cell, Report},
-    spec::duration::factor,
-    strategy::name::WaitKind,
-    text::listed,
-    workload::Case,
 };
 
 pub const TITLE: &str = "Where the threads' time went";

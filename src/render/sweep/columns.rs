@@ -3,26 +3,31 @@
 //! A table leads with speed. Under a rate it leads with tail and CPU time instead, since all the
 //! strategies that keep up have the same speed.
 
-use crate::{
-    catalog::label,
+use croupier_core::{
     measure::{Latency, Metric},
-    render::{
-        figures::{MISSING, amount, longest_wait, or_missing, schedule, speed_unit, time, uneven_tail},
-        table::{Fields, Table},
+    spec::{
+        duration::rounded,
+        number::{amount, factor},
     },
-    report::{Cell, CostRatio, Interval, Report},
-    spec::duration::{factor, rounded},
     workload::Case,
 };
 
-/// A `Width` says how much room a format has. A wide one shows every verdict and interval.
+use crate::{
+    render::{
+        figures::{MISSING, longest_wait, or_missing, schedule, speed_unit, time, uneven_tail},
+        table::{Fields, Table},
+    },
+    report::{Cell, CostRatio, Interval, Label, Report},
+};
+
+/// How much room a format has. A wide one shows every verdict and interval.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Width {
     Terminal,
     Wide,
 }
 
-/// A column set says which columns a table of cells has.
+/// Which columns a table of cells has.
 #[derive(Clone, Copy)]
 pub struct ColumnSet {
     leads_with_cost: bool,
@@ -69,7 +74,7 @@ impl ColumnSet {
     /// What the columns cannot hold: how the cell kept its schedule, and its labels. The findings tell why one failed.
     pub fn note(self, cell: &Cell) -> Option<String> {
         let mut remarks = Vec::new();
-        if !self.leads_with_cost || cell.has_label(label::SATURATED) {
+        if !self.leads_with_cost || cell.has_label(Label::Saturated) {
             remarks.extend(schedule(cell));
         }
         if self.leads_with_cost || self.width == Width::Wide {
@@ -80,7 +85,7 @@ impl ColumnSet {
                 .filter(|_| cell.case.batch > 1)
                 .map(|mean| format!("batches of {} on average", factor(mean))),
         );
-        remarks.extend(cell.labels.iter().filter(|_| cell.speed().is_some()).cloned());
+        remarks.extend(cell.labels.iter().filter(|_| cell.speed().is_some()).map(ToString::to_string));
         if cell.takes_turns() {
             remarks.push("threads took turns to fill and drain the queue, with no contention".into());
         }
@@ -100,7 +105,7 @@ impl ColumnSet {
     }
 }
 
-/// This is one cell's row while its columns are being added.
+/// One cell's row while its columns are being added.
 struct CellRow<'a> {
     report: &'a Report,
     cell: &'a Cell,

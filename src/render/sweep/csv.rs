@@ -1,15 +1,14 @@
 //! A sweep's CSV has a row for each cell, with units in the header and nothing rounded.
 
 use anyhow::Result;
+use croupier_core::{measure::Metric, workload::Case};
 
 use crate::{
-    measure::Metric,
     render::{
         figures::{exact, push_exact_interval},
         table::{Fields, Table},
     },
     report::{Cell, Report, search::Probe},
-    workload::Case,
 };
 
 /// The first release had this many histograms. The columns of later ones come further right.
@@ -41,7 +40,7 @@ fn fields(report: &Report, cell: &Cell) -> Fields {
     row.number("host", cell.host.to_string());
     row.text("status", cell.status.name());
     row.text("reason", cell.reason.as_deref().unwrap_or_default());
-    row.text("labels", &cell.labels.join(" "));
+    row.text("labels", &cell.labels.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "));
     row.number("trials", cell.trials.len().to_string());
     row.text("verdict", cell.vs_baseline.map_or("", |ratio| ratio.verdict.name()));
     row.number("fairness", exact(cell.fairness));

@@ -2,6 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use croupier_core::{
+    spec::{duration::rounded, number::factor},
+    text::{WIDTH, counted, listed},
+    workload::{Axis, Words},
+};
+
 use crate::{
     render::{
         blocks::{Block, titled},
@@ -9,14 +15,10 @@ use crate::{
         table::{Column, Fields, Table},
     },
     report::{
-        Cell, Report,
+        Cell, Report, Status,
         findings::{self, Advice, Choice, Findings, Standing},
         regions::{label, swept},
     },
-    spec::duration::{factor, rounded},
-    text::{WIDTH, counted, listed},
-    worker::Status,
-    workload::{Axis, Words},
 };
 
 /// Beyond these, the ranked table keeps only the baseline, the advised and the failed.

@@ -1,12 +1,12 @@
 //! This export gives each cell's speed, or each search's highest rate, in github-action-benchmark's `customBiggerIsBetter` format.
 
+use croupier_core::text::printable;
 use serde_json::{Value, json};
 
 use super::columns::ColumnSet;
 use crate::{
     render::figures,
     report::{Cell, Report, search::MaxRate},
-    text::printable,
 };
 
 pub fn render(report: &Report) -> serde_json::Result<String> {

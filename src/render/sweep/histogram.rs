@@ -1,14 +1,17 @@
 //! Draws one latency histogram of each cell in the terminal: in a line each, or in full for a few cells.
 
-use crate::{
+use croupier_core::{
     measure::{Latency, Metric},
+    spec::{duration, number::grouped},
+    text::paragraph,
+};
+
+use crate::{
     render::{
         figures::{longest_wait, meaning, time},
         table::{Column, Table},
     },
     report::{Cell, Report},
-    spec::{duration, limits::grouped},
-    text::paragraph,
 };
 
 const LONGEST_BAR: usize = 50;

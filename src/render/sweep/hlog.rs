@@ -3,25 +3,23 @@
 use std::time::Duration;
 
 use anyhow::{Error, Result};
+use croupier_core::measure::{Metric, empty_histogram};
 use hdrhistogram::serialization::{
     V2DeflateSerializer,
     interval_log::{IntervalLogWriterBuilder, Tag},
 };
 
-use crate::{
-    measure::{Metric, empty_histogram},
-    report::Report,
-};
+use crate::report::Report;
 
 /// The format's own tools expect the maximum in milliseconds.
-const NS_A_MILLISECOND: f64 = 1e6;
+const NS_PER_MILLISECOND: f64 = 1e6;
 
 pub fn render(report: &Report, only: Option<Metric>) -> Result<String> {
     let mut out = Vec::new();
     let mut serializer = V2DeflateSerializer::new();
     let mut log = IntervalLogWriterBuilder::new()
         .add_comment("[Histogram log format version 1.3]")
-        .with_max_value_divisor(NS_A_MILLISECOND)
+        .with_max_value_divisor(NS_PER_MILLISECOND)
         .begin_log_with(&mut out, &mut serializer)?;
     // A cell's trials were spread over the whole sweep; here the cells are laid end to end.
     let mut start = Duration::ZERO;

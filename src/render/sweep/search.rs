@@ -1,15 +1,22 @@
 //! Lays out a search for the highest rate: its findings, each search's answer, and the probes behind them.
 
-use crate::{
-    catalog::label::SATURATED,
+use croupier_core::{
     measure::Metric,
+    spec::{
+        duration::rounded,
+        number::{amount, factor},
+    },
+    workload::Axis,
+};
+
+use crate::{
     render::{
         blocks::{Block, titled},
-        figures::{amount, meaning, or_missing},
+        figures::{meaning, or_missing},
         table::{Fields, Table},
     },
     report::{
-        Cell, Report,
+        Cell, Label, Report,
         findings::{
             sizing::{self, Sizing},
             source,
@@ -17,8 +24,6 @@ use crate::{
         regions::{label, swept},
         search::{Probe, Search},
     },
-    spec::duration::{factor, rounded},
-    workload::Axis,
 };
 
 /// With more cases than this, a grid gives each one's answer in a line.
@@ -148,8 +153,8 @@ pub fn answers(report: &Report) -> Table {
 
 /// The labels that hold at every rate.
 fn lasting_labels(cell: &Cell) -> String {
-    let labels = cell.labels.iter().filter(|label| *label != SATURATED);
-    labels.map(String::as_str).collect::<Vec<_>>().join(" ")
+    let labels = cell.labels.iter().filter(|label| **label != Label::Saturated).map(ToString::to_string);
+    labels.collect::<Vec<_>>().join(" ")
 }
 
 /// A row for each probe.

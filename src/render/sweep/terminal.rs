@@ -35,10 +35,8 @@ pub fn render(report: &Report) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{
-        report::made_up::{case, cell, report},
-        worker::Status,
-    };
+    use crate::report::Status;
+    use crate::report::made_up::{case, cell, report};
 
     #[test]
     fn a_row_gives_each_figure() {

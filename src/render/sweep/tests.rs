@@ -1,15 +1,20 @@
 //! What every form says of loads, rates and stand-ins.
 
-use super::*;
-use crate::report::made_up::{cell, described, paced, stream, with_stand_in};
+use crate::{
+    render::Format,
+    report::{
+        Report,
+        made_up::{cell, described, paced, stream, with_stand_in},
+    },
+};
 
 fn shown(report: &Report, format: Format) -> String {
-    export(report, format, None).unwrap()
+    crate::render::export(report, format, None).unwrap()
 }
 
 /// A rated case, and one without a rate whose winner is unfair and took turns.
 fn mixed() -> Report {
-    let mut hog = cell(crate::workload::Case { n: 2, ..stream(None) }, "flume/recv", &[9.0; 6]);
+    let mut hog = cell(croupier_core::workload::Case { n: 2, ..stream(None) }, "flume/recv", &[9.0; 6]);
     for trial in &mut hog.trials {
         trial.moves_by_player = vec![trial.moves, 0];
         trial.uncontended = Some(0.9);
@@ -28,7 +33,7 @@ fn under_a_rate_the_table_leads_with_tail_and_cpu() {
         rows[1].starts_with("flume/recv 9.00M 9.00x") && table.contains("\n    threads took turns"),
         "{table}"
     );
-    assert!(table.lines().all(|line| line.len() <= crate::text::WIDTH), "{table}");
+    assert!(table.lines().all(|line| line.len() <= croupier_core::text::WIDTH), "{table}");
 }
 
 #[test]
@@ -81,7 +86,7 @@ fn new_csv_columns_follow_the_old() {
 #[test]
 fn where_the_answer_differs_by_case_a_grid_shows_it_and_no_sentence_is_long() {
     let at = |n, t, flume| {
-        let case = crate::workload::Case { n, t, ..stream(None) };
+        let case = croupier_core::workload::Case { n, t, ..stream(None) };
         [cell(case, "flume/recv", &[flume; 6]), cell(case, "std/recv", &[2.0; 6])]
     };
     let report = described([at(1, 100, 4.0), at(2, 100, 1.0), at(1, 900, 4.0), at(2, 900, 4.0)].concat());
@@ -105,8 +110,8 @@ fn where_the_answer_differs_by_case_a_grid_shows_it_and_no_sentence_is_long() {
 #[test]
 fn a_failed_cell_has_one_line_in_the_table_and_its_story_once_below() {
     let broken = |n| {
-        let mut cell = cell(crate::workload::Case { n, ..stream(None) }, "mine/spin", &[]);
-        cell.fail(crate::worker::Status::FailedAudit, "an item is lost. sender 1: send(item 1)".into());
+        let mut cell = cell(croupier_core::workload::Case { n, ..stream(None) }, "mine/spin", &[]);
+        cell.fail(crate::report::Status::FailedAudit, "an item is lost. sender 1: send(item 1)".into());
         cell.story = ["fault: an item is lost", "sender 1", "  send(item 1)"].map(String::from).into();
         cell
     };

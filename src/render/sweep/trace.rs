@@ -2,9 +2,8 @@
 
 use std::io::{self, Write};
 
+use croupier_core::{measure::timeline::Track, text::printable, workload::Case};
 use serde_json::json;
-
-use crate::{measure::timeline::Track, text::printable, workload::Case};
 
 const START: &str = r#"{"otherData":{"writer":"croupier"},"displayTimeUnit":"ns","traceEvents":["#;
 

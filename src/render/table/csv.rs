@@ -1,9 +1,9 @@
 //! This writer gives a table as CSV that is safe to open in a spreadsheet.
 
 use anyhow::Result;
+use croupier_core::text::printable;
 
 use super::{Column, Content, Table};
-use crate::text::printable;
 
 impl Table {
     pub fn to_csv(&self) -> Result<String> {

@@ -9,7 +9,7 @@ mod markdown;
 mod tests;
 mod text;
 
-/// A table holds columns, and rows that may be gathered under titles.
+/// Columns, and rows that may be gathered under titles.
 pub struct Table {
     columns: Vec<Column>,
     /// What the groups' titles are, such as "case". `None` if the rows are not grouped.
@@ -33,7 +33,7 @@ enum Content {
     Number,
 }
 
-/// This is the side of its column that a value keeps to.
+/// The side of its column that a value keeps to.
 #[derive(Clone, Copy, PartialEq)]
 enum Alignment {
     Left,

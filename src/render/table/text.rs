@@ -1,20 +1,20 @@
 //! This writer lays a table out in columns of text that fit a terminal.
 
+use croupier_core::text::{WIDTH, paragraph, printable};
 use unicode_width::UnicodeWidthStr;
 
 use super::{Alignment, Column, Table};
-use crate::text::{WIDTH, paragraph, printable};
 
 const ROW_INDENT: &str = "  ";
 const NOTE_INDENT: &str = "    ";
 
-/// An `OutputLine` is either values to align, or wrapped text that ignores the columns.
+/// Either values to align, or wrapped text that ignores the columns.
 enum OutputLine {
     Aligned(Vec<String>),
     Wrapped(String),
 }
 
-/// `ColumnWidths` gives each column its width, and says how many spaces lie between two columns.
+/// Gives each column its width, and says how many spaces lie between two columns.
 struct ColumnWidths<'a> {
     columns: &'a [Column],
     widths: Vec<usize>,

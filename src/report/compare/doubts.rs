@@ -1,12 +1,14 @@
 //! Finds the reasons why a comparison does not rule a slowdown out, each with its remedy.
 
-use super::{CellChange, ChangeOutcome, CompareOptions};
-use crate::{
+use anyhow::Result;
+use croupier_core::{
     catalog::select,
-    report::{Cell, Report, duel},
     strategy::name::{is_pattern, queue_of},
     text::{counted, listed},
 };
+
+use super::{CellChange, ChangeOutcome, CompareOptions};
+use crate::report::{Cell, Report, duel};
 
 /// Beyond this many times the trials, a speed is so near the limit that more of them are no practical remedy.
 const MOST_GROWTH: f64 = 100.0;
@@ -64,7 +66,7 @@ pub(super) fn never_worked(rows: &[CellChange]) -> Option<String> {
 }
 
 /// An unfinished report has no trace of the cells that never began, so they are in no row.
-pub(super) fn never_played(old: &Report, chosen: &[String]) -> Result<Option<String>, String> {
+pub(super) fn never_played(old: &Report, chosen: &[String]) -> Result<Option<String>> {
     if old.complete {
         return Ok(None);
     }

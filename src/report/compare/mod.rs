@@ -5,20 +5,19 @@ mod warnings;
 
 use std::collections::{BTreeSet, HashMap};
 
+use anyhow::{Result, bail};
+use croupier_core::{catalog::select, workload::Case};
+
 use super::{
     Cell, Interval, Report,
     crossings::{self, Crossings},
     duel::CellVerdict,
     paired::Figure,
+    status::Status,
 };
-use crate::{
-    catalog::select,
-    stats::{self, ALPHA, FEWEST_FOR_INTERVAL},
-    worker::Status,
-    workload::Case,
-};
+use crate::stats::{self, ALPHA, FEWEST_FOR_INTERVAL};
 
-/// `CompareOptions` says which cells to compare, and how much slowdown to allow.
+/// Which cells to compare, and how much slowdown to allow.
 pub struct CompareOptions {
     /// Compare raw speeds, not each run's ratios to its own baseline.
     pub absolute: bool,
@@ -28,7 +27,7 @@ pub struct CompareOptions {
     pub tolerance: Option<f64>,
 }
 
-/// A `Comparison` is the result of comparing two reports: a row for each cell, and any warnings.
+/// The result of comparing two reports: a row for each cell, and any warnings.
 pub struct Comparison<'a> {
     pub rows: Vec<CellChange<'a>>,
     /// How many cells are judged. The 5% chance of a false alarm is divided among them.
@@ -40,7 +39,7 @@ pub struct Comparison<'a> {
     pub doubts: Vec<String>,
 }
 
-/// A `CellChange` says how one cell changed from the old report to the new.
+/// How one cell changed from the old report to the new.
 pub struct CellChange<'a> {
     pub old: &'a Cell,
     pub new: Option<&'a Cell>,
@@ -53,7 +52,7 @@ pub struct CellChange<'a> {
     trials: TrialSelection,
 }
 
-/// A `TrialSelection` says which trials a change was worked out from.
+/// Which trials a change was worked out from.
 #[derive(Clone, Copy, PartialEq)]
 enum TrialSelection {
     All,
@@ -72,7 +71,7 @@ impl TrialSelection {
     }
 }
 
-/// A `ChangeOutcome` is the verdict on one cell.
+/// The verdict on one cell.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ChangeOutcome {
     /// The change has an interval, and there is no gate.
@@ -99,7 +98,7 @@ impl ChangeOutcome {
     }
 }
 
-/// An `IndexedReport` finds a report's cells by case and strategy.
+/// Finds a report's cells by case and strategy.
 struct IndexedReport<'a> {
     cells: HashMap<(Case, &'a str), &'a Cell>,
     /// The report, which knows each case's baseline. It is `None` under `--absolute`.
@@ -131,30 +130,27 @@ impl<'a> IndexedReport<'a> {
 }
 
 /// Compares the reports. Fails, with the remedy, if they have nothing that could be judged.
-pub fn compare<'a>(
-    old: &'a Report,
-    new: &'a Report,
-    options: &CompareOptions,
-) -> Result<Comparison<'a>, String> {
+pub fn compare<'a>(old: &'a Report, new: &'a Report, options: &CompareOptions) -> Result<Comparison<'a>> {
     let before = IndexedReport::new(old, options);
     let after = IndexedReport::new(new, options);
     if !options.absolute && old.plan.baseline != new.plan.baseline {
-        return Err(format!(
+        bail!(
             "the baselines differ ({} and {}), so the ratios cannot be compared; sweep again with one --baseline, or add --absolute",
-            old.plan.baseline, new.plan.baseline
-        ));
+            old.plan.baseline,
+            new.plan.baseline
+        );
     }
     if old.cells.iter().all(|cell| after.matching_cell(cell).is_none()) {
-        return Err("no cell is in both reports; sweep again with the same cases and strategies".into());
+        bail!("no cell is in both reports; sweep again with the same cases and strategies");
     }
     let mut shared =
         old.cells.iter().filter(|cell| after.matching_cell(cell).is_some()).map(|cell| &cell.case);
     if let Some(case) = shared.find(|case| before.baseline_in(case) != after.baseline_in(case)) {
-        return Err(format!(
+        bail!(
             "the baselines differ at {case} ({} and {}), so the ratios cannot be compared; sweep again with the same strategies in the same order, or add --absolute",
             old.baseline_in(case),
             new.baseline_in(case)
-        ));
+        );
     }
     let known = Vec::from_iter(BTreeSet::from_iter(old.cells.iter().map(|cell| cell.strategy.clone())));
     let chosen = options.strategies.iter().map(|typed| select(typed, &known));
@@ -164,9 +160,10 @@ pub fn compare<'a>(
         old.cells.iter().filter(is_chosen).map(|cell| CellChange::unjudged(cell, &after)).collect();
     let judged = rows.iter().filter(|row| row.outcome == ChangeOutcome::NoEvidence).count();
     if judged == 0 && !rows.iter().any(|row| row.outcome.fails_the_gate()) {
-        return Err(match rows.iter().any(|row| row.outcome == ChangeOutcome::FailedBefore) {
-            true => "no cell to judge was ok in the old report; record it again".into(),
-            false => "only the baseline is left to judge, and its ratio to itself is always 1; sweep another strategy beside it, or add --absolute".into(),
+        bail!(match rows.iter().any(|row| row.outcome == ChangeOutcome::FailedBefore) {
+            true => "no cell to judge was ok in the old report; record it again",
+            false =>
+                "only the baseline is left to judge, and its ratio to itself is always 1; sweep another strategy beside it, or add --absolute",
         });
     }
     rows.iter_mut()

@@ -14,7 +14,7 @@ fn run(mine: f64, baseline: f64, trials: usize) -> Report {
     ])
 }
 
-fn gate(old: &Report, new: &Report, absolute: bool) -> Result<ChangeOutcome, String> {
+fn gate(old: &Report, new: &Report, absolute: bool) -> anyhow::Result<ChangeOutcome> {
     compare(old, new, &CompareOptions { absolute, strategies: vec![], tolerance: Some(0.1) })
         .map(|comparison| comparison.rows[0].outcome)
 }
@@ -23,15 +23,15 @@ fn gate(old: &Report, new: &Report, absolute: bool) -> Result<ChangeOutcome, Str
 fn a_slower_machine_is_no_regression_unless_speeds_are_absolute() {
     let old = run(8.0, 1.0, 10);
     let halved = run(4.0, 0.5, 10);
-    assert_eq!(gate(&old, &halved, false), Ok(ChangeOutcome::Passed));
-    assert_eq!(gate(&old, &halved, true), Ok(ChangeOutcome::Regressed));
+    assert_eq!(gate(&old, &halved, false).unwrap(), ChangeOutcome::Passed);
+    assert_eq!(gate(&old, &halved, true).unwrap(), ChangeOutcome::Regressed);
 }
 
 #[test]
 fn only_a_whole_interval_on_one_side_of_the_limit_decides() {
-    assert_eq!(gate(&run(8.0, 1.0, 10), &run(7.8, 1.0, 10), false), Ok(ChangeOutcome::Passed));
-    assert_eq!(gate(&run(8.0, 1.0, 10), &run(7.1, 1.0, 10), false), Ok(ChangeOutcome::Unsettled));
-    assert_eq!(gate(&run(8.0, 1.0, 10), &run(6.0, 1.0, 10), false), Ok(ChangeOutcome::Regressed));
+    assert_eq!(gate(&run(8.0, 1.0, 10), &run(7.8, 1.0, 10), false).unwrap(), ChangeOutcome::Passed);
+    assert_eq!(gate(&run(8.0, 1.0, 10), &run(7.1, 1.0, 10), false).unwrap(), ChangeOutcome::Unsettled);
+    assert_eq!(gate(&run(8.0, 1.0, 10), &run(6.0, 1.0, 10), false).unwrap(), ChangeOutcome::Regressed);
 }
 
 #[test]
@@ -45,7 +45,12 @@ fn a_case_is_judged_against_whatever_stands_in_there() {
         [ChangeOutcome::Passed, ChangeOutcome::Baseline, ChangeOutcome::Regressed]
     );
     new.plan.strategies.reverse();
-    assert!(gate(&old, &new, false).unwrap_err().contains("differ at N=4 T=100 (std/recv and flume/recv)"));
+    assert!(
+        gate(&old, &new, false)
+            .unwrap_err()
+            .to_string()
+            .contains("differ at N=4 T=100 (std/recv and flume/recv)")
+    );
 }
 
 /// 30 trials, of which the first `far` ran with the cores apart, at a third of `mine`'s speed.
@@ -60,9 +65,9 @@ fn moved(mine: f64, far: usize) -> Report {
 
 #[test]
 fn cores_that_moved_neither_raise_an_alarm_nor_hide_a_regression() {
-    assert_eq!(gate(&moved(8.0, 0), &moved(8.0, 24), false), Ok(ChangeOutcome::Passed));
-    assert_eq!(gate(&moved(8.0, 24), &moved(4.0, 0), false), Ok(ChangeOutcome::Regressed));
-    assert_eq!(gate(&moved(8.0, 20), &moved(4.0, 30), false), Ok(ChangeOutcome::Regressed));
+    assert_eq!(gate(&moved(8.0, 0), &moved(8.0, 24), false).unwrap(), ChangeOutcome::Passed);
+    assert_eq!(gate(&moved(8.0, 24), &moved(4.0, 0), false).unwrap(), ChangeOutcome::Regressed);
+    assert_eq!(gate(&moved(8.0, 20), &moved(4.0, 30), false).unwrap(), ChangeOutcome::Regressed);
 }
 
 #[test]
@@ -87,8 +92,8 @@ fn more_cells_need_more_trials() {
     let many = |cells: usize| {
         report((2..2 + cells).map(|n| cell(case(n), "mine/spin", &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])).collect())
     };
-    assert_eq!(gate(&many(23), &many(23), true), Ok(ChangeOutcome::Unsettled));
-    assert_eq!(gate(&many(24), &many(24), true), Ok(ChangeOutcome::NoEvidence));
+    assert_eq!(gate(&many(23), &many(23), true).unwrap(), ChangeOutcome::Unsettled);
+    assert_eq!(gate(&many(24), &many(24), true).unwrap(), ChangeOutcome::NoEvidence);
 }
 
 #[test]
@@ -99,15 +104,15 @@ fn a_cell_that_vanishes_or_breaks_fails_the_gate() {
     broken.cells[0].fail(Status::Stalled, "stuck".into());
     without.cells.remove(0);
     assert_eq!(
-        [gate(&old, &broken, false), gate(&old, &without, false)],
-        [Ok(ChangeOutcome::Broke), Ok(ChangeOutcome::Missing)]
+        [gate(&old, &broken, false), gate(&old, &without, false)].map(Result::unwrap),
+        [ChangeOutcome::Broke, ChangeOutcome::Missing]
     );
 }
 
 #[test]
 fn a_lack_of_evidence_is_never_a_pass() {
     let old = run(8.0, 1.0, 10);
-    assert_eq!(gate(&old, &run(8.0, 1.0, 5), false), Ok(ChangeOutcome::NoEvidence));
+    assert_eq!(gate(&old, &run(8.0, 1.0, 5), false).unwrap(), ChangeOutcome::NoEvidence);
     let mut rebased = old.clone();
     let mut alone = old.clone();
     let mut failed = old.clone();
@@ -121,7 +126,7 @@ fn a_lack_of_evidence_is_never_a_pass() {
         (&old, &elsewhere, "no cell is in both"),
         (&failed, &old, "record it again"),
     ] {
-        assert!(gate(old, new, false).unwrap_err().contains(remedy), "{remedy}");
+        assert!(gate(old, new, false).unwrap_err().to_string().contains(remedy), "{remedy}");
     }
 }
 
@@ -140,9 +145,9 @@ fn unlike_load_neither_fails_nor_passes_a_speed() {
         (0.0, 0.25, 2.0, ChangeOutcome::Regressed),
         (0.0, 0.0, 8.0, ChangeOutcome::Passed),
     ] {
-        assert_eq!(gate(&beside(was, 8.0), &beside(is, mine), false), Ok(outcome), "{was} and {is}");
+        assert_eq!(gate(&beside(was, 8.0), &beside(is, mine), false).unwrap(), outcome, "{was} and {is}");
     }
-    assert_eq!(gate(&run(8.0, 1.0, 30), &beside(0.9, 2.0), false), Ok(ChangeOutcome::Regressed));
+    assert_eq!(gate(&run(8.0, 1.0, 30), &beside(0.9, 2.0), false).unwrap(), ChangeOutcome::Regressed);
 }
 
 #[test]
@@ -152,7 +157,7 @@ fn unlike_load_in_one_case_is_not_diluted_by_the_rest() {
             |n| loaded(cell(case(n), "mine/spin", &[1.0; 30]), load(if n == 9 { others } else { 0.0 }));
         report((2..22).map(cell).collect())
     };
-    assert_eq!(gate(&run(0.0), &run(0.9), true), Ok(ChangeOutcome::UnlikeLoad));
+    assert_eq!(gate(&run(0.0), &run(0.9), true).unwrap(), ChangeOutcome::UnlikeLoad);
 }
 
 fn doubts(old: &Report, new: &Report, strategies: &[&str]) -> String {

@@ -2,14 +2,12 @@
 
 use std::collections::HashSet;
 
+use croupier_core::text::{counted, listed};
+
 use super::{CellChange, IndexedReport, TrialSelection};
-use crate::{
-    report::{
-        Cell, Report,
-        load::{BackgroundLoad, busy_cells},
-    },
-    text::{counted, listed},
-    worker::Status,
+use crate::report::{
+    Cell, Report, Status,
+    load::{BackgroundLoad, busy_cells},
 };
 
 /// Describes how the runs' background loads differ, if they do, over all the judged cases or in any one. It

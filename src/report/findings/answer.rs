@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use croupier_core::text::{counted, listed};
+
 use super::{
     Advice, Choice, Versus,
     choice::{Ground, Pick, keeps_up},
@@ -10,7 +12,6 @@ use super::{
 use crate::{
     report::{Cell, Report, paired::Figure},
     stats::FEWEST_FOR_INTERVAL,
-    text::{counted, listed},
 };
 
 pub fn sentences(report: &Report, choices: &[Choice], baseline: &str) -> Vec<String> {

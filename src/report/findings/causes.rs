@@ -1,15 +1,16 @@
 //! Says why each loser loses. A cause is named only if it accounts for a good part of what was lost.
 
-use super::{Choice, Standing, answer::most_advised, choice::keeps_up, first_that_fits, times};
-use crate::{
+use croupier_core::{
     measure::Host,
-    report::{
-        Cell, Report,
-        paired::Figure,
-        regions::{label, swept},
-    },
-    spec::{duration::rounded, limits::grouped},
+    spec::{duration::rounded, number::grouped},
     text::listed,
+};
+
+use super::{Choice, Standing, answer::most_advised, choice::keeps_up, first_that_fits, times};
+use crate::report::{
+    Cell, Report,
+    paired::Figure,
+    regions::{label, swept},
 };
 
 /// A cause must account for this share of the loss.
@@ -22,7 +23,7 @@ const CLEARLY_MORE: f64 = 1.25;
 const MOST_OF_THE_TAIL: f64 = 0.6;
 const MOST_LOSERS: usize = 10;
 
-/// A `Loss` is one cell's defeat by another in the same case.
+/// One cell's defeat by another in the same case.
 struct Loss<'a> {
     loser: &'a Cell,
     winner: &'a Cell,

@@ -6,14 +6,14 @@
 
 use std::collections::HashMap;
 
+use croupier_core::workload::Case;
+
 use crate::{
-    catalog::{Description, label},
     report::{
-        Cell, Report,
+        Cell, Description, Label, Report,
         paired::{Figure, TIE},
     },
     stats::centre,
-    workload::Case,
 };
 
 /// Below this fairness, a strategy owes some of its speed to starving threads.
@@ -107,7 +107,7 @@ impl<'a> Choice<'a> {
 }
 
 pub fn keeps_up(cell: &Cell) -> bool {
-    !cell.has_label(label::SATURATED)
+    !cell.has_label(Label::Saturated)
 }
 
 pub fn is_unfair(cell: &Cell) -> bool {

@@ -1,10 +1,9 @@
 //! Works out how much of a strategy's speed comes from its queue, and how much from its wait.
 
+use croupier_core::strategy::name::{WaitKind, queue_of, wait_of};
+
 use super::{Choice, Versus, times};
-use crate::{
-    report::paired::Figure,
-    strategy::name::{WaitKind, queue_of, wait_of},
-};
+use crate::report::paired::Figure;
 
 /// Splits the fastest other queue's ratio to the baseline into two factors, one for the wait and one for the queue.
 /// The step between them, called the bridge, is the baseline's queue with the other's wait. `None` if the sweep has

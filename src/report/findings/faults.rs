@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use croupier_core::text::listed;
+
 use super::choice::is_faulty;
-use crate::{
-    report::{Cell, Report},
-    text::listed,
-};
+use crate::report::{Cell, Report};
 
 /// The sentence that goes with advice to use calls that have a known fault.
 pub fn warning<'a>(report: &Report, advised: impl IntoIterator<Item = &'a Cell>) -> Option<String> {

@@ -18,12 +18,14 @@ pub use choice::{Advice, Choice};
 pub use ranking::Standing;
 pub use recipe::{recipe, source};
 
+use croupier_core::spec::number::factor;
+
 use super::{Cell, Interval, Report, Verdict, paired::Figure};
-use crate::{spec::duration::factor, stats::geometric_mean};
+use crate::stats::geometric_mean;
 
 const MOST_WORDS: usize = 25;
 
-/// `Findings` covers the cases of a sweep that ran at a fixed rate, or those that ran at full speed.
+/// Covers the cases of a sweep that ran at a fixed rate, or those that ran at full speed.
 pub struct Findings<'a> {
     pub is_paced: bool,
     /// A few sentences.
@@ -75,7 +77,7 @@ pub fn recipes(report: &Report, findings: &[Findings]) -> Vec<String> {
     recipe::all(report, findings.iter().flat_map(|findings| &findings.choices).filter_map(Choice::advised))
 }
 
-/// `Versus` compares one strategy's figure with another's, over some cases.
+/// Compares one strategy's figure with another's, over some cases.
 #[derive(Clone, Copy)]
 struct Versus {
     /// The geometric mean of the ratios.

@@ -6,12 +6,11 @@ use super::{
     recipe,
 };
 use crate::{
-    report::{Cell, Report, paired::Figure},
+    report::{Cell, Report, Status, paired::Figure},
     stats::geometric_mean,
-    worker::Status,
 };
 
-/// A `Standing` sums up one strategy over the cases in which it has a result. Figures are geometric means.
+/// Sums up one strategy over the cases in which it has a result. Figures are geometric means.
 pub struct Standing<'a> {
     pub strategy: &'a str,
     /// How many cases it has a result in, is advised in, and falls behind the rate in.

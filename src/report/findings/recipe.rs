@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::{
-    catalog::{Description, Package},
-    report::{Cell, Report},
+use croupier_core::{
     strategy::name::{WaitKind, queue_of, wait_of},
     workload::Case,
 };
+
+use crate::report::{Cell, Description, Package, Report};
 
 /// The line that moves a program from crossbeam-channel to our crate.
 const DROP_IN: &str = r#"crossbeam-channel = { package = "croupier-mpmc", path = "CHECKOUT/mpmc" }"#;

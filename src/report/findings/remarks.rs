@@ -1,20 +1,18 @@
 //! Words what a reader should know before following the advice.
 
+use croupier_core::text::{counted, listed};
+
 use super::{
     Choice, Versus,
     choice::{best, can_be_had, front, is_ours, is_unfair, keeps_up},
     times,
 };
-use crate::{
-    catalog::label,
-    report::{Cell, Report, paired::Figure},
-    text::{counted, listed},
-};
+use crate::report::{Cell, Label, Report, paired::Figure};
 
 /// Under a rate, a strategy with less than this share of the advised one's CPU time or p99 is worth naming.
 const MUCH_CHEAPER: f64 = 0.6;
 
-/// A `Pair` is some other cell of a case, and the cell that is advised there.
+/// Some other cell of a case, and the cell that is advised there.
 type Pair<'a> = (&'a Cell, &'a Cell);
 
 pub fn all(report: &Report, choices: &[Choice]) -> Vec<String> {
@@ -83,7 +81,7 @@ impl<'a> Remarks<'a> {
     }
 
     fn reordering(&self) -> Option<String> {
-        let pairs = self.pairs(|_, cell| cell.has_label(label::REORDERS).then_some(cell));
+        let pairs = self.pairs(|_, cell| cell.has_label(Label::Reorders).then_some(cell));
         (!pairs.is_empty()).then(|| {
             let often = self.how_often(pairs.len());
             format!("The advised choice keeps no order{often}: even one sender's items may overtake each other in {}.", names(&pairs))

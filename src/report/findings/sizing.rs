@@ -5,27 +5,28 @@
 
 use std::cmp::Reverse;
 
-use super::{
-    choice::{NEAR, can_be_had, is_faulty, is_ours, is_unfair},
-    faults, recipe,
-};
-use crate::{
-    report::{
-        Report,
-        search::{Probe, Search},
-    },
+use croupier_core::{
     spec::{
         duration::{rounded, spell},
-        list::amount,
+        number::amount,
     },
     text::{counted, listed},
     workload::{Axis, Case},
 };
 
+use super::{
+    choice::{NEAR, can_be_had, is_faulty, is_ours, is_unfair},
+    faults, recipe,
+};
+use crate::report::{
+    Report,
+    search::{Probe, Search},
+};
+
 /// A search tells rates apart only by this factor, so one within it of the best does as well.
 const AS_WELL: f64 = 1.05;
 
-/// A `Sizing` covers the searches that differ only in strategy and capacity.
+/// Covers the searches that differ only in strategy and capacity.
 pub struct Sizing<'a> {
     pub case: Case,
     /// For each strategy, the search at the smallest capacity that does as well as its best. Best first, or by

@@ -1,15 +1,12 @@
 //! Tests the findings on reports with made-up figures.
 
+use croupier_core::{clock::ThreadTime, spec::Size, workload::Case};
+
 use super::{choice::Ground, *};
-use crate::{
-    measure::ThreadTime,
-    report::{
-        Why,
-        made_up::{case, cell, described, paced, probe, report, stream},
-        why::{TailShares, Watched},
-    },
-    spec::Size,
-    workload::Case,
+use crate::report::{
+    Why,
+    made_up::{case, cell, described, paced, probe, report, stream},
+    why::{TailShares, Watched},
 };
 
 fn raced_in(case: Case, speeds: &[(&str, f64)]) -> Vec<Cell> {

@@ -4,20 +4,17 @@
 #[cfg(test)]
 mod tests;
 
+use croupier_core::{spec::Dice, worker::JobError, workload::Case};
+
 use super::{
     Progress, SweepEnd,
     length::{PROBE_NS, probe_ns},
     schedule::{ORDER_STREAM, Schedule, trial_plan},
     warm_up::{TRIAL_LENGTH, TrialSize, games_for_bursts},
 };
-use crate::{
-    report::{
-        Cell, Plan, Report, Why,
-        search::{NextStep, TIME_TO_BE_SURE_NS, rung_at_most},
-    },
-    spec::Dice,
-    worker::JobError,
-    workload::Case,
+use crate::report::{
+    Cell, Plan, Report, Why,
+    search::{NextStep, TIME_TO_BE_SURE_NS, rung_at_most},
 };
 
 /// A search begins at this share of the full speed.

@@ -1,12 +1,13 @@
 //! Runs whole searches on a model of a stream, whose limit is known exactly.
 
-use super::*;
-use crate::{
+use croupier_core::{
     measure::Backlog,
-    report::made_up::{report, stream},
     spec::{Flush, Seed, Work},
     trial::Trial,
 };
+
+use super::*;
+use crate::report::made_up::{report, stream};
 
 /// One sender, and one receiver whose work and flushes take `slowdown` times as long as the case says.
 struct Model {
@@ -57,7 +58,7 @@ impl Model {
     fn searched(&self, first_share: f64) -> f64 {
         let mut report = report(vec![Cell::new(self.case, "std/recv".into())]);
         let longest_cycle_ns =
-            self.batch_ns(self.fullest_batch()).max(1e9 * self.case.items_a_slot() / self.limit());
+            self.batch_ns(self.fullest_batch()).max(1e9 * self.case.items_per_slot() / self.limit());
         (report.plan.p99_ns, report.plan.trials) = (Some((4.0 * longest_cycle_ns) as u64), 30);
         for trials in 0.. {
             let rate = match report.searches()[0].next_step() {
@@ -104,7 +105,7 @@ fn a_search_ends_near_the_limit_and_never_beyond_it() {
             let share = model.searched([0.9, 1.3][any(&[0, 1]) as usize]);
             // The slightest overload can hide in a limit that the case does not state, or in bursts so slow that the
             // timeout leaves room for only a few.
-            let is_plain = model.slowdown == 1.0 && case.items_a_slot() < model.limit();
+            let is_plain = model.slowdown == 1.0 && case.items_per_slot() < model.limit();
             if !(0.8..=if is_plain || model.limit() == case.highest_rate() { 1.02 } else { 1.08 })
                 .contains(&share)
             {

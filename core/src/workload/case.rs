@@ -1,0 +1,331 @@
+//! One point of a sweep, and the directions in which points differ.
+
+use std::{cmp::Reverse, fmt, time::Duration};
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::{Cost, Game, Roles};
+use crate::{
+    adapter::Layout,
+    measure::{LOOK_GAP, Metric, SPARSE_LOOK_GAP},
+    spec::{Flush, Pin, Size, Work, number::short},
+};
+
+/// One point of a sweep. An axis that its workload lacks is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "_testing", derive(schemars::JsonSchema))]
+pub struct Case {
+    pub game: Game,
+    /// Players, or receivers.
+    pub n: usize,
+    /// Numbers dealt in a game, rounds of cards, items or round trips.
+    pub t: u64,
+    pub work: Work,
+    /// Numbers, items or round trips offered a second, over all tables.
+    pub rate: Option<u64>,
+    pub pin: Pin,
+    /// Games played at once.
+    pub tables: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub senders: Option<usize>,
+    /// Null when unbounded, and 0 for a rendezvous.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    pub capacity: Option<Option<usize>>,
+    /// Bytes carried inline, or `heap:BYTES`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub payload: Option<Size>,
+    /// Sent back to back under a rate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub burst: Option<u64>,
+    /// Threads that only burned CPU beside each trial.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub busy: usize,
+    /// The most items that a stream's threads hand over at once. Left out if it is 1.
+    #[serde(default = "one", skip_serializing_if = "is_one")]
+    pub batch: usize,
+    /// Done once for each batch that is received. Left out if it is 0.
+    #[serde(default, skip_serializing_if = "Flush::is_none")]
+    pub flush: Flush,
+}
+
+fn one() -> usize {
+    1
+}
+
+fn is_one(count: &usize) -> bool {
+    *count == 1
+}
+
+/// Keeps a null apart from a field that is not there.
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<usize>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+impl Case {
+    /// With every other axis left out, or at its default.
+    pub fn new(game: Game, n: usize, t: u64) -> Case {
+        Case {
+            game,
+            n,
+            t,
+            work: Work::None,
+            rate: None,
+            pin: Pin::None,
+            tables: 1,
+            senders: None,
+            capacity: None,
+            payload: None,
+            burst: None,
+            busy: 0,
+            batch: 1,
+            flush: Flush::default(),
+        }
+    }
+
+    pub fn roles(&self) -> Roles {
+        (self.game.roles)(self)
+    }
+
+    pub fn layouts(&self) -> Vec<Layout> {
+        (self.game.layouts)(self)
+    }
+
+    /// Those that play, at all tables.
+    pub fn threads(&self) -> usize {
+        self.roles().threads.saturating_mul(self.tables)
+    }
+
+    pub fn size(&self) -> Size {
+        self.payload.unwrap_or(Size::TOKEN)
+    }
+
+    /// The histogram whose p99 is judged.
+    pub fn tail_metric(&self) -> Metric {
+        if self.rate.is_some() { Metric::EndToEnd } else { self.game.main_metric }
+    }
+
+    /// The time that one table's schedule gives each number or item.
+    pub fn gap_ns(&self) -> Option<f64> {
+        Some(1e9 * self.tables as f64 / self.rate? as f64)
+    }
+
+    /// How long the schedule of a trial is, if it has this many `games` over all its tables.
+    pub fn schedule_ns(&self, games: u64) -> Option<f64> {
+        Some(1e9 * games as f64 * self.t as f64 / self.rate? as f64)
+    }
+
+    /// The items in one burst of every sender at every table.
+    pub fn items_per_slot(&self) -> f64 {
+        self.burst.unwrap_or(1) as f64 * self.senders.unwrap_or(1) as f64 * self.tables as f64
+    }
+
+    /// The time that the schedule gives a sender for each burst, or the dealer for each number.
+    pub fn slot_ns(&self) -> Option<f64> {
+        Some(1e9 * self.items_per_slot() / self.rate? as f64)
+    }
+
+    /// The time allowed for building, filling or dropping its queues. A large one takes seconds to touch.
+    pub fn build_time(&self) -> Duration {
+        let slots: usize = self.layouts().iter().filter_map(|layout| layout.capacity).sum();
+        let inline_bytes = if let Size::Inline(_) = self.size() { self.size().bytes() } else { 0 };
+        Duration::from_nanos((slots * self.tables) as u64 * (1_000 + 10 * inline_bytes as u64))
+    }
+
+    /// How often the supervisor looks at a trial, given a core to do so on.
+    pub fn look_gap(&self) -> Duration {
+        if self.rate.is_some() { SPARSE_LOOK_GAP } else { LOOK_GAP }
+    }
+
+    /// The longest that a healthy table goes without a move.
+    pub fn longest_lull(&self) -> Duration {
+        // Two bursts may lie at the far ends of their slots.
+        let slots = if self.burst.is_some() { 2.0 } else { 1.0 };
+        let idle_ns = (self.slot_ns().unwrap_or(0.0) * slots) as u64;
+        Duration::from_nanos(self.longest_batch_ns().saturating_add(idle_ns))
+    }
+
+    /// Whether receivers take items in batches, even if those are of one.
+    pub fn has_batches(&self) -> bool {
+        self.batch > 1 || !self.flush.is_none()
+    }
+
+    /// The longest that the work on one batch, or on one number, can take.
+    pub fn longest_batch_ns(&self) -> u64 {
+        self.work.hold_ns(Work::HIGHEST).saturating_mul(self.batch as u64).saturating_add(self.flush.ns)
+    }
+
+    /// The fullest batch to expect. A receiver gets little more than its queue held when it came back for more.
+    fn likely_batch(&self) -> usize {
+        self.capacity.flatten().map_or(self.batch, |capacity| self.batch.min(2 * capacity + 2))
+    }
+
+    /// How long a receiver is likely to stay away from its queue, where that makes a backlog rise and fall.
+    pub fn batch_cycle_ns(&self) -> f64 {
+        let has_cycles = self.rate.is_some() || self.has_batches();
+        if has_cycles { Case { batch: self.likely_batch(), ..*self }.longest_batch_ns() as f64 } else { 0.0 }
+    }
+
+    /// What one game's work and flushes take on average, if no taker is ever idle and every batch is full.
+    pub fn least_game_ns(&self) -> f64 {
+        let Cost { moves, mean_number, at_once, .. } = (self.game.cost)(self);
+        let work_ns = match self.work {
+            Work::Sleep { unit_ns } => unit_ns as f64 * (1.0 + mean_number),
+            work => work.hold_ns(0) as f64,
+        };
+        moves * (work_ns + self.flush.ns as f64 / self.batch as f64) / at_once as f64
+    }
+
+    /// The rate that the work and the flushes allow, however fast the queue. It is infinite if there are none.
+    pub fn highest_rate(&self) -> f64 {
+        1e9 * self.tables as f64 * self.t as f64 / self.least_game_ns()
+    }
+
+    /// The same, with the batches that the capacity is likely to allow.
+    pub fn likely_highest_rate(&self) -> f64 {
+        Case { batch: self.likely_batch(), ..*self }.highest_rate()
+    }
+
+    /// Whether its rate leaves no time for anything but the work, so that no program could hold it.
+    pub fn exceeds_its_work(&self) -> bool {
+        self.rate.is_some_and(|rate| rate as f64 >= self.highest_rate())
+    }
+
+    /// The same case at another rate.
+    pub fn at_rate(self, rate: Option<u64>) -> Case {
+        Case { rate, ..self }
+    }
+
+    /// Orders cases by how hard their threads compete for the queue. The greatest is the most contended.
+    pub fn contention(&self) -> impl Ord + use<> {
+        let pace = (self.rate.unwrap_or(u64::MAX), Reverse(self.work.hold_ns(0)));
+        (self.roles().threads, pace, Reverse(Axis::Capacity.position(self)), self.t, Reverse(*self))
+    }
+
+    /// Its name, leaving out `axes` and whatever goes without saying.
+    pub fn without(&self, axes: &[Axis]) -> String {
+        let shown = Axis::ALL.into_iter().filter(|axis| !axes.contains(axis) && axis.is_shown(self));
+        let values = shown.map(|axis| format!("{}={}", axis.name(), axis.value(self)));
+        let game = (self.game != Game::default()).then(|| self.game.to_string());
+        game.into_iter().chain(values).collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.without(&[]))
+    }
+}
+
+/// A direction that a sweep can vary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    Senders,
+    N,
+    T,
+    Capacity,
+    Payload,
+    Work,
+    Rate,
+    Burst,
+    Pin,
+    Tables,
+    Busy,
+    Batch,
+    Flush,
+}
+
+impl Axis {
+    pub const ALL: [Axis; 13] = {
+        use Axis::*;
+        [Senders, N, T, Capacity, Payload, Work, Batch, Flush, Rate, Burst, Pin, Tables, Busy]
+    };
+
+    pub fn name(self) -> &'static str {
+        [
+            "senders", "N", "T", "capacity", "payload", "work", "rate", "burst", "pin", "tables", "busy",
+            "batch", "flush",
+        ][self as usize]
+    }
+
+    pub fn option(self) -> String {
+        let name = self.name().to_lowercase();
+        if name.len() == 1 { format!("-{name}") } else { format!("--{name}") }
+    }
+
+    pub fn is_of(self, game: Game) -> bool {
+        matches!(self, Axis::T | Axis::Work | Axis::Pin | Axis::Tables | Axis::Busy)
+            || game.axes.contains(&self)
+    }
+
+    /// `case` with this axis's value taken from `other`.
+    pub fn copy(self, case: Case, other: &Case) -> Case {
+        match self {
+            Axis::Senders => Case { senders: other.senders, ..case },
+            Axis::N => Case { n: other.n, ..case },
+            Axis::T => Case { t: other.t, ..case },
+            Axis::Capacity => Case { capacity: other.capacity, ..case },
+            Axis::Payload => Case { payload: other.payload, ..case },
+            Axis::Work => Case { work: other.work, ..case },
+            Axis::Rate => Case { rate: other.rate, ..case },
+            Axis::Burst => Case { burst: other.burst, ..case },
+            Axis::Pin => Case { pin: other.pin, ..case },
+            Axis::Tables => Case { tables: other.tables, ..case },
+            Axis::Busy => Case { busy: other.busy, ..case },
+            Axis::Batch => Case { batch: other.batch, ..case },
+            Axis::Flush => Case { flush: other.flush, ..case },
+        }
+    }
+
+    pub fn value(self, case: &Case) -> String {
+        match self {
+            Axis::Senders | Axis::N | Axis::Tables | Axis::Busy => self.position(case).1.to_string(),
+            Axis::Flush => case.flush.to_string(),
+            Axis::T | Axis::Burst | Axis::Batch => short(self.position(case).1),
+            Axis::Capacity => case.capacity.flatten().map_or("unbounded".into(), |room| short(room as u64)),
+            Axis::Payload => case.size().to_string(),
+            Axis::Work => case.work.to_string(),
+            Axis::Rate => case.rate.map_or("none".into(), |rate| format!("{}/s", short(rate))),
+            Axis::Pin => case.pin.to_string(),
+        }
+    }
+
+    /// Where `case` lies along this axis: equal for equal values, and ordered as people expect.
+    pub fn position(self, case: &Case) -> (u64, u64) {
+        match (self, case.work) {
+            (Axis::Senders, _) => (0, case.senders.unwrap_or(1) as u64),
+            (Axis::N, _) => (0, case.n as u64),
+            (Axis::T, _) => (0, case.t),
+            (Axis::Capacity, _) => case.capacity.flatten().map_or((1, 0), |room| (0, room as u64)),
+            (Axis::Payload, _) => (matches!(case.size(), Size::Heap(_)).into(), case.size().bytes() as u64),
+            (Axis::Work, Work::Sleep { unit_ns }) => (1, unit_ns),
+            (Axis::Work, work) => (0, work.hold_ns(0)),
+            (Axis::Rate, _) => case.rate.map_or((1, 0), |rate| (0, rate)),
+            (Axis::Burst, _) => (0, case.burst.unwrap_or(1)),
+            (Axis::Pin, _) => (case.pin as u64, 0),
+            (Axis::Tables, _) => (0, case.tables as u64),
+            (Axis::Busy, _) => (0, case.busy as u64),
+            (Axis::Batch, _) => (0, case.batch as u64),
+            (Axis::Flush, _) => (case.flush.sleeps.into(), case.flush.ns),
+        }
+    }
+
+    /// One case for each value that `cases` take on this axis, in order.
+    pub fn stops(self, cases: &[Case]) -> Vec<Case> {
+        let mut stops = cases.to_vec();
+        stops.sort_by_key(|case| self.position(case));
+        stops.dedup_by_key(|case| self.position(case));
+        stops
+    }
+
+    /// Whether a case's name gives this axis: always for the main ones, and otherwise if it is not at its default.
+    pub fn is_shown(self, case: &Case) -> bool {
+        match self {
+            Axis::Senders | Axis::N | Axis::T | Axis::Capacity | Axis::Payload => self.is_of(case.game),
+            _ => self.position(case) != self.position(&Case::new(case.game, 1, 1)),
+        }
+    }
+}
