@@ -21,7 +21,8 @@ const LONGEST_TIME: Duration = Duration::from_secs(10_000 * 3_600);
 /// A search for one queue's faults, as one call in a test.
 ///
 /// The queue runs in worker processes, so one that hangs or crashes fails only this test. A worker is the test started
-/// again, so whatever the test does before [`run`](Audit::run) is done again in each, and must be quick.
+/// again, so whatever the test does before [`run`](Audit::run) is done again in each. It must be quick, and lead to the
+/// same queue each time. Audits that come in no fixed order need different names.
 #[must_use = "an audit does nothing until it is `run`"]
 pub struct Audit {
     name: String,
@@ -102,7 +103,7 @@ impl Audit {
         self
     }
 
-    /// Makes the audit, and prints nothing. Call it on the test's own thread.
+    /// Makes the audit. It prints nothing of its own. Call it on the test's own thread.
     ///
     /// # Errors
     ///
@@ -110,6 +111,8 @@ impl Audit {
     pub fn run(self) -> Result<AuditReport, AuditError> {
         let outcome = match Assignment::of_this_process() {
             Some(assignment) => assignment.reach(&self.name, &self.queue),
+            // Its own worker would do the same, without end.
+            None if restart::is_a_worker() => Err(AuditError::Setup("this test is an audit's worker, and its standard input, which leads to the audit, was replaced or read".into())),
             None => {
                 let no_worker = |cause: String| {
                     Err(AuditError::Setup(format!(

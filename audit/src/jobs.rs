@@ -100,7 +100,12 @@ impl Job<AuditedQueue> for LongRunJob {
     fn run(&self, context: &mut Context<AuditedQueue>) -> Result<Option<Remarks>, JobError> {
         let (queue, interrupt) = (context.subject.flavour(self.flavour)?, context.interrupt);
         match self.run {
-            LongRun::Scenario => Check::new(queue, self.order, interrupt).run(&long::LAYOUT),
+            LongRun::Scenario => {
+                let check = Check::new(queue, self.order, interrupt);
+                check
+                    .run(&long::LAYOUT)?
+                    .map_or_else(|| check.run(&long::SMALL_LAYOUT), |remarks| Ok(Some(remarks)))
+            }
             LongRun::Stream { senders, capacity } => {
                 let was_cut_short =
                     long_stream::play(queue, Shape::new(senders, 1, capacity), self.time, interrupt)?;

@@ -1,12 +1,10 @@
 //! Streams very many large items to one receiver, for an item that is torn or a counter that wears out.
 
+use croupier_core::threads::Closed;
 use std::{
     sync::{
         Arc,
-        atomic::{
-            AtomicBool, AtomicU32,
-            Ordering::{Acquire, Relaxed, Release},
-        },
+        atomic::{AtomicBool, Ordering::Relaxed},
     },
     thread,
     time::{Duration, Instant},
@@ -19,19 +17,17 @@ use croupier_core::{
 };
 
 const ITEMS: u32 = 150_000;
-/// A sender reads the clock once in this many items.
-const ITEMS_PER_LOOK: u32 = 64;
+/// A thread that has been refused for this long sleeps as long, or it could keep an unfair lock from the others.
+const LONGEST_POLLING: Duration = Duration::from_millis(1);
 
 /// Item `i` comes from sender `i % senders`.
 struct Stream {
     calls: LargeItemCalls,
     order: Order,
     senders: u32,
+    /// The first item to arrive after this is the last.
     deadline: Instant,
-    /// The items of the senders that have finished. Relaxed: `finished` publishes it.
-    sent: AtomicU32,
-    finished: AtomicU32,
-    /// Relaxed: it carries no data.
+    /// Relaxed: it carries no data, and is read for the result only once the threads have been joined.
     is_called_off: AtomicBool,
 }
 
@@ -48,8 +44,6 @@ pub fn play(
         order: queue.order,
         senders: shape.senders as u32,
         deadline: Instant::now() + time,
-        sent: 0.into(),
-        finished: 0.into(),
         is_called_off: false.into(),
     });
     let played = stream.clone();
@@ -70,62 +64,55 @@ impl Stream {
             Some(sender) => self.send(&mut *handles(sender), sender as u32),
         };
         run_table(layout.threads(), &part, &|_| self.call_off())?;
-        Ok(Some(self.sent.load(Relaxed) < ITEMS))
+        Ok(Some(self.is_called_off.load(Relaxed)))
     }
 
     fn call_off(&self) {
         self.is_called_off.store(true, Relaxed);
     }
 
-    fn wait(&self) -> Result<(), ThreadError> {
-        thread::yield_now();
-        if self.is_called_off.load(Relaxed) { Err(ThreadError::Closed) } else { Ok(()) }
+    /// Repeats `call` until it gives a value.
+    fn retry<T>(&self, mut call: impl FnMut() -> Option<T>) -> Result<T, Closed> {
+        let mut refused_at = None;
+        while !self.is_called_off.load(Relaxed) {
+            match call() {
+                Some(value) => return Ok(value),
+                None if refused_at.get_or_insert_with(Instant::now).elapsed() < LONGEST_POLLING => {
+                    thread::yield_now()
+                }
+                None => thread::sleep(LONGEST_POLLING),
+            }
+        }
+        Err(Closed)
     }
 
     fn send(&self, end: &mut End, sender: u32) -> Result<(), ThreadError> {
-        let mut sent = 0;
         for token in (sender..ITEMS).step_by(self.senders as usize) {
-            if sent % ITEMS_PER_LOOK == 0 && Instant::now() > self.deadline {
-                break;
-            }
-            let mut item = LargeItem::write(token, 0);
-            while let Err(refused) = (self.calls.send)(end, item) {
-                item = refused;
-                self.wait()?;
-            }
-            sent += 1;
+            self.retry(|| (self.calls.send)(end, LargeItem::write(token, 0)).ok())?;
         }
-        self.sent.fetch_add(sent, Relaxed);
-        // Release: pairs with the Acquire in `receive`, which then sees the count above.
-        self.finished.fetch_add(1, Release);
         Ok(())
     }
 
     fn receive(&self, end: &mut End) -> Result<(), ThreadError> {
         let mut has_arrived = vec![false; ITEMS as usize];
-        let mut received = 0;
-        // Acquire: see `send`.
-        while self.finished.load(Acquire) < self.senders || received < self.sent.load(Relaxed) {
-            let Some(item) = (self.calls.recv)(end) else {
-                self.wait()?;
-                continue;
-            };
+        for received in 0..ITEMS {
+            let item = self.retry(|| (self.calls.recv)(end))?;
             let token = item.token();
             let is_early = || token.checked_sub(self.senders).is_some_and(|last| !has_arrived[last as usize]);
             let fault = match has_arrived.get(token as usize).filter(|_| item.is_whole(0)) {
-                None => "was invented or corrupted",
-                Some(true) => "was doubled",
-                Some(false) if self.order != Order::Any && is_early() => {
-                    "came before its sender's last, which was lost or overtaken"
-                }
-                Some(false) => {
-                    has_arrived[token as usize] = true;
-                    received += 1;
-                    beat();
-                    continue;
-                }
+                None => Some("was invented or corrupted"),
+                Some(true) => Some("was doubled"),
+                Some(false) => (self.order != Order::Any && is_early())
+                    .then_some("came before its sender's last, which was lost or overtaken"),
             };
-            return Err(ThreadError::Fault(format!("after {received} items, one {fault}")));
+            if let Some(fault) = fault {
+                return Err(ThreadError::Fault(format!("after {received} items, one {fault}")));
+            }
+            has_arrived[token as usize] = true;
+            beat();
+            if Instant::now() > self.deadline {
+                self.call_off();
+            }
         }
         Ok(())
     }

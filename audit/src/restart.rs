@@ -54,7 +54,7 @@ impl Assignment {
     /// `None` unless this process is an audit's worker.
     pub fn of_this_process() -> Option<&'static Assignment> {
         static ASSIGNMENT: LazyLock<Option<Assignment>> =
-            LazyLock::new(|| env::var_os(VARIABLE).and_then(|_| Parent::connect()?.assignment()));
+            LazyLock::new(|| Parent::connect().filter(|_| is_a_worker())?.assignment());
         ASSIGNMENT.as_ref()
     }
 
@@ -72,6 +72,11 @@ impl Assignment {
             None => Ok(AuditReport::default()),
         }
     }
+}
+
+/// Whether this process was started as a worker, even if it could not read its assignment.
+pub fn is_a_worker() -> bool {
+    env::var_os(VARIABLE).is_some()
 }
 
 pub fn remember(name: &str, outcome: &Outcome) {

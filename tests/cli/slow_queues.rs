@@ -66,3 +66,13 @@ fn the_check_before_a_sweep_passes_a_slow_queue() {
         assert!(cell["labels"].as_array().unwrap().contains(&json!("short-audit")), "{cell}");
     });
 }
+
+#[test]
+#[ignore = "slow; CI runs it"]
+fn a_slow_queue_s_long_streams_are_cut_short_and_not_accused() {
+    each(&["send:20ms", "receive:20ms"], |slow| {
+        let result =
+            ran("none", slow, "audit --seed 1 --scenarios 1 --for 5s --in-process --json").exits(0).json();
+        assert!(result["queues"][0]["tried"]["cut_short"].as_u64() >= Some(3), "{result}");
+    });
+}

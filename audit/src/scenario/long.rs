@@ -17,6 +17,8 @@ const LONGEST_BURST: usize = 8;
 /// The usual layout. It has room for every thread's longest burst, and as in a game its capacity is no
 /// power of two.
 pub const LAYOUT: Layout = Layout { senders: 0..4, receivers: 0..4, capacity: Some(4 * LONGEST_BURST + 1) };
+/// For a channel that has no room for that.
+pub const SMALL_LAYOUT: Layout = Layout { capacity: Some(7), ..LAYOUT };
 
 const SEND: Call = Call::Send(Mode::Retry);
 const RECV: Call = Call::Recv(Mode::Retry);

@@ -13,7 +13,7 @@ use crate::{
     jobs::FlavoursJob,
 };
 
-/// FoundFault the shapes gets a fifth of the time, and at least this.
+/// Finding the shapes gets a fifth of the time, and at least this.
 const LEAST_FOR_SHAPES: Duration = Duration::from_millis(400);
 
 impl Search<'_, '_> {
