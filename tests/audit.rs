@@ -20,6 +20,7 @@ const BRIEF: Duration = Duration::from_millis(300);
 enum Bug {
     None,
     Aborts,
+    Stack,
     /// It takes the token of the lowest thread first.
     Unfair,
 }
@@ -36,6 +37,7 @@ impl Queue for Locked {
     fn try_pop(&mut self) -> Option<u32> {
         let mut tokens = self.0.lock().unwrap();
         let (_, token) = match self.2 {
+            Bug::Stack => tokens.pop_back()?,
             Bug::Aborts => std::process::abort(),
             Bug::Unfair => {
                 let place = (0..tokens.len()).min_by_key(|&place| tokens[place].0)?;
@@ -123,6 +125,14 @@ fn each_of_several_audits_with_one_name_meets_its_own_queue() {
         report.assert_sound();
         assert!(report.notes().iter().any(|note| note.kind() == "order-by-sender"), "{report}");
     }
+}
+
+#[test]
+fn an_audit_with_no_time_to_speak_of_still_finds_a_plain_fault() {
+    assert_eq!(
+        kinds(&brief(Bug::Stack).seed(1).time(Duration::from_micros(1)).run().unwrap()),
+        ["reordered"]
+    );
 }
 
 #[test]

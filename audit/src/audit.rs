@@ -17,6 +17,8 @@ use crate::{
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
 /// A longer time would overflow a deadline.
 const LONGEST_TIME: Duration = Duration::from_secs(10_000 * 3_600);
+/// Tests run side by side, and one that was starved of its time must not pass for having tried nothing.
+const LEAST_SCENARIOS_IN_A_TEST: u64 = 50;
 
 /// A search for one queue's faults, as one call in a test.
 ///
@@ -144,9 +146,10 @@ impl Audit {
                 Err(no_reply) => no_worker(no_reply.cause().ok_or(AuditError::Interrupted)?)?,
             }
         }
+        let least_scenarios = if invocation == Invocation::Command { 0 } else { LEAST_SCENARIOS_IN_A_TEST };
         let searched = match &replay {
             Some(replay) => Search::replay(&mut workers, replay, self.options),
-            None => Search::run(&mut workers, &self.name, self.options),
+            None => Search::run(&mut workers, &self.name, SearchOptions { least_scenarios, ..self.options }),
         };
         match searched {
             Ok(result) => Ok(output::report(&result, &self.options, invocation, replay.is_some())),

@@ -49,6 +49,8 @@ const EXPERIMENTS_END: u32 = 25;
 const SCHEDULES_END: u32 = 65;
 const THREADS_END: u32 = 95;
 const LEAST_FOR_THREADS: u32 = 30;
+/// The most time that `least_scenarios` may add.
+const MOST_OVERTIME: Duration = Duration::from_secs(20);
 /// The cause of a crash is looked for among this many of the latest scenarios.
 const SUSPECTS: usize = 16;
 
@@ -142,6 +144,9 @@ impl<'a, 'b> Search<'a, 'b> {
     fn play_short_scenarios(&mut self, usable: &[usize]) -> Result<(), JobError> {
         let end = self.end_of_part(THREADS_END);
         let earliest_end = self.spent_searching() + self.least_for_threads();
+        if self.options.least_scenarios > 0 {
+            self.extend_by(MOST_OVERTIME);
+        }
         let mut dice = Dice::new(self.options.seed);
         for number in 0.. {
             let test_case = self.next_test_case(usable[number as usize % usable.len()], number, &mut dice);
@@ -150,6 +155,9 @@ impl<'a, 'b> Search<'a, 'b> {
                 self.play_and_judge(test_case, if is_race { TIME_FOR_A_RACE } else { TIME_FOR_ONE_THREAD })?;
             let has_searched_enough = match self.options.scenarios {
                 Some(scenarios) => number + 1 >= scenarios,
+                None if self.result.passed() && number < self.options.least_scenarios => {
+                    self.time_left().is_zero()
+                }
                 None => {
                     self.time_left().is_zero()
                         || self.spent_searching() >= earliest_end && !self.has_time_before(end)

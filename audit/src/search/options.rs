@@ -16,6 +16,8 @@ pub struct SearchOptions {
     /// Bounds the search by a count of scenarios in place of `time`, so that one seed makes the same calls
     /// on any machine, however loaded.
     pub scenarios: Option<u64>,
+    /// Real threads play at least this many scenarios, even if that takes a while longer than was promised.
+    pub least_scenarios: u64,
     /// Ends the search at the first finding of one of these kinds.
     pub until: &'static [Kind],
     /// Does only this part of the search, for all of the time.
@@ -46,6 +48,7 @@ impl SearchOptions {
             time,
             order,
             scenarios: None,
+            least_scenarios: 0,
             until: &[],
             only: None,
             preemptions: 1,
