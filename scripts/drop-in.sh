@@ -12,7 +12,7 @@ checkout=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export CARGO_TARGET_DIR=$checkout/target/drop-in
-users=(pariter@=0.6.0 tracing-appender@=0.2.6 moka@=0.12.16)
+users=('pariter@=0.6.0' 'tracing-appender@=0.2.6' 'moka@=0.12.16')
 
 # Prints the first block of mpmc/README.md in this language, for this checkout.
 from_the_readme() { # LANGUAGE

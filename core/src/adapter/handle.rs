@@ -12,6 +12,7 @@ use super::{
 use crate::sync::unpoisoned;
 
 /// One thread's hold on a queue.
+#[allow(clippy::len_without_is_empty)]
 pub trait Handle {
     type Item: Payload;
     /// Whether its trait promises that `len` is never too low. A channel's may be stale.

@@ -38,7 +38,7 @@ impl<'a> Lines<'a> {
         Lines { source, max_line_bytes, bytes: Vec::new(), after_cr: false, number: 0 }
     }
 
-    pub fn next(&mut self) -> Result<Option<TextLine<'_>>, LineError> {
+    pub fn next_line(&mut self) -> Result<Option<TextLine<'_>>, LineError> {
         self.bytes.clear();
         self.number += 1;
         let ended = loop {
@@ -76,7 +76,7 @@ mod tests {
 
     fn read(bytes: &[u8]) -> Result<Vec<String>, LineError> {
         let mut lines = Lines::new(bytes, 8);
-        std::iter::from_fn(|| lines.next().map(|line| line.map(|line| line.text.into())).transpose())
+        std::iter::from_fn(|| lines.next_line().map(|line| line.map(|line| line.text.into())).transpose())
             .collect()
     }
 
@@ -98,6 +98,6 @@ mod tests {
     #[test]
     fn binary_and_endless_lines_are_refused() {
         assert!(matches!(read(b"ab\ncd\0"), Err(LineError::Binary)));
-        assert!(matches!(Lines::new(io::repeat(b'x'), 8).next(), Err(LineError::TooLong)));
+        assert!(matches!(Lines::new(io::repeat(b'x'), 8).next_line(), Err(LineError::TooLong)));
     }
 }

@@ -99,7 +99,7 @@ fn find_header(lines: &mut Lines) -> Result<(u64, [u64; 3]), RosterError> {
 /// The next line that is not blank, without what a spreadsheet adds to it.
 fn next_entry(lines: &mut Lines) -> Result<Option<(u64, String)>, RosterError> {
     loop {
-        match lines.next() {
+        match lines.next_line() {
             Ok(None) => return Ok(None),
             Ok(Some(line)) => match unwrapped(&line.text) {
                 entry if entry.is_empty() => {}

@@ -19,6 +19,7 @@ macro_rules! saved_as_text {
     };
 }
 
+#[cfg(feature = "timing")]
 pub(crate) use saved_as_text;
 
 mod dice;

@@ -42,7 +42,7 @@ pub fn verify(source: impl Read, expected: ExpectedGame) -> Result<String, LogEr
     let mut cards = CardLog::new(expected);
     let mut tokenizer = Tokenizer::default();
     loop {
-        let line = match lines.next() {
+        let line = match lines.next_line() {
             Ok(Some(line)) => line,
             Ok(None) => break,
             Err(error) => {
