@@ -57,7 +57,7 @@ fn plugin(bug: Bug) -> Plugin<Locked> {
 }
 
 fn brief(bug: Bug) -> Audit {
-    Audit::channel(plugin(bug)).time(BRIEF)
+    Audit::channel(plugin(bug)).time(BRIEF).seed(1)
 }
 
 /// One part of the search, bounded by a count and not by the time, so that a busy machine finds the same.
@@ -77,7 +77,7 @@ fn kinds(report: &AuditReport) -> Vec<&str> {
 #[test]
 fn a_sound_queue_passes() {
     eprintln!("before the audit");
-    brief(Bug::None).seed(7).run().unwrap().assert_sound();
+    brief(Bug::None).run().unwrap().assert_sound();
 }
 
 /// Runs one of these tests in `program`, with nothing captured. Gives its standard output and its standard error.
@@ -129,10 +129,7 @@ fn each_of_several_audits_with_one_name_meets_its_own_queue() {
 
 #[test]
 fn an_audit_with_no_time_to_speak_of_still_finds_a_plain_fault() {
-    assert_eq!(
-        kinds(&brief(Bug::Stack).seed(1).time(Duration::from_micros(1)).run().unwrap()),
-        ["reordered"]
-    );
+    assert_eq!(kinds(&brief(Bug::Stack).time(Duration::from_micros(1)).run().unwrap()), ["reordered"]);
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! Streams very many large items to one receiver, for an item that is torn or a counter that wears out.
 
-use croupier_core::threads::Closed;
 use std::{
     sync::{
         Arc,
@@ -12,7 +11,7 @@ use std::{
 
 use croupier_core::{
     adapter::{End, ErasedQueue, LargeItem, LargeItemCalls, Layout, OpenError, Order, Payload, Shape, beat},
-    threads::{STALL, ThreadError, run_table, run_untimed},
+    threads::{Closed, STALL, ThreadError, run_table, run_untimed},
     worker::JobError,
 };
 

@@ -21,7 +21,7 @@ use croupier_core::{
 use super::actor::{Actor, pause};
 use crate::{
     event::CallResult,
-    scenario::{Call, Mode},
+    scenario::{Call, Client, Mode},
 };
 
 /// A thread retries this often before it lets others go on, since a race needs it to be in the call.
@@ -191,9 +191,13 @@ impl Actor<'_> {
         // A thread that wakes stops another in mid-call, and so sees the states in between.
         let sleeps = !self.shares_its_thread() && self.dice.below(4) > 0;
         let mut highest = None;
+        let polls_len = |client: &&Client| client.steps.iter().any(|step| step.call == Call::PollLen);
+        let pollers = iteration.scenario.clients.iter().filter(polls_len).count();
         for polls in 0..MOST_LEN_POLLS {
-            // It stops with the other receivers too, since a sender may be waiting for it to leave.
-            if iteration.senders.at_work.load(SeqCst) == 0 || iteration.receivers.at_work.load(SeqCst) <= 1 {
+            // It stops with the last that really receives too, since a sender may be waiting for all of them to leave.
+            if iteration.senders.at_work.load(SeqCst) == 0
+                || iteration.receivers.at_work.load(SeqCst) <= pollers
+            {
                 break;
             }
             if sleeps && polls % EAGER_TRIES == 0 {

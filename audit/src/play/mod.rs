@@ -134,3 +134,60 @@ pub fn play(
     }
     Ok(PlaySummary { abandoned: !all_left, ..summary? })
 }
+
+#[cfg(test)]
+mod tests {
+    use croupier_core::{
+        adapter::{Queue, Setup, Shape},
+        plugin::{ErasedPlugin, Plugin},
+        spec::Seed,
+    };
+
+    use super::*;
+    use crate::scenario::{Call, Client, ClientStep, Mode, Role, Threading};
+
+    /// Nobody pops it, so it need keep nothing.
+    struct SlowLen;
+
+    impl Queue for SlowLen {
+        fn try_push(&mut self, _: u32) -> Result<(), u32> {
+            Ok(())
+        }
+
+        fn try_pop(&mut self) -> Option<u32> {
+            None
+        }
+
+        fn len(&self) -> Option<usize> {
+            thread::sleep(Duration::from_millis(1));
+            None
+        }
+    }
+
+    #[test]
+    fn clients_that_only_poll_len_do_not_keep_a_sender_waiting_for_each_other() {
+        let queue = ErasedPlugin::from(Plugin::queue("slow", |_: &Setup| |_| SlowLen)).queue;
+        let overfills =
+            Client::new(Role::Sender, vec![ClientStep { call: Call::Send(Mode::Retry), times: 2 }]);
+        let polls = Client::new(Role::Receiver, vec![ClientStep::once(Call::PollLen)]);
+        let scenario = Scenario::new(
+            Shape::new(1, 2, Some(1)),
+            vec![overfills, polls.clone(), polls],
+            Threading::Threads,
+            Seed(1),
+        );
+        let patience = Duration::from_secs(5);
+        let limits = PlayLimits {
+            repeat: Repeat::Times(1),
+            patience,
+            slow_after: Duration::MAX,
+            timeout: 10 * patience,
+            grace: patience,
+            order: Order::Total,
+            known_faults: Vec::new(),
+        };
+        let played =
+            play(&queue, &scenario, &limits, &KnownRoom::default(), &AtomicBool::new(false)).ok().unwrap();
+        assert!(played.fault.is_none() && played.iterations == 1, "{:?}", played.fault);
+    }
+}
