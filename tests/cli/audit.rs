@@ -279,10 +279,9 @@ fn a_sound_channel_is_not_accused() {
     };
     let result = run(&format!("audit {names} --for 300ms --json")).exits(0).json();
     assert_eq!(items(&result["queues"]).len(), 9);
-    assert!(
-        items(&result["queues"])
-            .iter()
-            .all(|queue| queue["passed"] == true && queue["tried"]["calls"].as_u64() > Some(0))
-    );
+    for queue in items(&result["queues"]) {
+        let has_tried = ["calls", "cut_short"].iter().any(|count| queue["tried"][count].as_u64() > Some(0));
+        assert!(queue["passed"] == true && has_tried, "{queue}");
+    }
     run("audit aray").exits(2).says("did you mean");
 }

@@ -155,7 +155,10 @@ impl<'a, 'b> Search<'a, 'b> {
                 self.play_and_judge(test_case, if is_race { TIME_FOR_A_RACE } else { TIME_FOR_ONE_THREAD })?;
             let has_searched_enough = match self.options.scenarios {
                 Some(scenarios) => number + 1 >= scenarios,
-                None if self.result.passed() && number < self.options.least_scenarios => {
+                // On a busy machine the first scenarios may all be cut short, and a pass would then rest on nothing.
+                None if self.result.passed()
+                    && (number < self.options.least_scenarios || self.result.calls == 0) =>
+                {
                     self.time_left().is_zero()
                 }
                 None => {
