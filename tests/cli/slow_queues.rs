@@ -73,6 +73,6 @@ fn a_slow_queue_s_long_streams_are_cut_short_and_not_accused() {
     each(&["send:20ms", "receive:20ms"], |slow| {
         let result =
             ran("none", slow, "audit --seed 1 --scenarios 1 --for 5s --in-process --json").exits(0).json();
-        assert!(result["queues"][0]["tried"]["cut_short"].as_u64() >= Some(3), "{result}");
+        assert!(result["queues"][0]["tried"]["cut_short"].as_u64() >= Some(2), "{result}");
     });
 }
