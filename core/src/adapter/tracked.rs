@@ -222,7 +222,7 @@ impl Tracked {
     }
 
     /// An uncounted copy, such as a channel makes by reading one slot twice. Safe code outside cannot.
-    #[cfg(feature = "_testing")]
+    #[cfg(any(test, feature = "_testing"))]
     pub fn forged(&self) -> Tracked {
         Tracked { heap: self.heap.clone(), ..*self }
     }

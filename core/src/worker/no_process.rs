@@ -31,7 +31,7 @@ impl Child {
     }
 }
 
-pub enum Parent {}
+pub struct Parent(std::convert::Infallible);
 
 impl Parent {
     pub fn connect() -> Option<Parent> {
@@ -39,10 +39,10 @@ impl Parent {
     }
 
     pub fn assignment<T>(&self) -> Option<T> {
-        match *self {}
+        match self.0 {}
     }
 
     pub fn serve<S>(&self, _subject: &S, _handlers: &[Handler<S>]) -> ! {
-        match *self {}
+        match self.0 {}
     }
 }
