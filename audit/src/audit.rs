@@ -5,7 +5,7 @@ use std::{sync::atomic::AtomicBool, time::Duration};
 use croupier_core::{
     adapter::{Order, Queue, Setup},
     plugin::{ErasedPlugin, Plugin},
-    spec::Seed,
+    spec::{Seed, duration},
     worker::{JobError, Workers},
 };
 
@@ -15,8 +15,6 @@ use crate::{
 };
 
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
-/// A longer time would overflow a deadline.
-const LONGEST_TIME: Duration = Duration::from_secs(10_000 * 3_600);
 /// Tests run side by side, and one that was starved of its time must not pass for having tried nothing.
 const LEAST_SCENARIOS_IN_A_TEST: u64 = 50;
 
@@ -165,7 +163,7 @@ impl Audit {
         let SearchOptions { time, preemptions, must_be_lock_free, .. } = self.options;
         let replay = self.schedule.as_deref().map(str::parse::<Replay>).transpose()?;
         Err(AuditError::Setup(match replay {
-            _ if time.is_zero() || time > LONGEST_TIME => {
+            _ if time.is_zero() || time > duration::LONGEST => {
                 format!("an audit cannot take {time:?}; give it more than 0, and at most 10,000 hours")
             }
             _ if preemptions > SearchOptions::MOST_PREEMPTIONS => {

@@ -62,7 +62,7 @@ pub fn run(args: Args, program: &Program) -> Result<Exit> {
     let saved_path = output.and_then(files::saved_at);
     let saved = saved_path.as_deref().map(|path| files::open::report(path, console)).transpose()?;
     let mut request = PlanRequest::from(args.plan);
-    saved.iter().for_each(|saved| request.keep_the_defaults_of(&saved.plan));
+    saved.iter().for_each(|saved| request.resume(&saved.plan));
     let interrupt = Interrupt::catch();
     let mut runner = CellRunner::new(args.workers.start(program, interrupt.flag()));
     request.suit_the_plug_ins(catalog, &mut runner, console);

@@ -154,13 +154,13 @@ impl From<PlanOptions> for PlanRequest {
                 strategy: trimmed(options.strategy),
                 baseline: options.baseline,
                 allow_reorder: trimmed(options.allow_reorder),
-                ..StrategyRequest::default()
             },
             trials: options.trials as u32,
             games: options.games,
             seed: options.seed,
             sample: options.sample,
             timeout_ns: options.timeout,
+            resumed: None,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Writes the page, the trace and any other export beside a sweep's report, without destroying what a user has put there.
 
-use std::{fs, path::Path, time::Duration};
+use std::{fs, path::Path};
 
 use anyhow::Result;
 use croupier_core::{measure::checksum, spec::Seed};
@@ -11,9 +11,6 @@ use crate::{
     render::{self, Format, html},
     report::Report,
 };
-
-/// A release that saved no checksum wrote its export within this time of its report.
-const WRITTEN_TOGETHER: Duration = Duration::from_secs(1);
 
 /// A file that is written once, at the end.
 pub struct Export {
@@ -113,14 +110,6 @@ fn is_as_written(path: &Path, format: Format, (saved, json): Resumed) -> bool {
     match (format, &saved.page_checksum, &saved.export_checksum) {
         (Format::Html, Some(written), _) => *written == checksum(text.as_bytes()),
         (Format::Html, None, _) => is_page_of(&text, saved),
-        (_, _, Some(written)) => *written == export_checksum(&text),
-        (_, _, None) => {
-            let changed_at = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
-            let delay =
-                changed_at(path).zip(changed_at(json)).and_then(|(ours, its)| ours.duration_since(its).ok());
-            saved.hosts.iter().all(|host| host.build.is_none())
-                && text.bytes().take(8).eq(afresh.bytes().take(8))
-                && delay.is_some_and(|delay| delay <= WRITTEN_TOGETHER)
-        }
+        (_, _, written) => *written == Some(export_checksum(&text)),
     }
 }

@@ -1,5 +1,7 @@
 //! Formats a cell's figures, for all the output formats.
 
+use std::collections::BTreeSet;
+
 use croupier_core::{measure::Metric, spec::duration::rounded, text::counted};
 
 use super::table::Fields;
@@ -94,10 +96,7 @@ pub fn schedule(cell: &Cell) -> Option<String> {
 
 /// Describes each kind of host once.
 pub fn hosts(report: &Report) -> Vec<String> {
-    let mut hosts: Vec<_> = report.hosts.iter().map(ToString::to_string).collect();
-    hosts.sort_unstable();
-    hosts.dedup();
-    hosts
+    Vec::from_iter(BTreeSet::from_iter(report.hosts.iter().map(ToString::to_string)))
 }
 
 /// One line on how the figures were taken.

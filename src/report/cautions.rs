@@ -1,5 +1,7 @@
 //! Writes the warnings that a report lists under "What to distrust".
 
+use std::collections::BTreeSet;
+
 use croupier_core::{
     measure::Host,
     spec::{Pin, duration::rounded},
@@ -20,20 +22,13 @@ use crate::stats::FEWEST_FOR_INTERVAL;
 const UNFAIR: f64 = 0.5;
 
 pub fn all(report: &Report) -> Vec<String> {
-    let mut cases: Vec<_> = report.cases().into_iter().map(|case| report.plan.case_of(case)).collect();
-    cases.sort_unstable();
-    cases.dedup();
+    let cases = cases_of(report, &report.cells);
     let Words { a_move, taker, .. } = report.plan.game.words;
     let cores = |cell: &Cell| report.hosts.get(cell.host).map_or(usize::MAX, Host::usable_cores);
     let cells_that = |test: &dyn Fn(&Cell) -> bool| -> Vec<&Cell> {
         report.cells.iter().filter(|cell| cell.has_started() && test(cell)).collect()
     };
-    let place = |cells: &[&Cell]| {
-        let mut chosen: Vec<Case> = cells.iter().map(|cell| report.plan.case_of(cell.case)).collect();
-        chosen.sort_unstable();
-        chosen.dedup();
-        describe(&chosen, &cases)
-    };
+    let place = |cells: &[&Cell]| describe(&cases_of(report, cells.iter().copied()), &cases);
     let busy = busy_cells(&report.cells);
     let mut cautions = Vec::from_iter(BackgroundLoad::of(&busy).map(|taken| {
         format!(
@@ -148,6 +143,12 @@ pub fn all(report: &Report) -> Vec<String> {
     cautions
 }
 
+/// The plan's cases in which any of `cells` has begun.
+fn cases_of<'a>(report: &Report, cells: impl IntoIterator<Item = &'a Cell>) -> Vec<Case> {
+    let begun = cells.into_iter().filter(|cell| cell.has_started());
+    Vec::from_iter(BTreeSet::from_iter(begun.map(|cell| report.plan.case_of(cell.case))))
+}
+
 /// Finds the widest range of crossing times within one host. Hosts may differ without any core having moved.
 fn widest_swing(report: &Report) -> Option<(u64, u64)> {
     let mut cells: Vec<_> = report.cells.iter().collect();
@@ -159,9 +160,7 @@ fn widest_swing(report: &Report) -> Option<(u64, u64)> {
 }
 
 fn names(cells: &[&Cell]) -> String {
-    let mut names: Vec<_> = cells.iter().map(|cell| &cell.strategy).collect();
-    names.sort_unstable();
-    names.dedup();
+    let names: BTreeSet<_> = cells.iter().map(|cell| &cell.strategy).collect();
     listed(names, 4)
 }
 

@@ -62,10 +62,8 @@ pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>)> {
     let cases = joined.plan.cases().into_iter();
     let absent = cases.enumerate().filter(|(_, case)| playable.contains(case) && !owners.contains_key(case));
     if let Some(count) = count {
-        let mut missing: Vec<_> =
+        let missing: BTreeSet<_> =
             absent.map(|(at, _)| at % count).filter(|index| !shards.contains_key(index)).collect();
-        missing.sort_unstable();
-        missing.dedup();
         let names = listed(missing.iter().map(|&index| Shard { index, count }), usize::MAX);
         gaps.extend((!missing.is_empty()).then(|| format!("missing shards: {names}")));
     } else {

@@ -10,7 +10,6 @@ mod cut;
 mod description;
 pub mod duel;
 pub mod findings;
-mod json_path;
 pub mod keeping_up;
 pub mod known_faults;
 mod label;

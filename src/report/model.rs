@@ -97,10 +97,10 @@ pub struct Cell {
     pub vs_baseline: Option<Ratio>,
     /// CPU time a move, against the baseline's. Left out where there is no pair of trials with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cpu_vs_baseline: Option<CostRatio>,
+    pub cpu_vs_baseline: Option<Ratio>,
     /// Likewise the p99 of `end_to_end` under a rate, and otherwise of the workload's main histogram.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub tail_vs_baseline: Option<CostRatio>,
+    pub tail_vs_baseline: Option<Ratio>,
     /// The median over trials of Jain's index of `moves_by_player`.
     pub fairness: Option<f64>,
     pub latency_ns: BTreeMap<String, Latency>,
@@ -118,7 +118,7 @@ pub struct Interval {
     pub high: Option<f64>,
 }
 
-/// A speed as a multiple of another, paired by repetition.
+/// A speed, a tail or a CPU time as a multiple of another, paired by repetition.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Ratio {
@@ -127,30 +127,14 @@ pub struct Ratio {
     pub verdict: Verdict,
 }
 
-/// Says whether a ratio of speeds differs from 1 by more than the noise and a margin of 3%.
+/// Says whether a ratio differs from 1 by more than the noise and a margin of 3%. A speed is `faster` or `slower`, and a
+/// tail or a CPU time `lower` or `higher`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Faster,
     Slower,
-    Unresolved,
-}
-
-/// A tail or a CPU time as a multiple of another, paired by repetition.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct CostRatio {
-    #[serde(flatten)]
-    pub times: Interval,
-    pub verdict: CostVerdict,
-}
-
-/// Says whether a ratio of tails or CPU times differs from 1 by more than the noise and a margin of 3%.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum CostVerdict {
     Lower,
     Higher,
     Unresolved,
@@ -329,13 +313,7 @@ impl Cell {
 
 impl Verdict {
     pub fn name(self) -> &'static str {
-        ["faster", "slower", "unresolved"][self as usize]
-    }
-}
-
-impl CostVerdict {
-    pub fn name(self) -> &'static str {
-        ["lower", "higher", "unresolved"][self as usize]
+        ["faster", "slower", "lower", "higher", "unresolved"][self as usize]
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use croupier_core::{measure::Metric, trial::Trial};
 
-use super::{Cell, CostRatio, CostVerdict, Interval, Ratio, Verdict};
+use super::{Cell, Interval, Ratio, Verdict};
 use crate::stats;
 
 /// A verdict needs its whole interval beyond this factor, either way.
@@ -59,10 +59,19 @@ impl Figure {
 
     /// Whether `cell` is better than `other` by more than the noise.
     pub fn beats(self, cell: &Cell, other: &Cell) -> bool {
-        self.times(cell, other).is_some_and(|times| match self {
-            Figure::Speed => times.verdict() == Verdict::Faster,
-            _ => times.cost_verdict() == CostVerdict::Lower,
-        })
+        self.ratio(cell, other).is_some_and(|ratio| matches!(ratio.verdict, Verdict::Faster | Verdict::Lower))
+    }
+
+    pub fn ratio(self, cell: &Cell, other: &Cell) -> Option<Ratio> {
+        self.times(cell, other).map(|times| Ratio { times, verdict: self.verdict(times) })
+    }
+
+    pub fn verdict(self, times: Interval) -> Verdict {
+        match times.verdict() {
+            Verdict::Faster if self != Figure::Speed => Verdict::Higher,
+            Verdict::Slower if self != Figure::Speed => Verdict::Lower,
+            verdict => verdict,
+        }
     }
 }
 
@@ -105,24 +114,6 @@ impl Interval {
             _ => Verdict::Unresolved,
         }
     }
-
-    /// Judges this interval as a ratio of tails or of CPU times, where lower is better.
-    pub fn cost_verdict(&self) -> CostVerdict {
-        match self.verdict() {
-            Verdict::Faster => CostVerdict::Higher,
-            Verdict::Slower => CostVerdict::Lower,
-            Verdict::Unresolved => CostVerdict::Unresolved,
-        }
-    }
-}
-
-/// The speed of `cell` as a multiple of `other`'s.
-pub fn ratio(cell: &Cell, other: &Cell) -> Option<Ratio> {
-    Figure::Speed.times(cell, other).map(|times| Ratio { times, verdict: times.verdict() })
-}
-
-pub fn cost_ratio(figure: Figure, cell: &Cell, other: &Cell) -> Option<CostRatio> {
-    figure.times(cell, other).map(|times| CostRatio { times, verdict: times.cost_verdict() })
 }
 
 #[cfg(test)]
@@ -149,8 +140,8 @@ mod tests {
             [cells[0].tail_vs_baseline, cells[0].cpu_vs_baseline]
                 .map(|ratio| ratio.map(|ratio| ((ratio.times.estimate * 100.0).round(), ratio.verdict)))
         };
-        assert_eq!(judged(2), [Some((25.0, CostVerdict::Lower)), Some((400.0, CostVerdict::Higher))]);
-        assert_eq!(judged(3)[0], Some((25.0, CostVerdict::Unresolved)));
+        assert_eq!(judged(2), [Some((25.0, Verdict::Lower)), Some((400.0, Verdict::Higher))]);
+        assert_eq!(judged(3)[0], Some((25.0, Verdict::Unresolved)));
         assert_eq!(judged(8)[0], None);
     }
 }

@@ -13,7 +13,7 @@ use serde_json::error::Category;
 use super::{
     FORMAT, Report, VERSION,
     duel::{self, Duel},
-    json_path, validation,
+    validation,
 };
 
 const TOO_LARGE: &str = "it is over the limit of 1 GiB";
@@ -69,7 +69,6 @@ fn check_beginning(text: &str) -> Result<()> {
     }
 }
 
-// Every parse here is `from_str`: each other source would compile all the deserialisers again.
 fn parse(text: &str) -> Result<SavedReport> {
     let FormatAndVersion { format, version } = serde_json::from_str(text).map_err(not_a_report)?;
     ensure!(
@@ -84,11 +83,11 @@ fn parse(text: &str) -> Result<SavedReport> {
         _ => bail!("it has no valid `version`"),
     }
     if format.as_deref() == Some(duel::FORMAT) {
-        let mut duel: Duel = serde_json::from_str(text).map_err(|error| damaged(text, error))?;
+        let mut duel: Duel = whole(text)?;
         duel.validate()?;
         return Ok(SavedReport::Duel(Box::new(duel)));
     }
-    let mut report = serde_json::from_str(text).map_err(|error| damaged(text, error))?;
+    let mut report = whole(text)?;
     validation::validate(&mut report)?;
     Ok(SavedReport::Sweep(Box::new(report)))
 }
@@ -102,11 +101,11 @@ fn not_a_report(error: serde_json::Error) -> Error {
     }
 }
 
-fn damaged(text: &str, error: serde_json::Error) -> Error {
-    match json_path::of_error(text, &error) {
-        path if path.is_empty() => anyhow!("it is damaged: {error}"),
-        path => anyhow!("it is damaged at {path}: {error}"),
-    }
+fn whole<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(|error| {
+        let place = error.path().iter().next().map_or(String::new(), |_| format!(" at {}", error.path()));
+        anyhow!("it is damaged{place}: {}", error.inner())
+    })
 }
 
 #[cfg(test)]

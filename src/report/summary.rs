@@ -3,10 +3,7 @@
 use croupier_core::trial::Trial;
 
 use super::{
-    Cell, Interval, Report, cautions,
-    label::Label,
-    paired::{Figure, cost_ratio, ratio},
-    search::Search,
+    Cell, Interval, Report, cautions, label::Label, model::Ratio, paired::Figure, search::Search,
     status::Status,
 };
 use crate::stats::{self, Estimate};
@@ -20,12 +17,11 @@ impl Report {
         let baselines = self.baseline_cells();
         let versus = |cell: &Cell| {
             let baseline = baselines.get(&cell.case).filter(|baseline| baseline.strategy != cell.strategy)?;
-            let cost = |figure| cost_ratio(figure, cell, baseline);
-            Some((ratio(cell, baseline), cost(Figure::Cpu), cost(cell.tail())))
+            Some([Figure::Speed, Figure::Cpu, cell.tail()].map(|figure| figure.ratio(cell, baseline)))
         };
         let ratios: Vec<_> = self.cells.iter().map(versus).collect();
         for (cell, ratios) in self.cells.iter_mut().zip(ratios) {
-            (cell.vs_baseline, cell.cpu_vs_baseline, cell.tail_vs_baseline) = ratios.unwrap_or_default();
+            [cell.vs_baseline, cell.cpu_vs_baseline, cell.tail_vs_baseline] = ratios.unwrap_or_default();
             cell.summarise();
             cell.share_out_time();
         }
@@ -59,6 +55,15 @@ impl Cell {
     /// The mean number of items in a batch that was received.
     pub fn mean_batch(&self) -> Option<f64> {
         self.per_move(|trial| trial.batches).map(f64::recip)
+    }
+
+    /// Each figure that is set against the baseline's, with that ratio.
+    pub fn ratios(&self) -> impl Iterator<Item = (Figure, Ratio)> {
+        let ratios = [self.vs_baseline, self.cpu_vs_baseline, self.tail_vs_baseline];
+        [Figure::Speed, Figure::Cpu, self.tail()]
+            .into_iter()
+            .zip(ratios)
+            .filter_map(|(figure, ratio)| Some((figure, ratio?)))
     }
 
     pub fn tail(&self) -> Figure {
@@ -131,7 +136,7 @@ mod tests {
     };
 
     fn verdict(speeds: &[f64], baseline: &[f64]) -> Verdict {
-        ratio(&cell(case(4), "a", speeds), &cell(case(4), "b", baseline)).unwrap().verdict
+        Figure::Speed.ratio(&cell(case(4), "a", speeds), &cell(case(4), "b", baseline)).unwrap().verdict
     }
 
     #[test]

@@ -9,9 +9,7 @@ use croupier_core::{
     workload::{Axis, Case},
 };
 
-use super::{
-    Cell, CostRatio, CostVerdict, Interval, Ratio, Report, Verdict, Why, paired::Figure, status::Status,
-};
+use super::{Cell, Interval, Ratio, Report, Verdict, Why, paired::Figure, status::Status};
 use crate::stats;
 
 pub const DAMAGED: &str = "The file was edited or damaged";
@@ -84,8 +82,7 @@ pub fn check_cell(cell: &Cell, hosts: usize) -> Result<()> {
         "its trials repeat, or are out of order"
     );
     [cell.moves_per_second, cell.numbers_per_second].into_iter().flatten().try_for_each(check_interval)?;
-    cell.vs_baseline.map_or(Ok(()), check_ratio)?;
-    [cell.cpu_vs_baseline, cell.tail_vs_baseline].into_iter().flatten().try_for_each(check_cost_ratio)?;
+    cell.ratios().try_for_each(check_ratio)?;
     if let Some(fairness) = cell.fairness {
         let players = cell.trials.iter().map(|trial| trial.moves_by_player.len()).max().unwrap_or(case.n);
         ensure!(
@@ -131,20 +128,10 @@ fn check_interval(Interval { estimate, low, high }: Interval) -> Result<()> {
     Ok(())
 }
 
-fn check_ratio(Ratio { times, verdict }: Ratio) -> Result<()> {
+fn check_ratio((figure, Ratio { times, verdict }): (Figure, Ratio)) -> Result<()> {
     check_interval(times)?;
     ensure!(
-        verdict == Verdict::Unresolved || verdict == times.verdict(),
-        "its interval does not bear out the verdict `{}`",
-        verdict.name()
-    );
-    Ok(())
-}
-
-fn check_cost_ratio(CostRatio { times, verdict }: CostRatio) -> Result<()> {
-    check_interval(times)?;
-    ensure!(
-        verdict == CostVerdict::Unresolved || verdict == times.cost_verdict(),
+        verdict == Verdict::Unresolved || verdict == figure.verdict(times),
         "its interval does not bear out the verdict `{}`",
         verdict.name()
     );
@@ -167,10 +154,10 @@ fn inconsistent_cells(report: &Report) -> Option<String> {
             speed.is_none_or(|speed| lies_among(speed.estimate, rates))
         };
         let indices = trials().filter_map(|trial| stats::fairness(&trial.moves_by_player));
-        let is_ratio_of = |times: Option<Interval>, figure: Figure| {
+        let is_ratio_of = |(figure, ratio): (Figure, Ratio)| {
             let theirs = baselines.get(&cell.case).map_or(&[][..], |baseline| baseline.sound_trials());
             let ratios = figure.log_ratios(cell.sound_trials(), theirs).into_iter().map(f64::exp);
-            times.is_none_or(|times| lies_among(times.estimate, ratios))
+            lies_among(ratio.times.estimate, ratios)
         };
         let is_within_max = |(name, p99): (&String, &Option<u64>)| {
             cell.latency_ns.get(name).and_then(|latency| latency.max).is_none_or(|max| *p99 <= Some(max))
@@ -178,9 +165,7 @@ fn inconsistent_cells(report: &Report) -> Option<String> {
         is_rate_of(cell.moves_per_second, &|trial| trial.moves as f64)
             && is_rate_of(cell.numbers_per_second, &|trial| trial.games as f64 * cell.case.t as f64)
             && cell.fairness.is_none_or(|fairness| lies_among(fairness, indices))
-            && is_ratio_of(cell.vs_baseline.map(|ratio| ratio.times), Figure::Speed)
-            && is_ratio_of(cell.cpu_vs_baseline.map(|ratio| ratio.times), Figure::Cpu)
-            && is_ratio_of(cell.tail_vs_baseline.map(|ratio| ratio.times), cell.tail())
+            && cell.ratios().all(is_ratio_of)
             && trials().flat_map(|trial| &trial.p99_ns).all(is_within_max)
     };
     let inconsistent_cells = report.cells.iter().filter(|cell| !fits(cell));

@@ -1,5 +1,7 @@
 //! Makes a plan from the options that a user gave, and from the defaults for the rest.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 use croupier_core::{
     catalog::Catalog,
@@ -31,6 +33,7 @@ pub struct PlanRequest {
     pub seed: Option<Seed>,
     pub sample: u64,
     pub timeout_ns: u64,
+    pub resumed: Option<Plan>,
 }
 
 /// A plan leaves out an axis that has only its default, so that it equals the plan of a release that lacked the axis.
@@ -87,23 +90,25 @@ impl PlanRequest {
         }
     }
 
-    /// Takes what was left open from a sweep that is being resumed, where an earlier release's default differs
-    /// from today's. Any other difference is left to be refused.
-    pub fn keep_the_defaults_of(&mut self, saved: &Plan) {
+    /// Takes the seed of a sweep that is being resumed, and keeps to its strategies and values of N where today's
+    /// defaults only add to them.
+    pub fn resume(&mut self, saved: &Plan) {
         self.seed.get_or_insert(saved.seed);
-        self.strategies.keep_the_defaults_of(saved);
-        if saved.game == Game::default() {
-            self.game.get_or_insert(saved.game);
-            if self.given(Axis::N).is_none() && saved.n == saved.game.defaults.n {
-                self.set(Axis::N, &saved.every_case());
-            }
-        }
+        self.resumed = Some(saved.clone());
+    }
+
+    /// `saved`, if it has only values of `default`.
+    fn narrowed<T: Clone + PartialEq>(&self, default: Vec<T>, saved: fn(&Plan) -> &Vec<T>) -> Vec<T> {
+        let saved = self.resumed.as_ref().map(saved);
+        saved.filter(|saved| saved.iter().all(|value| default.contains(value))).cloned().unwrap_or(default)
     }
 
     /// Chooses a stream, in the shapes that they have, if no game was named and the plug-ins cannot play the
     /// default one. That is so for a channel with a single receiver.
     pub fn suit_the_plug_ins(&mut self, catalog: &Catalog, runner: &mut CellRunner, console: &dyn Console) {
-        let is_open = self.game.is_none() && self.given(Axis::N).is_none() && self.shard.is_none();
+        let resumes_a_game = self.resumed.as_ref().is_some_and(|saved| saved.game == Game::default());
+        let is_open =
+            self.game.is_none() && !resumes_a_game && self.given(Axis::N).is_none() && self.shard.is_none();
         if !is_open || self.cases_for_plug_ins(catalog, runner) != Some(Vec::new()) {
             return;
         }
@@ -166,17 +171,21 @@ impl PlanRequest {
             "--p99 is the target of a search; add --rate auto, or leave it out"
         );
         let relaxed = catalog.expand(&self.strategies.allow_reorder)?;
-        let mut allow_reorder: Vec<_> = relaxed.iter().map(|name| queue_of(name).to_owned()).collect();
-        allow_reorder.sort_unstable();
-        allow_reorder.dedup();
+        let allow_reorder: BTreeSet<_> = relaxed.iter().map(|name| queue_of(name).to_owned()).collect();
         // The shards of one sweep may run on machines of different sizes.
         let cores = if self.shard.is_some() { 1 } else { usable_cores() };
         // A probe is whole games, so at a low rate only short ones fit.
         let default_t = if self.searches() { &[SHORT_GAME] } else { defaults.t };
+        let strategies = self.strategies.strategies(game, catalog)?;
         Ok(Plan {
             seed: self.seed.unwrap_or_else(Seed::random),
             game,
-            n: self.values(game, Axis::N, |case| case.n, &default_n(game, cores))?,
+            n: self.values(
+                game,
+                Axis::N,
+                |case| case.n,
+                &self.narrowed(default_n(game, cores), |saved| &saved.n),
+            )?,
             t: self.values(game, Axis::T, |case| case.t, default_t)?,
             work: self.values(game, Axis::Work, |case| case.work, &[any.work])?,
             rate: self.values(game, Axis::Rate, |case| case.rate, &[any.rate])?,
@@ -195,9 +204,13 @@ impl PlanRequest {
             batch: unless_only(self.values(game, Axis::Batch, |case| case.batch, &[])?, any.batch),
             flush: unless_only(self.values(game, Axis::Flush, |case| case.flush, &[])?, any.flush),
             p99_ns: self.p99_ns,
-            strategies: self.strategies.strategies(game, catalog)?,
+            strategies: if self.strategies.are_default() {
+                self.narrowed(strategies, |saved| &saved.strategies)
+            } else {
+                strategies
+            },
             baseline: String::new(),
-            allow_reorder,
+            allow_reorder: Vec::from_iter(allow_reorder),
             trials: self.trials,
             games: self.games,
             sample: self.sample,

@@ -17,14 +17,11 @@ use crate::{
 
 /// The strategy options as they were typed. A strategy that can play no case is an error
 /// if it was named, but is only left out if it came from a pattern or the default.
-#[derive(Default)]
 pub struct StrategyRequest {
     /// Empty for the defaults.
     pub strategy: Vec<String>,
     pub baseline: Option<String>,
     pub allow_reorder: Vec<String>,
-    /// The newer defaults that a sweep which is being resumed was begun without.
-    pub skipped_defaults: Vec<&'static str>,
 }
 
 impl StrategyRequest {
@@ -42,22 +39,13 @@ impl StrategyRequest {
         catalog.expand(&named)
     }
 
-    /// Leaves out the newer defaults that a sweep which is being resumed was begun without.
-    pub fn keep_the_defaults_of(&mut self, saved: &Plan) {
-        let newer = saved.game.defaults.newer_strategies.iter().copied();
-        self.skipped_defaults =
-            newer.filter(|name| !saved.strategies.iter().any(|saved| saved == name)).collect();
-    }
-
     pub fn strategies(&self, game: Game, catalog: &Catalog) -> Result<Vec<String>> {
         if !self.strategy.is_empty() {
             return catalog.expand(&self.strategy);
         }
-        // Some of the newer ones come with a feature.
-        let joins = |name: &&&str| !self.skipped_defaults.contains(name) && catalog.queue(name).is_some();
-        let newer = game.defaults.newer_strategies.iter().filter(joins);
-        let mut names: Vec<_> =
-            game.defaults.strategies.iter().chain(newer).map(ToString::to_string).collect();
+        // Some come with a feature.
+        let built_in = game.defaults.strategies.iter().filter(|name| catalog.queue(name).is_some());
+        let mut names: Vec<_> = built_in.map(ToString::to_string).collect();
         // If the defaults include channels' own blocking calls, a plug-in plays with its own calls too.
         let with_own_calls = names.iter().any(|name| WaitKind::of(name) == Some(WaitKind::Blocking));
         let joins = |wait: WaitKind| match wait {

@@ -2,11 +2,8 @@
 
 use std::{
     collections::VecDeque,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::SeqCst},
-    },
-    task::{Context, Wake, Waker},
+    sync::{Arc, atomic::Ordering::SeqCst},
+    task::{Context, Waker},
     thread,
     time::Duration,
 };
@@ -16,6 +13,7 @@ use croupier_core::adapter::{End, Pending, in_queue};
 use super::lab::Lab;
 use crate::{
     finding::{Fault, FaultKind},
+    play::WakeFlag,
     scenario::Side,
 };
 
@@ -37,16 +35,6 @@ enum Fate {
     KeptThroughABatch,
     /// As `Kept`, and the first has been given to `mem::forget`.
     Forgotten,
-}
-
-/// SeqCst, so that the next poll sees what it was woken for.
-#[derive(Default)]
-struct WakeFlag(AtomicBool);
-
-impl Wake for WakeFlag {
-    fn wake(self: Arc<Self>) {
-        self.0.store(true, SeqCst);
-    }
 }
 
 /// One client's future.

@@ -34,7 +34,7 @@ pub const HAS_CALLS: &str = "a scenario makes only the calls that its queue has"
 /// A waker that sets a flag, which the actor looks at. SeqCst, so that the next poll sees
 /// what it was woken for.
 #[derive(Default)]
-struct WakeFlag(AtomicBool);
+pub struct WakeFlag(pub AtomicBool);
 
 impl Wake for WakeFlag {
     fn wake(self: Arc<Self>) {

@@ -29,6 +29,7 @@ use crate::{
     scenario::Scenario,
 };
 
+pub use calls::WakeFlag;
 pub use runner::Runner;
 
 /// How long a scenario is played, and what it is held to.

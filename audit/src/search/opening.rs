@@ -19,8 +19,6 @@ const LEAST_FOR_SHAPES: Duration = Duration::from_millis(400);
 impl Search<'_, '_> {
     /// Returns the flavours that open some shape, or `None` if opening one is already a fault.
     pub(super) fn find_flavours(&mut self) -> Result<Option<Vec<usize>>, JobError> {
-        // What earlier queues have freed in a worker would hide this one's growth.
-        self.workers.end_processes();
         let is_unhurried = self.options.must_be_lock_free || self.options.scenarios.is_some();
         let time = LEAST_FOR_SHAPES.max(self.options.time / 5);
         let job = FlavoursJob {

@@ -1,5 +1,7 @@
 //! Looking strategies up by their names, short forms and patterns.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail};
 
 use super::{
@@ -124,9 +126,7 @@ impl Catalog {
         let queue = queue_of(&meant);
         let of_queue =
             self.strategies.iter().filter(|known| queue == "all" || queue_of(&known.name) == queue);
-        let mut waits: Vec<_> = of_queue.map(|known| wait_of(&known.name)).collect();
-        waits.sort_unstable();
-        waits.dedup();
+        let waits: BTreeSet<_> = of_queue.map(|known| wait_of(&known.name)).collect();
         let distance = |wait: &&&str| strsim::damerau_levenshtein(wait_of(&meant), wait);
         let choice = format!("waits of {queue} are {}", listed(&waits, 9));
         match waits.iter().min_by_key(distance) {

@@ -2,10 +2,7 @@
 
 use anyhow::{Result, bail};
 use hdrhistogram::Histogram;
-use serde::{
-    Deserialize, Deserializer, Serialize,
-    de::{Error, SeqAccess, Visitor},
-};
+use serde::{Deserialize, Serialize};
 
 /// One hour. Anything longer counts as an overflow.
 pub const LONGEST_NS: u64 = 3_600_000_000_000;
@@ -29,7 +26,6 @@ pub struct Latency {
     pub p999: Option<u64>,
     pub max: Option<u64>,
     /// `[value, count]` by rising value. A value is the highest that its bucket holds.
-    #[serde(deserialize_with = "few_buckets")]
     pub buckets: Vec<(u64, u64)>,
 }
 
@@ -108,6 +104,8 @@ impl Latency {
             self.buckets.iter().find(|&&(value, _)| value > LONGEST_NS + LONGEST_NS / 100)
         {
             bail!("a bucket's value of {value} ns is over an hour")
+        } else if self.buckets.len() > MOST_BUCKETS {
+            bail!("it has more buckets than a histogram has")
         } else if !self.buckets.is_sorted_by(|a, b| a.0 < b.0) {
             bail!("the buckets are not in rising order")
         } else if counted > MOST_SAMPLES || counted != self.samples.into() {
@@ -123,31 +121,6 @@ impl Latency {
             Ok(())
         }
     }
-}
-
-/// Stops at the first bucket too many, before a file can fill memory with them.
-fn few_buckets<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(u64, u64)>, D::Error> {
-    /// Reads a list of at most `MOST_BUCKETS` buckets.
-    struct BucketsVisitor;
-    impl<'de> Visitor<'de> for BucketsVisitor {
-        type Value = Vec<(u64, u64)>;
-
-        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-            f.write_str("a list of buckets")
-        }
-
-        fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
-            let mut buckets = Vec::new();
-            while let Some(bucket) = list.next_element()? {
-                if buckets.len() == MOST_BUCKETS {
-                    return Err(A::Error::custom("more buckets than a histogram has"));
-                }
-                buckets.push(bucket);
-            }
-            Ok(buckets)
-        }
-    }
-    deserializer.deserialize_seq(BucketsVisitor)
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ const SECOND: u64 = 1_000_000_000;
 const UNITS: [(&str, u64); 6] =
     [("h", 3_600 * SECOND), ("min", 60 * SECOND), ("s", SECOND), ("ms", 1_000_000), ("us", 1_000), ("ns", 1)];
 /// The longest duration. The longest sleep is 41 times its unit, and must fit in a `u64` of nanoseconds.
-const LONGEST_HOURS: u64 = 10_000;
+pub const LONGEST: std::time::Duration = std::time::Duration::from_hours(10_000);
 
 pub fn parse(text: &str) -> Result<u64> {
     let text = text.trim();
@@ -22,9 +22,9 @@ pub fn parse(text: &str) -> Result<u64> {
     let unknown = || format!("`{text}` is not a duration; write a number and ns, us, ms, s, min or h");
     let &(_, scale) = UNITS.iter().find(|(name, _)| *name == unit).with_context(unknown)?;
     match scaled(digits.trim_end(), scale.into()) {
-        Ok(ns) if ns <= LONGEST_HOURS * UNITS[0].1 => Ok(ns),
+        Ok(ns) if u128::from(ns) <= LONGEST.as_nanos() => Ok(ns),
         Ok(_) | Err(DecimalError::TooLarge) => {
-            bail!("`{text}` is too long; use {LONGEST_HOURS}h or less")
+            bail!("`{text}` is too long; use {}h or less", LONGEST.as_secs() / 3_600)
         }
         Err(DecimalError::Fractional) => {
             bail!("`{text}` is finer than the clock; use whole nanoseconds")

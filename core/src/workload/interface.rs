@@ -99,9 +99,8 @@ pub struct Defaults {
     pub n: &'static [usize],
     pub t: &'static [u64],
     pub capacity: usize,
+    /// Those that this build lacks are left out.
     pub strategies: &'static [&'static str],
-    /// These follow the others where they are built in, except in a resumed sweep that was begun without them.
-    pub newer_strategies: &'static [&'static str],
 }
 
 /// How many threads a table has, and what the first of them do. They are numbered from 0.

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     render::figures::meaning,
-    report::{Cell, CostRatio, Label},
+    report::{Cell, Label, Ratio},
 };
 
 /// Less CPU use than this is drawn as this, because a log scale has no 0.
@@ -51,7 +51,7 @@ fn ranking(
     case: &Case,
     title: &str,
     written: fn(f64) -> String,
-    figure: impl Fn(&Cell) -> Option<(f64, Option<CostRatio>)>,
+    figure: impl Fn(&Cell) -> Option<(f64, Option<Ratio>)>,
 ) -> Option<Markup> {
     let named = |cell: &Cell| {
         format!("{}{}", cell.strategy, if cell.has_label(Label::Saturated) { " !" } else { "" })

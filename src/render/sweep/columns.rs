@@ -17,7 +17,7 @@ use crate::{
         figures::{MISSING, longest_wait, or_missing, schedule, speed_unit, time, uneven_tail},
         table::{Fields, Table},
     },
-    report::{Cell, CostRatio, Interval, Label, Report},
+    report::{Cell, Label, Ratio, Report},
 };
 
 /// How much room a format has. A wide one shows every verdict and interval.
@@ -118,11 +118,11 @@ impl CellRow<'_> {
         let cell = self.cell;
         let game = self.report.plan.game;
         self.speed();
-        self.ratio("", cell.vs_baseline.map(|ratio| (ratio.times, ratio.verdict.name())), true);
+        self.ratio("", cell.vs_baseline, true);
         self.p50(game.main_metric);
         self.p99(game.main_metric);
         if self.is_wide {
-            self.cost_ratio("tail", cell.tail_vs_baseline);
+            self.ratio("tail", cell.tail_vs_baseline, self.is_wide);
         }
         match game.second_metric {
             Some(metric) => self.p99(metric),
@@ -131,17 +131,17 @@ impl CellRow<'_> {
         self.longest_wait();
         self.figure(&format!("CPU\n/{}", game.words.a_move), cell.cpu_ns_per_move().map(rounded));
         if self.is_wide {
-            self.cost_ratio("CPU", cell.cpu_vs_baseline);
+            self.ratio("CPU", cell.cpu_vs_baseline, self.is_wide);
         }
     }
 
     fn lead_with_cost(&mut self) {
         let cell = self.cell;
         self.p99(Metric::EndToEnd);
-        self.cost_ratio("tail", cell.tail_vs_baseline);
+        self.ratio("tail", cell.tail_vs_baseline, self.is_wide);
         self.p99(self.report.plan.game.main_metric);
         self.figure("cores\nused", cell.cores_busy().map(factor));
-        self.cost_ratio("CPU", cell.cpu_vs_baseline);
+        self.ratio("CPU", cell.cpu_vs_baseline, self.is_wide);
         if self.is_wide {
             self.p50(Metric::EndToEnd);
         }
@@ -174,13 +174,10 @@ impl CellRow<'_> {
         self.fields.number(&format!("{}\n{percentile}", metric.name()), time(ns));
     }
 
-    fn cost_ratio(&mut self, of: &str, ratio: Option<CostRatio>) {
-        self.ratio(of, ratio.map(|ratio| (ratio.times, ratio.verdict.name())), self.is_wide);
-    }
-
     /// Adds a ratio to the baseline, perhaps its interval, and its verdict.
-    fn ratio(&mut self, of: &str, ratio: Option<(Interval, &'static str)>, with_interval: bool) {
-        let (times, verdict) = ratio.map(|(times, verdict)| (times, times.in_words(verdict))).unzip();
+    fn ratio(&mut self, of: &str, ratio: Option<Ratio>, with_interval: bool) {
+        let (times, verdict) =
+            ratio.map(|Ratio { times, verdict }| (times, times.in_words(verdict.name()))).unzip();
         self.figure(&format!("{of}\nratio"), times.map(|times| factor(times.estimate) + "x"));
         if with_interval {
             let ends = times.and_then(|times| times.ends());

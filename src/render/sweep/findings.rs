@@ -1,6 +1,6 @@
 //! Lays out a sweep's findings for every format: the answer, the ranked table, the grid, and the reasons.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use croupier_core::{
     spec::{duration::rounded, number::factor},
@@ -225,9 +225,7 @@ fn failures(report: &Report) -> Vec<Block> {
     let mut blocks = Vec::new();
     for cells in alike.iter().take(MOST_STORIES) {
         let first = cells[0];
-        let mut names: Vec<_> = cells.iter().map(|cell| &cell.strategy).collect();
-        names.sort_unstable();
-        names.dedup();
+        let names: BTreeSet<_> = cells.iter().map(|cell| &cell.strategy).collect();
         let failed = match first.status {
             Status::FailedAudit => "failed the check for bugs",
             Status::Stalled => "stopped making progress",

@@ -1,6 +1,6 @@
 //! Finds the reasons to distrust a comparison, such as different hosts or different background load.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use croupier_core::text::{counted, listed};
 
@@ -36,13 +36,11 @@ pub(super) fn unlike_load(old: &Report, after: &IndexedReport, rows: &[CellChang
 }
 
 pub(super) fn about_runs(old: &Report, new: &Report, before: &IndexedReport) -> Vec<String> {
-    let mut differences: Vec<_> = old
+    let differences: BTreeSet<_> = old
         .hosts
         .iter()
         .flat_map(|host| new.hosts.iter().flat_map(|other| host.differences(other)))
         .collect();
-    differences.sort_unstable();
-    differences.dedup();
     let added = new.cells.iter().filter(|cell| before.matching_cell(cell).is_none()).count();
     let warnings = [
         (

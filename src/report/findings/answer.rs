@@ -1,6 +1,6 @@
 //! Words the answer with which the findings open.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use croupier_core::text::{counted, listed};
 
@@ -81,9 +81,7 @@ fn record(picks: &[&Pick], of_all: &str) -> String {
 fn keep_what_you_have(picks: &[&Pick], name: &str) -> Vec<String> {
     let doubtful = picks.iter().flat_map(|pick| pick.unsettled.iter().map(|&(cell, _)| cell));
     let worse = picks.iter().flat_map(|pick| pick.beaten.iter().copied()).chain(doubtful);
-    let mut worse: Vec<_> = worse.map(|cell| &cell.strategy).collect();
-    worse.sort_unstable();
-    worse.dedup();
+    let worse: BTreeSet<_> = worse.map(|cell| &cell.strategy).collect();
     let figures = if picks[0].cell.case.rate.is_some() { "latency and CPU time" } else { "speed" };
     let opening = match worse.is_empty() {
         true => {

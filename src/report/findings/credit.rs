@@ -1,5 +1,7 @@
 //! Works out how much of a strategy's speed comes from its queue, and how much from its wait.
 
+use std::collections::BTreeSet;
+
 use croupier_core::strategy::name::{WaitKind, queue_of, wait_of};
 
 use super::{Choice, Versus, times};
@@ -10,9 +12,7 @@ use crate::report::paired::Figure;
 /// no such step.
 pub fn queue_or_wait(choices: &[Choice], baseline: &str) -> Option<String> {
     let cells = choices.iter().filter(|choice| choice.case.rate.is_none()).flat_map(|choice| &choice.cells);
-    let mut rivals: Vec<_> = cells.map(|cell| cell.strategy.as_str()).collect();
-    rivals.sort_unstable();
-    rivals.dedup();
+    let mut rivals: BTreeSet<_> = cells.map(|cell| cell.strategy.as_str()).collect();
     // A channel's own calls wait in its own way, so no other queue can be given that wait.
     rivals.retain(|name| !WaitKind::of(name).is_some_and(WaitKind::is_the_channels_own));
     rivals.retain(|name| queue_of(name) != queue_of(baseline) && wait_of(name) != wait_of(baseline));

@@ -1,5 +1,7 @@
 //! Ranks the strategies over all the cases, for the table under the answer.
 
+use std::collections::BTreeSet;
+
 use super::{
     Choice, Versus,
     choice::{Ground, keeps_up},
@@ -41,10 +43,8 @@ pub fn baseline<'a>(report: &'a Report, choices: &[Choice<'a>]) -> Option<&'a st
 }
 
 pub fn standings<'a>(report: &Report, choices: &[Choice<'a>], baseline: &str) -> Vec<Standing<'a>> {
-    let mut names: Vec<_> =
+    let names: BTreeSet<_> =
         choices.iter().flat_map(|choice| &choice.cells).map(|cell| cell.strategy.as_str()).collect();
-    names.sort_unstable();
-    names.dedup();
     let mut ranked: Vec<_> = names
         .into_iter()
         .map(|name| standing(report, choices, name, baseline))

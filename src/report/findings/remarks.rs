@@ -1,5 +1,7 @@
 //! Words what a reader should know before following the advice.
 
+use std::collections::BTreeSet;
+
 use croupier_core::text::{counted, listed};
 
 use super::{
@@ -169,9 +171,7 @@ impl<'a> Remarks<'a> {
 /// Names the commonest strategy among the first cells of `pairs`.
 fn names(pairs: &[Pair]) -> String {
     let count = |name: &&String| pairs.iter().filter(|(cell, _)| cell.strategy == **name).count();
-    let mut names: Vec<_> = pairs.iter().map(|(cell, _)| &cell.strategy).collect();
-    names.sort_unstable();
-    names.dedup();
+    let names: BTreeSet<_> = pairs.iter().map(|(cell, _)| &cell.strategy).collect();
     let commonest = names.iter().copied().max_by_key(count).cloned().unwrap_or_default();
     if names.len() > 1 { format!("mostly {commonest}") } else { commonest }
 }

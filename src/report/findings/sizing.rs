@@ -3,7 +3,7 @@
 //! The rule is that of `choice`, with the rate held for speed. A tie goes to a strategy with no known fault, to one
 //! that is not ours, to a fair one, then to the smallest capacity, and then to the least CPU time.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BTreeSet};
 
 use croupier_core::{
     spec::{
@@ -94,9 +94,7 @@ impl<'a> Sizing<'a> {
             .first()
             .copied()
             .filter(|search| report.complete && has_evidence && held(search) >= NEAR * best);
-        let mut names: Vec<_> = group.iter().map(|search| search.strategy).collect();
-        names.sort_unstable();
-        names.dedup();
+        let names: BTreeSet<_> = group.iter().map(|search| search.strategy).collect();
         let best_of = |name: &&str| {
             let own = || {
                 level(report, group.iter().copied().filter(|search| search.strategy == *name).collect())[0]

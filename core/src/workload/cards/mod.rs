@@ -9,7 +9,7 @@ mod timed;
 
 use timed::Cards;
 
-use super::{Axis, Cost, Defaults, Roles, Words, Workload, numbers::STRATEGIES};
+use super::{Axis, Cost, Defaults, Roles, Words, Workload};
 use crate::{adapter::Layout, measure::Metric, spec::limits};
 
 const DECK_SIZE: usize = 52;
@@ -33,7 +33,12 @@ pub const WORKLOAD: Workload = Workload {
         unit: "round",
     },
     axes: &[Axis::N],
-    defaults: Defaults { n: &[3], t: &[100], capacity: 0, strategies: STRATEGIES, newer_strategies: &[] },
+    defaults: Defaults {
+        n: &[3],
+        t: &[100],
+        capacity: 0,
+        strategies: &["array/adaptive", "mutex/adaptive", "mutex/condvar"],
+    },
     main_metric: Metric::Handoff,
     second_metric: None,
     check: |case| match case.rate {

@@ -17,8 +17,6 @@ pub use timed::Numbers;
 use super::{Axis, Cost, Defaults, Roles, Words, Workload};
 use crate::{adapter::Layout, measure::Metric, spec::limits};
 
-pub const STRATEGIES: &[&str] = &["array/adaptive", "mutex/adaptive", "mutex/condvar"];
-
 pub const WORKLOAD: Workload = Workload {
     name: "numbers",
     words: Words {
@@ -32,8 +30,14 @@ pub const WORKLOAD: Workload = Workload {
         n: &[2, 4, 8, 16],
         t: &[100, 10_000],
         capacity: 0,
-        strategies: STRATEGIES,
-        newer_strategies: &["croupier/recv", "channel/recv", "crossfire/recv"],
+        strategies: &[
+            "array/adaptive",
+            "mutex/adaptive",
+            "mutex/condvar",
+            "croupier/recv",
+            "channel/recv",
+            "crossfire/recv",
+        ],
     },
     main_metric: Metric::Take,
     second_metric: Some(Metric::Queued),

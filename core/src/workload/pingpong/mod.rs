@@ -5,7 +5,7 @@ use crossbeam_utils::CachePadded;
 use super::{
     Axis, Case, Cost, Defaults, Part, Roles, Seeds, Table, Words, Workload,
     script::{Bursts, Due, Script, Scripted, Step},
-    stream::{NEWER_STRATEGIES, STRATEGIES},
+    stream::STRATEGIES,
 };
 use crate::{
     adapter::Layout,
@@ -28,13 +28,7 @@ pub const WORKLOAD: Workload = Workload {
         unit: "round trip",
     },
     axes: &[Axis::Capacity, Axis::Payload, Axis::Rate, Axis::Burst],
-    defaults: Defaults {
-        n: &[1],
-        t: &[100],
-        capacity: 1,
-        strategies: STRATEGIES,
-        newer_strategies: NEWER_STRATEGIES,
-    },
+    defaults: Defaults { n: &[1], t: &[100], capacity: 1, strategies: STRATEGIES },
     main_metric: Metric::RoundTrip,
     second_metric: None,
     check: |case| match case.n {

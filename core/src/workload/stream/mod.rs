@@ -31,9 +31,18 @@ use crate::{
     threads::Violation,
 };
 
-pub const STRATEGIES: &[&str] = &["array", "mutex/condvar", "std/recv", "channel/recv", "flume/recv"];
-pub const NEWER_STRATEGIES: &[&str] =
-    &["croupier/recv", "crossfire/recv", "kanal/recv", "fanring/recv", "rtrb/yield"];
+pub const STRATEGIES: &[&str] = &[
+    "array",
+    "mutex/condvar",
+    "std/recv",
+    "channel/recv",
+    "flume/recv",
+    "croupier/recv",
+    "crossfire/recv",
+    "kanal/recv",
+    "fanring/recv",
+    "rtrb/yield",
+];
 
 pub const WORKLOAD: Workload = Workload {
     name: "stream",
@@ -53,13 +62,7 @@ pub const WORKLOAD: Workload = Workload {
         Axis::Batch,
         Axis::Flush,
     ],
-    defaults: Defaults {
-        n: &[1, 4],
-        t: &[10_000],
-        capacity: 1_024,
-        strategies: STRATEGIES,
-        newer_strategies: NEWER_STRATEGIES,
-    },
+    defaults: Defaults { n: &[1, 4], t: &[10_000], capacity: 1_024, strategies: STRATEGIES },
     main_metric: Metric::Queued,
     second_metric: Some(Metric::Send),
     check: |case| limits::within("the number of receivers", case.n as u64, limits::PLAYERS).map(drop),
