@@ -1,7 +1,7 @@
 //! Queues of known relative speed, for `scripts/calibrate.sh`.
 //!
 //! `throttled` stands still for a fixed part of every period, so it runs at the share of `steady`'s
-//! speed that the variable `SPEED` gives. Both read the clock alike.
+//! speed that the variable `SPEED` gives. `ageing` does so only from 100 ms after it was opened. All read the clock alike.
 
 use std::{cell::Cell, process::ExitCode, sync::Arc, time::Instant};
 
@@ -16,13 +16,14 @@ struct Throttled {
     queue: Arc<ArrayQueue<u32>>,
     epoch: Instant,
     open_ns: u128,
+    youth_ns: u128,
     calls: Cell<u32>,
 }
 
 impl Throttled {
     fn when_open(&self) -> &ArrayQueue<u32> {
         if self.calls.replace(self.calls.get().wrapping_add(1)).is_multiple_of(CALLS_A_READING) {
-            while self.epoch.elapsed().as_nanos() % PERIOD_NS >= self.open_ns {}
+            while self.epoch.elapsed().as_nanos().saturating_sub(self.youth_ns) % PERIOD_NS >= self.open_ns {}
         }
         &self.queue
     }
@@ -42,10 +43,10 @@ impl Queue for Throttled {
     }
 }
 
-fn open(setup: &Setup, speed: f64) -> impl Fn(usize) -> Throttled + use<> {
+fn open(setup: &Setup, speed: f64, youth_ns: u128) -> impl Fn(usize) -> Throttled + use<> {
     let (queue, epoch) = (Arc::new(ArrayQueue::new(setup.capacity)), Instant::now());
     let open_ns = (PERIOD_NS as f64 * speed) as u128;
-    move |_| Throttled { queue: queue.clone(), epoch, open_ns, calls: Cell::new(0) }
+    move |_| Throttled { queue: queue.clone(), epoch, open_ns, youth_ns, calls: Cell::new(0) }
 }
 
 fn main() -> ExitCode {
@@ -58,7 +59,8 @@ fn main() -> ExitCode {
         return ExitCode::from(2);
     };
     Harness::new()
-        .queue("steady", |setup| open(setup, 1.0))
-        .queue("throttled", move |setup| open(setup, speed))
+        .queue("steady", |setup| open(setup, 1.0, 0))
+        .queue("throttled", move |setup| open(setup, speed, 0))
+        .queue("ageing", move |setup| open(setup, speed, 100_000_000))
         .main()
 }

@@ -2,7 +2,7 @@
 # Measures how often verdicts and gates are wrong on this machine, with queues whose true relative
 # speed is known. Each part prints a table, and takes from 3 to 15 minutes. Needs jq.
 #
-# Usage: [GATE_TRIALS=30] [SPEEDS='0.95 0.97'] scripts/calibrate.sh [verdicts] [gate] [duel] [busy-duel] [smallest]
+# Usage: [GATE_TRIALS=30] [SPEEDS='0.95 0.97'] scripts/calibrate.sh [verdicts] [gate] [duel] [busy-duel] [smallest] [settling] [coverage]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 cargo build --release --locked --quiet --example throttled
@@ -29,6 +29,41 @@ verdicts() {
     "| a second copy of a strategy `faster` or `slower` | " + tally("steady/adaptive#2"; . != "unresolved"),
     "| a slowed copy `slower` | " + tally("throttled/adaptive"; . == "slower")
   ' "$scratch/verdicts.json"
+}
+
+# Prints how a default trial's speed stands to a run of a second, for each strategy and for each pair of them.
+settles() { # TITLE 'STRATEGY...' COMMAND...
+  local strategy speed games
+  for strategy in $2; do
+    speed=$("${@:3}" --strategy "$strategy" --trials 6 -o - 2>/dev/null | jq '.cells[0].moves_per_second.estimate')
+    games=$(jq -n "$speed / 1e4 | ceil")
+    "${@:3}" --strategy "$strategy" --trials 2 --games "$games" -o - 2>/dev/null |
+      jq "{strategy: \"$strategy\", share: ($speed / .cells[0].moves_per_second.estimate)}"
+  done | jq -rs --arg title "$1" 'def times: . * 100 | round / 100; def named: "\(.share | times)× (\(.strategy))";
+    sort_by(.share) | "| \($title) | \(first | named) | \(last | named) | \(last.share / first.share | times)× |"'
+}
+
+settling() {
+  local stream=(sweep --game stream) one_cpu=(taskset -c "$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)")
+  local all='ring array seg mutex parking-lot mutex/condvar'
+  all+=$(printf ' %s/recv' croupier channel flume kanal crossfire fanring async-channel)
+  cargo build --release --locked --quiet --features crates
+  printf '| a default trial against a long one | lowest | highest | a ratio, at worst |\n|---|--:|--:|--:|\n'
+  settles '5×1 on one CPU' "$all std/recv thingbuf/recv tokio/recv" "${one_cpu[@]}" target/release/croupier "${stream[@]}" --senders 5 -n 1
+  settles '4×4' "$all" target/release/croupier "${stream[@]}" --senders 4 -n 4
+  settles 'a queue that halves its speed after 100 ms' 'ageing steady' env SPEED=0.5 "${one_cpu[@]}" "$scratch/throttled" "${stream[@]}" --senders 1 -n 1
+}
+
+coverage() {
+  local run
+  for run in $(seq 7); do sweep 1 "again-$run" -n 2,4,8 -t 1k --strategy array,array,mutex,channel/recv --baseline array; done
+  jq -rs '[.[] | [.cells[] | select(.vs_baseline) | .vs_baseline + {strategy}]] as $runs
+    | [range(1; $runs | length) as $run | [$runs[$run - 1], $runs[$run]] | transpose[] | .[0].low <= .[1].estimate and .[1].estimate <= .[0].high] as $inside
+    | [$runs[][] | select(.strategy == "array/adaptive#2")] as $copies
+    | "| of seven sweeps in a row | in |\n|---|---|",
+      "| a ratio lies inside the interval of the sweep before | \($inside | map(select(.)) | length) of \($inside | length), where exact intervals would give \($inside | length * 0.834 | round) |",
+      "| two copies of a strategy tie | \($copies | map(select(.verdict == "unresolved" and .low >= 1 / 1.15 and .high <= 1.15)) | length) of \($copies | length) |",
+      "| one copy is called faster | \($copies | map(select(.verdict != "unresolved")) | length) of \($copies | length) |"' "$scratch"/again-?.json
 }
 
 gate() {
@@ -92,9 +127,10 @@ for part; do
   case $part in
   verdicts) verdicts ;;
   gate) gate ;;
+  settling | coverage) "$part" ;;
   duel) heading && duels 40 1 10% && duels 20 0.8 10% && duels 10 0.5 10% ;;
   busy-duel) heading && busy_duels ;;
   smallest) heading && for speed in ${SPEEDS:-0.95 0.97}; do duels 10 "$speed" 0%; done ;;
-  *) echo "usage: $0 [verdicts] [gate] [duel] [busy-duel] [smallest]" >&2 && exit 2 ;;
+  *) echo "usage: $0 [verdicts] [gate] [duel] [busy-duel] [smallest] [settling] [coverage]" >&2 && exit 2 ;;
   esac
 done

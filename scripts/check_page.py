@@ -1,6 +1,6 @@
 """Opens pages in headless Chromium, wide and narrow, light and dark. Fails on an empty chart, an
 axis with no unit, text that overflows, a table that is cut off or a pair of charts that is split on a wide screen,
-or any request.
+an answer beyond the first screen, or any request.
 
 Usage: check_page.py PAGE.html...
 """
@@ -22,6 +22,9 @@ INSPECT = """() => {
   const flaws = [];
   const charts = [...document.querySelectorAll('svg.chart')];
   if (!charts.length) flaws.push('the page has no chart');
+  const glance = [...document.querySelectorAll('.answer, .glance svg.chart')];
+  if (innerWidth > 1000 && glance.some(part => part.getBoundingClientRect().bottom > innerHeight))
+    flaws.push('late answer: the advice and its charts overflow the first screen');
   if (document.documentElement.scrollWidth > innerWidth) flaws.push('the page scrolls sideways');
   if (innerWidth > 1000) {
     for (const table of document.querySelectorAll('.scroll'))
@@ -73,6 +76,7 @@ def check_the_check(browser: Browser, sound: Path) -> None:
         ("<style>.series { display: none }</style>", "empty chart"),
         ("<style>td { padding: 9rem }</style>", "cut-off table"),
         ("<style>.pair { display: block }</style>", "split pair"),
+        ("<style>h1 { height: 100vh }</style>", "late answer"),
         ("<img src='http://127.0.0.1:9/pixel.png'>", "request"),
     ]:
         with tempfile.TemporaryDirectory() as folder:

@@ -6,8 +6,8 @@
 # Usage: scripts/publish.sh [PART...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-parts=(numbers crates tasks handovers crowded service rivals drop-in work busy peers pipeline idle waits tail twins bare sampling
-  overhead simulate costs builds verdicts gate duel busy-duel smallest layout progress museum)
+parts=(numbers crates tasks handovers crowded service rivals drop-in work busy peers pipeline idle waits tail twins bare plain reach sampling
+  overhead simulate costs builds verdicts settling coverage gate duel busy-duel smallest layout progress museum)
 
 by_hand=(cargo bench --locked --quiet --features crates --bench loads)
 one_cpu=(taskset -c "$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)")
@@ -18,11 +18,11 @@ progress_table() {
     | "| \(.name) | \(.progress | "\(.verdict) | \(.evidence // "") | \(.calls | map("\(.instructions) (\(.atomic_updates))") | join(" | "))") |"'
 }
 
-# The README's picture is the default sweep's page, with all hidden but its legend and its charts of speed against N.
+# The README's picture is the default sweep's page, with all hidden but the charts of its first screen.
 take_picture() {
   local as_root=() page=target/picture.html
   ((EUID)) || as_root=(--no-sandbox)
-  echo '<style>body > :not(.legend.short, .legend.short + h2 + p + h3 + .charts) { display: none }</style>' |
+  echo '<style>body > :not(.glance) { display: none } .glance .chart { max-height: none }</style>' |
     cat reports/numbers.html - >"$page"
   chromium --headless "${as_root[@]}" --disable-background-networking --disable-component-update --hide-scrollbars \
     --window-size=1000,445 --screenshot=reports/numbers.png "file://$PWD/$page" &>/dev/null
@@ -41,11 +41,12 @@ replace() { # PAGE MARKER TEXT
 measure() { # PART
   case $1 in
   peers) scripts/peers.sh ;;
-  bare) "${by_hand[@]}" && echo && "${one_cpu[@]}" "${by_hand[@]}" ;;
+  bare) "${by_hand[@]}" ;;
+  plain | reach) cargo build --release --locked --quiet --features crates && "${by_hand[@]}" -- "$1" ;;
   rivals) "${by_hand[@]}" -- rivals && "${one_cpu[@]}" "${by_hand[@]}" -- rivals busy ;;
   drop-in) scripts/drop-in.sh speed ;;
   overhead | simulate | pipeline) cargo bench --locked --quiet --features crates --bench "$1" ;;
-  verdicts | gate | duel | busy-duel | smallest) scripts/calibrate.sh "$1" ;;
+  verdicts | settling | coverage | gate | duel | busy-duel | smallest) scripts/calibrate.sh "$1" ;;
   layout) scripts/calibrate-layout.sh ;;
   builds) scripts/time-builds.sh ;;
   progress) progress_table ;;

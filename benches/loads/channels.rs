@@ -26,9 +26,9 @@ pub trait BareChannel {
 }
 
 /// What every one of these channels can carry.
-pub trait Item: Send + Unpin + 'static {}
+pub trait Item: Clone + Send + Sync + Unpin + 'static {}
 
-impl<T: Send + Unpin + 'static> Item for T {}
+impl<T: Clone + Send + Sync + Unpin + 'static> Item for T {}
 
 pub fn clones<E: Clone>(end: E, count: usize) -> Vec<E> {
     vec![end; count]
@@ -149,6 +149,98 @@ blocking!(
     clones of croupier_mpmc::Sender<T>,
     clones of croupier_mpmc::Receiver<T>
 );
+
+/// The same for a crate that gives its blocking calls other names.
+macro_rules! renamed {
+    ($name:ident, $strategy:literal, $open:expr, $tx:ty, $receivers:ident of $rx:ty, $send:expr, $recv:expr) => {
+        pub struct $name;
+
+        impl BareChannel for $name {
+            const STRATEGY: &str = $strategy;
+            const MOST_ENDS: [usize; 2] = [usize::MAX, most!($receivers)];
+            type Tx<T: Item> = $tx;
+            type Rx<T: Item> = $rx;
+
+            fn open<T: Item>([senders, receivers, capacity]: Shape) -> (Vec<$tx>, Vec<$rx>) {
+                let (tx, rx) = $open(capacity);
+                (clones(tx, senders), $receivers(rx, receivers))
+            }
+
+            #[inline]
+            fn send<T: Item>(tx: &mut $tx, item: T) {
+                assert!($send(tx, item).is_ok());
+            }
+
+            #[inline]
+            fn recv<T: Item>(rx: &mut $rx) -> T {
+                $recv(rx).expect("the senders outlive the receivers")
+            }
+        }
+    };
+}
+
+renamed!(
+    Tokio,
+    "tokio/recv",
+    tokio::sync::mpsc::channel,
+    tokio::sync::mpsc::Sender<T>,
+    only of tokio::sync::mpsc::Receiver<T>,
+    tokio::sync::mpsc::Sender::blocking_send,
+    tokio::sync::mpsc::Receiver::blocking_recv
+);
+renamed!(
+    Smol,
+    "async-channel/recv",
+    async_channel::bounded,
+    async_channel::Sender<T>,
+    clones of async_channel::Receiver<T>,
+    async_channel::Sender::send_blocking,
+    async_channel::Receiver::recv_blocking
+);
+// Its items need a default, which `None` is.
+renamed!(
+    Thingbuf,
+    "thingbuf/recv",
+    thingbuf::mpsc::blocking::channel,
+    thingbuf::mpsc::blocking::Sender<Option<T>>,
+    only of thingbuf::mpsc::blocking::Receiver<Option<T>>,
+    |tx: &mut thingbuf::mpsc::blocking::Sender<_>, item| tx.send(Some(item)),
+    |rx: &mut thingbuf::mpsc::blocking::Receiver<Option<T>>| rx.recv().flatten()
+);
+
+/// A program that can be written on any channel. It gives its items a second.
+pub trait Program {
+    fn run<C: BareChannel>(&self, shape: Shape) -> f64;
+}
+
+/// A strategy's name, and one program on its channel.
+pub type OnChannel<P> = (&'static str, fn(&P, Shape) -> f64);
+
+/// The program on every crate's bounded channel that has this shape.
+pub fn each_channel<P: Program>([senders, receivers, _]: Shape) -> Vec<OnChannel<P>> {
+    fn on<P: Program, C: BareChannel>() -> ([usize; 2], OnChannel<P>) {
+        (C::MOST_ENDS, (C::STRATEGY, P::run::<C>))
+    }
+    let mut all = vec![
+        on::<P, Croupier>(),
+        on::<P, CrossfireSpsc>(),
+        on::<P, CrossfireMpsc>(),
+        on::<P, CrossfireMpmc>(),
+        on::<P, Kanal>(),
+        on::<P, Std>(),
+        on::<P, Crossbeam>(),
+        on::<P, Flume>(),
+        on::<P, Fanring>(),
+        on::<P, Thingbuf>(),
+        on::<P, Smol>(),
+        on::<P, Tokio>(),
+        on::<P, Array>(),
+        on::<P, Rtrb>(),
+    ];
+    all.retain(|(most, _)| senders <= most[0] && receivers <= most[1]);
+    all.dedup_by_key(|(_, (strategy, _))| *strategy);
+    all.into_iter().map(|(_, channel)| channel).collect()
+}
 
 /// fanring's channel, with the capacity split among its senders.
 pub struct Fanring;

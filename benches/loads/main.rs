@@ -1,75 +1,33 @@
-//! Checks that the loads measure the same as programs written by hand, by running the two in turn. With the
-//! argument `rivals`, it races croupier-mpmc against other crates in those programs alone.
+//! Checks that the loads measure the same as programs written by hand, by running the two in turn. The argument `plain`
+//! compares floods, and `reach` programs that work. With `rivals`, it races croupier-mpmc in such programs alone.
 
 mod bare;
 mod channels;
+mod harness;
+mod plain;
 mod race;
+mod reach;
 mod rivals;
 mod tasks;
 #[path = "../common/trials.rs"]
 mod trials;
 mod uses;
 
-use channels::{
-    Array, BareChannel, Crossbeam, CrossfireMpmc, CrossfireMpsc, CrossfireSpsc, Croupier, Flume, Kanal, Rtrb,
-    Shape, Std,
-};
-use croupier::internals::{geometric_mean, median};
+use channels::{BareChannel, Crossbeam, CrossfireSpsc, Croupier, Flume, Kanal, Std};
+use croupier::internals::median;
 use croupier_core::workload::Game;
 
-use crate::trials::Throughput;
-
 const ROUNDS: u64 = 31;
-const SHAPES: [Shape; 3] = [[1, 1, 1_024], [4, 1, 1_024], [4, 4, 1_024]];
-const TRIAL_SECONDS: f64 = 0.02;
 
-/// The harness's speed as a share of the bare loop's, and the bare loop's own. Both are medians.
-#[derive(Clone, Copy)]
-struct Share {
-    of_bare: f64,
-    bare_per_second: f64,
-}
-
-type Stream = fn(Shape) -> Share;
-
-/// Plays the two in turn, in trials of a sweep's length.
-fn share(ours: impl Fn(u64, u64) -> Throughput, bare: impl Fn(u64) -> Throughput) -> Share {
-    let speed = |run: Throughput| run.moves_per_second();
-    let fill = |moves| (speed(bare(moves)).max(speed(bare(moves))) * TRIAL_SECONDS) as u64 / 4 * 4 + 4;
-    let moves = fill(fill(4_000));
-    let round = |round: u64| match round % 2 {
-        0 => (speed(ours(moves, round)), speed(bare(moves))),
-        _ => {
-            let bare = speed(bare(moves));
-            (speed(ours(moves, round)), bare)
-        }
+/// The harness's round trips a second as a share of the bare loop's, by the median of rounds of a trial's length.
+fn pingpong<C: BareChannel>() {
+    const TRIAL_SECONDS: f64 = 0.02;
+    let bare = |trips| bare::pingpong::<C>(trips).moves_per_second();
+    let trips = (bare(4_000).max(bare(4_000)) * TRIAL_SECONDS) as u64;
+    let share = |seed| {
+        trials::load(Game::PING_PONG, C::STRATEGY, [1, 1, 1], trips, seed).moves_per_second() / bare(trips)
     };
-    let rounds: Vec<_> = (0..ROUNDS).map(round).collect();
-    let middle =
-        |figure: fn(&(f64, f64)) -> f64| median(rounds.iter().map(figure).collect()).unwrap_or(f64::NAN);
-    Share { of_bare: middle(|(ours, bare)| ours / bare), bare_per_second: middle(|&(_, bare)| bare) }
-}
-
-fn stream<C: BareChannel>(shape: Shape) -> Share {
-    let ours = |items, seed| trials::load(Game::STREAM, C::STRATEGY, shape, items, seed);
-    share(ours, |items| bare::stream::<C, 1>(shape, items).throughput)
-}
-
-/// Prints a row, for the first `shapes` of `SHAPES` and ping-pong, and gives its shares.
-fn shares<C: BareChannel>(shapes: usize) -> Vec<f64> {
-    shares_by_flavour::<C>(&[stream::<C> as Stream; 3][..shapes])
-}
-
-/// The same for a crate with a type for each shape: `streams` go with `SHAPES`, and `C` plays ping-pong.
-fn shares_by_flavour<C: BareChannel>(streams: &[Stream]) -> Vec<f64> {
-    let mut row: Vec<_> = streams.iter().zip(SHAPES).map(|(stream, shape)| Some(stream(shape))).collect();
-    row.resize(SHAPES.len(), None);
-    let trips = |trips, seed| trials::load(Game::PING_PONG, C::STRATEGY, [1, 1, 1], trips, seed);
-    row.push(Some(share(trips, bare::pingpong::<C>)));
-    let cell = |share: Share| format!("{:.2} of {:.2}", share.of_bare, share.bare_per_second / 1e6);
-    let cells: Vec<_> = row.iter().map(|share| share.map(cell).unwrap_or_default()).collect();
-    println!("| `{}` | {} |", C::STRATEGY, cells.join(" | "));
-    row.iter().flatten().map(|share| share.of_bare).collect()
+    println!("| `{}` | {:.2} |", C::STRATEGY, median((0..ROUNDS).map(share).collect()).unwrap_or(f64::NAN));
 }
 
 fn logging<C: BareChannel>() {
@@ -96,29 +54,22 @@ fn main() {
     if !std::env::args().any(|arg| arg == "--bench") {
         return;
     }
-    if std::env::args().any(|arg| arg == "rivals") {
+    let has = |word| std::env::args().any(|arg| arg == word);
+    if has("rivals") {
         return rivals::race();
+    } else if has("plain") {
+        return plain::compare(has("others"));
+    } else if has("reach") {
+        return reach::check();
     }
-    let cpus = std::thread::available_parallelism().map_or(1, usize::from);
-    println!("| CPUs: {cpus} | stream, 1×1 | 4×1 | 4×4 | ping-pong |\n|---|--:|--:|--:|--:|");
-    let all = [
-        shares::<Croupier>(3),
-        shares_by_flavour::<CrossfireSpsc>(&[
-            stream::<CrossfireSpsc>,
-            stream::<CrossfireMpsc>,
-            stream::<CrossfireMpmc>,
-        ]),
-        shares::<Kanal>(3),
-        shares::<Std>(2),
-        shares::<Crossbeam>(3),
-        shares::<Flume>(3),
-        shares::<Array>(3),
-        shares::<Rtrb>(1),
-    ];
-    println!("| geometric mean of all | {:.2} | | | |\n", geometric_mean(&all.concat()).unwrap_or(f64::NAN));
-    if cpus == 1 {
-        return;
-    }
+    println!("| ping-pong | the harness's share of a bare loop's speed |\n|---|--:|");
+    pingpong::<Croupier>();
+    pingpong::<CrossfireSpsc>();
+    pingpong::<Kanal>();
+    pingpong::<Std>();
+    pingpong::<Crossbeam>();
+    pingpong::<Flume>();
+    println!();
     println!(
         "| the logging service | cores in use | by hand | `queued` p99, µs | by hand |\n|---|--:|--:|--:|--:|"
     );

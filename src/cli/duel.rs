@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Result, bail, ensure};
-use clap::{CommandFactory, FromArgMatches, parser::ValueSource};
+use clap::{CommandFactory, FromArgMatches};
 use croupier_core::{spec::Seed, worker::JobError};
 
 use super::{
@@ -89,7 +89,8 @@ pub fn run(mut args: Args, console: &dyn Console) -> Result<Exit> {
         Err(usage) => return super::show_usage(&usage, console),
     };
     let SweepOptions { plan, output } = SweepOptions::from_arg_matches(&matches)?;
-    let request = PlanRequest::from(plan);
+    let mut request = PlanRequest::from(plan);
+    request.trials = request.trials.or(args.fail_if_slower.map(|_| GATE_PAIRS));
     ensure!(output.is_none(), "a duel's -o goes before the --");
     ensure!(
         !request.searches(),
@@ -108,10 +109,6 @@ pub fn run(mut args: Args, console: &dyn Console) -> Result<Exit> {
         return Ok(Exit::Interrupted);
     };
     duel.tolerance = args.fail_if_slower;
-    if args.fail_if_slower.is_some() && matches.value_source("trials") == Some(ValueSource::DefaultValue) {
-        duel.plan.trials = GATE_PAIRS;
-    }
-
     sweep::duel::check_time(&duel, args.limit)?;
 
     terminal::announce(console, duel.plan.seed);

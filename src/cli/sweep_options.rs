@@ -40,6 +40,9 @@ pub struct PlanOptions {
     /// sleep:10us (1 + x of that unit)
     #[arg(long, value_name = "LIST", default_value = "0", value_parser = axis(Axis::Work))]
     work: Option<AxisValues>,
+    /// Busy work that a stream's sender does for each item before it sends it, like 100ns [default: 0]
+    #[arg(long, value_name = "LIST", value_parser = axis(Axis::SendWork))]
+    send_work: Option<AxisValues>,
     /// The same as --work 0
     #[arg(long, conflicts_with = "work")]
     zero_sleep: bool,
@@ -86,10 +89,10 @@ pub struct PlanOptions {
     #[arg(long, help_heading = "Strategies", value_name = "LIST", value_delimiter = ',')]
     allow_reorder: Vec<String>,
 
-    /// Trials a cell; an interval needs 6. A probe of --rate auto takes 2 to 7, and no more than this
-    #[arg(long, value_name = "K", default_value = "30", help_heading = "Measuring")]
+    /// Trials a cell; an interval needs 6. A probe of --rate auto takes 2 to 7, and no more than this [default: 30]
+    #[arg(long, value_name = "K", help_heading = "Measuring")]
     #[arg(value_parser = limits::counter("the number of trials", limits::TRIALS))]
-    trials: u64,
+    trials: Option<u64>,
     /// Games a trial [default: enough to fill 20 ms]
     #[arg(long, value_name = "G", help_heading = "Measuring")]
     #[arg(value_parser = limits::counter("the number of games", limits::GAMES))]
@@ -127,23 +130,22 @@ pub fn time_limit(text: &str) -> Result<u64> {
 
 impl From<PlanOptions> for PlanRequest {
     fn from(options: PlanOptions) -> PlanRequest {
-        let PlanOptions {
-            n,
-            t,
-            senders,
-            capacity,
-            payload,
-            work,
-            batch,
-            flush,
-            rate,
-            burst,
-            pin,
-            tables,
-            busy,
-            ..
-        } = options;
-        let axes = [n, t, senders, capacity, payload, work, batch, flush, rate, burst, pin, tables, busy];
+        let axes = [
+            options.n,
+            options.t,
+            options.senders,
+            options.capacity,
+            options.payload,
+            options.work,
+            options.send_work,
+            options.batch,
+            options.flush,
+            options.rate,
+            options.burst,
+            options.pin,
+            options.tables,
+            options.busy,
+        ];
         let trimmed = |names: Vec<String>| names.iter().map(|name| name.trim().into()).collect();
         PlanRequest {
             game: options.game,
@@ -155,7 +157,7 @@ impl From<PlanOptions> for PlanRequest {
                 baseline: options.baseline,
                 allow_reorder: trimmed(options.allow_reorder),
             },
-            trials: options.trials as u32,
+            trials: options.trials.map(|trials| trials as u32),
             games: options.games,
             seed: options.seed,
             sample: options.sample,

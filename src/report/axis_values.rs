@@ -1,6 +1,6 @@
 //! Reads the values of one axis, as its option and `--where` spell them.
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use croupier_core::{
     spec::{limits, list},
     workload::{Axis, Case, Game},
@@ -36,6 +36,13 @@ impl AxisValues {
             }
             Axis::Payload => each(words(text)?, |size| Case { payload: Some(size), ..any }),
             Axis::Work => each(words(text)?, |work| Case { work, ..any }),
+            Axis::SendWork => {
+                ensure!(
+                    !text.contains("sleep"),
+                    "a sender's work is busy work, like 100ns; to have it sleep, give it a --rate"
+                );
+                each(words(text)?, |send_work| Case { send_work, ..any })
+            }
             Axis::Batch => {
                 each(counts("a batch", limits::BATCH)?, |batch| Case { batch: batch as usize, ..any })
             }

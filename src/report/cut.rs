@@ -106,7 +106,7 @@ impl Selection {
 }
 
 fn axis_named(name: &str, report: &Report) -> Result<Axis> {
-    let name = name.trim().trim_start_matches('-').to_lowercase();
+    let name = name.trim().trim_start_matches('-').to_lowercase().replace('_', "-");
     let axes = || Axis::ALL.into_iter().filter(|axis| axis.is_of(report.plan.game) || *axis == Axis::N);
     let spelled = |axis: Axis| axis.name().to_lowercase();
     axes().find(|&axis| spelled(axis) == name || axis == Axis::N && name == "receivers").with_context(|| {
@@ -124,6 +124,9 @@ impl Report {
         let damage =
             self.warnings.iter().find(|warning| warning.starts_with(super::validation::DAMAGED)).cloned();
         self.cells.retain(|cell| keeps(&cell.case) && strategies.contains(&cell.strategy));
+        self.reach.retain(|reach| {
+            keeps(&reach.case) && strategies.contains(&reach.strategy) && strategies.contains(&reach.against)
+        });
         self.unplayable.iter_mut().for_each(|known| known.cases.retain(&keeps));
         self.unplayable.retain(|known| !known.cases.is_empty() && strategies.contains(&known.strategy));
         self.plan.strategies.retain(|name| strategies.contains(name));

@@ -56,7 +56,8 @@ impl Cell {
     /// Whether its trials ended before a speed or a backlog could show, as `--games` or `--timeout` may force.
     pub(super) fn is_too_short(&self) -> bool {
         self.mostly(|trial| {
-            (trial.wall_ns as f64) < FEWEST_CYCLES * self.case.batch_cycle_ns()
+            self.settled_games > Some(trial.games)
+                || (trial.wall_ns as f64) < FEWEST_CYCLES * self.case.batch_cycle_ns()
                 || trend(&self.case, trial) == Some(Trend::Unclear)
         })
     }

@@ -21,7 +21,7 @@ pub enum Label {
     Saturated,
     /// The queue was too slow to finish the audit before timing.
     ShortAudit,
-    /// The trials spanned too few batches or bursts to show a lasting speed or a backlog.
+    /// The trials were too short to show a lasting speed or a backlog.
     TooShort,
     /// A later release wrote it.
     #[serde(untagged)]

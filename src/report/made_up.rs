@@ -127,6 +127,7 @@ pub fn plan() -> Plan {
         busy: vec![],
         batch: vec![],
         flush: vec![],
+        send_work: vec![],
         p99_ns: None,
         strategies: vec!["array/adaptive".into(), "mutex/condvar".into()],
         baseline: "mutex/condvar".into(),

@@ -46,6 +46,9 @@ pub fn merge(parts: Vec<(String, Report)>) -> Result<(Report, Vec<String>)> {
         }
         part.lay_out().map_err(|cause| anyhow!("{name}: {cause}"))?;
         gaps.extend(unfinished(&name, &part));
+        if part.lead() > joined.reach.first().map(|reach| reach.ratio.estimate) {
+            joined.reach = std::mem::take(&mut part.reach);
+        }
         for mut cell in part.cells.into_iter().filter(|cell| cell.has_started()) {
             let (owner, other) =
                 owners.entry(joined.plan.case_of(cell.case)).or_insert_with(|| (place, name.clone()));

@@ -20,6 +20,7 @@ pub mod merge;
 mod model;
 pub mod paired;
 mod plan;
+pub mod reach;
 mod read;
 pub mod regions;
 #[cfg(test)]

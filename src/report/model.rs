@@ -10,7 +10,7 @@ use croupier_core::{
 };
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{description::Description, label::Label, status::Status};
+use super::{description::Description, label::Label, reach::Reach, status::Status};
 use crate::report::{
     Plan, Why,
     builds::EarlierBuild,
@@ -49,6 +49,9 @@ pub struct Report {
     /// With `--rate auto`, what each search has found. The cells are then its probes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub max_rates: Vec<MaxRate>,
+    /// How far the widest lead reaches, by rising work. It ends once the lead is under 10%.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reach: Vec<Reach>,
     /// A cell that has not run yet is left out.
     #[serde(serialize_with = "started_cells")]
     pub cells: Vec<Cell>,
@@ -91,6 +94,9 @@ pub struct Cell {
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub labels: Vec<Label>,
     pub trials: Vec<Trial>,
+    /// If a trial of the usual length did not read what a long run does, the games that one needs for that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settled_games: Option<u64>,
     pub moves_per_second: Option<Interval>,
     pub numbers_per_second: Option<Interval>,
     /// Null for the baseline itself.
@@ -155,6 +161,7 @@ impl Report {
             trace_checksums: Vec::new(),
             warnings: Vec::new(),
             max_rates: Vec::new(),
+            reach: Vec::new(),
             cells: Vec::new(),
         }
     }
@@ -256,6 +263,7 @@ impl Cell {
             fault_title: None,
             labels: Vec::new(),
             trials: Vec::new(),
+            settled_games: None,
             moves_per_second: None,
             numbers_per_second: None,
             vs_baseline: None,

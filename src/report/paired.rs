@@ -36,20 +36,25 @@ impl Figure {
         Some(value.ln()).filter(|log| log.is_finite())
     }
 
+    /// One for each start of the workers.
     pub fn logs(self, trials: &[Trial]) -> Vec<f64> {
-        trials.iter().filter_map(|trial| self.log(trial)).collect()
+        by_start(trials, |trial| self.log(trial))
     }
 
-    /// The log of ours over theirs, in each repetition where both have the figure.
+    /// The log of ours over theirs, for each start, from the repetitions in which both have the figure.
     pub fn log_ratios(self, ours: &[Trial], theirs: &[Trial]) -> Vec<f64> {
         let theirs: HashMap<_, _> = theirs.iter().map(|trial| (trial.repetition, trial)).collect();
-        let paired = |trial: &Trial| Some(self.log(trial)? - self.log(theirs.get(&trial.repetition)?)?);
-        ours.iter().filter_map(paired).collect()
+        by_start(ours, |trial| Some(self.log(trial)? - self.log(theirs.get(&trial.repetition)?)?))
+    }
+
+    /// Our figure as a multiple of theirs.
+    pub fn of_trials(self, ours: &[Trial], theirs: &[Trial]) -> Option<Interval> {
+        Some(stats::centre(self.log_ratios(ours, theirs))?.exp().into())
     }
 
     /// `cell`'s figure as a multiple of `other`'s.
     pub fn times(self, cell: &Cell, other: &Cell) -> Option<Interval> {
-        Some(stats::centre(self.log_ratios(cell.sound_trials(), other.sound_trials()))?.exp().into())
+        self.of_trials(cell.sound_trials(), other.sound_trials())
     }
 
     /// Whether every one of `cells` has this figure in enough trials for a verdict against the first.
@@ -73,6 +78,16 @@ impl Figure {
             verdict => verdict,
         }
     }
+}
+
+/// The mean of `value` over the trials of each start. Those share a process's memory layout and a stretch of the
+/// host's time, so they are not independent. A trial that records no start stands alone.
+pub fn by_start(trials: &[Trial], value: impl Fn(&Trial) -> Option<f64>) -> Vec<f64> {
+    let mean = |trials: &[Trial]| {
+        let values: Vec<_> = trials.iter().filter_map(&value).collect();
+        (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
+    };
+    trials.chunk_by(|a, b| a.start.is_some() && a.start == b.start).filter_map(mean).collect()
 }
 
 impl Interval {
@@ -119,6 +134,7 @@ impl Interval {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::report::made_up::{case, cell};
     use crate::report::made_up::{paced, report};
 
     #[test]
@@ -128,6 +144,17 @@ mod tests {
             [ratio(1.0, 0.9, 1.1), ratio(1.1, 1.05, 1.14), ratio(5.3, 0.8, 9.0), ratio(1.0, 0.12, 4.9)];
         assert_eq!(ratios.map(|times| times.in_words("faster")), ["tie", "faster", "unsettled", "unsettled"]);
         assert_eq!(ratio(1.0, 0.75, 1.33).trials_to_settle(30), Some(130), "twice too wide");
+    }
+
+    #[test]
+    fn the_trials_of_one_start_count_as_one_value() {
+        let speeds: Vec<_> = (0..30).map(|trial| if trial < 9 { 0.5 } else { 2.0 }).collect();
+        let (mut ours, theirs) = (cell(case(4), "a", &speeds), cell(case(4), "b", &[1.0; 30]));
+        assert!(Figure::Speed.times(&ours, &theirs).unwrap().low > Some(0.99));
+        ours.trials.iter_mut().for_each(|trial| trial.start = Some(trial.repetition / 3));
+        assert_eq!(Figure::Speed.log_ratios(&ours.trials, &theirs.trials).len(), 10);
+        ours.trials.iter_mut().for_each(|trial| trial.start = Some(trial.repetition / 5));
+        assert!(Figure::Speed.times(&ours, &theirs).unwrap().low < Some(0.6));
     }
 
     #[test]

@@ -35,11 +35,13 @@ pub struct Plan {
     /// Left out if it is only 0.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub busy: Vec<usize>,
-    /// Each of these two is left out if it has only its default.
+    /// Each of these is left out if it has only its default.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub batch: Vec<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flush: Vec<Flush>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub send_work: Vec<Work>,
     /// With `--rate auto`, the limit on the p99 of `end_to_end`. `rate` is then empty.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub p99_ns: Option<u64>,
@@ -63,6 +65,12 @@ impl Plan {
     /// Whether it searches for the highest rate of each case. Its cases then have no rate, and its cells are probes.
     pub fn searches(&self) -> bool {
         self.p99_ns.is_some()
+    }
+
+    /// Which start of the workers plays this repetition. There are ten starts, or more if each would have over three.
+    pub fn start_of(&self, repetition: u32) -> u32 {
+        let starts = self.trials.min(10).max(self.trials / 3);
+        (u64::from(repetition) * u64::from(starts) / u64::from(self.trials)) as u32
     }
 
     /// The case of this plan that a cell's case belongs to.
@@ -104,7 +112,7 @@ impl Plan {
 
     /// Lists the axes, from the one that varies slowest. Each value of an axis is held in an otherwise
     /// default case.
-    pub fn axes(&self) -> [(Axis, Vec<Case>); 13] {
+    pub fn axes(&self) -> [(Axis, Vec<Case>); 14] {
         fn each<T: Copy>(axis: Axis, values: &[T], case: impl Fn(T) -> Case) -> (Axis, Vec<Case>) {
             (axis, values.iter().copied().map(case).collect())
         }
@@ -117,6 +125,7 @@ impl Plan {
             each(Axis::Burst, &self.burst, |burst| Case { burst: Some(burst), ..any }),
             each(Axis::Flush, &self.flush, |flush| Case { flush, ..any }),
             each(Axis::Batch, &self.batch, |batch| Case { batch, ..any }),
+            each(Axis::SendWork, &self.send_work, |send_work| Case { send_work, ..any }),
             each(Axis::Work, &self.work, |work| Case { work, ..any }),
             each(Axis::Payload, &self.payload, |size| Case { payload: Some(size), ..any }),
             each(Axis::Capacity, &self.capacity, |room| Case { capacity: Some(room), ..any }),
@@ -148,7 +157,7 @@ impl Plan {
     }
 
     /// Each option that has a value, as it is typed.
-    fn options(&self) -> [(&'static str, Option<String>); 24] {
+    fn options(&self) -> [(&'static str, Option<String>); 25] {
         fn list<T>(values: &[T], spell: impl Fn(&T) -> String) -> Option<String> {
             (!values.is_empty()).then(|| values.iter().map(spell).collect::<Vec<_>>().join(","))
         }
@@ -165,6 +174,7 @@ impl Plan {
             ("--p99", self.p99_ns.map(duration::spell)),
             ("--batch", list(&self.batch, usize::to_string)),
             ("--flush", list(&self.flush, Flush::to_string)),
+            ("--send-work", list(&self.send_work, Work::to_string)),
             ("--pin", list(&self.pin, Pin::to_string)),
             ("--tables", list(&self.tables, usize::to_string)),
             ("--senders", list(&self.senders, usize::to_string)),

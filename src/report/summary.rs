@@ -3,7 +3,11 @@
 use croupier_core::trial::Trial;
 
 use super::{
-    Cell, Interval, Report, cautions, label::Label, model::Ratio, paired::Figure, search::Search,
+    Cell, Interval, Report, cautions,
+    label::Label,
+    model::Ratio,
+    paired::{Figure, by_start},
+    search::Search,
     status::Status,
 };
 use crate::stats::{self, Estimate};
@@ -75,14 +79,13 @@ impl Cell {
     /// uncontended for other reasons.
     pub fn takes_turns(&self) -> bool {
         let shares = self.sound_trials().iter().filter_map(|trial| trial.uncontended);
-        self.case.rate.is_none()
-            && self.case.longest_batch_ns() == 0
-            && stats::median(shares.collect()) > Some(MOST_UNCONTENDED)
+        self.case.is_a_flood() && stats::median(shares.collect()) > Some(MOST_UNCONTENDED)
     }
 
     /// Returns the median of the trials' own p99s of the tail, which is what ratios compare.
     pub fn typical_tail_ns(&self) -> Option<f64> {
-        stats::median(self.tail().logs(self.sound_trials())).map(f64::exp)
+        stats::median(self.sound_trials().iter().filter_map(|trial| self.tail().log(trial)).collect())
+            .map(f64::exp)
     }
 
     fn cpu_ns_per(&self, count: impl Fn(&Trial) -> u64) -> Option<f64> {
@@ -102,7 +105,7 @@ impl Cell {
     pub(super) fn summarise(&mut self) {
         let per_second = |count: &dyn Fn(&Trial) -> f64| {
             let logs =
-                self.sound_trials().iter().map(|trial| (count(trial) * 1e9 / trial.wall_ns as f64).ln());
+                by_start(self.sound_trials(), |trial| Some((count(trial) * 1e9 / trial.wall_ns as f64).ln()));
             stats::centre(logs).map(|logs| Interval::from(logs.exp()))
         };
         let moves = per_second(&|trial| trial.moves as f64);

@@ -35,6 +35,9 @@ pub fn validate(report: &mut Report) -> Result<()> {
             bail!("{}: {} has a cell at {case}", place(), known.strategy);
         }
     }
+    for (index, reach) in report.reach.iter().enumerate() {
+        reach.check().with_context(|| format!("it is damaged at reach[{index}]"))?;
+    }
     for cell in report.cells.iter_mut().filter(|cell| cell.status != Status::Ok) {
         cell.clear_summaries();
         cell.why = None;
@@ -45,7 +48,7 @@ pub fn validate(report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn check_case(case: &Case) -> Result<()> {
+pub fn check_case(case: &Case) -> Result<()> {
     let counts = [case.n, case.tables, case.batch, case.senders.unwrap_or(1)].map(|count| count as u64);
     let mut counts = counts.into_iter().chain([case.t]).chain(case.rate).chain(case.burst);
     ensure!(counts.all(|count| count > 0), "its case has a count of 0");
@@ -56,6 +59,7 @@ fn check_case(case: &Case) -> Result<()> {
         (Axis::Burst, case.burst.is_some()),
         (Axis::Batch, case.batch > 1),
         (Axis::Flush, !case.flush.is_none()),
+        (Axis::SendWork, !case.send_work.is_none()),
     ];
     for (axis, is_given) in given {
         ensure!(
@@ -94,7 +98,7 @@ pub fn check_cell(cell: &Cell, hosts: usize) -> Result<()> {
     cell.latency_ns.iter().try_for_each(|(name, latency)| latency.check().context(name.clone()))
 }
 
-fn check_trial(trial: &Trial) -> Result<()> {
+pub fn check_trial(trial: &Trial) -> Result<()> {
     let &Trial { games, moves, wall_ns, dealt_sum, score_sum, misses, .. } = trial;
     ensure!(games > 0 && moves > 0 && wall_ns > 0, "it has no games, moves or time");
     // A workload that keeps no ledger has zeros, which balance.
@@ -117,7 +121,7 @@ fn check_trial(trial: &Trial) -> Result<()> {
     Ok(())
 }
 
-fn check_interval(Interval { estimate, low, high }: Interval) -> Result<()> {
+pub fn check_interval(Interval { estimate, low, high }: Interval) -> Result<()> {
     let values: Vec<_> = [low, Some(estimate), high].into_iter().flatten().collect();
     ensure!(
         values.iter().all(|value| (1e-30..1e30).contains(value)),

@@ -14,7 +14,8 @@ use croupier_core::{
 use super::{
     length::{fewest_games, probe_ns},
     probes::{FIRST_SHARE, probe_games, usual_trials},
-    warm_up::{LONGEST_WARM_UP, TRIAL_LENGTH, scheduled_games},
+    settling::SHORTEST_LONG_NS,
+    warm_up::{LONGEST_WARM_UP, TRIAL_LENGTH, TrialSize, scheduled_games},
 };
 use crate::report::Plan;
 
@@ -36,15 +37,27 @@ pub fn least_trial_ns(plan: &Plan, case: &Case) -> f64 {
 /// Returns the most memory that a trial's queues could take. Without `--games`, a backlog is little more than
 /// the fewest games that a trial has, or one game if the receivers can keep up.
 fn queued_bytes(plan: &Plan, case: &Case) -> f64 {
-    /// The bytes beside each payload: a slot's stamp if it is inline, or else an allocation's header and
-    /// pointer.
-    const INLINE_EXTRA: f64 = 8.0;
-    const HEAP_EXTRA: f64 = 48.0;
     let piles_up = plan.games.is_none() && (case.rate.is_none() || case.exceeds_its_work());
     let games = match piles_up {
         true => fewest_games(plan, case, f64::INFINITY).div_ceil(case.tables as u64) as f64,
         false => games_per_table(plan, case),
     };
+    bytes_for(case, games)
+}
+
+/// The most games that a trial may be lengthened to, where all of its items could be queued at once.
+pub fn most_games_in_memory(case: &Case) -> u64 {
+    let room = os::memory_limit().map_or(u64::MAX, |limit| limit.bytes / 4).min(1 << 29);
+    let bytes_a_game = bytes_for(case, 2.0) - bytes_for(case, 1.0);
+    if case.capacity == Some(None) { (room as f64 / bytes_a_game) as u64 } else { u64::MAX }
+}
+
+/// The most memory that the queues take if each table plays this many games.
+fn bytes_for(case: &Case, games: f64) -> f64 {
+    /// The bytes beside each payload: a slot's stamp if it is inline, or else an allocation's header and
+    /// pointer.
+    const INLINE_EXTRA: f64 = 8.0;
+    const HEAP_EXTRA: f64 = 48.0;
     let sent = case.t as f64 * games;
     let lane = |capacity: Option<usize>| {
         let slots = capacity.map_or(sent, |capacity| capacity as f64);
@@ -142,6 +155,8 @@ pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
     let trial_ns = match plan.games {
         Some(_) => game_ns * games_per_table(plan, case),
         None => {
+            let usual = TrialSize { games: (fill_ns / game_ns).ceil() as u64, events_per_game: None };
+            let fill_ns = fill_ns * usual.suited_to(case, cores).games as f64 / usual.games as f64;
             fill_ns.max(game_ns * fewest_games(plan, case, full_speed).div_ceil(case.tables as u64) as f64)
         }
     };
@@ -164,5 +179,8 @@ pub fn cell_ns(plan: &Plan, case: &Case, strategy: &str, cores: usize) -> f64 {
     } else {
         f64::from(plan.trials) * (trial_ns + overhead_ns)
     };
-    warm_up_ns + watched_ns.min(timeout_ns) + timed_ns
+    let settles = case.rate.is_none() && !plan.searches() && plan.games.is_none() && trial_ns < 1e9;
+    let settling_ns =
+        if settles { 1.5 * (SHORTEST_LONG_NS as f64).max(4.0 * trial_ns) / plan.t.len() as f64 } else { 0.0 };
+    warm_up_ns + settling_ns + watched_ns.min(timeout_ns) + timed_ns
 }

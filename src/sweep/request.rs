@@ -19,6 +19,7 @@ use crate::{
     report::{Plan, Report, axis_values::AxisValues},
 };
 
+const DEFAULT_TRIALS: u32 = 30;
 const SHORT_GAME: u64 = 100;
 
 /// The options of a sweep or a duel. What is `None` or left out takes its default.
@@ -28,7 +29,7 @@ pub struct PlanRequest {
     pub p99_ns: Option<u64>,
     pub shard: Option<Shard>,
     pub strategies: StrategyRequest,
-    pub trials: u32,
+    pub trials: Option<u32>,
     pub games: Option<u64>,
     pub seed: Option<Seed>,
     pub sample: u64,
@@ -203,6 +204,10 @@ impl PlanRequest {
             busy: unless_only(self.values(game, Axis::Busy, |case| case.busy, &[])?, any.busy),
             batch: unless_only(self.values(game, Axis::Batch, |case| case.batch, &[])?, any.batch),
             flush: unless_only(self.values(game, Axis::Flush, |case| case.flush, &[])?, any.flush),
+            send_work: unless_only(
+                self.values(game, Axis::SendWork, |case| case.send_work, &[])?,
+                any.send_work,
+            ),
             p99_ns: self.p99_ns,
             strategies: if self.strategies.are_default() {
                 self.narrowed(strategies, |saved| &saved.strategies)
@@ -211,7 +216,7 @@ impl PlanRequest {
             },
             baseline: String::new(),
             allow_reorder: Vec::from_iter(allow_reorder),
-            trials: self.trials,
+            trials: self.trials.unwrap_or(DEFAULT_TRIALS),
             games: self.games,
             sample: self.sample,
             timeout_ns: self.timeout_ns,

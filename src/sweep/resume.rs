@@ -37,8 +37,9 @@ pub fn resume(
     }
     saved.lay_out()?;
     let is_all_anothers = saved.hosts.iter().all(|host| host.build.is_some() && host.build != ours.build);
+    let lacks_only_reach = !saved.complete && saved.unfinished_cases().is_empty();
     // A trace plays the finished cells again.
-    let would_mix = saved.would_mix(&ours) || is_all_anothers && options.wants_a_trace;
+    let would_mix = saved.would_mix(&ours) || is_all_anothers && (options.wants_a_trace || lacks_only_reach);
     ensure!(
         options.may_mix_builds || !would_mix,
         "another build began it, so a queue may have changed since; finish it with that executable, start afresh with --force in place of --resume, or add --mix-builds to pool both builds' trials"

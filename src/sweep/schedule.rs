@@ -4,6 +4,7 @@
 use std::{collections::HashSet, time::Duration};
 
 use croupier_core::{
+    os::usable_cores,
     spec::{Dice, Seed},
     trial::{CellSpec, Measurements, Trial, TrialPlan},
     worker::JobError,
@@ -12,11 +13,16 @@ use croupier_core::{
 
 use super::{
     CellRunner, cell_spec,
+    forecast::most_games_in_memory,
     length::fewest_games,
+    settling::{Length, Limits, SHORTEST_LONG_NS, settled_length},
     warm_up::{LONGEST_WARM_UP, TrialSize, corrected_size, find_size},
     watch::{Trace, Watch},
 };
-use crate::report::{Cell, Plan, Report, Status, Why};
+use crate::{
+    report::{Cell, Plan, Report, Status, Why},
+    stats::FEWEST_FOR_INTERVAL,
+};
 
 /// These indices derive seeds from the plan's seed. They lie beyond the index of any repetition.
 const WARM_UP_STREAM: u64 = 1 << 32;
@@ -48,14 +54,18 @@ pub fn run(
     observe: &mut dyn FnMut(&mut Report, Progress),
 ) -> SweepEnd {
     let plan = report.plan.clone();
-    let mut schedule = Schedule { plan: &plan, runner, watch: Watch::new(report, trace), observe };
+    let mut schedule =
+        Schedule { plan: &plan, runner, watch: Watch::new(report, trace), observe, settled: HashSet::new() };
     let ending = schedule
         .check_cells(report)
         .and_then(|()| if plan.searches() { schedule.search(report) } else { schedule.repeat(report) })
+        .and_then(|()| if report.complete { Ok(()) } else { schedule.reach(report) })
         .and_then(|()| schedule.trace_the_rest(report))
         .err()
         .unwrap_or(SweepEnd::Finished);
+    let was_complete = report.complete;
     report.wrap_up();
+    report.complete &= was_complete || ending == SweepEnd::Finished || report.next_reach().is_none();
     keep_only_the_answers_timelines(report);
     ending
 }
@@ -87,6 +97,8 @@ pub(super) struct Schedule<'a, 'b> {
     pub runner: &'a mut CellRunner<'b>,
     pub watch: Watch<'a>,
     pub observe: &'a mut dyn FnMut(&mut Report, Progress),
+    /// The cells whose short trials had settled, with T left out, since that holds for any other T too.
+    settled: HashSet<(Case, String)>,
 }
 
 impl Schedule<'_, '_> {
@@ -120,6 +132,9 @@ impl Schedule<'_, '_> {
         let mut done = 0;
         let total = report.cells.len() as u64 * u64::from(self.plan.trials);
         for repetition in 0..self.plan.trials {
+            if repetition > 0 && self.plan.start_of(repetition) != self.plan.start_of(repetition - 1) {
+                self.runner.workers.end_processes();
+            }
             for index in visiting_order(self.plan.seed, repetition, &report.cells) {
                 let cell = &mut report.cells[index];
                 done += 1;
@@ -138,15 +153,53 @@ impl Schedule<'_, '_> {
         let plan = self.plan;
         let (games, sample) = match next_size(plan, cell) {
             Some(size) => size,
-            None => self
-                .first_size(cell.case, &cell.strategy)
-                .map(|size| (size.games, size.sample(plan.sample)))?,
+            None => {
+                let size = self.first_size(cell.case, &cell.strategy)?;
+                let size = self.settle(cell, size)?;
+                (size.games, size.sample(plan.sample))
+            }
         };
         let timed = trial_plan(plan, repetition, games, sample);
         if cell.trials.len() + 1 >= plan.trials as usize && !cell.why.as_ref().is_some_and(Why::is_watched) {
             self.watch.cell(plan, self.runner, cell, timed)?;
         }
         self.time(cell, repetition, &timed)
+    }
+
+    /// Lengthens a cell's trials until they read what a long run would. An explicit `--games` stays, and if the cell is
+    /// to have a verdict, it learns whether that is too short.
+    fn settle(&mut self, cell: &mut Cell, size: TrialSize) -> Result<TrialSize, JobError> {
+        let (plan, case) = (self.plan, cell.case);
+        let size = if plan.games.is_none() { size.suited_to(&case, usable_cores()) } else { size };
+        let key = (Case { t: 1, ..case }, cell.strategy.clone());
+        if self.settled.contains(&key)
+            || case.rate.is_some()
+            || plan.games.is_some() && (plan.trials as usize) < FEWEST_FOR_INTERVAL
+        {
+            return Ok(size);
+        }
+        let spec = cell_spec(plan, &cell.strategy, case);
+        let usual = match plan.games {
+            Some(_) => warm_up_cell(&Plan { games: None, ..plan.clone() }, self.runner, &spec)?
+                .suited_to(&case, usable_cores()),
+            None => size,
+        };
+        let limits = Limits { games: most_games_in_memory(&case), trial_ns: plan.timeout_ns / 6 };
+        let sequence = plan.seed.child(WARM_UP_STREAM);
+        let mut shortest_ns = u64::MAX;
+        let Length { games, settled_games } = settled_length(usual.games, limits, |games| {
+            let sample = TrialSize { games, ..usual }.sample(plan.sample);
+            let trial = self
+                .runner
+                .trial(&spec, &TrialPlan { sequence, ..trial_plan(plan, 0, games, sample) })?
+                .trial;
+            shortest_ns = shortest_ns.min(trial.wall_ns);
+            Ok(trial)
+        })?;
+        cell.settled_games = Some(settled_games).filter(|&games| games > usual.games);
+        self.settled
+            .extend((cell.settled_games.is_none() && shortest_ns < SHORTEST_LONG_NS / 2).then_some(key));
+        Ok(TrialSize { games: plan.games.unwrap_or(games), ..size })
     }
 
     /// Warms a cell up, and sizes its trials to fill their time and to span enough batches and bursts.
@@ -185,8 +238,9 @@ impl Schedule<'_, '_> {
             cell.latency_ns.entry(name).or_default().add(&histogram);
         }
         let (Ok(place) | Err(place)) = cell.place_of(repetition);
-        cell.trials
-            .insert(place, Trial { repetition, sample: (sample != plan.sample).then_some(sample), ..trial });
+        let start = (!plan.searches()).then(|| plan.start_of(repetition));
+        let sample = (sample != plan.sample).then_some(sample);
+        cell.trials.insert(place, Trial { repetition, start, sample, ..trial });
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use croupier_core::{
     trial::Trial,
     worker::{Failure, JobError},
-    workload::Case,
+    workload::{Case, Game},
 };
 
 use crate::stats::median;
@@ -40,6 +40,21 @@ pub struct TrialSize {
 }
 
 impl TrialSize {
+    /// The size for a sweep's trials of `case`, given that of `TRIAL_LENGTH`.
+    pub fn suited_to(self, case: &Case, cores: usize) -> TrialSize {
+        let has_samples_to_spare =
+            self.events_per_game.is_none_or(|events| events * self.games as f64 > 2.0 * SAMPLES_WANTED);
+        let games = match case.game {
+            _ if case.rate.is_some() || self.games == 1 => self.games,
+            // Its senders start and finish one by one, a few time slices apart, and that must count for little.
+            Game::STREAM if case.threads() + case.busy > cores => 5 * self.games / 2,
+            // It settles soon, and the default sweep has many cells to play within a minute.
+            Game::NUMBERS if has_samples_to_spare => (3 * self.games).div_ceil(5),
+            _ => self.games,
+        };
+        TrialSize { games, ..self }
+    }
+
     /// Returns K, where one move in K is timed. A K that the user chose is kept. The default is lowered so
     /// that a slow cell has a p99, and raised so that a fast cell is not slowed by samples that it does not
     /// need.

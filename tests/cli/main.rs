@@ -20,6 +20,7 @@ mod own_channel;
 mod own_queue;
 mod pipelines;
 mod play;
+mod reach;
 mod reading;
 mod sandbox;
 mod shards;

@@ -180,7 +180,7 @@ fn count_room(flavour: &Flavour, layout: &Layout, most: usize, build_time: Durat
     let handles = (flavour.probe)(layout).ok()?;
     let mut senders: Vec<_> = layout.senders.clone().map(&handles).collect();
     let nobody = Sleepers::new(Sleeps::Never);
-    let mut unsent = Run { first: 0, step: 1, len: most as u32, bytes: 4 };
+    let mut unsent = Run { step: 1, len: most as u32, ..Run::of_one(0, 4) };
     if senders.iter().any(|sender| !sender.refuses_when_full()) {
         unsent.len = 0;
     }

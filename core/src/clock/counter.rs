@@ -1,11 +1,8 @@
-//! Reads the time as cheaply as the machine allows, and spends it as simulated work.
+//! Reads the time as cheaply as the machine allows.
 
-use std::{
-    sync::LazyLock,
-    time::{Duration, Instant},
-};
+use std::{sync::LazyLock, time::Instant};
 
-use crate::{os, spec::Work};
+use crate::os;
 
 /// The CPU's counter costs under half as much to read as the system's clock. Only the kernel knows
 /// whether it agrees between cores.
@@ -66,45 +63,11 @@ impl Clock {
     }
 }
 
-/// Does the work that goes with holding `number`.
-#[inline(never)]
-pub fn hold(work: Work, number: u32) {
-    match work {
-        Work::None => {}
-        Work::Busy { ns } => {
-            let clock = Clock::start();
-            spin_for(ns, || clock.now());
-        }
-        Work::Sleep { .. } => std::thread::sleep(Duration::from_nanos(work.hold_ns(number))),
-    }
-}
-
-/// Spins until the thread has run for `ns`, by a clock that starts at 0. Time without a core does not count, or
-/// more threads than cores could all work at once.
-fn spin_for(ns: u64, mut now: impl FnMut() -> u64) {
-    /// A longer step between two readings means that the thread was preempted.
-    const LONGEST_STEP_NS: u64 = 5_000;
-    let (mut last, mut spent) = (0, 0);
-    while spent < ns {
-        let reading = now();
-        spent += reading.saturating_sub(last).min(LONGEST_STEP_NS);
-        last = reading;
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use std::time::Duration;
 
-    #[test]
-    fn busy_work_does_not_count_the_time_without_a_core() {
-        let mut readings = 0;
-        spin_for(1_000_000, || {
-            readings += 1;
-            1_000 * readings + if readings > 10 { 4_000_000 } else { 0 }
-        });
-        assert!((990..=1_000).contains(&readings), "{readings}");
-    }
+    use super::*;
 
     #[test]
     fn the_clock_keeps_the_systems_time() {

@@ -12,6 +12,9 @@ use crate::clock::ThreadTime;
 #[cfg_attr(feature = "_testing", derive(schemars::JsonSchema))]
 pub struct Trial {
     pub repetition: u32,
+    /// Which start of the workers played it. An interval takes the trials of one start as one value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub start: Option<u32>,
     pub games: u64,
     pub moves: u64,
     pub dealt_sum: u64,

@@ -10,13 +10,18 @@ use super::{Seed, duration};
 const MILLISECOND: u64 = 1_000_000;
 
 /// What a player does while it holds a number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "_testing", derive(schemars::JsonSchema))]
 #[serde(try_from = "String", into = "String")]
 pub enum Work {
+    #[default]
     None,
-    Busy { ns: u64 },
-    Sleep { unit_ns: u64 },
+    Busy {
+        ns: u64,
+    },
+    Sleep {
+        unit_ns: u64,
+    },
 }
 
 impl Work {
@@ -30,6 +35,10 @@ impl Work {
     #[inline]
     pub fn number(seed: Seed, item: u32) -> u32 {
         1 + (seed.child(item.into()).0 % u64::from(Work::HIGHEST)) as u32
+    }
+
+    pub fn is_none(&self) -> bool {
+        *self == Work::None
     }
 
     /// How long the work for `number` takes.

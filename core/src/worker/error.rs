@@ -6,7 +6,7 @@ use crate::threads::{StopReason, Supervised, ThreadError};
 
 /// Of the workers' protocol. A duel needs both builds to speak it, so any change to a message, to a sweep's jobs or to
 /// what a case can say must raise it.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// Why a job has no result. Its JSON is part of the workers' protocol.
 #[derive(Clone, Debug, Serialize, Deserialize)]

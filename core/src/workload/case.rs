@@ -1,14 +1,14 @@
-//! One point of a sweep, and the directions in which points differ.
+//! One point of a sweep, and what follows from its values.
 
 use std::{cmp::Reverse, fmt, time::Duration};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{Cost, Game, Roles};
+use super::{Axis, Cost, Game, Roles};
 use crate::{
     adapter::Layout,
     measure::{LOOK_GAP, Metric, SPARSE_LOOK_GAP},
-    spec::{Flush, Pin, Size, Work, number::short},
+    spec::{Flush, Pin, Size, Work},
 };
 
 /// One point of a sweep. An axis that its workload lacks is left out.
@@ -46,6 +46,9 @@ pub struct Case {
     /// Done once for each batch that is received. Left out if it is 0.
     #[serde(default, skip_serializing_if = "Flush::is_none")]
     pub flush: Flush,
+    /// Busy work before each item of a stream is sent. Left out if it is 0.
+    #[serde(default, skip_serializing_if = "Work::is_none")]
+    pub send_work: Work,
 }
 
 fn one() -> usize {
@@ -83,6 +86,7 @@ impl Case {
             busy: 0,
             batch: 1,
             flush: Flush::default(),
+            send_work: Work::None,
         }
     }
 
@@ -145,7 +149,19 @@ impl Case {
         // Two bursts may lie at the far ends of their slots.
         let slots = if self.burst.is_some() { 2.0 } else { 1.0 };
         let idle_ns = (self.slot_ns().unwrap_or(0.0) * slots) as u64;
-        Duration::from_nanos(self.longest_batch_ns().saturating_add(idle_ns))
+        let sending_ns = self.send_work.hold_ns(0).saturating_mul(self.batch as u64);
+        Duration::from_nanos(self.longest_batch_ns().saturating_add(idle_ns).saturating_add(sending_ns))
+    }
+
+    /// Whether its threads do nothing but call the queue, as fast as they can.
+    pub fn is_a_flood(&self) -> bool {
+        self.rate.is_none() && self.longest_batch_ns() == 0 && self.send_work.is_none()
+    }
+
+    /// The same case with this much busy work for each move, which a stream does at both ends.
+    pub fn with_work(self, ns: u64) -> Case {
+        let work = if ns == 0 { Work::None } else { Work::Busy { ns } };
+        Case { work, send_work: if Axis::SendWork.is_of(self.game) { work } else { Work::None }, ..self }
     }
 
     /// Whether receivers take items in batches, even if those are of one.
@@ -176,7 +192,8 @@ impl Case {
             Work::Sleep { unit_ns } => unit_ns as f64 * (1.0 + mean_number),
             work => work.hold_ns(0) as f64,
         };
-        moves * (work_ns + self.flush.ns as f64 / self.batch as f64) / at_once as f64
+        let taking_ns = (work_ns + self.flush.ns as f64 / self.batch as f64) / at_once as f64;
+        moves * taking_ns.max(self.send_work.hold_ns(0) as f64 / self.senders.unwrap_or(1) as f64)
     }
 
     /// The rate that the work and the flushes allow, however fast the queue. It is infinite if there are none.
@@ -201,7 +218,7 @@ impl Case {
 
     /// Orders cases by how hard their threads compete for the queue. The greatest is the most contended.
     pub fn contention(&self) -> impl Ord + use<> {
-        let pace = (self.rate.unwrap_or(u64::MAX), Reverse(self.work.hold_ns(0)));
+        let pace = (self.rate.unwrap_or(u64::MAX), Reverse((self.work.hold_ns(0), self.send_work)));
         (self.roles().threads, pace, Reverse(Axis::Capacity.position(self)), self.t, Reverse(*self))
     }
 
@@ -217,115 +234,5 @@ impl Case {
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.without(&[]))
-    }
-}
-
-/// A direction that a sweep can vary.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Axis {
-    Senders,
-    N,
-    T,
-    Capacity,
-    Payload,
-    Work,
-    Rate,
-    Burst,
-    Pin,
-    Tables,
-    Busy,
-    Batch,
-    Flush,
-}
-
-impl Axis {
-    pub const ALL: [Axis; 13] = {
-        use Axis::*;
-        [Senders, N, T, Capacity, Payload, Work, Batch, Flush, Rate, Burst, Pin, Tables, Busy]
-    };
-
-    pub fn name(self) -> &'static str {
-        [
-            "senders", "N", "T", "capacity", "payload", "work", "rate", "burst", "pin", "tables", "busy",
-            "batch", "flush",
-        ][self as usize]
-    }
-
-    pub fn option(self) -> String {
-        let name = self.name().to_lowercase();
-        if name.len() == 1 { format!("-{name}") } else { format!("--{name}") }
-    }
-
-    pub fn is_of(self, game: Game) -> bool {
-        matches!(self, Axis::T | Axis::Work | Axis::Pin | Axis::Tables | Axis::Busy)
-            || game.axes.contains(&self)
-    }
-
-    /// `case` with this axis's value taken from `other`.
-    pub fn copy(self, case: Case, other: &Case) -> Case {
-        match self {
-            Axis::Senders => Case { senders: other.senders, ..case },
-            Axis::N => Case { n: other.n, ..case },
-            Axis::T => Case { t: other.t, ..case },
-            Axis::Capacity => Case { capacity: other.capacity, ..case },
-            Axis::Payload => Case { payload: other.payload, ..case },
-            Axis::Work => Case { work: other.work, ..case },
-            Axis::Rate => Case { rate: other.rate, ..case },
-            Axis::Burst => Case { burst: other.burst, ..case },
-            Axis::Pin => Case { pin: other.pin, ..case },
-            Axis::Tables => Case { tables: other.tables, ..case },
-            Axis::Busy => Case { busy: other.busy, ..case },
-            Axis::Batch => Case { batch: other.batch, ..case },
-            Axis::Flush => Case { flush: other.flush, ..case },
-        }
-    }
-
-    pub fn value(self, case: &Case) -> String {
-        match self {
-            Axis::Senders | Axis::N | Axis::Tables | Axis::Busy => self.position(case).1.to_string(),
-            Axis::Flush => case.flush.to_string(),
-            Axis::T | Axis::Burst | Axis::Batch => short(self.position(case).1),
-            Axis::Capacity => case.capacity.flatten().map_or("unbounded".into(), |room| short(room as u64)),
-            Axis::Payload => case.size().to_string(),
-            Axis::Work => case.work.to_string(),
-            Axis::Rate => case.rate.map_or("none".into(), |rate| format!("{}/s", short(rate))),
-            Axis::Pin => case.pin.to_string(),
-        }
-    }
-
-    /// Where `case` lies along this axis: equal for equal values, and ordered as people expect.
-    pub fn position(self, case: &Case) -> (u64, u64) {
-        match (self, case.work) {
-            (Axis::Senders, _) => (0, case.senders.unwrap_or(1) as u64),
-            (Axis::N, _) => (0, case.n as u64),
-            (Axis::T, _) => (0, case.t),
-            (Axis::Capacity, _) => case.capacity.flatten().map_or((1, 0), |room| (0, room as u64)),
-            (Axis::Payload, _) => (matches!(case.size(), Size::Heap(_)).into(), case.size().bytes() as u64),
-            (Axis::Work, Work::Sleep { unit_ns }) => (1, unit_ns),
-            (Axis::Work, work) => (0, work.hold_ns(0)),
-            (Axis::Rate, _) => case.rate.map_or((1, 0), |rate| (0, rate)),
-            (Axis::Burst, _) => (0, case.burst.unwrap_or(1)),
-            (Axis::Pin, _) => (case.pin as u64, 0),
-            (Axis::Tables, _) => (0, case.tables as u64),
-            (Axis::Busy, _) => (0, case.busy as u64),
-            (Axis::Batch, _) => (0, case.batch as u64),
-            (Axis::Flush, _) => (case.flush.sleeps.into(), case.flush.ns),
-        }
-    }
-
-    /// One case for each value that `cases` take on this axis, in order.
-    pub fn stops(self, cases: &[Case]) -> Vec<Case> {
-        let mut stops = cases.to_vec();
-        stops.sort_by_key(|case| self.position(case));
-        stops.dedup_by_key(|case| self.position(case));
-        stops
-    }
-
-    /// Whether a case's name gives this axis: always for the main ones, and otherwise if it is not at its default.
-    pub fn is_shown(self, case: &Case) -> bool {
-        match self {
-            Axis::Senders | Axis::N | Axis::T | Axis::Capacity | Axis::Payload => self.is_of(case.game),
-            _ => self.position(case) != self.position(&Case::new(case.game, 1, 1)),
-        }
     }
 }

@@ -3,6 +3,7 @@
 //! To add one, write a folder with its [`Workload`] and a type that implements [`Table`], and name it in
 //! `ALL` and in [`Game`]. `pingpong/` is the shortest.
 
+mod axis;
 pub mod cards;
 mod case;
 mod game;
@@ -15,7 +16,8 @@ pub mod shared;
 mod stream;
 mod watched;
 
-pub use case::{Axis, Case};
+pub use axis::Axis;
+pub use case::Case;
 pub use game::Game;
 pub use interface::{Cost, Defaults, Part, Roles, Seeds, Table, Words, Workload};
 pub use lanes::{Instruments, Lanes};

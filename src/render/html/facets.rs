@@ -54,7 +54,7 @@ pub fn along(
     case: &Case,
     point: impl Fn(f64, &Cell) -> Option<Point>,
 ) -> (Scale, Vec<Series>) {
-    let is_numeric = !matches!(axis, Axis::Work | Axis::Pin | Axis::Flush)
+    let is_numeric = !matches!(axis, Axis::Work | Axis::SendWork | Axis::Pin | Axis::Flush)
         && stops.iter().all(|stop| matches!(axis.position(stop), (0, 1..)));
     let place = |step: usize| if is_numeric { axis.position(&stops[step]).1 as f64 } else { step as f64 };
     let mut lines: BTreeMap<usize, Vec<Option<Point>>> = BTreeMap::new();
@@ -79,6 +79,7 @@ pub fn title(axis: Axis, case: &Case) -> String {
         Axis::Capacity => "capacity (items)".into(),
         Axis::Payload => "payload (bytes)".into(),
         Axis::Work => format!("work (time per {a_move})"),
+        Axis::SendWork => "send-work (time per item)".into(),
         Axis::Rate => format!("offered rate ({unit}s/s)"),
         Axis::Burst => format!("burst ({unit}s)"),
         Axis::Pin => "pin (placement of threads)".into(),

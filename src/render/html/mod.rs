@@ -5,6 +5,7 @@ mod causes;
 mod chart;
 mod cost;
 mod facets;
+mod glance;
 mod latency;
 mod paced;
 mod palette;
@@ -65,11 +66,15 @@ impl<'a> Page<'a> {
 
 pub fn render(report: &Report) -> String {
     let page = Page::new(report);
+    let sweep::findings::Passages { answer, ranking, details, .. } = sweep::findings::passages(report);
     let doubts = figures::doubts(report);
     let body = html! {
+        (blocks::to_html(&answer))
+        (glance::section(&page))
         p.note { (report.plan.game.words.summary) " A strategy, written QUEUE/WAIT, is a queue with a way to wait when it is empty or full." }
         h2 { "Findings" }
-        (blocks::to_html(&sweep::findings::blocks(report)))
+        (blocks::to_html(&ranking))
+        (blocks::to_html(&details))
         @if !doubts.is_empty() {
             h3 #distrust { "What to distrust" }
             ul { @for doubt in &doubts { li { (doubt) } } }

@@ -23,13 +23,6 @@ const FEWEST_CORES: f64 = 0.001;
 
 pub fn section(page: &Page) -> Markup {
     let rated: Vec<_> = page.cases.iter().copied().filter(|case| case.rate.is_some()).collect();
-    let tail = |cell: &Cell| {
-        Some((
-            cell.typical_tail_ns().or(cell.latency(Metric::EndToEnd)?.p99.map(|ns| ns as f64))?.max(1.0),
-            cell.tail_vs_baseline,
-        ))
-    };
-    let cores = |cell: &Cell| Some((cell.cores_busy()?.max(FEWEST_CORES), cell.cpu_vs_baseline));
     html! {
         @if page.is_paced() {
             h2 { "Tail and CPU" }
@@ -38,18 +31,29 @@ pub fn section(page: &Page) -> Markup {
                 ". A strategy that cannot keep up is marked with !. The intervals and verdicts are under "
                 a href="#cells" { "Every result" } "."
             }
-            (facets::pairs(&rated, |case| [
-                ranking(page, case, "p99 latency (time)", rounded, tail),
-                ranking(page, case, "CPU in use (cores)", factor, cores),
-            ]))
+            (facets::pairs(&rated, |case| charts(page, case, "")))
         }
     }
+}
+
+pub fn charts(page: &Page, case: &Case, caption: &str) -> [Option<Markup>; 2] {
+    let tail = |cell: &Cell| {
+        Some((
+            cell.typical_tail_ns().or(cell.latency(Metric::EndToEnd)?.p99.map(|ns| ns as f64))?.max(1.0),
+            cell.tail_vs_baseline,
+        ))
+    };
+    let cores = |cell: &Cell| Some((cell.cores_busy()?.max(FEWEST_CORES), cell.cpu_vs_baseline));
+    [
+        ranking(page, case, [caption, "p99 latency (time)"], rounded, tail),
+        ranking(page, case, [caption, "CPU in use (cores)"], factor, cores),
+    ]
 }
 
 fn ranking(
     page: &Page,
     case: &Case,
-    title: &str,
+    [caption, title]: [&str; 2],
     written: fn(f64) -> String,
     figure: impl Fn(&Cell) -> Option<(f64, Option<Ratio>)>,
 ) -> Option<Markup> {
@@ -73,5 +77,5 @@ fn ranking(
             }),
     });
     let scale = Scale::log(title, found.iter().map(|(_, _, (value, _))| *value), written);
-    chart::rows("", &scale, &rows.collect::<Vec<_>>())
+    chart::rows(caption, &scale, &rows.collect::<Vec<_>>())
 }

@@ -62,6 +62,11 @@ impl<'a> Palette<'a> {
         (0..self.names.len()).map(rules).collect()
     }
 
+    /// A legend of the strategies that are drawn in full, with nothing to tick.
+    pub fn keys(&self) -> Markup {
+        html! { .legend { @for (index, name) in self.names.iter().enumerate().take(COLOURS) { span { (key(index)) (name) } } } }
+    }
+
     pub fn legend(&self) -> Markup {
         let is_short = !self.is_crowded();
         html! {

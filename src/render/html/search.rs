@@ -34,7 +34,7 @@ pub fn answers_by_case(report: &Report) -> Vec<(Case, Vec<&Cell>)> {
     answers.collect()
 }
 
-pub fn section(page: &Page) -> Markup {
+pub fn chart(page: &Page, case: &Case) -> Option<Markup> {
     let searches = page.report.searches();
     let target_ns = page.report.plan.p99_ns.unwrap_or(1);
     let point = |probe: &Probe| {
@@ -52,21 +52,21 @@ pub fn section(page: &Page) -> Markup {
         index: page.palette.index(search.strategy),
         points: search.probes.iter().map(point).collect(),
     };
-    let draw = |case: &Case| {
-        let series: Vec<_> = searches.iter().filter(|search| search.case == *case).map(line).collect();
-        chart::points(&series).next()?;
-        let x =
-            Scale::log(facets::title(Axis::Rate, case), chart::points(&series).map(|point| point.x), amount);
-        let y = Scale::log("p99 latency (time)", chart::heights(&series).chain([target_ns as f64]), rounded);
-        let target = (target_ns as f64, format!("target {}", spell(target_ns)));
-        chart::plot_with_level(&case.to_string(), &x, &y, &series, Some(target))
-    };
+    let series: Vec<_> = searches.iter().filter(|search| search.case == *case).map(line).collect();
+    chart::points(&series).next()?;
+    let x = Scale::log(facets::title(Axis::Rate, case), chart::points(&series).map(|point| point.x), amount);
+    let y = Scale::log("p99 latency (time)", chart::heights(&series).chain([target_ns as f64]), rounded);
+    let target = (target_ns as f64, format!("target {}", spell(target_ns)));
+    chart::plot_with_level(&case.to_string(), &x, &y, &series, Some(target))
+}
+
+pub fn section(page: &Page) -> Markup {
     html! {
         h2 { "Latency against rate" }
         p.note {
             "Each mark is a rate that the search tried, on log scales. A rate is held if its mark is under the dashed line and no backlog grew. "
             "The charts after these show each strategy at the highest rate that it held."
         }
-        (facets::charts(&page.cases, draw))
+        (facets::charts(&page.cases, |case| chart(page, case)))
     }
 }

@@ -26,7 +26,7 @@ pub fn section(page: &Page) -> Markup {
         @if swept.is_empty() || page.palette.is_crowded() { (facets::charts(&page.cases, |case| ranking(page, case))) }
         @for axis in swept {
             h3 { "Against " (facets::title(axis, &page.cases[0])) }
-            (against(page, axis))
+            (facets::charts(&facets::across(&page.cases, &[axis]), |case| along(page, axis, case)))
         }
     }
 }
@@ -41,20 +41,17 @@ fn extent(page: &Page) -> Scale {
     scale(page, intervals.flat_map(|speed| [Some(speed.estimate), speed.low, speed.high]).flatten())
 }
 
-fn against(page: &Page, axis: Axis) -> Markup {
-    let stops = axis.stops(&page.cases);
-    let y = extent(page);
+/// Speed against `axis`, through `case`.
+pub fn along(page: &Page, axis: Axis, case: &Case) -> Option<Markup> {
     let point = |x, cell: &Cell| {
         let tip = format!("{}: {} {}", cell.strategy, amount(cell.speed()?), speed_unit(page.report));
         Some(Point { x, y: cell.speed()?, band: cell.moves_per_second?.ends(), tip: Some(tip) })
     };
-    facets::charts(&facets::across(&page.cases, &[axis]), |case| {
-        let (x, series) = facets::along(page, axis, &stops, case, point);
-        chart::plot(&case.without(&[axis]), &x, &y, &series)
-    })
+    let (x, series) = facets::along(page, axis, &axis.stops(&page.cases), case, point);
+    chart::plot(&case.without(&[axis]), &x, &extent(page), &series)
 }
 
-fn ranking(page: &Page, case: &Case) -> Option<Markup> {
+pub fn ranking(page: &Page, case: &Case) -> Option<Markup> {
     let rows = page.at(case).iter().filter_map(|cell| {
         let mark = RowMark::Estimate(cell.speed()?, cell.moves_per_second?.ends());
         Some(ChartRow {

@@ -24,8 +24,23 @@ pub fn render(report: &Report) -> Result<String> {
 
 /// Scripts count columns, so a new one goes at the end.
 fn fields(report: &Report, cell: &Cell) -> Fields {
-    let Case { game, n, t, work, rate, pin, tables, senders, capacity, payload, burst, busy, batch, flush } =
-        cell.case;
+    let Case {
+        game,
+        n,
+        t,
+        work,
+        rate,
+        pin,
+        tables,
+        senders,
+        capacity,
+        payload,
+        burst,
+        busy,
+        batch,
+        flush,
+        send_work,
+    } = cell.case;
     let (first_metrics, later_metrics) = Metric::ALL.split_at(FIRST_METRICS);
     let mut row = Fields::default();
     row.text("game", &game.to_string());
@@ -89,6 +104,7 @@ fn fields(report: &Report, cell: &Cell) -> Fields {
             .and_then(|target_ns| Probe::of(cell, target_ns))
             .map_or("", |probe| probe.outcome()),
     );
+    row.text("send_work", &send_work.to_string());
     row
 }
 

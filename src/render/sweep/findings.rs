@@ -26,36 +26,53 @@ const MOST_RANKED: usize = 10;
 const MOST_GRID_ROWS: usize = 40;
 const MOST_STORIES: usize = 6;
 
-pub fn blocks(report: &Report) -> Vec<Block> {
-    let mut blocks = if report.plan.searches() { super::search::findings(report) } else { advice(report) };
-    blocks.extend(failures(report));
-    blocks
+/// A sweep's findings, in the parts that each format puts in its own order.
+#[derive(Default)]
+pub struct Passages {
+    /// What to use, and whether it matters.
+    pub answer: Vec<Block>,
+    pub ranking: Vec<Block>,
+    /// The choice in each case, the reasons, the recipes and the failures.
+    pub details: Vec<Block>,
+    /// The rankings are few and short enough to share a screen with the answer.
+    pub has_one_ranking: bool,
 }
 
-fn advice(report: &Report) -> Vec<Block> {
+pub fn passages(report: &Report) -> Passages {
+    let mut passages = if report.plan.searches() { super::search::findings(report) } else { advice(report) };
+    passages.details.extend(failures(report));
+    passages
+}
+
+fn advice(report: &Report) -> Passages {
     let all = findings::all(report);
-    let mut blocks = Vec::new();
+    let mut passages = Passages { has_one_ranking: all.len() == 1, ..Passages::default() };
+    let Passages { answer, ranking: rankings, details, .. } = &mut passages;
     for part in &all {
-        if all.len() > 1 {
-            blocks
-                .push(Block::Heading(if part.is_paced { "At a fixed rate" } else { "At full speed" }.into()));
-        }
-        blocks.push(Block::Answer(part.answer.join(" ")));
-        blocks.extend(ranking(report, part));
-        blocks.extend(titled("Known faults", part.faults.clone()));
-        if report.complete {
-            blocks.extend(grid(&part.choices));
-        }
+        let name = (all.len() > 1)
+            .then(|| if part.is_paced { "At a fixed rate" } else { "At full speed" }.to_owned());
+        let headed = |title: &str| {
+            name.as_ref().map_or(title.into(), |name| format!("{name}: {}", title.to_lowercase()))
+        };
+        answer.extend(name.clone().map(Block::Heading));
+        answer.push(Block::Answer(part.answer.join(" ")));
+        answer.extend((!part.reach.is_empty()).then(|| Block::Answer(part.reach.join(" "))));
+        rankings.extend(name.as_ref().map(|_| Block::Heading(headed("The ranking"))));
+        rankings.extend(ranking(report, part));
+        let grid = if report.complete { grid(&part.choices) } else { Vec::new() };
+        details.extend(grid.first().map(|_| Block::Heading(headed("The choice in each case"))));
+        details.extend(grid);
+        details.extend(titled(&headed("Known faults"), part.faults.clone()));
         let title =
             if part.choices.len() > 1 { "Why each loses, in its worst case" } else { "Why each loses" };
-        blocks.extend(titled(title, part.causes.clone()));
-        blocks.extend(titled("Before you choose", part.remarks.clone()));
+        details.extend(titled(&headed(title), part.causes.clone()));
+        details.extend(titled(&headed("Before you choose"), part.remarks.clone()));
     }
     if all.is_empty() {
-        blocks.push(Block::Answer("No strategy is advised: nothing has been measured yet.".into()));
+        answer.push(Block::Answer("No strategy is advised: nothing has been measured yet.".into()));
     }
-    blocks.extend(titled("How to use it", findings::recipes(report, &all)));
-    blocks
+    details.extend(titled("How to use it", findings::recipes(report, &all)));
+    passages
 }
 
 fn ranking(report: &Report, part: &Findings) -> [Block; 2] {

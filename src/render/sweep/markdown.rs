@@ -7,8 +7,10 @@ use crate::{
 };
 
 pub fn render(report: &Report) -> String {
-    let mut out =
-        format!("## Findings\n\n{}## Every result\n", blocks::to_markdown(&findings::blocks(report)));
+    let findings::Passages { answer, ranking, details, .. } = findings::passages(report);
+    let findings: String =
+        [answer, ranking, details].iter().map(|passage| blocks::to_markdown(passage)).collect();
+    let mut out = format!("## Findings\n\n{findings}## Every result\n");
     for table in columns::tables(report, columns::Width::Wide) {
         out.push('\n');
         out += &table.to_markdown();

@@ -9,6 +9,7 @@ use croupier_core::{
     workload::Axis,
 };
 
+use super::findings::Passages;
 use crate::{
     render::{
         blocks::{Block, titled},
@@ -29,34 +30,38 @@ use crate::{
 /// With more cases than this, a grid gives each one's answer in a line.
 const MOST_IN_FULL: usize = 3;
 
-pub fn findings(report: &Report) -> Vec<Block> {
+pub fn findings(report: &Report) -> Passages {
     let searches = report.searches();
     let sizings = sizing::all(report, &searches);
     let mut axes = swept(&sizings.iter().map(|sizing| sizing.case).collect::<Vec<_>>());
     axes.retain(|&axis| axis != Axis::Capacity);
-    let mut blocks = Vec::new();
+    let has_one_ranking = !(2..=MOST_IN_FULL).contains(&sizings.len());
+    let mut passages = Passages { has_one_ranking, ..Passages::default() };
+    let Passages { answer, ranking, details, .. } = &mut passages;
     if sizings.len() > MOST_IN_FULL {
-        blocks.push(Block::Answer("The answer differs by case, so this grid gives each one's.".into()));
-        blocks.push(Block::Table(table(sizings.iter().map(|sizing| grid_fields(report, sizing, &axes)))));
+        answer.push(Block::Answer("The answer differs by case, so the grid gives each one's.".into()));
+        ranking.push(Block::Table(table(sizings.iter().map(|sizing| grid_fields(report, sizing, &axes)))));
     } else {
         for sizing in &sizings {
-            blocks.extend((sizings.len() > 1).then(|| Block::Heading(label(&sizing.case, &axes))));
-            blocks.push(Block::Answer(sizing.answer(report).join(" ")));
-            blocks.push(Block::Table(table(
+            let heading = || (sizings.len() > 1).then(|| Block::Heading(label(&sizing.case, &axes)));
+            answer.extend(heading());
+            answer.push(Block::Answer(sizing.answer(report).join(" ")));
+            ranking.extend(heading());
+            ranking.push(Block::Table(table(
                 sizing.ranked.iter().map(|search| ranked_fields(report, sizing, search)),
             )));
         }
     }
-    blocks.push(match sizings.is_empty() {
-        true => Block::Answer("No strategy is advised: nothing has been measured yet.".into()),
-        false => Block::Note(format!(
+    match sizings.is_empty() {
+        true => answer.push(Block::Answer("No strategy is advised: nothing has been measured yet.".into())),
+        false => ranking.push(Block::Note(format!(
             "Latency is the time {}; 99% were under the p99. Leave headroom below these rates: each is the edge of what this machine held.",
             meaning(report, Metric::EndToEnd)
-        )),
-    });
-    blocks.extend(titled("Known faults", sizing::known_faults(report, &sizings)));
-    blocks.extend(titled("How to use it", sizing::recipes(report, &sizings)));
-    blocks
+        ))),
+    }
+    details.extend(titled("Known faults", sizing::known_faults(report, &sizings)));
+    details.extend(titled("How to use it", sizing::recipes(report, &sizings)));
+    passages
 }
 
 fn table(rows: impl Iterator<Item = Fields>) -> Table {

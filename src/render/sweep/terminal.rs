@@ -1,5 +1,7 @@
 //! This module writes what `sweep` prints: the table, and the sentences under it.
 
+use croupier_core::text::{counted, listed, paragraph};
+
 use super::{
     causes,
     columns::{self, Width},
@@ -10,8 +12,11 @@ use crate::{
         blocks::{self, Block, titled},
         figures,
     },
-    report::Report,
+    report::{Report, Status},
 };
+
+/// The findings fit on a screen of 24 lines, with their heading, the names of the files and the prompt.
+const MOST_LINES: usize = 19;
 
 /// The findings come last, since that is what a terminal still shows when the command ends.
 pub fn render(report: &Report) -> String {
@@ -26,16 +31,36 @@ pub fn render(report: &Report) -> String {
         passage.extend([Block::Heading(format!("{}{place}", causes::TITLE)), Block::Table(table)]);
     }
     passage.extend(causes::omissions(report).into_iter().map(Block::Note));
-    passage.push(Block::Heading("Findings".into()));
-    passage.extend(findings::blocks(report));
+    let findings::Passages { answer, mut ranking, details, has_one_ranking } = findings::passages(report);
+    let answer = blocks::to_text(&answer) + &pointers(report);
+    if !has_one_ranking || (blocks::to_text(&ranking) + &answer).lines().count() > MOST_LINES {
+        passage.extend(has_one_ranking.then(|| Block::Heading("The ranking".into())));
+        passage.append(&mut ranking);
+    }
+    passage.extend(details);
     passage.extend(titled("What to distrust", figures::doubts(report)));
-    blocks::to_text(&passage)
+    passage.push(Block::Heading("Findings".into()));
+    passage.append(&mut ranking);
+    format!("{}\n{answer}", blocks::to_text(&passage))
+}
+
+/// Tells a reader who sees only the findings of what has scrolled away, and should not be missed.
+fn pointers(report: &Report) -> String {
+    let failed = report.cells.iter().filter(|cell| cell.status != Status::Ok).count();
+    let doubts = figures::doubts(report).len();
+    let things = [
+        (failed > 0).then(|| format!("why {} failed", counted(failed, "row"))),
+        (doubts > 0).then(|| format!("{} to distrust these figures", counted(doubts, "reason"))),
+    ];
+    match listed(things.into_iter().flatten(), 2) {
+        things if things.is_empty() => things,
+        things => paragraph("", &format!("See above for {things}.")),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::Status;
     use crate::report::made_up::{case, cell, report};
 
     #[test]
@@ -55,6 +80,25 @@ mod tests {
         };
         assert_eq!(words("  array"), "array/spin 8.00M 16.0x 16.0-16.0 faster - - - - 250ns 1.00");
         assert_eq!(words("  mutex"), "mutex/condvar 500k - - baseline - - - - 4.00us 1.00");
+    }
+
+    #[test]
+    fn the_findings_come_last_and_fit_on_a_screen_however_many_strategies_there_are() {
+        for (strategies, has_the_ranking) in [(3, true), (30, false)] {
+            let cells = (0..strategies).flat_map(|index| {
+                [2, 4].map(|n| cell(case(n), &format!("q{index}/recv"), &[f64::from(1 + index); 6][..]))
+            });
+            let mut cells: Vec<_> = cells.collect();
+            cells
+                .iter_mut()
+                .skip(8)
+                .step_by(2)
+                .for_each(|cell| cell.fail(Status::Stalled, "it stalled".into()));
+            let text = render(&crate::report::made_up::described(cells));
+            let findings = text.rsplit_once("\nFindings\n").unwrap().1;
+            assert!(findings.lines().count() <= 21 && findings.contains("Use q"), "{findings}");
+            assert_eq!(findings.contains("how to get it"), has_the_ranking);
+        }
     }
 
     #[test]

@@ -46,7 +46,7 @@ fn advice(choices: &[Choice], served: &[&Choice], name: &str, baseline: &str) ->
                 format!("Mostly, use {name}: {merit}."),
             ]),
             record(&picks, "of those"),
-            "The grid below gives the choice for each case.".into(),
+            "The grid gives the choice for each case.".into(),
         ],
         1 => std::iter::once(format!("Use {name}: {merit}.")).chain(tie_break(picks[0])).collect(),
         count => {

@@ -12,8 +12,9 @@ pub fn warning<'a>(report: &Report, advised: impl IntoIterator<Item = &'a Cell>)
     let faulty: BTreeSet<_> =
         advised.into_iter().filter(|cell| is_faulty(report, cell)).map(|cell| &cell.strategy).collect();
     let has = if faulty.len() > 1 { "each have" } else { "has" };
-    (!faulty.is_empty())
-        .then(|| format!("But {} {has} a known fault in those very calls: see below.", listed(faulty, 3)))
+    (!faulty.is_empty()).then(|| {
+        format!("But {} {has} a known fault in those very calls: see \"Known faults\".", listed(faulty, 3))
+    })
 }
 
 /// Tells every fault of an advised crate, since its user may make any of its calls. Of the other strategies that

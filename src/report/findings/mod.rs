@@ -8,6 +8,7 @@ mod choice;
 mod credit;
 mod faults;
 mod ranking;
+mod reach;
 mod recipe;
 mod remarks;
 pub mod sizing;
@@ -16,6 +17,7 @@ mod tests;
 
 pub use choice::{Advice, Choice};
 pub use ranking::Standing;
+pub use reach::widest_lead;
 pub use recipe::{recipe, source};
 
 use croupier_core::spec::number::factor;
@@ -30,6 +32,8 @@ pub struct Findings<'a> {
     pub is_paced: bool,
     /// A few sentences.
     pub answer: Vec<String>,
+    /// How far its lead reaches.
+    pub reach: Vec<String>,
     /// The bugs that are known in these strategies' crates.
     pub faults: Vec<String>,
     /// What the standings' ratios are taken against.
@@ -57,6 +61,7 @@ pub fn all(report: &Report) -> Vec<Findings<'_>> {
         Some(Findings {
             is_paced: choices[0].case.rate.is_some(),
             answer: answer::sentences(report, &choices, baseline),
+            reach: reach::sentences(report, &choices),
             faults: faults::sentences(
                 report,
                 choices.iter().filter_map(Choice::advised).map(|cell| &*cell.strategy),

@@ -214,7 +214,7 @@ fn of_equals_the_one_that_serves_the_most_cases_is_advised() {
     let names: Vec<_> = advice([at(1, 2.01), at(2, 1.0)].concat()).into_iter().flatten().collect();
     assert_eq!(names, [("std/recv".into(), Ground::Tie), ("std/recv".into(), Ground::Lead)]);
     let split = described([at(1, 4.0), at(2, 1.0), at(3, 1.0)].concat());
-    assert_says(&split, &["Use std/recv in 2 of the 3 cases", "The grid below"]);
+    assert_says(&split, &["Use std/recv in 2 of the 3 cases", "The grid"]);
 }
 
 #[test]

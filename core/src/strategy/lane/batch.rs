@@ -38,7 +38,7 @@ impl Outbox {
     pub fn take_run(&mut self) -> Run {
         let is_consecutive = |a: &u32, b: &u32| self.is_looped && (a | b) & MARK == 0;
         let tokens = self.unsent().chunk_by(is_consecutive).next().expect("something is unsent");
-        let run = Run { first: tokens[0], step: self.step, len: tokens.len() as u32, bytes: self.bytes };
+        let run = Run { step: self.step, len: tokens.len() as u32, ..Run::of_one(tokens[0], self.bytes) };
         self.sent += run.len as usize;
         run
     }

@@ -63,7 +63,7 @@ struct BufferSender<'a, T> {
 
 impl<T: Payload> Sender for BufferSender<'_, T> {
     fn prepare(&mut self, run: Run) {
-        self.prepared = Some(T::write(run.first, run.bytes as usize));
+        self.prepared = Some(run.build());
     }
 
     fn send(&mut self, mut run: Run) -> Result<(), Closed> {

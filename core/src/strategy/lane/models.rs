@@ -39,7 +39,7 @@ fn spawn<T: 'static>(lane: &AnyLane, part: impl FnOnce(&dyn Lane) -> T + 'static
 
 /// Sends 2, 4 and so on, none of which is marked. The sender never leaves, since that would wake every receiver.
 fn send_and_stay(lane: &dyn Lane, thread: usize, len: u32) -> Result<(), Closed> {
-    ManuallyDrop::new(lane.sender(thread)).send(Run { first: 2, step: 2, len, bytes: 4 })
+    ManuallyDrop::new(lane.sender(thread)).send(Run { first: 2, step: 2, len, bytes: 4, work_ns: 0 })
 }
 
 /// The sum of up to `most` tokens.
@@ -77,7 +77,7 @@ fn room_wakes_each_of_several_senders(lane: AnyLane) {
 /// The receiver takes both items in one run, and never calls again.
 fn a_run_of_receipts_wakes_a_sender_for_each(lane: AnyLane) {
     let mut first = ManuallyDrop::new(lane.sender(0));
-    first.send(Run { first: 2, step: 2, len: 2, bytes: 4 }).unwrap();
+    first.send(Run { first: 2, step: 2, len: 2, bytes: 4, work_ns: 0 }).unwrap();
     let second = spawn(&lane, |lane| send_and_stay(lane, 1, 1));
     let receiver = spawn(&lane, |lane| receive(lane, 2, 2));
     first.send(Run::of_one(8, 4)).unwrap();

@@ -6,7 +6,7 @@ use crossbeam_utils::CachePadded;
 
 use super::{Caller, Inbox, Lane, Outbox, Receiver, Run, Sender};
 use crate::{
-    adapter::{Handle, Handles, Layout, Payload},
+    adapter::{Handle, Handles, Layout},
     strategy::{
         sleep::{ClosedFlag, Sleepers, Waiter},
         wait::{FIRST_RUN, Policy, Sleeps, WaitFor},
@@ -99,7 +99,7 @@ fn with_handle<H, R>(home: &mut Option<H>, run: impl FnOnce(&mut H) -> R) -> R {
 
 impl<H: Handle + 'static> PolledHandle for Typed<H> {
     fn prepare(&mut self, run: Run) {
-        self.prepared = Some(Payload::write(run.first, run.bytes as usize));
+        self.prepared = Some(run.build());
     }
 
     fn try_send(&mut self, run: &mut Run, others: &Sleepers) -> bool {

@@ -1,7 +1,11 @@
 //! Runs of items, as a lane's ends are given them and give them back. A workload sees only the
 //! items' tokens, so it is compiled once whatever their type.
 
-use crate::{adapter::Payload, clock::Clock, measure::MoveCounter};
+use crate::{
+    adapter::Payload,
+    clock::{Clock, work_if_any},
+    measure::MoveCounter,
+};
 
 /// The bit of a token that asks for the time of its receipt.
 pub const MARK: u32 = 1;
@@ -14,11 +18,13 @@ pub struct Run {
     pub len: u32,
     /// The size of each item.
     pub bytes: u32,
+    /// Busy work that goes into building each item.
+    pub work_ns: u64,
 }
 
 impl Run {
     pub fn of_one(token: u32, bytes: u32) -> Run {
-        Run { first: token, step: 0, len: 1, bytes }
+        Run { first: token, step: 0, len: 1, bytes, work_ns: 0 }
     }
 
     /// Takes `count` items off the front.
@@ -28,17 +34,23 @@ impl Run {
         self.len -= count;
     }
 
+    #[inline(always)]
+    pub fn build<T: Payload>(&self) -> T {
+        work_if_any(self.work_ns);
+        T::write(self.first, self.bytes as usize)
+    }
+
     /// The first item: the one that is `prepared`, if there is one.
     #[inline(always)]
     pub fn first_item<T: Payload>(&self, prepared: &mut Option<T>) -> T {
-        prepared.take().unwrap_or_else(|| T::write(self.first, self.bytes as usize))
+        prepared.take().unwrap_or_else(|| self.build())
     }
 
     /// Takes the first item off, and builds the next if there is one.
     #[inline(always)]
     pub fn next_item<T: Payload>(&mut self) -> Option<T> {
         self.skip(1);
-        (self.len > 0).then(|| T::write(self.first, self.bytes as usize))
+        (self.len > 0).then(|| self.build())
     }
 }
 
@@ -56,6 +68,8 @@ pub struct Inbox<'a> {
     /// `MARK` if the next item is to be timed whatever its token, and otherwise 0.
     forced_mark: u32,
     bytes: usize,
+    /// Busy work that is done on each item as it is accepted.
+    pub work_ns: u64,
     clock: Clock,
     /// Shows the supervisor this thread's receipts, of which `earlier` came before this run.
     counter: &'a MoveCounter,
@@ -80,6 +94,7 @@ impl<'a> Inbox<'a> {
             is_dry: false,
             forced_mark: 0,
             bytes,
+            work_ns: 0,
             clock,
             counter,
             earlier: 0,
@@ -160,6 +175,7 @@ impl<'a> Inbox<'a> {
             self.is_corrupt = true;
             return false;
         }
+        work_if_any(self.work_ns);
         !is_marked && *len < self.most
     }
 

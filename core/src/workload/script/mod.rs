@@ -23,6 +23,11 @@ pub trait Script: Send {
     /// `inbox` holds what the last step received, if it received anything.
     fn next(&mut self, inbox: &Inbox, meter: &mut Meter) -> Result<Step, ThreadError>;
 
+    /// Work on each item that is too brief for a step of its own, and is done as the item is received.
+    fn work_in_runs_ns(&self) -> u64 {
+        0
+    }
+
     /// The batch that it is sending, if it sends in batches.
     fn outbox(&mut self) -> Option<&mut Outbox> {
         None
@@ -79,7 +84,9 @@ impl<'a> Scripted<'a> {
     }
 
     fn inbox(&self, case: &Case, meter: &Meter) -> Inbox<'a> {
-        Inbox::new(case.size().bytes(), meter.clock, self.counter)
+        let mut inbox = Inbox::new(case.size().bytes(), meter.clock, self.counter);
+        inbox.work_ns = self.script.work_in_runs_ns();
+        inbox
     }
 
     /// The next step, with `inbox` made ready for it. This is the one look, in each run of items, at

@@ -9,6 +9,7 @@ use crossbeam_utils::CachePadded;
 
 use super::{receiving::Receiving, sending::Sending};
 use crate::{
+    clock::work_if_any,
     measure::{Meter, Metric},
     spec::Work,
     strategy::lane::{Inbox, Outbox, Run},
@@ -39,11 +40,14 @@ impl<'a> BatchSending<'a> {
         let end = sending.begun + sending.stream.case.batch as u64;
         while due > 0 {
             if sending.begun == sending.next_timed {
+                work_if_any(sending.work_ns);
                 let (item, _) = sending.begin_timed(|| *began_ns.get_or_insert_with(|| meter.clock.now()));
                 outbox.push(Run { step, ..item });
                 sending.next_timed = sending.begun.saturating_add(meter.sampler.gap());
             } else {
-                outbox.push(sending.begin(due.min(sending.next_timed.min(end) - sending.begun)));
+                let run = sending.begin(due.min(sending.next_timed.min(end) - sending.begun));
+                work_if_any(run.work_ns * u64::from(run.len));
+                outbox.push(run);
             }
             due = if sending.begun < end { sending.bursts.due_now(sending.begun, meter) } else { 0 };
         }

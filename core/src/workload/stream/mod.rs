@@ -61,6 +61,7 @@ pub const WORKLOAD: Workload = Workload {
         Axis::Burst,
         Axis::Batch,
         Axis::Flush,
+        Axis::SendWork,
     ],
     defaults: Defaults { n: &[1, 4], t: &[10_000], capacity: 1_024, strategies: STRATEGIES },
     main_metric: Metric::Queued,

@@ -19,6 +19,9 @@ use crate::{
 /// miss, so there are few.
 const WATCH_GAP: u64 = 2_039;
 
+/// Shorter work is done within a run, since a step for each item would add to it.
+const BRIEF_NS: u64 = 1_000;
+
 /// One receiver's state.
 #[repr(align(128))]
 pub struct Receiving<'a> {
@@ -178,8 +181,12 @@ impl<'a> Receiving<'a> {
 }
 
 impl Script for Receiving<'_> {
+    fn work_in_runs_ns(&self) -> u64 {
+        if let Work::Busy { ns: ns @ ..BRIEF_NS } = self.stream.case.work { ns } else { 0 }
+    }
+
     fn next(&mut self, inbox: &Inbox, meter: &mut Meter) -> Result<Step, ThreadError> {
-        let has_work = self.stream.case.work != Work::None;
+        let has_work = !self.stream.case.work.is_none() && self.work_in_runs_ns() == 0;
         if let Some(&last) = inbox.tokens().last() {
             if last & MARK != 0 || meter.open_wait_ns.is_some() {
                 self.record_times(last, inbox.received_ns, meter);

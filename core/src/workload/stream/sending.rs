@@ -9,6 +9,9 @@ use crate::{
     workload::script::{Bursts, Due, Script, Step},
 };
 
+/// A sender looks only between runs at whether its trial has been called off.
+const MOST_WORK_IN_A_RUN_NS: u64 = 1_000_000;
+
 /// One sender's state.
 #[repr(align(128))]
 pub struct Sending<'a> {
@@ -19,6 +22,8 @@ pub struct Sending<'a> {
     pub begun: u64,
     counter: &'a MoveCounter,
     bytes: u32,
+    pub work_ns: u64,
+    longest_run: u64,
     /// The index of the next item that is timed.
     pub next_timed: u64,
     timing: Timing,
@@ -39,6 +44,7 @@ impl<'a> Sending<'a> {
     pub fn new(stream: &'a Stream, sender: usize, meter: &mut Meter) -> Sending<'a> {
         let senders = stream.begun.len() as u64;
         let share = stream.items / senders + u64::from((sender as u64) < stream.items % senders);
+        let work_ns = stream.case.send_work.hold_ns(0);
         Sending {
             stream,
             sender,
@@ -46,6 +52,9 @@ impl<'a> Sending<'a> {
             begun: 0,
             counter: &stream.begun[sender],
             bytes: stream.case.size().bytes() as u32,
+            work_ns,
+            // It shows its count once a run, and a sender who keeps pace must be seen to move in each stretch.
+            longest_run: (stream.watched_items / 2).min(MOST_WORK_IN_A_RUN_NS.div_ceil(work_ns.max(1))),
             next_timed: meter.sampler.gap(),
             timing: Timing::None,
             sent: Digest::default(),
@@ -60,11 +69,12 @@ impl<'a> Sending<'a> {
         let first = tokens.of(self.sender, self.begun);
         self.begun += len;
         self.counter.set_moves(self.begun);
-        Run { first, step: tokens.step(), len: len as u32, bytes: self.bytes }
+        Run { first, step: tokens.step(), len: len as u32, bytes: self.bytes, work_ns: self.work_ns }
     }
 
     fn timed_item(&self) -> Run {
-        Run::of_one(self.stream.tokens.of(self.sender, self.next_timed) | MARK, self.bytes)
+        let token = self.stream.tokens.of(self.sender, self.next_timed) | MARK;
+        Run { work_ns: self.work_ns, ..Run::of_one(token, self.bytes) }
     }
 
     /// Enters the untimed items since the last entry in the digest.
@@ -112,9 +122,7 @@ impl Script for Sending<'_> {
                 Step::Prepare(self.timed_item())
             }
             Due::Now(due) => {
-                // It shows its count once a run, and a sender who keeps pace must be seen to move in each stretch.
-                let longest_run = self.stream.watched_items / 2;
-                Step::Send(self.begin(due.min(self.next_timed - self.begun).min(longest_run)))
+                Step::Send(self.begin(due.min(self.next_timed - self.begun).min(self.longest_run)))
             }
             Due::After(time) => Step::Sleep(time),
             Due::Never => {

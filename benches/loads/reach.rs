@@ -1,0 +1,124 @@
+//! Checks what a sweep's `reach` foretells against programs that do real work at both ends.
+
+use std::{
+    fmt::Write,
+    hint::black_box,
+    time::{Duration, Instant},
+};
+
+use croupier::internals::{geometric_mean, median};
+use serde_json::Value;
+
+use crate::{
+    channels::{BareChannel, Program, Shape, each_channel},
+    harness,
+    plain::flood,
+};
+
+const PAIRS: usize = 15;
+const RUN: Duration = Duration::from_millis(150);
+
+/// The work that a program does for each item. Its result is never `u32::MAX`, which stops a receiver.
+trait Job {
+    const NAME: &str;
+    fn work(state: &mut u64, with: u32) -> u32;
+}
+
+struct Checksum;
+
+impl Job for Checksum {
+    const NAME: &str = "FNV-1a of 32 bytes";
+
+    fn work(state: &mut u64, with: u32) -> u32 {
+        let bytes = black_box([with.to_le_bytes(); 8]);
+        *state = bytes
+            .as_flattened()
+            .iter()
+            .fold(*state, |sum, &byte| (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+        (*state >> 33) as u32
+    }
+}
+
+struct Decimal;
+
+impl Job for Decimal {
+    const NAME: &str = "prints and parses two numbers";
+
+    fn work(state: &mut u64, with: u32) -> u32 {
+        let mut line = String::with_capacity(48);
+        let _ = write!(line, "{state} {with}");
+        *state = line.split(' ').filter_map(|word| word.parse::<u64>().ok()).sum::<u64>() % 1_000_000_007;
+        *state as u32
+    }
+}
+
+struct Roots;
+
+impl Job for Roots {
+    const NAME: &str = "40 steps of Newton's method";
+
+    fn work(state: &mut u64, with: u32) -> u32 {
+        let square = (*state + u64::from(with)) as f64;
+        *state = (0..40).fold(square, |root, _| 0.5 * (root + square / root)) as u64 + 1;
+        *state as u32
+    }
+}
+
+struct Working<J, const WORDS: usize>(J);
+
+impl<J: Job, const WORDS: usize> Program for Working<J, WORDS> {
+    fn run<C: BareChannel>(&self, shape: Shape) -> f64 {
+        let take = |state: &mut u64, item| _ = J::work(state, crate::bare::folded(item));
+        flood::<C, WORDS>(shape, RUN, |state, index| [J::work(state, index); WORDS], take)
+    }
+}
+
+fn work_ns<J: Job>() -> f64 {
+    const ITEMS: u32 = 20_000;
+    let time = |_| {
+        let (mut state, began) = (1, Instant::now());
+        (0..ITEMS).for_each(|index| _ = black_box(J::work(&mut state, index)));
+        began.elapsed().as_nanos() as f64 / f64::from(ITEMS)
+    };
+    median((0..15).map(time).collect()).unwrap_or(f64::NAN)
+}
+
+/// Reads the lead off the line between two points. Beyond the last, it is that one's.
+fn foretold(reach: &[Value], ns: f64) -> f64 {
+    let figure = |point: &Value, path| point.pointer(path).and_then(Value::as_f64).unwrap_or(f64::NAN);
+    let points: Vec<_> =
+        reach.iter().map(|point| [figure(point, "/work_ns"), figure(point, "/ratio/estimate")]).collect();
+    let between = points.array_windows().find(|[_, [to, _]]| *to >= ns);
+    between.map_or(points[points.len() - 1][1], |&[[from, before], [to, after]]| {
+        before * (after / before).powf((ns - from) / (to - from))
+    })
+}
+
+fn row<J: Job, const WORDS: usize>(job: J, shape @ [senders, receivers, _]: Shape, strategies: &str) {
+    let report = harness::sweep(shape, &format!("--payload {} --strategy {strategies}", 4 * WORDS));
+    let reach = report["reach"].as_array().expect("the sweep advises one of two");
+    let (program, channels) = (Working::<J, WORDS>(job), each_channel(shape));
+    let [advised, next] = ["strategy", "against"]
+        .map(|side| channels.iter().find(|(name, _)| reach[0][side] == *name).expect("it is a crate's"));
+    let gains: Vec<_> = (0..PAIRS).map(|_| advised.1(&program, shape) / next.1(&program, shape)).collect();
+    let (ns, gain) = (work_ns::<J>(), geometric_mean(&gains).unwrap_or(f64::NAN));
+    println!(
+        "| {}, {senders}×{receivers}, {} B | {ns:.0} ns | `{}` against `{}` | {:.2}× | {:.2}× | {gain:.2}× |",
+        J::NAME,
+        4 * WORDS,
+        advised.0,
+        next.0,
+        foretold(reach, 0.0),
+        foretold(reach, ns)
+    );
+}
+
+pub fn check() {
+    const STRATEGIES: &str = "croupier/recv,channel/recv,std/recv,flume/recv";
+    println!(
+        "| program | work at each end | advice | lead with no work | foretold | gained |\n|---|--:|---|--:|--:|--:|"
+    );
+    row::<_, 1>(Checksum, [1, 1, 1_024], STRATEGIES);
+    row::<_, 16>(Decimal, [3, 1, 1_024], STRATEGIES);
+    row::<_, 1>(Roots, [4, 4, 1_024], "croupier/recv,channel/recv,flume/recv");
+}

@@ -1,0 +1,81 @@
+//! Chooses the lead whose reach is measured, and words what was found.
+
+use croupier_core::spec::duration::spell;
+
+use super::{
+    Choice,
+    choice::{self, can_be_had},
+    times,
+};
+use crate::report::{
+    Cell, Report, Verdict,
+    paired::Figure,
+    reach::Reach,
+    regions::{label, swept},
+};
+
+/// A lead of under 10% is said not to matter only if its whole interval is below this.
+const SURELY_SMALL: f64 = 1.25;
+
+/// The advised cell and the fastest other that can be had, in the flood where the one leads the other most.
+pub fn widest_lead<'a>(report: &'a Report) -> Option<[&'a Cell; 2]> {
+    let floods = report.by_case().into_iter().filter(|(case, _)| case.is_a_flood()).collect();
+    let lead = |choice: &Choice<'a>| {
+        let advised = choice.advised()?;
+        let others = choice
+            .contenders()
+            .into_iter()
+            .filter(|cell| cell.strategy != advised.strategy && can_be_had(report, cell));
+        let leads =
+            others.filter_map(|cell| Some((Figure::Speed.times(advised, cell)?.estimate, [advised, cell])));
+        leads.min_by(|a, b| a.0.total_cmp(&b.0))
+    };
+    choice::all(report, floods)
+        .iter()
+        .filter_map(lead)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, cells)| cells)
+}
+
+/// Nothing if the reach was not measured in one of these cases.
+pub fn sentences(report: &Report, choices: &[Choice]) -> Vec<String> {
+    let is_here = |first: &&Reach| {
+        choices.iter().any(|choice| choice.case == first.case && choice.cell(&first.strategy).is_some())
+    };
+    let Some((first, last)) =
+        report.reach.first().filter(is_here).zip(report.reach.last()).filter(|_| report.complete)
+    else {
+        return Vec::new();
+    };
+    let Reach { case, strategy, against, .. } = first;
+    let place = match swept(&choices.iter().map(|choice| choice.case).collect::<Vec<_>>()) {
+        axes if axes.is_empty() => String::new(),
+        axes => format!(" at {}, where the lead is widest", label(case, &axes)),
+    };
+    let opening = format!("Next to {strategy} comes {against}{place}.");
+    let lead = |reach: &Reach| format!("{} at {}", times(reach.ratio.estimate), spell(reach.work_ns));
+    let (a_move, alone) = (case.game.words.a_move, times(first.ratio.estimate));
+    let ends = if case.senders.is_some() { " at both ends" } else { "" };
+    let end = if last.is_felt() {
+        format!("still {}", lead(last))
+    } else {
+        format!("under 10% from {}", spell(last.work_ns))
+    };
+    let reach = match &report.reach[..] {
+        [_] if last.is_felt() => format!("The lead is {alone} with no work."),
+        [_] => "The lead is under 10% even with no work.".into(),
+        [_, _] => format!("The lead is {alone} with no work, and {end} for each {a_move}{ends}."),
+        all => format!(
+            "The lead is {alone} with no work, {} for each {a_move}{ends}, and {end}.",
+            lead(&all[all.len() / 2])
+        ),
+    };
+    let verdict = (report.reach.len() > 1 && !last.is_felt()).then(|| match last.ratio.verdict() {
+        Verdict::Slower => format!("With that much work, {against} is the faster."),
+        _ if last.ratio.high > Some(SURELY_SMALL) => {
+            "With that much work, any lead is lost in the noise.".into()
+        }
+        _ => "With that much work, the choice between them does not matter.".into(),
+    });
+    [opening, reach].into_iter().chain(verdict).collect()
+}

@@ -1,0 +1,114 @@
+//! Measures how far a sweep's widest lead reaches: the two strategies take turns, with ever more work for each move.
+
+use croupier_core::{
+    os::usable_cores,
+    trial::Trial,
+    worker::{Failure, JobError},
+    workload::Case,
+};
+
+use super::{
+    TrialSize, cell_spec,
+    schedule::{Progress, Schedule, SweepEnd, trial_plan, warm_up_cell},
+    warm_up::{LONGEST_WARM_UP, TRIAL_LENGTH},
+};
+use crate::{
+    report::{
+        Cell, Plan, Report,
+        paired::Figure,
+        reach::{NextReach, Reach},
+    },
+    stats::median,
+};
+
+/// Each amount of work has this many pairs of trials at most, each with workers of its own.
+const MOST_PAIRS: u32 = 10;
+/// However much work there is, T is not cut below this.
+const LEAST_T: u64 = 100;
+
+/// A failure, with the strategy that it is of.
+type Blamed = (String, JobError);
+
+impl Schedule<'_, '_> {
+    pub(super) fn reach(&mut self, report: &mut Report) -> Result<(), SweepEnd> {
+        report.summarise();
+        while let Some(next) = report.next_reach() {
+            let place_of = |name: &str| {
+                report.cells.iter().position(|cell| cell.case == next.case && cell.strategy == name)
+            };
+            let [Some(first), Some(second)] = next.strategies.each_ref().map(|name| place_of(name)) else {
+                break;
+            };
+            let cell = match self.play_reach(&next, [first, second].map(|index| &report.cells[index])) {
+                Ok(Some(reach)) => {
+                    report.reach.push(reach);
+                    first
+                }
+                Ok(None) | Err((_, JobError::Queue { failure: Failure::TimedOut, abandoned: false, .. })) => {
+                    break;
+                }
+                // A fault that shows only with work is a fault still, and the advice may then be another.
+                Err((name, failure)) => {
+                    let index = if name == next.strategies[0] { first } else { second };
+                    self.record_failure(&mut report.cells[index], failure)?;
+                    report.reach.clear();
+                    report.summarise();
+                    index
+                }
+            };
+            let total = report.cells.len() as u64 * u64::from(self.plan.trials);
+            (self.observe)(report, Progress { done: total, total, cell });
+        }
+        Ok(())
+    }
+
+    fn play_reach(&mut self, next: &NextReach, cells: [&Cell; 2]) -> Result<Option<Reach>, Blamed> {
+        let plan = self.plan;
+        let case = shortened(plan, next.case.with_work(next.work_ns));
+        let specs = cells.map(|cell| cell_spec(plan, &cell.strategy, case));
+        let blame = |side: usize| move |failure| (cells[side].strategy.clone(), failure);
+        let mut sizes = Vec::new();
+        for side in 0..2 {
+            let size = warm_up_cell(plan, self.runner, &specs[side]).map_err(blame(side))?;
+            let games =
+                size.suited_to(&case, usable_cores()).games.max(size.games * lengthening(cells[side]));
+            sizes.push(TrialSize { games: plan.games.unwrap_or(games), ..size });
+        }
+        let mut trials = [Vec::new(), Vec::new()];
+        for repetition in 0..plan.trials.min(MOST_PAIRS) {
+            self.runner.workers.end_processes();
+            for side in [0, 1].map(|turn| (turn + repetition as usize) % 2) {
+                let timed = trial_plan(plan, repetition, sizes[side].games, sizes[side].sample(plan.sample));
+                let trial = self.runner.trial(&specs[side], &timed).map_err(blame(side))?.trial;
+                let sample = Some(timed.sample).filter(|&sample| sample != plan.sample);
+                trials[side].push(Trial { repetition, start: Some(repetition), sample, ..trial });
+            }
+        }
+        let ([trials, against_trials], [strategy, against]) = (trials, next.strategies.clone());
+        let ratio = Figure::Speed.of_trials(&trials, &against_trials);
+        Ok(ratio.map(|ratio| Reach {
+            case: next.case,
+            strategy,
+            against,
+            work_ns: next.work_ns,
+            ratio,
+            t: case.t,
+            trials,
+            against_trials,
+        }))
+    }
+}
+
+/// A T that suits a flood could take minutes with work.
+fn shortened(plan: &Plan, case: Case) -> Case {
+    let work_ns = case.least_game_ns() * plan.games.unwrap_or(1) as f64;
+    let fitting = case.t as f64 * LONGEST_WARM_UP.as_nanos() as f64 / 4.0 / work_ns;
+    Case { t: (fitting as u64).max(LEAST_T).min(case.t), ..case }
+}
+
+/// How many times the usual length a cell's trials needed to settle.
+fn lengthening(cell: &Cell) -> u64 {
+    let trials = cell.trials.iter().filter(|_| cell.settled_games.is_some());
+    let ns = median(trials.map(|trial| trial.wall_ns as f64).collect()).unwrap_or(0.0);
+    (ns as u64 / TRIAL_LENGTH.as_nanos() as u64).max(1)
+}

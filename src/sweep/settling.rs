@@ -1,0 +1,143 @@
+//! Finds how long a trial must be to read the speed that a long run would. A queue may slow down with age, and with
+//! more threads than cores the scheduler shares them otherwise at first.
+
+use std::collections::HashMap;
+
+use croupier_core::{
+    trial::Trial,
+    worker::{Failure, JobError},
+};
+
+use crate::{report::paired::Figure, stats::median};
+
+/// A trial has settled if a long one reads its speed to within this factor.
+const ALIKE: f64 = 1.2;
+/// The long one has four times its games, or more if it would then be shorter than this.
+pub const SHORTEST_LONG_NS: u64 = 220_000_000;
+/// A difference must still show after this many tries, or after as many as take this time, since noise makes one too.
+const MOST_TRIES: usize = 3;
+const TIME_FOR_TRIES_NS: u64 = 1_500_000_000;
+/// A usual trial of this length is a long run itself.
+const LONG_ENOUGH_NS: u64 = 1_000_000_000;
+
+/// No trial has more `games`, and no timed one is lengthened beyond `trial_ns`.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub games: u64,
+    pub trial_ns: u64,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Length {
+    pub games: u64,
+    /// More than `games` if a limit came first.
+    pub settled_games: u64,
+}
+
+/// The untimed trials so far, by their games.
+struct Tries<P> {
+    played: HashMap<u64, Vec<Trial>>,
+    play: P,
+}
+
+impl<P: FnMut(u64) -> Result<Trial, JobError>> Tries<P> {
+    /// Plays until there are `count` of them. Gives their median time, and the median log of their speed.
+    fn of(&mut self, games: u64, count: usize) -> Result<(u64, f64), JobError> {
+        let trials = self.played.entry(games).or_default();
+        while trials.len() < count {
+            trials.push((self.play)(games)?);
+        }
+        let ns = median(trials.iter().map(|trial| trial.wall_ns as f64).collect());
+        Ok((ns.unwrap_or(0.0) as u64, median(Figure::Speed.logs(trials)).unwrap_or(0.0)))
+    }
+
+    fn are_alike(&mut self, games: u64, long_games: u64) -> Result<bool, JobError> {
+        for count in 1..=MOST_TRIES {
+            let (long_ns, long) = self.of(long_games, count)?;
+            let shorter_tries = if long_games > 8 * games { 2 * count } else { count };
+            if (self.of(games, shorter_tries)?.1 - long).abs() <= ALIKE.ln() {
+                return Ok(true);
+            } else if count as u64 * long_ns > TIME_FOR_TRIES_NS {
+                break;
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Doubles the `usual` games of a trial until it has settled.
+pub fn settled_length(
+    usual: u64,
+    limits: Limits,
+    play: impl FnMut(u64) -> Result<Trial, JobError>,
+) -> Result<Length, JobError> {
+    let mut tries = Tries { played: HashMap::new(), play };
+    let mut length = Length { games: usual, settled_games: usual };
+    let mut lengthen = || {
+        let usual_ns = tries.of(usual, 1)?.0.max(1);
+        let fewest_long = usual.saturating_mul(SHORTEST_LONG_NS.div_ceil(usual_ns));
+        while usual_ns < LONG_ENOUGH_NS {
+            let games = length.games;
+            let long_games = fewest_long.max(games.saturating_mul(4)).min(limits.games);
+            if long_games / 2 < games || tries.are_alike(games, long_games)? {
+                break;
+            }
+            length.settled_games = 2 * games;
+            if tries.of(2 * games, 1)?.0 > limits.trial_ns {
+                break;
+            }
+            length.games = 2 * games;
+        }
+        Ok(())
+    };
+    match lengthen() {
+        // Only a queue that has slowed takes so long, but that is for the timed trials to hold against it.
+        Err(JobError::Queue { failure: Failure::TimedOut, abandoned: false, .. }) => Ok(length),
+        lengthened => lengthened.map(|()| length),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ROOMY: Limits = Limits { games: u64::MAX, trial_ns: 10_000_000_000 };
+
+    /// A game takes a millisecond, and after the first hundred this many.
+    fn ageing(later_ms: u64) -> impl FnMut(u64) -> Result<Trial, JobError> {
+        move |games| {
+            let ms = games.min(100) + games.saturating_sub(100) * later_ms;
+            Ok(Trial { games, moves: games, wall_ns: ms * 1_000_000, ..Trial::default() })
+        }
+    }
+
+    #[test]
+    fn a_queue_that_slows_after_100_ms_gets_trials_that_read_its_lasting_speed() {
+        for later_ms in [1, 2, 4, 10] {
+            let Length { games, settled_games } = settled_length(20, ROOMY, ageing(later_ms)).unwrap();
+            let ms_a_game = ageing(later_ms)(games).unwrap().wall_ns as f64 / 1e6 / games as f64;
+            assert!(games == settled_games && 1.3 * ms_a_game >= later_ms as f64, "{later_ms}: {games}");
+            assert_eq!(games == 20, later_ms == 1);
+        }
+    }
+
+    #[test]
+    fn one_slow_spell_lengthens_nothing() {
+        let mut slow_spells = 1;
+        let play =
+            |games| ageing(if games > 100 { 1 + 2 * std::mem::take(&mut slow_spells) } else { 1 })(games);
+        assert_eq!(settled_length(20, ROOMY, play).unwrap().games, 20);
+    }
+
+    #[test]
+    fn a_limit_on_the_time_leaves_the_trial_known_to_be_too_short() {
+        let length = settled_length(20, Limits { trial_ns: 500_000_000, ..ROOMY }, ageing(4)).unwrap();
+        assert_eq!(length, Length { games: 160, settled_games: 320 });
+    }
+
+    #[test]
+    fn no_trial_has_more_games_than_fit_in_memory() {
+        let play = |games| ageing(4)(games).inspect(|_| assert!(games <= 150));
+        assert_eq!(settled_length(20, Limits { games: 150, ..ROOMY }, play).unwrap().games, 80);
+    }
+}
