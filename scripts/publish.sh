@@ -6,7 +6,7 @@
 # Usage: scripts/publish.sh [PART...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
-parts=(numbers crates tasks handovers crowded service rivals drop-in work busy peers pipeline idle waits tail twins bare plain reach sampling
+parts=(numbers crates tasks handovers crowded service rivals drop-in work busy peers pipeline idle waits tail twins bare plain services reach sampling
   overhead simulate costs builds verdicts settling coverage gate duel busy-duel smallest layout progress museum)
 
 by_hand=(cargo bench --locked --quiet --features crates --bench loads)
@@ -42,7 +42,7 @@ measure() { # PART
   case $1 in
   peers) scripts/peers.sh ;;
   bare) "${by_hand[@]}" ;;
-  plain | reach) cargo build --release --locked --quiet --features crates && "${by_hand[@]}" -- "$1" ;;
+  plain | services | reach) cargo build --release --locked --quiet --features crates && "${by_hand[@]}" -- "$1" ;;
   rivals) "${by_hand[@]}" -- rivals && "${one_cpu[@]}" "${by_hand[@]}" -- rivals busy ;;
   drop-in) scripts/drop-in.sh speed ;;
   overhead | simulate | pipeline) cargo bench --locked --quiet --features crates --bench "$1" ;;

@@ -1,5 +1,5 @@
 //! Checks that the loads measure the same as programs written by hand, by running the two in turn. The argument `plain`
-//! compares floods, and `reach` programs that work. With `rivals`, it races croupier-mpmc in such programs alone.
+//! compares floods, `services` mixed loads and oneshots, and `reach` programs that work. With `rivals`, it races croupier-mpmc in such programs alone.
 
 mod bare;
 mod channels;
@@ -8,6 +8,7 @@ mod plain;
 mod race;
 mod reach;
 mod rivals;
+mod services;
 mod tasks;
 #[path = "../common/trials.rs"]
 mod trials;
@@ -59,6 +60,8 @@ fn main() {
         return rivals::race();
     } else if has("plain") {
         return plain::compare(has("others"));
+    } else if has("services") {
+        return services::compare();
     } else if has("reach") {
         return reach::check();
     }

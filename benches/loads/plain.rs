@@ -132,12 +132,12 @@ fn measure<const WORDS: usize>(shape: Shape) -> [Figures; 2] {
     [ours, plain]
 }
 
-fn mean(values: &[f64]) -> f64 {
+pub fn mean(values: &[f64]) -> f64 {
     geometric_mean(values).unwrap_or(f64::NAN)
 }
 
 /// By what factor each ratio between two crates is off, given each one's share.
-fn errors(shares: &[f64]) -> Vec<f64> {
+pub fn errors(shares: &[f64]) -> Vec<f64> {
     let pairs = (0..shares.len()).flat_map(|one| (0..one).map(move |other| shares[one] / shares[other]));
     pairs.map(|error| error.max(error.recip())).collect()
 }

@@ -11,7 +11,7 @@ use crate::{
     sync::{
         atomic::{
             AtomicBool, AtomicUsize,
-            Ordering::{AcqRel, Relaxed},
+            Ordering::{AcqRel, Acquire, Relaxed},
         },
         Liveness,
     },
@@ -78,7 +78,7 @@ impl<C: Channel, const IS_SENDER: bool> Deref for End<C, IS_SENDER> {
 
     #[inline(always)]
     fn deref(&self) -> &C {
-        // SAFETY: the channel is freed only once both sides' counts are zero, and this end is counted.
+        // SAFETY: the channel is freed only once both sides' last ends have gone, and this end has not.
         let channel = unsafe { self.channel.as_ref() };
         channel.counts().liveness.touch();
         channel
@@ -105,8 +105,9 @@ impl<C: Channel, const IS_SENDER: bool> End<C, IS_SENDER> {
     ///
     /// This was the last end of its side, and is not used again.
     unsafe fn leave(&self) {
-        // AcqRel: the side that frees the channel sees all that the other did.
-        if self.counts().is_half_gone.swap(true, AcqRel) {
+        // Acquire and AcqRel: the side that frees the channel sees all that the other did.
+        let is_half_gone = &self.counts().is_half_gone;
+        if is_half_gone.load(Acquire) || is_half_gone.swap(true, AcqRel) {
             self.counts().liveness.end();
             // SAFETY: it came from `open`, and both sides are now done with it.
             unsafe {
@@ -142,8 +143,9 @@ impl<C: Channel, const IS_SENDER: bool> Drop for End<C, IS_SENDER> {
     #[inline]
     fn drop(&mut self) {
         let count_down = || {
-            // AcqRel: publishes this end's work, and gathers that of the others for the last to go.
-            if self.count().fetch_sub(1, AcqRel) == 1 {
+            // AcqRel: publishes this end's work, and gathers that of the others for the last to go. An end that
+            // is alone need not count down, since nobody can clone it now. Acquire: likewise gathers the others' work.
+            if self.count().load(Acquire) == 1 || self.count().fetch_sub(1, AcqRel) == 1 {
                 self.drop_the_last();
             }
         };

@@ -46,6 +46,7 @@ use crate::{
 /// assert!(tx.try_send('a').is_ok() && tx.try_send('b').is_err());
 /// assert_eq!(rx.recv(), Ok('a'));
 /// ```
+#[inline]
 #[must_use]
 pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
     if capacity > 0 {
@@ -62,6 +63,7 @@ pub fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
 /// (0..1_000).for_each(|number| tx.send(number).unwrap());
 /// assert_eq!((rx.len(), rx.capacity()), (1_000, None));
 /// ```
+#[inline]
 #[must_use]
 pub fn unbounded<T>() -> (Sender<T>, Receiver<T>) {
     open(None, Storage::Elastic)
@@ -125,13 +127,14 @@ fn timer(due: Option<Instant>, period: Option<Duration>) -> Receiver<Instant> {
     due.map_or_else(never, |due| Receiver(receiver::Flavour::Timer(Arc::new(Timer::new(due, period)))))
 }
 
+#[inline]
 #[track_caller]
 fn open<T>(bound: Option<usize>, storage: Storage) -> (Sender<T>, Receiver<T>) {
     let capacity = bound.unwrap_or(usize::MAX);
-    let Some(queue) = Queue::new(capacity, storage) else {
+    let Some(queue) = Queue::prepare(capacity, storage) else {
         panic!("a channel with a capacity of {capacity} does not fit in memory");
     };
-    ends_of(|| Buffered::new(queue, bound.is_some(), storage))
+    ends_of(|| Buffered::new(queue(), bound.is_some(), storage))
 }
 
 #[inline]

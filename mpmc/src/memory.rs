@@ -10,6 +10,7 @@ use std::{
 const MOST_ALIGNMENT: usize = 128;
 
 /// What is really allocated for `layout`, and whether that is aligned by hand.
+#[inline]
 fn padded(layout: Layout) -> Option<(Layout, bool)> {
     match layout.align() {
         align @ ..=MOST_ALIGNMENT => {
@@ -20,6 +21,7 @@ fn padded(layout: Layout) -> Option<(Layout, bool)> {
 }
 
 /// `None` if there is no such memory. The size must not be zero.
+#[inline]
 pub fn allocate(layout: Layout) -> Option<NonNull<u8>> {
     assert!(layout.size() > 0);
     let (padded, is_by_hand) = padded(layout)?;
@@ -28,7 +30,7 @@ pub fn allocate(layout: Layout) -> Option<NonNull<u8>> {
     if !is_by_hand {
         return Some(memory);
     }
-    let offset = layout.align() - memory.as_ptr() as usize % layout.align();
+    let offset = layout.align() - (memory.as_ptr() as usize & (layout.align() - 1));
     // SAFETY: the offset is from 1 to the alignment, which is the padding.
     unsafe {
         memory.as_ptr().add(offset - 1).write(offset as u8);
@@ -39,6 +41,7 @@ pub fn allocate(layout: Layout) -> Option<NonNull<u8>> {
 /// # Safety
 ///
 /// `memory` came from `allocate` with this layout, and is not used again.
+#[inline]
 pub unsafe fn free(memory: *mut u8, layout: Layout) {
     if let Some((padded, is_by_hand)) = padded(layout) {
         // SAFETY: this undoes what `allocate` did.

@@ -24,13 +24,13 @@ pub struct PlanOptions {
     #[arg(short, long = "receivers", value_name = "LIST", value_parser = axis(Axis::N))]
     n: Option<AxisValues>,
     /// Numbers, rounds, items or round trips in a game. Counts take 10k, 1M, 1e6 and 1_000
-    /// [default: 100,10k; for a stream, 10k; for cards, ping-pong and --rate auto, 100]
+    /// [default: 100,10k; for a stream and oneshot, 10k; for cards, ping-pong and --rate auto, 100]
     #[arg(short, value_name = "LIST", value_parser = axis(Axis::T))]
     t: Option<AxisValues>,
     /// Threads that send a stream's items [default: 1,4]
     #[arg(long, value_name = "LIST", value_parser = axis(Axis::Senders))]
     senders: Option<AxisValues>,
-    /// Items that a load's queue holds: a count, 0 (a rendezvous) or unbounded [default: 1024; for ping-pong, 1]
+    /// Items that a load's queue holds: a count, 0 (a rendezvous) or unbounded [default: 1024; for ping-pong and oneshot, 1]
     #[arg(long, value_name = "LIST", value_parser = axis(Axis::Capacity))]
     capacity: Option<AxisValues>,
     /// Bytes in a load's items: 4, 16, 64 or 256 inline, or heap:SIZE, up to heap:1MiB [default: 4]
@@ -53,6 +53,16 @@ pub struct PlanOptions {
     /// Done by a stream's receiver once for each batch: 0, 200us (busy) or sleep:200us [default: 0]
     #[arg(long, value_name = "LIST", value_parser = axis(Axis::Flush))]
     flush: Option<AxisValues>,
+    /// What a stream's sender does if the queue is full: wait, or drop (try once, and count the item as lost) [default: wait]
+    #[arg(long, value_name = "LIST", value_parser = axis(Axis::WhenFull))]
+    when_full: Option<AxisValues>,
+    /// own, or cloned: a stream's sender clones its end for each item, and drops the clone after it [default: own]
+    #[arg(long, value_name = "LIST", value_parser = axis(Axis::Ends))]
+    ends: Option<AxisValues>,
+    /// tokio's worker threads, for strategies with tasks; 1 is its current-thread runtime. With it, --strategy defaults
+    /// to all/async [default: cores]
+    #[arg(long, value_name = "LIST", value_parser = axis(Axis::RuntimeThreads))]
+    runtime_threads: Option<AxisValues>,
     /// Keep to a schedule of so many numbers, items or round trips a second, over all senders and tables.
     /// `auto` finds the highest rate that meets --p99
     #[arg(long, value_name = "LIST", default_value = "none", value_parser = axis(Axis::Rate))]
@@ -145,6 +155,9 @@ impl From<PlanOptions> for PlanRequest {
             options.pin,
             options.tables,
             options.busy,
+            options.when_full,
+            options.ends,
+            options.runtime_threads,
         ];
         let trimmed = |names: Vec<String>| names.iter().map(|name| name.trim().into()).collect();
         PlanRequest {

@@ -43,6 +43,16 @@ impl AxisValues {
                 );
                 each(words(text)?, |send_work| Case { send_work, ..any })
             }
+            Axis::WhenFull => each(words(text)?, |when_full| Case { when_full, ..any }),
+            Axis::Ends => each(words(text)?, |ends| Case { ends, ..any }),
+            Axis::RuntimeThreads => {
+                let within =
+                    |threads| limits::within("the number of runtime threads", threads, limits::PLAYERS);
+                each(counts_or(text, "cores", within)?, |threads| Case {
+                    runtime_threads: threads.map(|threads| threads as usize),
+                    ..any
+                })
+            }
             Axis::Batch => {
                 each(counts("a batch", limits::BATCH)?, |batch| Case { batch: batch as usize, ..any })
             }

@@ -38,6 +38,9 @@ pub struct Recipe {
     /// The pattern that a constructor's result is bound to, by whose names the calls go.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ends: Option<String>,
+    /// The send that never waits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub try_send: Option<String>,
 }
 
 impl Description {

@@ -27,7 +27,8 @@ pub enum Trend {
 pub fn trend(case: &Case, trial: &Trial) -> Option<Trend> {
     let schedule_ns = case.schedule_ns(trial.games)?;
     // No trial is long enough to show the slightest overload, but the receivers' own work proves it.
-    if case.exceeds_its_work() {
+    // And a backlog that is dropped has not been kept up with.
+    if case.exceeds_its_work() || trial.dropped > Some(0) {
         return Some(Trend::Growing);
     }
     let cycles_ns = [case.slot_ns()?, case.batch_cycle_ns()];

@@ -2,7 +2,7 @@
 //!
 //! It goes by package and version, so it also speaks for a report that another build saved.
 
-use croupier_core::strategy::name::WaitKind;
+use croupier_core::strategy::name::Callers;
 
 use super::Description;
 
@@ -95,7 +95,7 @@ impl CallKind {
 impl KnownFault {
     /// Whether it is in the calls that a strategy makes.
     pub fn affects(&self, strategy: &str) -> bool {
-        self.calls == CallKind::Async && WaitKind::of(strategy) == Some(WaitKind::Async)
+        self.calls == CallKind::Async && Callers::of(strategy) != Callers::Threads
     }
 }
 

@@ -84,6 +84,7 @@ pub fn described(cells: Vec<Cell>) -> Report {
             calls: "send and recv".into(),
             unbounded_calls: None,
             ends: None,
+            try_send: None,
         });
         let name = if queue == "croupier" { "croupier-mpmc" } else { queue };
         let version = if queue == "kanal" { "0.1.1" } else { "1.2.3" };
@@ -128,6 +129,9 @@ pub fn plan() -> Plan {
         batch: vec![],
         flush: vec![],
         send_work: vec![],
+        when_full: vec![],
+        ends: vec![],
+        runtime_threads: vec![],
         p99_ns: None,
         strategies: vec!["array/adaptive".into(), "mutex/condvar".into()],
         baseline: "mutex/condvar".into(),

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::{Result, bail};
 use croupier_core::{
     measure::{Host, Latency, Metric},
-    trial::Trial,
+    strategy::name::Callers,
+    trial::{Memory, Trial},
     workload::{Case, Game},
 };
 use serde::{Deserialize, Serialize, Serializer};
@@ -110,6 +111,9 @@ pub struct Cell {
     /// The median over trials of Jain's index of `moves_by_player`.
     pub fairness: Option<f64>,
     pub latency_ns: BTreeMap<String, Latency>,
+    /// Of a stream, on Linux. If it could not be measured, `why.missing` has the reason.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<Memory>,
     /// Left out in a duel, and unless the status is `ok`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<Why>,
@@ -177,6 +181,14 @@ impl Report {
             });
             groups[place].1.push(cell);
         }
+        groups
+    }
+
+    /// The same for the cells of one kind of caller, in the cases that have any.
+    pub fn by_case_of(&self, callers: Callers) -> Vec<(Case, Vec<&Cell>)> {
+        let mut groups = self.by_case();
+        groups.iter_mut().for_each(|(_, cells)| cells.retain(|cell| Callers::of(&cell.strategy) == callers));
+        groups.retain(|(_, cells)| !cells.is_empty());
         groups
     }
 
@@ -271,6 +283,7 @@ impl Cell {
             tail_vs_baseline: None,
             fairness: None,
             latency_ns: BTreeMap::new(),
+            memory: None,
             why: None,
         }
     }
@@ -302,7 +315,7 @@ impl Cell {
     pub fn fail(&mut self, status: Status, reason: String) {
         self.status = status;
         self.reason = Some(reason);
-        self.why = None;
+        (self.memory, self.why) = (None, None);
         if status == Status::FailedAudit {
             // Nothing may be worked out from the play of a broken queue.
             self.trials.clear();

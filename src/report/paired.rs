@@ -67,8 +67,14 @@ impl Figure {
         self.ratio(cell, other).is_some_and(|ratio| matches!(ratio.verdict, Verdict::Faster | Verdict::Lower))
     }
 
+    /// No verdict goes to a cell that drops more than the other.
     pub fn ratio(self, cell: &Cell, other: &Cell) -> Option<Ratio> {
-        self.times(cell, other).map(|times| Ratio { times, verdict: self.verdict(times) })
+        let times = self.times(cell, other)?;
+        let verdict = match self.verdict(times) {
+            Verdict::Faster | Verdict::Lower if cell.loses_more_than(other) => Verdict::Unresolved,
+            verdict => verdict,
+        };
+        Some(Ratio { times, verdict })
     }
 
     pub fn verdict(self, times: Interval) -> Verdict {

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use croupier_core::{
     spec::{
-        Flush, Pin, Seed, Shard, Size, Work, duration, limits,
+        EndUse, Flush, Pin, Seed, Shard, Size, WhenFull, Work, duration, limits,
         number::{grouped, short},
     },
     workload::{Axis, Case, Game},
@@ -42,6 +42,12 @@ pub struct Plan {
     pub flush: Vec<Flush>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub send_work: Vec<Work>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub when_full: Vec<WhenFull>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ends: Vec<EndUse>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runtime_threads: Vec<Option<usize>>,
     /// With `--rate auto`, the limit on the p99 of `end_to_end`. `rate` is then empty.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub p99_ns: Option<u64>,
@@ -98,7 +104,7 @@ impl Plan {
         }
         for case in self.every_case() {
             (self.game.check)(&case.at_rate(case.rate.or(self.p99_ns.and(Some(1)))))?;
-            let threads = case.threads().saturating_add(case.busy) as u64;
+            let threads = case.threads().saturating_add(case.busy + case.runtime_threads.unwrap_or(0)) as u64;
             if threads > limits::THREADS {
                 bail!(
                     "{case} needs {} threads at once, over the limit of {}; lower -n or --tables",
@@ -112,7 +118,7 @@ impl Plan {
 
     /// Lists the axes, from the one that varies slowest. Each value of an axis is held in an otherwise
     /// default case.
-    pub fn axes(&self) -> [(Axis, Vec<Case>); 14] {
+    pub fn axes(&self) -> [(Axis, Vec<Case>); 17] {
         fn each<T: Copy>(axis: Axis, values: &[T], case: impl Fn(T) -> Case) -> (Axis, Vec<Case>) {
             (axis, values.iter().copied().map(case).collect())
         }
@@ -121,6 +127,12 @@ impl Plan {
             each(Axis::Busy, &self.busy, |busy| Case { busy, ..any }),
             each(Axis::Tables, &self.tables, |tables| Case { tables, ..any }),
             each(Axis::Pin, &self.pin, |pin| Case { pin, ..any }),
+            each(Axis::RuntimeThreads, &self.runtime_threads, |runtime_threads| Case {
+                runtime_threads,
+                ..any
+            }),
+            each(Axis::Ends, &self.ends, |ends| Case { ends, ..any }),
+            each(Axis::WhenFull, &self.when_full, |when_full| Case { when_full, ..any }),
             each(Axis::Rate, &self.rate, |rate| Case { rate, ..any }),
             each(Axis::Burst, &self.burst, |burst| Case { burst: Some(burst), ..any }),
             each(Axis::Flush, &self.flush, |flush| Case { flush, ..any }),
@@ -157,7 +169,7 @@ impl Plan {
     }
 
     /// Each option that has a value, as it is typed.
-    fn options(&self) -> [(&'static str, Option<String>); 25] {
+    fn options(&self) -> [(&'static str, Option<String>); 28] {
         fn list<T>(values: &[T], spell: impl Fn(&T) -> String) -> Option<String> {
             (!values.is_empty()).then(|| values.iter().map(spell).collect::<Vec<_>>().join(","))
         }
@@ -175,6 +187,14 @@ impl Plan {
             ("--batch", list(&self.batch, usize::to_string)),
             ("--flush", list(&self.flush, Flush::to_string)),
             ("--send-work", list(&self.send_work, Work::to_string)),
+            ("--when-full", list(&self.when_full, WhenFull::to_string)),
+            ("--ends", list(&self.ends, EndUse::to_string)),
+            (
+                "--runtime-threads",
+                list(&self.runtime_threads, |threads| {
+                    threads.map_or("cores".into(), |threads| threads.to_string())
+                }),
+            ),
             ("--pin", list(&self.pin, Pin::to_string)),
             ("--tables", list(&self.tables, usize::to_string)),
             ("--senders", list(&self.senders, usize::to_string)),

@@ -57,7 +57,7 @@ fn axis_phrase(axis: Axis, chosen: &[Case], all: &[Case]) -> Option<String> {
     };
     let at = |case: Option<&Case>| case.map(|case| axis.position(case));
     let is_run = |first: usize| {
-        axis != Axis::Pin
+        !matches!(axis, Axis::Pin | Axis::WhenFull | Axis::Ends)
             && at(chosen.first()) == at(all.get(first))
             && at(chosen.last()) == at(all.get(first + chosen.len() - 1))
     };

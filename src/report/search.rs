@@ -86,6 +86,7 @@ impl<'a> Probe<'a> {
     pub fn outcome(&self) -> &'static str {
         match self.held() {
             true => "held",
+            false if self.fell_behind() && self.cell.lost_share() > Some(0.0) => "dropped items",
             false if self.fell_behind() => "fell behind",
             false => "p99 too high",
         }

@@ -56,6 +56,19 @@ impl Cell {
         self.cpu_ns_per(|trial| trial.wall_ns)
     }
 
+    /// Under `--when-full drop`, the share of all its trials' items that were dropped.
+    pub fn lost_share(&self) -> Option<f64> {
+        self.per_move(|trial| trial.dropped).map(|dropped| dropped / (1.0 + dropped))
+    }
+
+    /// Whether it loses a clearly larger share than `other`, or any where that loses none.
+    pub fn loses_more_than(&self, other: &Cell) -> bool {
+        const SLACK: f64 = 0.05;
+        self.lost_share()
+            .zip(other.lost_share())
+            .is_some_and(|(ours, theirs)| ours > theirs + SLACK * theirs.min(1.0 - theirs))
+    }
+
     /// The mean number of items in a batch that was received.
     pub fn mean_batch(&self) -> Option<f64> {
         self.per_move(|trial| trial.batches).map(f64::recip)
@@ -109,7 +122,7 @@ impl Cell {
             stats::centre(logs).map(|logs| Interval::from(logs.exp()))
         };
         let moves = per_second(&|trial| trial.moves as f64);
-        let numbers = per_second(&|trial| trial.games as f64 * self.case.t as f64);
+        let numbers = per_second(&|trial| trial.delivered(self.case.t));
         self.moves_per_second = moves;
         self.numbers_per_second = numbers;
         let indices = self.sound_trials().iter().filter_map(|trial| stats::fairness(&trial.moves_by_player));

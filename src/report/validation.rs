@@ -40,7 +40,7 @@ pub fn validate(report: &mut Report) -> Result<()> {
     }
     for cell in report.cells.iter_mut().filter(|cell| cell.status != Status::Ok) {
         cell.clear_summaries();
-        cell.why = None;
+        (cell.memory, cell.why) = (None, None);
     }
     report.complete &= report.unfinished_cases().is_empty();
     ensure!(report.plan.p99_ns != Some(0), "its target for the p99 is 0");
@@ -60,6 +60,9 @@ pub fn check_case(case: &Case) -> Result<()> {
         (Axis::Batch, case.batch > 1),
         (Axis::Flush, !case.flush.is_none()),
         (Axis::SendWork, !case.send_work.is_none()),
+        (Axis::WhenFull, case.drops()),
+        (Axis::Ends, case.clones()),
+        (Axis::RuntimeThreads, case.runtime_threads.is_some()),
     ];
     for (axis, is_given) in given {
         ensure!(
@@ -80,6 +83,11 @@ pub fn check_cell(cell: &Cell, hosts: usize) -> Result<()> {
     check_case(case)?;
     for (index, trial) in cell.trials.iter().enumerate() {
         check_trial(trial).with_context(|| format!("trials[{index}]"))?;
+        let offered = trial.dropped.map(|dropped| u128::from(dropped) + u128::from(trial.moves));
+        ensure!(
+            offered == case.drops().then(|| u128::from(trial.games) * u128::from(case.t)),
+            "in trials[{index}], what was received and what was dropped do not add up to what was offered"
+        );
     }
     ensure!(
         cell.trials.is_sorted_by(|a, b| a.repetition < b.repetition),
@@ -94,6 +102,10 @@ pub fn check_cell(cell: &Cell, hosts: usize) -> Result<()> {
             "a fairness of {fairness} is not between 1/{players} and 1"
         );
     }
+    ensure!(
+        cell.memory.is_none_or(|memory| memory.peak_bytes >= memory.empty_bytes.max(memory.kept_bytes)),
+        "its `peak_bytes` is not the most of its memory"
+    );
     cell.why.as_ref().map_or(Ok(()), Why::check).map_err(Error::msg)?;
     cell.latency_ns.iter().try_for_each(|(name, latency)| latency.check().context(name.clone()))
 }
@@ -167,7 +179,7 @@ fn inconsistent_cells(report: &Report) -> Option<String> {
             cell.latency_ns.get(name).and_then(|latency| latency.max).is_none_or(|max| *p99 <= Some(max))
         };
         is_rate_of(cell.moves_per_second, &|trial| trial.moves as f64)
-            && is_rate_of(cell.numbers_per_second, &|trial| trial.games as f64 * cell.case.t as f64)
+            && is_rate_of(cell.numbers_per_second, &|trial| trial.delivered(cell.case.t))
             && cell.fairness.is_none_or(|fairness| lies_among(fairness, indices))
             && cell.ratios().all(is_ratio_of)
             && trials().flat_map(|trial| &trial.p99_ns).all(is_within_max)

@@ -36,7 +36,7 @@ pub struct Why {
     /// Only in the most contended case of a sweep or a shard.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeline: Option<Timeline>,
-    /// For `time`, `kernel` or `tail`, the reason that it is left out.
+    /// For `time`, `kernel` or `tail`, or the cell's `memory`, the reason that it is left out.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub missing: BTreeMap<String, String>,
 }
@@ -203,7 +203,7 @@ impl Cell {
             ready,
             asleep,
         });
-        why.missing.retain(|figure, _| figure == "tail");
+        why.missing.retain(|figure, _| figure == "tail" || figure == "memory");
         if kernel.is_none() {
             let reason = "the threads ran too briefly for the kernel to sample where they were";
             why.missing.insert("kernel".into(), reason.into());

@@ -7,7 +7,7 @@ use croupier_core::{
     adapter::{Abilities, Layout, Order},
     catalog::{Catalog, Room},
     threads::ThreadError,
-    trial::{self, CellSpec, ObstacleJob, TrialJob, WatchJob},
+    trial::{self, CellSpec, MemoryJob, ObstacleJob, TrialJob, WatchJob},
     worker::{Context, Handler, Job, JobError, TIME_LIMIT},
     workload::{Case, Lanes},
 };
@@ -21,6 +21,7 @@ pub const JOBS: &[Handler<Catalog>] = &[
     Handler::of::<CheckJob>(),
     Handler::of::<TrialJob>(),
     Handler::of::<WatchJob>(),
+    Handler::of::<MemoryJob>(),
 ];
 
 /// All that decides the result of a check.
@@ -100,7 +101,12 @@ impl Job<Catalog> for CheckJob {
             (Label::Counted, fit.room == Room::Held || is_game && any(|seen| seen.lacks_len)),
             (Label::Looped, case.batch > 1 && fit.batch_caller(case).is_none()),
             (Label::OrderBySender, is_by_sender && layouts[0].senders.len() > 1),
-            (Label::Reorders, spec.may_reorder || queue.order == Order::Any),
+            (
+                Label::Reorders,
+                spec.may_reorder
+                    || queue.order == Order::Any
+                    || queue.order == Order::BySender && case.clones(),
+            ),
             (Label::RoundedUp, fit.room == Room::RoundedUp),
             (Label::ShortAudit, any(|seen| seen.was_cut_short)),
         ];

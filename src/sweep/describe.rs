@@ -53,12 +53,15 @@ fn locked<'a>(lock: &'a Value<'a>, name: &str) -> Option<&'a str> {
 
 /// `None` if the wait exists only in this harness.
 fn recipe(source: &Source, wait: WaitKind) -> Option<Recipe> {
+    let beside_threads = source.asynchronous_beside_threads.unwrap_or(source.asynchronous);
     let ([send, receive], waiting) = match wait {
         WaitKind::Monitor => (
             source.polled,
             ". Wait on a Condvar each for senders and receivers, notified only when one waits".into(),
         ),
         WaitKind::Async => (source.asynchronous, String::new()),
+        WaitKind::ThreadToTask => ([source.blocking[0], beside_threads[1]], String::new()),
+        WaitKind::TaskToThread => ([beside_threads[0], source.blocking[1]], String::new()),
         WaitKind::Blocking => (source.blocking, String::new()),
         WaitKind::Polled(policy) => {
             (source.polled, format!(". After each that fails, call {}", policy.recipe?))
@@ -73,6 +76,7 @@ fn recipe(source: &Source, wait: WaitKind) -> Option<Recipe> {
         calls: calls(send),
         unbounded_calls: source.unbounded_send.map(calls),
         ends: Some(source.ends.into()),
+        try_send: Some(source.polled[0].into()),
     })
 }
 

@@ -15,7 +15,7 @@ use super::{
     length::{fewest_games, probe_ns},
     probes::{FIRST_SHARE, probe_games, usual_trials},
     settling::SHORTEST_LONG_NS,
-    warm_up::{LONGEST_WARM_UP, TRIAL_LENGTH, TrialSize, scheduled_games},
+    warm_up::{LONGEST_WARM_UP, TRIAL_LENGTH, TrialSize, games_for_bursts, scheduled_games},
 };
 use crate::report::Plan;
 
@@ -40,7 +40,7 @@ fn queued_bytes(plan: &Plan, case: &Case) -> f64 {
     let piles_up = plan.games.is_none() && (case.rate.is_none() || case.exceeds_its_work());
     let games = match piles_up {
         true => fewest_games(plan, case, f64::INFINITY).div_ceil(case.tables as u64) as f64,
-        false => games_per_table(plan, case),
+        false => plan.games.unwrap_or(games_for_bursts(case)).div_ceil(case.tables as u64) as f64,
     };
     bytes_for(case, games)
 }

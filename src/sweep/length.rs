@@ -13,6 +13,8 @@ const TIME_FOR_CYCLES: Duration = Duration::from_millis(2_500);
 const LEAST_CYCLES: f64 = 1.25 * FEWEST_CYCLES;
 /// Below this share of the full speed, each burst is gone long before the next, so a few of them show all.
 const NEAR_FULL_SPEED: f64 = 0.5;
+/// The items that an empty queue takes at first are not lost, so a trial that drops offers this many times as many.
+const FILLS_TO_SHOW_A_LOSS: f64 = 40.0;
 /// A probe's trial lasts this long, in which a rate that is 0.5% too high builds a backlog that shows. At a low
 /// rate it lasts longer, up to a limit, to have the items for a p99.
 pub const PROBE_NS: f64 = 200e6;
@@ -28,7 +30,10 @@ fn spanning(cycle_ns: f64) -> f64 {
 /// The time that a trial's batches and bursts call for, given the strategy's full speed.
 fn cycles_ns(case: &Case, full_speed: f64) -> f64 {
     let is_near = case.rate.is_some_and(|rate| rate as f64 > NEAR_FULL_SPEED * full_speed);
-    spanning(case.slot_ns().filter(|_| is_near).unwrap_or(0.0).max(case.batch_cycle_ns()))
+    let room = case.capacity.flatten().filter(|_| is_near && case.drops()).unwrap_or(0);
+    let filling_ns = FILLS_TO_SHOW_A_LOSS * room as f64 * case.gap_ns().unwrap_or(0.0);
+    let cycle_ns = case.slot_ns().filter(|_| is_near).unwrap_or(0.0).max(case.batch_cycle_ns());
+    spanning(cycle_ns).max(filling_ns.min(TIME_FOR_CYCLES.as_nanos() as f64))
 }
 
 /// A trial that falls behind outlasts its schedule, so it is given only part of the timeout.
@@ -38,7 +43,9 @@ fn longest_ns(plan: &Plan) -> f64 {
 
 /// The fewest games in a trial of a sweep, unless `--games` says how many.
 pub fn fewest_games(plan: &Plan, case: &Case, full_speed: f64) -> u64 {
-    let rate = case.rate.map_or(f64::INFINITY, |rate| rate as f64).min(case.likely_highest_rate());
+    let most_offered =
+        if case.drops() && case.rate.is_some() { f64::INFINITY } else { case.likely_highest_rate() };
+    let rate = case.rate.map_or(f64::INFINITY, |rate| rate as f64).min(most_offered);
     let ns = cycles_ns(case, full_speed).min(longest_ns(plan));
     if ns > 0.0 { (ns * 1e-9 * rate / case.t as f64).ceil() as u64 } else { 1 }
 }

@@ -6,6 +6,7 @@ pub mod duel;
 pub mod duel_cells;
 pub mod forecast;
 mod length;
+mod memory;
 mod probes;
 mod reach;
 mod request;

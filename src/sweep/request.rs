@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use croupier_core::{
     catalog::Catalog,
     measure::Host,
     os::usable_cores,
     spec::{Seed, Shard, Size, limits},
-    strategy::name::queue_of,
+    strategy::name::{Callers, queue_of},
     text::listed,
     workload::{Axis, Case, Game},
 };
@@ -177,7 +177,15 @@ impl PlanRequest {
         let cores = if self.shard.is_some() { 1 } else { usable_cores() };
         // A probe is whole games, so at a low rate only short ones fit.
         let default_t = if self.searches() { &[SHORT_GAME] } else { defaults.t };
-        let strategies = self.strategies.strategies(game, catalog)?;
+        let is_for_tasks = self.given(Axis::RuntimeThreads).is_some() && Axis::RuntimeThreads.is_of(game);
+        let strategies = match is_for_tasks && self.strategies.are_default() {
+            true => catalog.expand(&["all/async".into()]).context("--runtime-threads is for tasks")?,
+            false => self.strategies.strategies(game, catalog)?,
+        };
+        ensure!(
+            !is_for_tasks || strategies.iter().any(|name| Callers::of(name) != Callers::Threads),
+            "--runtime-threads is for tasks, and these strategies have none; add one to --strategy, such as all/async"
+        );
         Ok(Plan {
             seed: self.seed.unwrap_or_else(Seed::random),
             game,
@@ -207,6 +215,15 @@ impl PlanRequest {
             send_work: unless_only(
                 self.values(game, Axis::SendWork, |case| case.send_work, &[])?,
                 any.send_work,
+            ),
+            when_full: unless_only(
+                self.values(game, Axis::WhenFull, |case| case.when_full, &[])?,
+                any.when_full,
+            ),
+            ends: unless_only(self.values(game, Axis::Ends, |case| case.ends, &[])?, any.ends),
+            runtime_threads: unless_only(
+                self.values(game, Axis::RuntimeThreads, |case| case.runtime_threads, &[])?,
+                any.runtime_threads,
             ),
             p99_ns: self.p99_ns,
             strategies: if self.strategies.are_default() {

@@ -5,7 +5,7 @@ use std::{collections::HashSet, time::Duration};
 
 use croupier_core::{
     os::usable_cores,
-    spec::{Dice, Seed},
+    spec::{Dice, Seed, WhenFull},
     trial::{CellSpec, Measurements, Trial, TrialPlan},
     worker::JobError,
     workload::Case,
@@ -59,13 +59,19 @@ pub fn run(
     let ending = schedule
         .check_cells(report)
         .and_then(|()| if plan.searches() { schedule.search(report) } else { schedule.repeat(report) })
-        .and_then(|()| if report.complete { Ok(()) } else { schedule.reach(report) })
+        .and_then(|()| {
+            if report.complete {
+                Ok(())
+            } else {
+                schedule.measure_memory(report).and_then(|()| schedule.reach(report))
+            }
+        })
         .and_then(|()| schedule.trace_the_rest(report))
         .err()
         .unwrap_or(SweepEnd::Finished);
     let was_complete = report.complete;
     report.wrap_up();
-    report.complete &= was_complete || ending == SweepEnd::Finished || report.next_reach().is_none();
+    report.complete &= was_complete || ending != SweepEnd::Interrupted;
     keep_only_the_answers_timelines(report);
     ending
 }
@@ -209,7 +215,11 @@ impl Schedule<'_, '_> {
         if plan.games.is_some() || fewest_games(plan, &case, 0.0) <= size.games {
             return Ok(size);
         }
-        let full_speed = if case.burst > Some(1) { self.full_speed(case, strategy)? } else { f64::INFINITY };
+        let full_speed = if case.burst > Some(1) || case.drops() && case.rate.is_some() {
+            self.full_speed(case, strategy)?
+        } else {
+            f64::INFINITY
+        };
         let games = size.games.max(fewest_games(plan, &case, full_speed));
         // Only a rate or batches lengthen a trial, and with either each number or item is one event.
         Ok(TrialSize { games, events_per_game: Some(case.t as f64) })
@@ -217,7 +227,7 @@ impl Schedule<'_, '_> {
 
     /// The numbers, items or round trips that a strategy moves in a second, with no schedule to keep.
     pub(super) fn full_speed(&mut self, case: Case, strategy: &str) -> Result<f64, JobError> {
-        let flood = Case { rate: None, burst: case.burst.and(Some(1)), ..case };
+        let flood = Case { rate: None, when_full: WhenFull::Wait, burst: case.burst.and(Some(1)), ..case };
         let size = self.first_size(flood, strategy)?;
         let timed = trial_plan(self.plan, 0, size.games, size.sample(self.plan.sample));
         let trial = self.runner.trial(&cell_spec(self.plan, strategy, flood), &timed)?.trial;
@@ -277,7 +287,7 @@ impl Schedule<'_, '_> {
 }
 
 /// The games and the sampling of a cell's next trial, or `None` before its first.
-fn next_size(plan: &Plan, cell: &Cell) -> Option<(u64, u64)> {
+pub fn next_size(plan: &Plan, cell: &Cell) -> Option<(u64, u64)> {
     let longest = cell.trials.iter().max_by_key(|trial| trial.games)?;
     Some(match corrected_size(&cell.case, &cell.trials).filter(|_| plan.games.is_none()) {
         Some(size) => (size.games, size.sample(plan.sample)),

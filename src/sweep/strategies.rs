@@ -50,7 +50,7 @@ impl StrategyRequest {
         let with_own_calls = names.iter().any(|name| WaitKind::of(name) == Some(WaitKind::Blocking));
         let joins = |wait: WaitKind| match wait {
             WaitKind::Blocking => with_own_calls,
-            WaitKind::Async => Axis::Capacity.is_of(game),
+            WaitKind::Async => Axis::RuntimeThreads.is_of(game),
             _ => wait == WaitKind::DEFAULT,
         };
         let is_plugged_in = |name: &String| catalog.queue(name).is_some_and(|queue| queue.is_plugged_in);

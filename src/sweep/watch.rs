@@ -6,10 +6,10 @@ use croupier_core::{
     clock::ThreadTime,
     measure::{WaitsByCause, timeline::Track},
     os,
-    strategy::name::WaitKind,
+    strategy::name::Callers,
     trial::{Trial, TrialJob, TrialPlan, WatchJob, WatchedTrial},
     worker::{Failure, JobError},
-    workload::Case,
+    workload::{Case, Game},
 };
 
 use super::{
@@ -72,7 +72,7 @@ impl<'a> Watch<'a> {
         cell: &mut Cell,
         timed: TrialPlan,
     ) -> Result<(), JobError> {
-        let outcome = match obstacle(&cell.strategy) {
+        let outcome = match obstacle(cell) {
             Some(reason) => Err(reason),
             None => match self.play(plan, runner, cell, timed) {
                 Ok(()) => cell
@@ -156,8 +156,10 @@ fn likest(trials: Vec<WatchedTrial>, cell: &Cell) -> WatchedTrial {
 }
 
 /// Why this strategy's waits cannot be watched here, if they cannot.
-fn obstacle(strategy: &str) -> Option<&'static str> {
-    if WaitKind::of(strategy) == Some(WaitKind::Async) {
+fn obstacle(cell: &Cell) -> Option<&'static str> {
+    if cell.case.game == Game::ONESHOT {
+        Some("its one thread never waits")
+    } else if Callers::of(&cell.strategy) != Callers::Threads {
         Some("a task moves between threads, so the system cannot tell what one of its waits was doing")
     } else if os::thread_switches().is_none() {
         Some("this system does not count each thread's context switches, as Linux does")

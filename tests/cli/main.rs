@@ -23,6 +23,7 @@ mod play;
 mod reach;
 mod reading;
 mod sandbox;
+mod services;
 mod shards;
 mod slow_queues;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]

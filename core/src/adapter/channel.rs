@@ -48,6 +48,8 @@ pub trait Channel<T: Item>: 'static {
     type Receiver: Send + 'static;
 
     /// One end for each thread, with room for at least `capacity`. `None` if it has no such shape.
+    ///
+    /// `--game oneshot` times this call. With `#[inline(always)]` it does not also time the two lists.
     #[allow(clippy::type_complexity)]
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)>;
 
@@ -67,6 +69,16 @@ pub trait Channel<T: Item>: 'static {
 
     /// Exact while no call is running, and never more than was ever sent. It may be stale otherwise.
     fn len(_rx: &Self::Receiver) -> Option<usize> {
+        None
+    }
+
+    /// Another sending end of the same channel, if it can have one. `--ends cloned` needs it, and the audit uses it.
+    fn clone_sender(_tx: &Self::Sender) -> Option<Self::Sender> {
+        None
+    }
+
+    /// Likewise another receiving end, which only the audit uses.
+    fn clone_receiver(_rx: &Self::Receiver) -> Option<Self::Receiver> {
         None
     }
 }
@@ -153,17 +165,26 @@ pub trait Batch<T: Item>: Channel<T> {
     }
 }
 
+/// The compiler can do without the list of a lone end, which `oneshot` would otherwise pay for.
+#[inline(always)]
+fn clones<E: Clone>(end: E, count: usize) -> Vec<E> {
+    if count == 1 { vec![end] } else { vec![end; count] }
+}
+
 /// The result of [`Channel::open`], for a channel whose senders and receivers can both be cloned.
+#[inline(always)]
 pub fn mpmc_ends<S: Clone, R: Clone>(shape: &Shape, (tx, rx): (S, R)) -> Option<(Vec<S>, Vec<R>)> {
-    Some((vec![tx; shape.senders], vec![rx; shape.receivers]))
+    Some((clones(tx, shape.senders), clones(rx, shape.receivers)))
 }
 
 /// The same for a channel with one receiver. `None` for a shape with more.
+#[inline(always)]
 pub fn mpsc_ends<S: Clone, R>(shape: &Shape, (tx, rx): (S, R)) -> Option<(Vec<S>, Vec<R>)> {
-    (shape.receivers == 1).then(|| (vec![tx; shape.senders], vec![rx]))
+    (shape.receivers == 1).then(|| (clones(tx, shape.senders), vec![rx]))
 }
 
 /// The same for a channel with one sender and one receiver.
+#[inline(always)]
 pub fn spsc_ends<S, R>(shape: &Shape, (tx, rx): (S, R)) -> Option<(Vec<S>, Vec<R>)> {
     (shape.senders == 1 && shape.receivers == 1).then(|| (vec![tx], vec![rx]))
 }

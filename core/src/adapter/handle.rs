@@ -24,6 +24,14 @@ pub trait Handle {
 
     fn len(&self) -> Option<usize>;
 
+    /// A handle with a clone of its sending end alone, if that can be cloned.
+    fn clone_sender(&self) -> Option<Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
     /// Whether it may be offered more than its capacity.
     fn refuses_when_full(&self) -> bool {
         true
@@ -105,6 +113,12 @@ impl<C: Channel<T>, T: Payload> Handle for Ends<C, T> {
     fn len(&self) -> Option<usize> {
         let rx = self.rx.as_ref()?;
         in_queue!(C::len(rx))
+    }
+
+    #[inline(always)]
+    fn clone_sender(&self) -> Option<Self> {
+        let tx = self.tx.as_ref()?;
+        Some(Ends { tx: Some(in_queue!(C::clone_sender(tx))?), rx: None })
     }
 }
 

@@ -9,13 +9,11 @@ use crate::{
     plugin::flavour::{Flavour, Opener},
     spec::{Pin, Size},
     strategy::{
-        lane::{BatchCaller, Held, Run},
-        name::WaitKind,
-        sleep::Sleepers,
-        wait::Sleeps,
+        lane::{BatchCaller, Held, NOBODY, Run},
+        name::{Callers, WaitKind},
     },
     threads::ThreadError,
-    workload::{Case, Lanes},
+    workload::{Axis, Case, Game, Lanes},
 };
 
 /// How a strategy plays one case.
@@ -55,6 +53,9 @@ impl Fit {
             #[cfg(feature = "tokio")]
             Opener::Tasks(_) => return Err(ThreadError::Refused(ONLY_LOADS.into())),
         };
+        if case.game == Game::ONESHOT {
+            return Ok(Lanes { oneshots: self.flavour.oneshots, ..Lanes::default() });
+        }
         let policy = self.wait.policy();
         let mut lanes = Lanes::default();
         for layout in case.layouts() {
@@ -73,6 +74,7 @@ impl Fit {
     }
 }
 
+const NO_CLONES: &str = "it has no sender to clone (clone_sender)";
 const ONLY_LOADS: &str = "tasks play only streams and ping-pong";
 
 impl Strategy {
@@ -84,6 +86,7 @@ impl Strategy {
         if let Some(why) = self.plain_obstacle(case, first) {
             return Ok(Err(Obstacle(why.into())));
         }
+        let mut lacks_clones = false;
         for flavour in &self.flavours {
             if !opens_all(flavour, &layouts)? {
                 continue;
@@ -95,7 +98,11 @@ impl Strategy {
                     _ => "it keeps order only for each sender, and the games need one FIFO".into(),
                 })));
             }
-            let room = match first.capacity.filter(|_| !first.is_shared()) {
+            if case.clones() && !has_clones(flavour, first)? {
+                lacks_clones = true;
+                continue;
+            }
+            let room = match first.capacity.filter(|_| !first.is_shared() && case.game != Game::ONESHOT) {
                 None => Room::AsAsked,
                 Some(capacity) => match count_room(flavour, first, 2 * capacity + 2, case.build_time()) {
                     None => return Ok(Err(Obstacle("it opens a shape only sometimes".into()))),
@@ -105,7 +112,20 @@ impl Strategy {
                     Some(_) => Room::Held,
                 },
             };
+            let callers = self.wait.callers();
+            if room == Room::Held
+                && callers != Callers::Threads
+                && (callers != Callers::Tasks || case.drops())
+            {
+                return Ok(Err(Obstacle(
+                    "it has far more room than the capacity, and the harness cannot hold such senders back"
+                        .into(),
+                )));
+            }
             return Ok(Ok(Fit { flavour: flavour.clone(), wait: self.wait, room }));
+        }
+        if lacks_clones {
+            return Ok(Err(Obstacle(NO_CLONES.into())));
         }
         self.missing_shape(&layouts).map(|why| Err(Obstacle(why)))
     }
@@ -113,12 +133,19 @@ impl Strategy {
     /// An obstacle that shows without opening the queue.
     fn plain_obstacle(&self, case: &Case, layout: &Layout) -> Option<&'static str> {
         let abilities = self.flavours[0].erased.abilities();
+        let has_tasks = self.wait.callers() != Callers::Threads;
         if abilities.is_queue && case.size() != Size::TOKEN {
             Some("it carries only 32-bit tokens (payload 4)")
-        } else if self.wait == WaitKind::Async && layout.is_shared() {
+        } else if has_tasks && !Axis::RuntimeThreads.is_of(case.game) {
             Some(ONLY_LOADS)
-        } else if self.wait == WaitKind::Async && case.pin != Pin::None {
+        } else if has_tasks && case.pin != Pin::None {
             Some("tasks move between the runtime's threads, so they cannot be pinned")
+        } else if case.game == Game::ONESHOT && self.flavours[0].oneshots.is_none() {
+            Some("it is no channel with two ends to open")
+        } else if case.clones() && (abilities.is_queue || self.wait == WaitKind::Monitor) {
+            Some(NO_CLONES)
+        } else if layout.capacity == Some(0) && case.drops() {
+            Some("a rendezvous has no room, so a sender that never waits might get nothing through")
         } else if layout.capacity == Some(0) && !abilities.waits() {
             Some("capacity 0 is only for a channel's own waiting calls (recv and async)")
         } else {
@@ -162,12 +189,20 @@ fn opens_all(flavour: &Flavour, layouts: &[Layout]) -> Result<bool, ThreadError>
     }
     for layout in layouts {
         beat();
-        match (flavour.probe)(layout) {
+        match (flavour.probe)(Size::TOKEN, layout) {
             Err(OpenError::NoSuchShape) => return Ok(false),
             opened => opened.map(|handles| drop_each((0..layout.threads()).map(handles)))?,
         }
     }
     Ok(true)
+}
+
+fn has_clones(flavour: &Flavour, layout: &Layout) -> Result<bool, ThreadError> {
+    let handles = (flavour.probe)(Size::TOKEN, layout)?;
+    let mut ends: Vec<_> = (0..layout.threads()).map(handles).collect();
+    let has_clones = ends[0].swap_clone();
+    drop_each(ends);
+    Ok(has_clones)
 }
 
 /// How many items the queue takes with nobody receiving, up to `most`. One that must not be offered too
@@ -177,9 +212,8 @@ fn count_room(flavour: &Flavour, layout: &Layout, most: usize, build_time: Durat
     const TRIES: usize = 8;
     const TIME_TO_FILL: Duration = Duration::from_secs(5);
     let deadline = Instant::now() + TIME_TO_FILL + 2 * build_time;
-    let handles = (flavour.probe)(layout).ok()?;
+    let handles = (flavour.probe)(Size::TOKEN, layout).ok()?;
     let mut senders: Vec<_> = layout.senders.clone().map(&handles).collect();
-    let nobody = Sleepers::new(Sleeps::Never);
     let mut unsent = Run { step: 1, len: most as u32, ..Run::of_one(0, 4) };
     if senders.iter().any(|sender| !sender.refuses_when_full()) {
         unsent.len = 0;
@@ -189,7 +223,7 @@ fn count_room(flavour: &Flavour, layout: &Layout, most: usize, build_time: Durat
         let mut refusals = 0;
         while unsent.len > 0 && refusals < TRIES && beat() && Instant::now() < deadline {
             let mut one = Run { len: 1, ..unsent };
-            sender.try_send(&mut one, &nobody);
+            sender.try_send(&mut one, &NOBODY);
             unsent = Run { len: unsent.len - 1 + one.len, ..one };
             refusals = if one.len > 0 { refusals + 1 } else { 0 };
         }

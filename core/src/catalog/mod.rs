@@ -112,11 +112,19 @@ impl Catalog {
         if let Some(flavour) = polled {
             wait::ALL.into_iter().for_each(|policy| add(WaitKind::Polled(policy), flavour.clone()));
         }
+        let mixed = asynchronous
+            .as_ref()
+            .zip(blocking.as_ref())
+            .map(|(futures, blocking)| futures.mixed_with(blocking));
         if let Some(flavour) = blocking {
             add(WaitKind::Blocking, flavour);
         }
         if let Some(flavour) = asynchronous {
             add(WaitKind::Async, flavour);
+        }
+        if let Some(flavour) = mixed {
+            add(WaitKind::ThreadToTask, flavour.clone());
+            add(WaitKind::TaskToThread, flavour);
         }
     }
 }

@@ -10,7 +10,7 @@ use super::{
     spellings::{nearest, queues_meant, respell},
 };
 use crate::{
-    strategy::name::{DEFAULT_STRATEGY, WaitKind, covers, is_pattern, queue_of, wait_of},
+    strategy::name::{Callers, DEFAULT_STRATEGY, WaitKind, covers, is_pattern, queue_of, wait_of},
     text::{listed, printable},
 };
 
@@ -99,12 +99,24 @@ impl Catalog {
         let queues: Vec<_> = self.queues.iter().map(|queue| queue.name.as_str()).chain(optional).collect();
         let meant = queues_meant(queue, &queues).first().copied();
         let is_absent = |queue: &str| Some(queue) == meant && self.queue(queue).is_none();
-        let for_tasks = WaitKind::of(typed) == Some(WaitKind::Async) && !cfg!(feature = "tokio");
+        let for_tasks = Callers::of(typed) != Callers::Threads && !cfg!(feature = "tokio");
         let for_tasks = (for_tasks && (meant.is_some() || queue == "all")).then_some("tokio");
         let brings_it = OPTIONAL.iter().find(|(queue, _)| is_absent(queue)).map(|&(_, feature)| feature);
         if let Some(feature) = brings_it.or(for_tasks) {
             return format!(
                 "`{typed}` needs croupier's `{feature}` feature; build or install it with `--features {feature}`, or add that feature to your dependency on croupier"
+            );
+        }
+        let has = |wait| {
+            meant.is_some_and(|queue| {
+                self.strategies.iter().any(|known| queue_of(&known.name) == queue && known.wait == wait)
+            })
+        };
+        if matches!(Callers::of(typed), Callers::ThreadToTask | Callers::TaskToThread)
+            && has(WaitKind::DEFAULT)
+        {
+            return format!(
+                "there is no strategy `{typed}`, since that takes one pair of ends with both blocking and async calls; `all{wait}` means the channels that have them"
             );
         }
         let advice = match meant.or((queue == "all").then_some("all")).or_else(|| nearest(queue, &queues)) {

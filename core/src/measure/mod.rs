@@ -2,6 +2,7 @@
 
 mod backlog;
 mod crossing;
+pub mod heap;
 mod host;
 mod latency;
 mod load;

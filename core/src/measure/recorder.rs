@@ -15,16 +15,18 @@ pub enum Metric {
     EndToEnd,
     Send,
     RoundTrip,
+    Lifetime,
 }
 
 impl Metric {
-    pub const ALL: [Metric; 8] = {
+    pub const ALL: [Metric; 9] = {
         use Metric::*;
-        [Take, Put, Queued, Dealer, Handoff, EndToEnd, Send, RoundTrip]
+        [Take, Put, Queued, Dealer, Handoff, EndToEnd, Send, RoundTrip, Lifetime]
     };
 
     pub fn name(self) -> &'static str {
-        ["take", "put", "queued", "dealer", "handoff", "end_to_end", "send", "round_trip"][self as usize]
+        ["take", "put", "queued", "dealer", "handoff", "end_to_end", "send", "round_trip", "lifetime"]
+            [self as usize]
     }
 
     /// Words that follow "the time".
@@ -38,6 +40,7 @@ impl Metric {
             Metric::EndToEnd => "from when an item is due until it is received, answered or discarded",
             Metric::Send => "that a send takes, with any wait for room",
             Metric::RoundTrip => "from the start of a send until its answer is back",
+            Metric::Lifetime => "from the opening of a channel until its ends have been dropped",
         };
         meaning.into()
     }

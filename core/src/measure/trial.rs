@@ -17,6 +17,12 @@ pub struct Trial {
     pub start: Option<u32>,
     pub games: u64,
     pub moves: u64,
+    /// Under `--when-full drop`, the items that were refused. `moves` counts only those that were received.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dropped: Option<u64>,
+    /// The most items that a queue held, in a trial that is played only to find that.
+    #[serde(skip)]
+    pub peak_len: u64,
     pub dealt_sum: u64,
     pub score_sum: u64,
     pub misses: u64,
@@ -61,4 +67,11 @@ pub struct Trial {
     pub replayed: bool,
     pub moves_by_player: Vec<u64>,
     pub p99_ns: BTreeMap<String, Option<u64>>,
+}
+
+impl Trial {
+    /// The numbers, rounds or items that got through, if a game has `t`.
+    pub fn delivered(&self, t: u64) -> f64 {
+        self.games as f64 * t as f64 - self.dropped.unwrap_or(0) as f64
+    }
 }

@@ -113,6 +113,10 @@ pub fn spent_on(_cpus: &[usize]) -> Option<CpuTimes> {
     None
 }
 
+pub fn own_data_bytes() -> Option<u64> {
+    None
+}
+
 pub fn own_resident_bytes() -> Option<u64> {
     None
 }

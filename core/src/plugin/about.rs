@@ -30,6 +30,8 @@ pub struct Source {
     pub blocking: [&'static str; 2],
     /// Those for tasks, likewise.
     pub asynchronous: [&'static str; 2],
+    /// The same on the ends that threads use, if they differ.
+    pub asynchronous_beside_threads: Option<[&'static str; 2]>,
     /// The only send of its unbounded form, if that has its own.
     pub unbounded_send: Option<&'static str>,
     /// What else a user must do, as the end of the sentence that gives the calls.
@@ -48,6 +50,7 @@ impl Source {
         polled: ["tx.try_send(item)", "rx.try_recv()"],
         blocking: ["tx.send(item)", "rx.recv()"],
         asynchronous: ["tx.send(item).await", "rx.recv().await"],
+        asynchronous_beside_threads: None,
         unbounded_send: None,
         remark: "",
     };

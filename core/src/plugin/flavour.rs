@@ -1,15 +1,19 @@
 //! Where a queue's type is erased. Every queue, built in or plugged in, comes in through here.
 
-use std::sync::Arc;
+use std::{any::Any, sync::Arc};
 
 use super::every_item::{EveryBatch, EveryBlocking, EveryChannel};
 use crate::{
     adapter::{
-        Channel, Ends, ErasedQueue, Heap, Inline, Layout, OpenError, OpenQueue, Payload, Queue, open_channel,
+        Blocking, Ends, ErasedQueue, Handles, Heap, Inline, Layout, OpenError, OpenQueue, Payload, Queue,
+        open_channel,
     },
     spec::Size,
     strategy::{
-        lane::{BatchCaller, Blocked, Buffer, Lane, Polled, PolledHandles, batch_caller, polled_handles},
+        lane::{
+            BatchCaller, Blocked, Buffer, Lane, Oneshots, Polled, PolledHandles, batch_caller, oneshot,
+            polled_handles,
+        },
         wait::Policy,
     },
     workload::shared::{SharedLane, SharedMonitor, SharedPolled},
@@ -25,12 +29,16 @@ use crate::workload::script::tasks::TaskLanes;
 #[derive(Clone)]
 pub struct Flavour {
     pub opener: Opener,
-    /// Opens the queue alone, for tokens, to find its shapes and its room.
+    /// Opens the queue alone, to find its shapes, its room and its memory.
     pub probe: Probe,
     /// The calls that it plays on, for the check before timing.
     pub erased: ErasedQueue,
     /// Makes one thread's way to the batch calls, if the channel has any.
     pub new_batch_caller: Option<NewBatchCaller>,
+    /// `None` for a queue of tokens, for futures, and for the monitor.
+    pub oneshots: Option<Oneshots>,
+    /// Makes a lane of blocking calls from the `Handles` of a lane for tasks.
+    pub beside_tasks: Option<BesideTasks>,
     /// Its place among its queue's flavours, in the order in which they were added.
     pub index: usize,
 }
@@ -47,7 +55,9 @@ pub struct Flavours {
 
 /// Takes the size of an item, and the most items in a batch.
 pub type NewBatchCaller = fn(Size, usize) -> Box<dyn BatchCaller>;
-pub type Probe = Arc<dyn Fn(&Layout) -> Result<PolledHandles, OpenError> + Send + Sync>;
+pub type Probe = Arc<dyn Fn(Size, &Layout) -> Result<PolledHandles, OpenError> + Send + Sync>;
+
+pub type BesideTasks = fn(Size, Arc<dyn Any + Send + Sync>) -> Box<dyn Lane>;
 
 /// How a flavour's lanes are opened.
 #[derive(Clone)]
@@ -86,8 +96,13 @@ pub fn new_batch_caller<C: EveryBatch>() -> NewBatchCaller {
     |size, most| with_item!(size, T => batch_caller::<C, T>(most))
 }
 
-fn open_polled<C: Channel<T>, T: Payload>(layout: &Layout) -> Result<PolledHandles, OpenError> {
-    open_channel::<C, T>(layout).map(polled_handles)
+fn open_polled<C: EveryChannel>(size: Size, layout: &Layout) -> Result<PolledHandles, OpenError> {
+    with_item!(size, T => open_channel::<C, T>(layout).map(polled_handles))
+}
+
+fn beside_tasks<C: Blocking<T>, T: Payload>(handles: Arc<dyn Any + Send + Sync>) -> Box<dyn Lane> {
+    let handles = handles.downcast::<Handles<Ends<C, T>>>().expect("both kinds of call are of one adapter");
+    Box::new(Blocked::<C, T>(Box::new(move |thread| handles(thread))))
 }
 
 #[cfg(feature = "tokio")]
@@ -104,7 +119,15 @@ fn open_awaited<C: crate::adapter::Async<T>, T: Payload>(
 
 impl Flavour {
     fn new(opener: Opener, probe: Probe, erased: ErasedQueue) -> Flavour {
-        Flavour { opener, probe, erased, new_batch_caller: None, index: 0 }
+        Flavour {
+            opener,
+            probe,
+            erased,
+            new_batch_caller: None,
+            oneshots: None,
+            beside_tasks: None,
+            index: 0,
+        }
     }
 
     /// A [`Queue`] under our waits.
@@ -118,7 +141,7 @@ impl Flavour {
                 Ok(Box::new(SharedPolled::new(for_games(layout)?, layout, policy, None)))
             }),
         };
-        let probe = Arc::new(move |layout: &Layout| for_probe(layout).map(polled_handles));
+        let probe = Arc::new(move |_, layout: &Layout| for_probe(layout).map(polled_handles));
         Flavour::new(opener, probe, erased)
     }
 
@@ -126,18 +149,23 @@ impl Flavour {
     pub fn polled<C: EveryChannel>(erased: ErasedQueue) -> Flavour {
         let opener = Opener::Threads {
             one_way: Arc::new(|size, layout, policy| {
-                let handles = with_item!(size, T => open_polled::<C, T>(layout))?;
+                let handles = open_polled::<C>(size, layout)?;
                 Ok(Box::new(Polled::new(handles, layout, policy)))
             }),
             shared: Arc::new(|layout, policy| {
                 Ok(Box::new(SharedPolled::new(open_channel::<C, u32>(layout)?, layout, policy, None)))
             }),
         };
-        Flavour::new(opener, Arc::new(open_polled::<C, u32>), erased)
+        Flavour {
+            oneshots: Some(
+                |size, capacity, run| with_item!(size, T => oneshot::polled::<C, T>(capacity, run)),
+            ),
+            ..Flavour::new(opener, Arc::new(open_polled::<C>), erased)
+        }
     }
 
     /// A channel's own blocking calls.
-    pub fn blocking<C: EveryBlocking>() -> Flavour {
+    pub fn blocking<C: EveryChannel + EveryBlocking>() -> Flavour {
         let opener = Opener::Threads {
             one_way: Arc::new(
                 |size, layout, _| with_item!(size, T => Ok(Box::new(Blocked::<C, T>(open_channel(layout)?)))),
@@ -147,16 +175,28 @@ impl Flavour {
                 Ok(Box::new(SharedPolled::new(handles, layout, policy, Some(Ends::recv_blocking))))
             }),
         };
-        Flavour::new(opener, Arc::new(open_polled::<C, u32>), ErasedQueue::of::<C>().with_blocking::<C>())
+        Flavour {
+            oneshots: Some(
+                |size, capacity, run| with_item!(size, T => oneshot::blocking::<C, T>(capacity, run)),
+            ),
+            beside_tasks: Some(|size, handles| with_item!(size, T => beside_tasks::<C, T>(handles))),
+            ..Flavour::new(opener, Arc::new(open_polled::<C>), ErasedQueue::of::<C>().with_blocking::<C>())
+        }
     }
 
     /// A channel's own futures.
     #[cfg(feature = "tokio")]
-    pub fn asynchronous<C: super::every_item::EveryAsync>() -> Flavour {
+    pub fn asynchronous<C: EveryChannel + super::every_item::EveryAsync>() -> Flavour {
         let opener = Opener::Tasks(
             |size, layouts, is_held| with_item!(size, T => open_awaited::<C, T>(layouts, is_held)),
         );
-        Flavour::new(opener, Arc::new(open_polled::<C, u32>), ErasedQueue::of::<C>().with_futures::<C>())
+        Flavour::new(opener, Arc::new(open_polled::<C>), ErasedQueue::of::<C>().with_futures::<C>())
+    }
+
+    /// Futures at one end, which `self` has, and the calls of `blocking` at the other.
+    pub fn mixed_with(&self, blocking: &Flavour) -> Flavour {
+        let erased = ErasedQueue { blocking: blocking.erased.blocking, ..self.erased.clone() };
+        Flavour { erased, beside_tasks: blocking.beside_tasks, ..self.clone() }
     }
 
     /// The monitor. `self` is the polled mutex, as which it is probed and checked.
@@ -167,6 +207,6 @@ impl Flavour {
             ),
             shared: Arc::new(|layout, _| Ok(Box::new(SharedMonitor::new(layout)))),
         };
-        Flavour { opener, ..self.clone() }
+        Flavour { opener, oneshots: None, ..self.clone() }
     }
 }

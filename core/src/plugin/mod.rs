@@ -110,7 +110,7 @@ impl<C> Plugin<C> {
     /// Adds the calls of [`Blocking`](crate::adapter::Blocking), which give `NAME/recv`.
     pub fn blocking(mut self) -> Plugin<C>
     where
-        C: EveryBlocking,
+        C: EveryChannel + EveryBlocking,
     {
         self.erased.queue = self.erased.queue.with_blocking::<C>();
         #[cfg(feature = "timing")]
@@ -138,10 +138,11 @@ impl<C> Plugin<C> {
         self
     }
 
-    /// Adds the calls of [`Async`](crate::adapter::Async), which give `NAME/async` with the `tokio` feature.
+    /// Adds the calls of [`Async`](crate::adapter::Async), which give `NAME/async` with the `tokio` feature. With
+    /// [`blocking`](Plugin::blocking) too, they give `NAME/thread-to-task` and `NAME/task-to-thread`.
     pub fn asynchronous(mut self) -> Plugin<C>
     where
-        C: EveryAsync,
+        C: EveryChannel + EveryAsync,
     {
         self.erased.queue = self.erased.queue.with_futures::<C>();
         #[cfg(feature = "tokio")]

@@ -28,16 +28,16 @@ mod flush;
 pub mod limits;
 pub mod list;
 pub mod number;
-mod pin;
 mod seed;
 mod shard;
 mod size;
+mod words;
 mod work;
 
 pub use dice::Dice;
 pub use flush::Flush;
-pub use pin::Pin;
 pub use seed::Seed;
 pub use shard::Shard;
 pub use size::Size;
+pub use words::{EndUse, Pin, WhenFull};
 pub use work::Work;

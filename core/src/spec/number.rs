@@ -60,6 +60,11 @@ pub fn amount(value: f64) -> String {
     format!("{}{suffix}", three_digits(value / scale))
 }
 
+/// Prints an amount of memory, which is known only to the kilobyte.
+pub fn in_bytes(bytes: u64) -> String {
+    if bytes < 999_500 { format!("{}kB", (bytes + 500) / 1_000) } else { amount(bytes as f64) + "B" }
+}
+
 /// Prints a ratio to three digits, and keeps two significant ones even when it is tiny.
 pub fn factor(times: f64) -> String {
     if times < 0.0995 {

@@ -16,6 +16,40 @@ pub enum WaitKind {
     Blocking,
     /// `async`: the channel's own futures.
     Async,
+    /// `thread-to-task`: its blocking calls at the sending end, and its futures at the other.
+    ThreadToTask,
+    /// `task-to-thread`: the other way round.
+    TaskToThread,
+}
+
+/// Who calls a channel. A program cannot choose between these, so each gets advice of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Callers {
+    Threads,
+    Tasks,
+    ThreadToTask,
+    TaskToThread,
+}
+
+impl Callers {
+    pub const ALL: [Callers; 4] =
+        [Callers::Threads, Callers::Tasks, Callers::ThreadToTask, Callers::TaskToThread];
+
+    pub fn of(strategy: &str) -> Callers {
+        WaitKind::of(strategy).map_or(Callers::Threads, WaitKind::callers)
+    }
+
+    /// Whether the senders are tasks, and whether the receivers are. In ping-pong those are the client and the server.
+    pub fn are_tasks(self) -> [bool; 2] {
+        [
+            matches!(self, Callers::Tasks | Callers::TaskToThread),
+            matches!(self, Callers::Tasks | Callers::ThreadToTask),
+        ]
+    }
+
+    pub fn title(self) -> &'static str {
+        ["Between threads", "Between tasks", "From threads to tasks", "From tasks to threads"][self as usize]
+    }
 }
 
 impl WaitKind {
@@ -25,7 +59,13 @@ impl WaitKind {
     /// The wait of a strategy. `None` for a pattern, or for a wait that only another release has.
     pub fn of(strategy: &str) -> Option<WaitKind> {
         let polled = wait::ALL.into_iter().map(WaitKind::Polled);
-        let mut all = polled.chain([WaitKind::Monitor, WaitKind::Blocking, WaitKind::Async]);
+        let mut all = polled.chain([
+            WaitKind::Monitor,
+            WaitKind::Blocking,
+            WaitKind::Async,
+            WaitKind::ThreadToTask,
+            WaitKind::TaskToThread,
+        ]);
         all.find(|kind| kind.name() == wait_of(strategy))
     }
 
@@ -35,6 +75,8 @@ impl WaitKind {
             WaitKind::Monitor => "condvar",
             WaitKind::Blocking => "recv",
             WaitKind::Async => "async",
+            WaitKind::ThreadToTask => "thread-to-task",
+            WaitKind::TaskToThread => "task-to-thread",
         }
     }
 
@@ -44,7 +86,9 @@ impl WaitKind {
             WaitKind::Polled(policy) => policy.about,
             WaitKind::Monitor => "the textbook monitor: free when idle, a system call for each wake-up",
             WaitKind::Blocking => "the channel's own blocking calls",
-            WaitKind::Async => "the channel's own futures, as tasks on tokio with a worker for each core",
+            WaitKind::Async => "the channel's own futures, as tasks on tokio",
+            WaitKind::ThreadToTask => "threads send with its blocking call, and tasks on tokio receive",
+            WaitKind::TaskToThread => "tasks on tokio send, and threads receive with its blocking call",
         }
     }
 
@@ -58,7 +102,16 @@ impl WaitKind {
 
     /// Whether the waiting is the channel's, so that two channels with this wait share nothing.
     pub fn is_the_channels_own(self) -> bool {
-        matches!(self, WaitKind::Blocking | WaitKind::Async)
+        !matches!(self, WaitKind::Polled(_) | WaitKind::Monitor)
+    }
+
+    pub fn callers(self) -> Callers {
+        match self {
+            WaitKind::Async => Callers::Tasks,
+            WaitKind::ThreadToTask => Callers::ThreadToTask,
+            WaitKind::TaskToThread => Callers::TaskToThread,
+            _ => Callers::Threads,
+        }
     }
 }
 

@@ -71,8 +71,18 @@ impl Gate {
         Err(Closed)
     }
 
+    /// Counts in `tasks` that are ready, and that cannot block here. They go on once the gate is open.
+    pub fn admit(&self, tasks: usize) {
+        if self.arrived.fetch_add(tasks, Relaxed) + tasks == self.threads {
+            self.signal.get_or_init(|| ());
+        }
+        if self.awake.fetch_add(tasks, Relaxed) + tasks == self.threads {
+            self.open_now();
+        }
+    }
+
     /// Begins the timed span, unless it has begun already. Returns when it began.
-    pub fn open_now(&self) -> u64 {
+    fn open_now(&self) -> u64 {
         *self.opened_ns.get_or_init(|| self.clock.now())
     }
 

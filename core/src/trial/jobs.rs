@@ -4,7 +4,12 @@ use std::{collections::HashMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{CellSpec, Measurements, Trial, TrialPlan, state::Watching, supervise};
+use super::{
+    CellSpec, Measurements, Trial, TrialPlan,
+    memory::{self, Memory},
+    state::Watching,
+    supervise,
+};
 use crate::{
     adapter::Layout,
     catalog::{Catalog, Fit, Obstacle},
@@ -12,9 +17,9 @@ use crate::{
         WaitsByCause,
         timeline::{self, Timeline, Track},
     },
-    spec::{Pin, Size},
     threads::{STALL, run_untimed},
     worker::{Context, Job, JobError, TIME_LIMIT},
+    workload::Case,
 };
 
 /// Asks whether a strategy can play a case. The reply is the reason if it cannot.
@@ -111,12 +116,45 @@ impl Job<Catalog> for WatchJob {
     }
 }
 
+/// Finds the memory that a stream's queue takes. The reply is the reason if that cannot be measured.
+#[derive(Serialize, Deserialize)]
+pub struct MemoryJob(pub TrialJob);
+
+impl Job<Catalog> for MemoryJob {
+    const NAME: &'static str = "Memory";
+    type Reply = Result<Memory, String>;
+
+    fn queue(&self) -> &str {
+        self.0.queue()
+    }
+
+    fn activity(&self) -> String {
+        " while its memory was measured".into()
+    }
+
+    fn time_limit(&self) -> Duration {
+        self.0.time_limit()
+    }
+
+    fn run(&self, context: &mut Context<Catalog>) -> Result<Self::Reply, JobError> {
+        let TrialJob(spec @ CellSpec { case, .. }, plan) = &self.0;
+        let (fit, case) = (fit(context, spec)?, *case);
+        if fit.flavour.erased.is_queue {
+            return Ok(Err("one thread may not hold both ends of a queue of tokens".into()));
+        }
+        let peak_len = supervise::run(spec, &fit, plan, Watching::Depth, context.interrupt)?.trial.peak_len;
+        let measure = move || memory::measure(&fit, &case, peak_len);
+        let supervised = run_untimed(STALL + case.build_time(), context.interrupt, measure);
+        JobError::unless_done(supervised, || "opening, filling or draining the queue".into())
+    }
+}
+
 /// All that a `Fit` depends on, so that cases which agree on it share one cached fit.
 #[derive(PartialEq, Eq, Hash)]
 struct FitKey {
     strategy: String,
-    size: Size,
-    pin: Pin,
+    /// With only the axes that matter.
+    case: Case,
     layouts: Vec<Layout>,
 }
 
@@ -129,8 +167,12 @@ pub fn fit(context: &mut Context<Catalog>, spec: &CellSpec) -> Result<Fit, JobEr
 
 fn try_to_fit(context: &mut Context<Catalog>, spec: &CellSpec) -> Result<Result<Fit, Obstacle>, JobError> {
     let case = spec.case;
-    let key =
-        FitKey { strategy: spec.strategy.clone(), size: case.size(), pin: case.pin, layouts: case.layouts() };
+    let Case { payload, pin, when_full, ends, .. } = case;
+    let key = FitKey {
+        strategy: spec.strategy.clone(),
+        case: Case { payload, pin, when_full, ends, ..Case::new(case.game, 1, 1) },
+        layouts: case.layouts(),
+    };
     let strategy = context.subject.find(&spec.strategy)?;
     let interrupt = context.interrupt;
     let find = || {

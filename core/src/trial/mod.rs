@@ -2,6 +2,7 @@
 
 mod busy;
 mod jobs;
+mod memory;
 mod placement;
 mod plan;
 mod play;
@@ -11,7 +12,8 @@ mod supervise;
 mod tasks;
 
 pub use crate::measure::Trial;
-pub use jobs::{ObstacleJob, TrialJob, WatchJob, WatchedTrial, fit};
+pub use jobs::{MemoryJob, ObstacleJob, TrialJob, WatchJob, WatchedTrial, fit};
+pub use memory::Memory;
 use serde::{Deserialize, Serialize};
 
 use crate::{strategy::name::queue_of, workload::Case};

@@ -1,6 +1,6 @@
 //! Plays one trial: it opens the queues, starts and pins each table's threads, and waits for them to end.
 
-use std::{cell::RefCell, sync::Arc};
+use std::{cell::RefCell, ops::Range, sync::Arc};
 
 use super::{busy::beside_busy_threads, placement, state::TrialState};
 use crate::{
@@ -22,31 +22,33 @@ pub fn play(state: &Arc<TrialState>, fit: &Fit) -> Result<(), ThreadError> {
             let lanes = state.tables.iter().map(open).collect::<Result<Vec<_>, _>>()?;
             return super::tasks::play(state, fit, &lanes);
         }
-        play_on_threads(state, fit)
+        for _ in &state.tables {
+            state.add_lanes(fit.open(&case)?);
+        }
+        play_on_threads(state, fit, 0..case.roles().threads)
     };
     let result = catch_panic(&mut || beside_busy_threads(case.busy, &play));
     state.drop_lanes();
     result
 }
 
-fn play_on_threads(state: &TrialState, fit: &Fit) -> Result<(), ThreadError> {
+/// Plays these `parts` of each table, whose lanes are open.
+pub fn play_on_threads(state: &TrialState, fit: &Fit, parts: Range<usize>) -> Result<(), ThreadError> {
     let allowed_cpus = match state.case.pin {
         Pin::None => os::allowed_cpus().unwrap_or_default(),
         _ => os::allowed_cpus()?,
     };
-    for _ in &state.tables {
-        state.open_lanes(fit)?;
-    }
     // Each thread of the pool becomes the first thread of one table. A broadcast, unlike a parallel iterator,
     // is sure to run them all at once.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(state.tables.len()).stack_size(STACK_BYTES);
-    let play_own_table =
-        |context: rayon::BroadcastContext| play_table(state, context.index(), fit, &allowed_cpus);
+    let play_own_table = |context: rayon::BroadcastContext| {
+        play_table(state, context.index(), parts.clone(), fit, &allowed_cpus)
+    };
     pool.build_scoped(|thread| thread.run(), |pool| drop(pool.broadcast(play_own_table)))
         .map_err(|error| refused("a table's first thread", error))
 }
 
-fn play_table(state: &TrialState, table: usize, fit: &Fit, allowed_cpus: &[usize]) {
+fn play_table(state: &TrialState, table: usize, parts: Range<usize>, fit: &Fit, allowed_cpus: &[usize]) {
     let lanes = state.lanes_of(table);
     let fail = |error: &ThreadError| state.fail(table, error);
     let play_part = |thread| {
@@ -70,7 +72,7 @@ fn play_table(state: &TrialState, table: usize, fit: &Fit, allowed_cpus: &[usize
         result
     };
     // The result is not needed, because `fail` has already recorded any failure.
-    let _ = run_table(state.case.roles().threads, &play_part, &fail);
+    let _ = run_table(parts.len(), &|index| play_part(parts.start + index), &fail);
 }
 
 /// Puts the calling thread on the CPUs that `--pin` gives it.

@@ -8,7 +8,6 @@ use std::sync::{
 use super::{Measurements, TrialPlan};
 use crate::{
     adapter::in_queue,
-    catalog::Fit,
     clock::ThreadTime,
     measure::{Backlog, Meter, Metric, Sampler, WaitTracker, Watcher},
     os,
@@ -29,6 +28,8 @@ pub enum Watching {
     Waits,
     /// Its waits, and its track.
     Tracks,
+    /// Nothing of a thread, but the most that the queue holds.
+    Depth,
 }
 
 /// Shared by a trial's threads and its supervisor.
@@ -71,11 +72,13 @@ impl TrialState {
             finishing: Mutex::default(),
             ended_ns: OnceLock::new(),
         };
+        let mut tables: Vec<_> = (0..step).map(new_table).collect();
+        tables.iter_mut().filter(|_| watching == Watching::Depth).for_each(|state| state.table.watch_depth());
         TrialState {
             case,
             plan: *plan,
             watching,
-            tables: (0..step).map(new_table).collect(),
+            tables,
             gate: Gate::new(case.threads()),
             departures: 0.into(),
             lanes: Mutex::default(),
@@ -95,11 +98,9 @@ impl TrialState {
         unpoisoned(self.lanes.lock()).iter().for_each(|lanes| lanes.close());
     }
 
-    /// Opens a table's queues and keeps a reference, so that `close` reaches them.
-    pub fn open_lanes(&self, fit: &Fit) -> Result<(), ThreadError> {
-        let lanes = fit.open(&self.case)?;
+    /// Keeps the next table's queues, so that `close` reaches them.
+    pub fn add_lanes(&self, lanes: Lanes) {
         unpoisoned(self.lanes.lock()).push(Arc::new(lanes));
-        Ok(())
     }
 
     pub fn lanes_of(&self, table: usize) -> Arc<Lanes> {
@@ -214,7 +215,8 @@ impl TrialState {
     pub fn watcher(&self, index: usize, thread: usize) -> Option<Watcher> {
         let keeps_a_track =
             self.watching == Watching::Tracks && index * self.case.roles().threads + thread < MOST_TRACKS;
-        (self.watching != Watching::Nothing).then(|| Watcher::new(self.gate.clock, keeps_a_track))?
+        matches!(self.watching, Watching::Waits | Watching::Tracks)
+            .then(|| Watcher::new(self.gate.clock, keeps_a_track))?
     }
 
     pub fn add_watcher(&self, index: usize, thread: usize, watcher: Watcher) {

@@ -53,7 +53,9 @@ fn attempt(
 ) -> (Result<Measurements, JobError>, bool) {
     let crossing_ns = crossing_ns();
     let load = LoadMeter::start();
-    let may_reorder = spec.may_reorder || fit.flavour.erased.order == Order::Any;
+    // To a channel that keeps only each sender's order, each clone is another sender.
+    let may_reorder = spec.may_reorder
+        || fit.flavour.erased.order >= if spec.case.clones() { Order::BySender } else { Order::Any };
     let state = Arc::new(TrialState::new(spec.case, may_reorder, plan, watching));
     let wait_trackers = RefCell::new(vec![WaitTracker::new(spec.case.n); spec.case.tables]);
     let supervisor = Supervisor {

@@ -20,12 +20,33 @@ pub enum Axis {
     Batch,
     Flush,
     SendWork,
+    WhenFull,
+    Ends,
+    RuntimeThreads,
 }
 
 impl Axis {
-    pub const ALL: [Axis; 14] = {
+    pub const ALL: [Axis; 17] = {
         use Axis::*;
-        [Senders, N, T, Capacity, Payload, SendWork, Work, Batch, Flush, Rate, Burst, Pin, Tables, Busy]
+        [
+            Senders,
+            N,
+            T,
+            Capacity,
+            Payload,
+            SendWork,
+            Work,
+            Batch,
+            Flush,
+            WhenFull,
+            Ends,
+            Rate,
+            Burst,
+            RuntimeThreads,
+            Pin,
+            Tables,
+            Busy,
+        ]
     };
 
     pub fn name(self) -> &'static str {
@@ -44,6 +65,9 @@ impl Axis {
             "batch",
             "flush",
             "send-work",
+            "when-full",
+            "ends",
+            "runtime-threads",
         ][self as usize]
     }
 
@@ -74,6 +98,9 @@ impl Axis {
             Axis::Batch => Case { batch: other.batch, ..case },
             Axis::Flush => Case { flush: other.flush, ..case },
             Axis::SendWork => Case { send_work: other.send_work, ..case },
+            Axis::WhenFull => Case { when_full: other.when_full, ..case },
+            Axis::Ends => Case { ends: other.ends, ..case },
+            Axis::RuntimeThreads => Case { runtime_threads: other.runtime_threads, ..case },
         }
     }
 
@@ -88,6 +115,11 @@ impl Axis {
             Axis::SendWork => case.send_work.to_string(),
             Axis::Rate => case.rate.map_or("none".into(), |rate| format!("{}/s", short(rate))),
             Axis::Pin => case.pin.to_string(),
+            Axis::WhenFull => case.when_full.to_string(),
+            Axis::Ends => case.ends.to_string(),
+            Axis::RuntimeThreads => {
+                case.runtime_threads.map_or("cores".into(), |threads| threads.to_string())
+            }
         }
     }
 
@@ -105,6 +137,9 @@ impl Axis {
             (Axis::Rate, _) => case.rate.map_or((1, 0), |rate| (0, rate)),
             (Axis::Burst, _) => (0, case.burst.unwrap_or(1)),
             (Axis::Pin, _) => (case.pin as u64, 0),
+            (Axis::WhenFull, _) => (case.when_full as u64, 0),
+            (Axis::Ends, _) => (case.ends as u64, 0),
+            (Axis::RuntimeThreads, _) => case.runtime_threads.map_or((1, 0), |threads| (0, threads as u64)),
             (Axis::Tables, _) => (0, case.tables as u64),
             (Axis::Busy, _) => (0, case.busy as u64),
             (Axis::Batch, _) => (0, case.batch as u64),

@@ -8,7 +8,7 @@ use super::{Axis, Cost, Game, Roles};
 use crate::{
     adapter::Layout,
     measure::{LOOK_GAP, Metric, SPARSE_LOOK_GAP},
-    spec::{Flush, Pin, Size, Work},
+    spec::{EndUse, Flush, Pin, Size, WhenFull, Work},
 };
 
 /// One point of a sweep. An axis that its workload lacks is left out.
@@ -49,6 +49,13 @@ pub struct Case {
     /// Busy work before each item of a stream is sent. Left out if it is 0.
     #[serde(default, skip_serializing_if = "Work::is_none")]
     pub send_work: Work,
+    #[serde(default, skip_serializing_if = "WhenFull::is_default")]
+    pub when_full: WhenFull,
+    #[serde(default, skip_serializing_if = "EndUse::is_default")]
+    pub ends: EndUse,
+    /// The threads of the runtime that tasks play on. Left out if it has one for each core.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runtime_threads: Option<usize>,
 }
 
 fn one() -> usize {
@@ -87,6 +94,9 @@ impl Case {
             batch: 1,
             flush: Flush::default(),
             send_work: Work::None,
+            when_full: WhenFull::Wait,
+            ends: EndUse::Own,
+            runtime_threads: None,
         }
     }
 
@@ -156,6 +166,19 @@ impl Case {
     /// Whether its threads do nothing but call the queue, as fast as they can.
     pub fn is_a_flood(&self) -> bool {
         self.rate.is_none() && self.longest_batch_ns() == 0 && self.send_work.is_none()
+    }
+
+    pub fn drops(&self) -> bool {
+        self.when_full == WhenFull::Drop
+    }
+
+    pub fn clones(&self) -> bool {
+        self.ends == EndUse::Cloned
+    }
+
+    /// A sender that drops or clones does so for each item, whatever its receivers take at once.
+    pub fn sends_batches(&self) -> bool {
+        self.batch > 1 && !self.drops() && !self.clones()
     }
 
     /// The same case with this much busy work for each move, which a stream does at both ends.

@@ -19,6 +19,7 @@ impl Game {
     pub const CARDS: Game = Game(1);
     pub const STREAM: Game = Game(2);
     pub const PING_PONG: Game = Game(3);
+    pub const ONESHOT: Game = Game(4);
 
     pub fn all() -> impl Iterator<Item = Game> {
         (0..ALL.len() as u8).map(Game)

@@ -1,6 +1,6 @@
 //! What the harness asks of a workload.
 
-use super::{Axis, Case, script::Scripted, shared::Port};
+use super::{Axis, Case, oneshot::Oneshot, script::Scripted, shared::Port};
 use crate::{
     adapter::Layout,
     measure::{Meter, Metric, MoveCount, Trial},
@@ -46,6 +46,9 @@ pub trait Table: Send + Sync {
     /// The moves so far of each player or receiver.
     fn move_counts(&self) -> Vec<MoveCount>;
 
+    /// Has `settle` give the trial its `peak_len`, which slows it.
+    fn watch_depth(&mut self) {}
+
     /// The seed of the game in play.
     fn playing(&self) -> Seed;
 
@@ -60,6 +63,8 @@ pub enum Part<'a> {
     Game { play: Box<GameLoop<'a>>, moves_come_on: Option<usize> },
     /// In a load it follows a script.
     Load(Scripted<'a>),
+    /// Or it opens channels of its own.
+    Oneshot(&'a Oneshot),
 }
 
 type GameLoop<'a> = dyn Fn(&mut [Box<dyn Port + '_>], &mut Meter) -> Result<(), ThreadError> + 'a;

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     adapter::{Layout, in_queue},
     measure::{Meter, Watcher},
-    strategy::lane::{Lane, Receiver, Sender},
+    strategy::lane::{Lane, Oneshots, Receiver, Sender},
     threads::{Gate, ThreadError, catch_panic},
 };
 
@@ -19,6 +19,8 @@ use crate::{
 pub struct Lanes {
     pub shared: Vec<Box<dyn SharedLane>>,
     pub one_way: Vec<(Layout, Box<dyn Lane>)>,
+    /// In place of either, for a workload that opens its own channels.
+    pub oneshots: Option<Oneshots>,
 }
 
 /// What measures one thread in a trial. Only a watched trial has a watcher.
@@ -64,6 +66,7 @@ impl Lanes {
         watcher.inspect(|watcher| watcher.borrow_mut().begin(gate.opened_ns()));
         let result = catch_panic(&mut || match &mut part {
             Part::Game { play, .. } => play(&mut ends.ports, meter),
+            Part::Oneshot(table) => table.play(self.oneshots.expect("a fit has them"), gate, meter),
             Part::Load(load) => script::play(
                 load,
                 ends.sender.as_deref_mut(),

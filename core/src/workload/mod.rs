@@ -10,6 +10,7 @@ mod game;
 mod interface;
 mod lanes;
 pub mod numbers;
+mod oneshot;
 mod pingpong;
 pub mod script;
 pub mod shared;
@@ -23,4 +24,5 @@ pub use interface::{Cost, Defaults, Part, Roles, Seeds, Table, Words, Workload};
 pub use lanes::{Instruments, Lanes};
 
 /// In the order of [`Game`]'s constants. The first is the default.
-const ALL: &[&Workload] = &[&numbers::WORKLOAD, &cards::WORKLOAD, &stream::WORKLOAD, &pingpong::WORKLOAD];
+const ALL: &[&Workload] =
+    &[&numbers::WORKLOAD, &cards::WORKLOAD, &stream::WORKLOAD, &pingpong::WORKLOAD, &oneshot::WORKLOAD];

@@ -72,6 +72,14 @@ impl Sender for Watched<'_, dyn Sender + '_> {
         self.call(run.len as usize, false, |sender| sender.send(run))
     }
 
+    fn offer(&mut self, run: &mut Run) -> Option<u32> {
+        self.call(run.len as usize, false, |sender| sender.offer(run))
+    }
+
+    fn swap_clone(&mut self) {
+        self.end.swap_clone();
+    }
+
     fn try_send_many(&mut self, outbox: &mut Outbox, caller: Caller) {
         self.call(outbox.unsent().len(), false, |sender| sender.try_send_many(outbox, caller));
     }

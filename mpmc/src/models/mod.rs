@@ -33,7 +33,7 @@ fn explore(preemptions: usize, model: impl Fn() + Send + Sync + 'static) {
 fn open<T>(capacity: usize, slots: usize, storage: Storage) -> (Sender<T>, Receiver<T>) {
     crate::queue::prepare();
     let queue = Queue::with_first_ring(capacity, storage, 0, 0, slots).unwrap();
-    ends_of(|| Buffered::new(queue, true, storage))
+    ends_of(|| Buffered::new(queue(), true, storage))
 }
 
 fn elastic<T>(capacity: usize, slots: usize) -> (Sender<T>, Receiver<T>) {

@@ -6,7 +6,7 @@ use std::cell::Cell;
 use super::{
     hazard::Hazard,
     ring::{Ring, Stamp, STEP},
-    Queue, Storage, CLOSED, FLAGS, LEASED, SEALED,
+    Bounds, Queue, Storage, CLOSED, FLAGS, LEASED, SEALED,
 };
 use crate::sync::{
     atomic::{
@@ -34,6 +34,7 @@ pub struct Schedule {
 }
 
 impl Schedule {
+    #[inline]
     pub fn new(start: u64) -> Schedule {
         Schedule { due: AtomicU64::new(start + SHORTEST_GAP), gap: AtomicU64::new(SHORTEST_GAP) }
     }
@@ -55,15 +56,17 @@ impl<T> Ring<T> {
     }
 }
 
-impl<T> Queue<T> {
-    pub(super) fn may_lease(&self, ring: &Ring<T>) -> bool {
-        ring.slots() >= FEWEST_SLOTS && self.tail.0.bounds.storage == Storage::Elastic
+impl Bounds {
+    pub(super) fn may_lease<T>(&self, ring: &Ring<T>) -> bool {
+        ring.slots() >= FEWEST_SLOTS && self.storage == Storage::Elastic
     }
+}
 
+impl<T> Queue<T> {
     /// Leases `ring` to this thread, if a lease is due and the tail still stands at a position that has room.
     pub(super) fn take_a_lease(&self, ring: &Ring<T>, tail: u64) -> bool {
         static THREADS: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
-        let is_due = self.may_lease(ring) && tail >= self.tail.0.leases.due.load(Relaxed);
+        let is_due = self.tail.0.bounds.may_lease(ring) && tail >= self.tail.0.leases.due.load(Relaxed);
         let is_taken = is_due && self.tail.0.cursor.exchange(tail, tail | LEASED);
         if is_taken {
             // Relaxed, all: only this thread depends on them, and a ring is leased just once.

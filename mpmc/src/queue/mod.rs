@@ -101,8 +101,10 @@ unsafe impl<T: Send> Sync for Queue<T> {}
 impl<T> RefUnwindSafe for Queue<T> {}
 
 impl<T> Queue<T> {
-    /// `None` if its first ring does not fit in memory.
-    pub fn new(capacity: usize, storage: Storage) -> Option<Queue<T>> {
+    /// Allocates the first ring, or gives `None` if that does not fit in memory. The closure builds the rest, so that
+    /// it can be written straight to its place: copying a queue costs as much as sending through it.
+    #[inline(always)]
+    pub fn prepare(capacity: usize, storage: Storage) -> Option<impl FnOnce() -> Queue<T>> {
         let slots = match storage {
             Storage::Elastic => sizing::first::<T>(capacity),
             Storage::Fixed => sizing::only::<T>(capacity)?,
@@ -111,33 +113,39 @@ impl<T> Queue<T> {
     }
 
     /// The same with any first position and any first ring, as only tests need.
+    #[inline(always)]
     pub fn with_first_ring(
         capacity: usize,
         storage: Storage,
         lane: usize,
         start: u64,
         slots: usize,
-    ) -> Option<Queue<T>> {
+    ) -> Option<impl FnOnce() -> Queue<T>> {
         let start = start * STEP;
         let ring = Ring::allocate(start, slots)?;
         let bounds = Bounds { capacity, span: (capacity as u64).min(1 << 59) * STEP, storage };
-        let cursor = || Cursor::new(start, ring, lane);
-        let queue = Queue {
-            tail: Padded(Tail {
-                cursor: cursor(),
-                bounds,
-                retired: Retired::new(),
-                leases: Schedule::new(start),
-                voids: AtomicU64::new(0),
-            }),
-            head: Padded(Head { cursor: cursor(), guess: AtomicU64::new(start), bounds }),
-            items: PhantomData,
-        };
         // SAFETY: it was just made, and nobody else has it.
         let first = unsafe { ring.as_ref() };
         // Relaxed: likewise.
-        first.room.limit.store(start + bounds.span.min(queue.reach(first)), Relaxed);
-        Some(queue)
+        first.room.limit.store(start + bounds.span.min(bounds.reach(first)), Relaxed);
+        Some(
+            #[inline(always)]
+            move || Queue {
+                tail: Padded(Tail {
+                    cursor: Cursor::new(start, ring, lane),
+                    bounds,
+                    retired: Retired::new(),
+                    leases: Schedule::new(start),
+                    voids: AtomicU64::new(0),
+                }),
+                head: Padded(Head {
+                    cursor: Cursor::new(start, ring, lane),
+                    guess: AtomicU64::new(start),
+                    bounds,
+                }),
+                items: PhantomData,
+            },
+        )
     }
 
     pub fn capacity(&self) -> usize {

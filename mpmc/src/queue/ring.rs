@@ -124,6 +124,7 @@ impl<T> Ring<T> {
     }
 
     /// An empty ring of this many slots, a power of two. `None` if they do not fit in memory.
+    #[inline(always)]
     pub fn allocate(start: u64, slots: usize) -> Option<NonNull<Ring<T>>> {
         assert!(slots.is_power_of_two());
         let (layout, slots_at, flags_at) = Self::layout(slots)?;

@@ -34,12 +34,14 @@ pub enum Look {
     Exact,
 }
 
-impl<T> Queue<T> {
+impl Bounds {
     /// How far the tail may be ahead of the first position that has not been read.
-    pub(super) fn reach(&self, ring: &Ring<T>) -> u64 {
+    pub(super) fn reach<T>(&self, ring: &Ring<T>) -> u64 {
         ring.lap() - if self.may_lease(ring) { STEP } else { 0 }
     }
+}
 
+impl<T> Queue<T> {
     /// Learns what the receivers have done, and tells the other senders.
     pub(super) fn look_for_room(&self, ring: &Ring<T>, tail: u64, look: Look) -> Outlook {
         let Bounds { span, storage, .. } = self.tail.0.bounds;
@@ -63,10 +65,10 @@ impl<T> Queue<T> {
             return Outlook::Full;
         }
         let depth = (tail.saturating_sub(head) / STEP) as usize;
-        if tail >= read_up_to + self.reach(ring) {
+        if tail >= read_up_to + self.tail.0.bounds.reach(ring) {
             return if 2 * depth >= ring.slots() { Outlook::NewRing } else { Outlook::SlotInUse };
         }
-        let mut limit = (head + span).min(read_up_to + self.reach(ring));
+        let mut limit = (head + span).min(read_up_to + self.tail.0.bounds.reach(ring));
         if storage == Storage::Elastic {
             limit = limit.min(self.replace_at(ring, tail, depth));
         }

@@ -27,7 +27,7 @@ fn carries_many_laps(queue: &Queue<u32>) -> bool {
 #[test]
 fn items_get_past_a_stopped_sender() {
     for capacity in [1, 2, 100, usize::MAX] {
-        let queue = Queue::new(capacity, Storage::Elastic).unwrap();
+        let queue = Queue::prepare(capacity, Storage::Elastic).unwrap()();
         stop_a_sender(&queue);
         assert_eq!((queue.len(), pop(&queue)), (0, Err(Refusal::NotNow)));
         assert_eq!((push(&queue, 7), pop(&queue)), (Ok(()), Ok(7)), "capacity {capacity}");
@@ -38,7 +38,7 @@ fn items_get_past_a_stopped_sender() {
 #[test]
 fn items_get_past_stopped_receivers() {
     for capacity in [1, 2, 100, usize::MAX] {
-        let queue = Queue::new(capacity, Storage::Elastic).unwrap();
+        let queue = Queue::prepare(capacity, Storage::Elastic).unwrap()();
         for _ in 0..3 {
             push(&queue, 7).unwrap();
             stop_a_receiver(&queue);
@@ -49,7 +49,7 @@ fn items_get_past_stopped_receivers() {
 
 #[test]
 fn items_get_past_a_sender_that_is_stopped_with_the_tail_sealed() {
-    let queue = Queue::new(4, Storage::Elastic).unwrap();
+    let queue = Queue::prepare(4, Storage::Elastic).unwrap()();
     push(&queue, 1).unwrap();
     queue.tail.0.cursor.word.fetch_or(SEALED, SeqCst);
     assert_eq!((push(&queue, 2), pop(&queue), pop(&queue)), (Ok(()), Ok(1), Ok(2)));
@@ -58,7 +58,7 @@ fn items_get_past_a_sender_that_is_stopped_with_the_tail_sealed() {
 
 /// A queue whose ring this thread has leased.
 fn leased(capacity: usize) -> Queue<u32> {
-    let queue = Queue::new(capacity, Storage::Elastic).unwrap();
+    let queue = Queue::prepare(capacity, Storage::Elastic).unwrap()();
     while queue.tail.0.cursor.load() & LEASED == 0 {
         assert!(queue.received() < 10_000, "a lone sender takes a lease");
         assert_eq!((push(&queue, 0), pop(&queue)), (Ok(()), Ok(0)));
@@ -105,7 +105,7 @@ fn closing_ends_a_lease_and_keeps_its_items() {
 #[test]
 fn stamps_may_wrap() {
     for storage in [Storage::Elastic, Storage::Fixed] {
-        let queue = Queue::with_first_ring(3, storage, 0, (1 << 29) - 700, 8).unwrap();
+        let queue = Queue::with_first_ring(3, storage, 0, (1 << 29) - 700, 8).unwrap()();
         assert!(carries_many_laps(&queue) && pop(&queue) == Err(Refusal::NotNow));
     }
 }

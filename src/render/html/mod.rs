@@ -87,6 +87,7 @@ pub fn render(report: &Report) -> String {
         (latency::by_percentile(&page))
         @if !report.plan.searches() { (latency::by_rate(&page)) (cost::against_speed(&page)) }
         (cost::shares(&page))
+        @if let Some(table) = sweep::memory::table(report) { h2 { (sweep::memory::TITLE) } (table.to_html()) }
         (every_cell(report))
         h2 { "How it was run" }
         @for host in figures::hosts(report) { p { (host) } }

@@ -86,6 +86,7 @@ pub fn omissions(report: &Report) -> Vec<String> {
     let sentence = |((figure, reason), names): ((&String, &String), BTreeSet<_>)| {
         let figure = match figure.as_str() {
             "tail" => "The causes of the slowest waits are",
+            "memory" => "The memory is",
             "kernel" => "The kernel's share of the time is",
             _ => "The shares of the threads' time are",
         };

@@ -17,7 +17,7 @@ use crate::{
         figures::{MISSING, longest_wait, or_missing, schedule, speed_unit, time, uneven_tail},
         table::{Fields, Table},
     },
-    report::{Cell, Label, Ratio, Report},
+    report::{Cell, Label, Ratio, Report, findings::lost},
 };
 
 /// How much room a format has. A wide one shows every verdict and interval.
@@ -85,6 +85,7 @@ impl ColumnSet {
                 .filter(|_| cell.case.batch > 1)
                 .map(|mean| format!("batches of {} on average", factor(mean))),
         );
+        remarks.extend(cell.lost_share().map(|share| format!("lost {} of the items", lost(share))));
         remarks.extend(cell.labels.iter().filter(|_| cell.speed().is_some()).map(ToString::to_string));
         if cell.takes_turns() {
             remarks.push("threads took turns to fill and drain the queue, with no contention".into());

@@ -13,6 +13,7 @@ use crate::{
 
 /// The first release had this many histograms. The columns of later ones come further right.
 const FIRST_METRICS: usize = 6;
+const LATER_METRICS: usize = 2;
 
 pub fn render(report: &Report) -> Result<String> {
     let mut table = Table::new(fields(report, &Cell::blank(report.plan.game)).columns);
@@ -40,8 +41,12 @@ fn fields(report: &Report, cell: &Cell) -> Fields {
         batch,
         flush,
         send_work,
+        when_full,
+        ends,
+        runtime_threads,
     } = cell.case;
     let (first_metrics, later_metrics) = Metric::ALL.split_at(FIRST_METRICS);
+    let (later_metrics, latest_metrics) = later_metrics.split_at(LATER_METRICS);
     let mut row = Fields::default();
     row.text("game", &game.to_string());
     row.number("n", n.to_string());
@@ -105,6 +110,15 @@ fn fields(report: &Report, cell: &Cell) -> Fields {
             .map_or("", |probe| probe.outcome()),
     );
     row.text("send_work", &send_work.to_string());
+    row.text("when_full", &when_full.to_string());
+    row.text("ends", &ends.to_string());
+    row.number("runtime_threads", exact(runtime_threads));
+    row.number("dropped_share", exact(cell.lost_share()));
+    row.number("memory_empty_bytes", exact(cell.memory.map(|memory| memory.empty_bytes)));
+    row.number("memory_peak_bytes", exact(cell.memory.map(|memory| memory.peak_bytes)));
+    row.number("memory_kept_bytes", exact(cell.memory.map(|memory| memory.kept_bytes)));
+    row.number("memory_peak_len", exact(cell.memory.map(|memory| memory.peak_len)));
+    push_latencies(&mut row, cell, latest_metrics);
     row
 }
 

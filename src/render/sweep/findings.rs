@@ -48,24 +48,35 @@ fn advice(report: &Report) -> Passages {
     let all = findings::all(report);
     let mut passages = Passages { has_one_ranking: all.len() == 1, ..Passages::default() };
     let Passages { answer, ranking: rankings, details, .. } = &mut passages;
+    let mut told_faults = BTreeSet::new();
     for part in &all {
-        let name = (all.len() > 1)
-            .then(|| if part.is_paced { "At a fixed rate" } else { "At full speed" }.to_owned());
+        let callers = all.iter().any(|other| other.callers != part.callers).then(|| part.callers.title());
+        let pace = all.iter().any(|other| other.is_paced != part.is_paced).then_some(if part.is_paced {
+            "At a fixed rate"
+        } else {
+            "At full speed"
+        });
+        let name = match (callers, pace) {
+            (Some(callers), Some(pace)) => Some(format!("{callers}, {}", pace.to_lowercase())),
+            _ => callers.or(pace).map(String::from),
+        };
         let headed = |title: &str| {
             name.as_ref().map_or(title.into(), |name| format!("{name}: {}", title.to_lowercase()))
         };
         answer.extend(name.clone().map(Block::Heading));
         answer.push(Block::Answer(part.answer.join(" ")));
-        answer.extend((!part.reach.is_empty()).then(|| Block::Answer(part.reach.join(" "))));
+        answer.extend((!part.sequel.is_empty()).then(|| Block::Answer(part.sequel.join(" "))));
         rankings.extend(name.as_ref().map(|_| Block::Heading(headed("The ranking"))));
         rankings.extend(ranking(report, part));
         let grid = if report.complete { grid(&part.choices) } else { Vec::new() };
         details.extend(grid.first().map(|_| Block::Heading(headed("The choice in each case"))));
         details.extend(grid);
-        details.extend(titled(&headed("Known faults"), part.faults.clone()));
+        let untold = part.faults.iter().filter(|&fault| told_faults.insert(fault));
+        details.extend(titled(&headed("Known faults"), untold.cloned().collect()));
         let title =
             if part.choices.len() > 1 { "Why each loses, in its worst case" } else { "Why each loses" };
         details.extend(titled(&headed(title), part.causes.clone()));
+        details.extend(titled(&headed("Memory"), part.memory.clone()));
         details.extend(titled(&headed("Before you choose"), part.remarks.clone()));
     }
     if all.is_empty() {
@@ -145,6 +156,9 @@ fn ranked_fields(report: &Report, part: &Findings, standing: &Standing) -> Field
         row.number("speed\nratio", ratio(standing.speed_ratio));
         row.number("p99\nlatency", or_missing(standing.tail_ns.map(rounded)));
         row.number(&format!("CPU per\n{a_move}"), or_missing(standing.cpu_ns_per_move.map(rounded)));
+    }
+    if part.choices.iter().any(|choice| choice.case.drops()) {
+        row.number("most\nlost", or_missing(standing.lost_share.map(findings::lost)));
     }
     if shows_fairness(part) {
         let heading = if part.choices.len() > 1 { "worst\nfairness" } else { "fair-\nness" };

@@ -18,6 +18,9 @@ pub fn render(report: &Report) -> String {
     if let Some(table) = causes::table(report, |_| true) {
         out += &format!("\n## {}\n\n{}", causes::TITLE, table.to_markdown());
     }
+    if let Some(table) = super::memory::table(report) {
+        out += &format!("\n## {}\n\n{}", super::memory::TITLE, table.to_markdown());
+    }
     let mut notes = figures::hosts(report);
     notes.push(figures::method(report));
     notes.extend(report.absences());

@@ -8,6 +8,7 @@ pub(super) mod github;
 pub(super) mod histogram;
 pub(super) mod hlog;
 pub(super) mod markdown;
+pub(super) mod memory;
 pub(super) mod search;
 pub mod terminal;
 #[cfg(test)]

@@ -35,15 +35,23 @@ pub fn findings(report: &Report) -> Passages {
     let sizings = sizing::all(report, &searches);
     let mut axes = swept(&sizings.iter().map(|sizing| sizing.case).collect::<Vec<_>>());
     axes.retain(|&axis| axis != Axis::Capacity);
+    let has_kinds = sizings.iter().any(|sizing| sizing.callers() != sizings[0].callers());
+    let name = |sizing: &Sizing| {
+        format!("{} {}", if has_kinds { sizing.callers().title() } else { "" }, label(&sizing.case, &axes))
+            .trim()
+            .to_owned()
+    };
     let has_one_ranking = !(2..=MOST_IN_FULL).contains(&sizings.len());
     let mut passages = Passages { has_one_ranking, ..Passages::default() };
     let Passages { answer, ranking, details, .. } = &mut passages;
     if sizings.len() > MOST_IN_FULL {
         answer.push(Block::Answer("The answer differs by case, so the grid gives each one's.".into()));
-        ranking.push(Block::Table(table(sizings.iter().map(|sizing| grid_fields(report, sizing, &axes)))));
+        ranking.push(Block::Table(table(
+            sizings.iter().map(|sizing| grid_fields(report, sizing, &name(sizing))),
+        )));
     } else {
         for sizing in &sizings {
-            let heading = || (sizings.len() > 1).then(|| Block::Heading(label(&sizing.case, &axes)));
+            let heading = || (sizings.len() > 1).then(|| Block::Heading(name(sizing)));
             answer.extend(heading());
             answer.push(Block::Answer(sizing.answer(report).join(" ")));
             ranking.extend(heading());
@@ -107,9 +115,9 @@ fn ranked_fields(report: &Report, sizing: &Sizing, search: &Search) -> Fields {
     row
 }
 
-fn grid_fields(report: &Report, sizing: &Sizing, axes: &[Axis]) -> Fields {
+fn grid_fields(report: &Report, sizing: &Sizing, name: &str) -> Fields {
     let mut row = Fields::default();
-    row.text("case", &label(&sizing.case, axes));
+    row.text("case", name);
     let none = match sizing.ranked[0].held() {
         _ if sizing.lacks_evidence() => "(too few trials)",
         Some(_) => "(no advice)",

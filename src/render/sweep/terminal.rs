@@ -30,6 +30,9 @@ pub fn render(report: &Report) -> String {
         let place = if report.cases().len() > 1 { ", in the most contended case" } else { "" };
         passage.extend([Block::Heading(format!("{}{place}", causes::TITLE)), Block::Table(table)]);
     }
+    if let Some(table) = super::memory::table(report) {
+        passage.extend([Block::Heading(super::memory::TITLE.into()), Block::Table(table)]);
+    }
     passage.extend(causes::omissions(report).into_iter().map(Block::Note));
     let findings::Passages { answer, mut ranking, details, has_one_ranking } = findings::passages(report);
     let answer = blocks::to_text(&answer) + &pointers(report);
@@ -40,8 +43,9 @@ pub fn render(report: &Report) -> String {
     passage.extend(details);
     passage.extend(titled("What to distrust", figures::doubts(report)));
     passage.push(Block::Heading("Findings".into()));
+    let gap = if ranking.is_empty() { "" } else { "\n" };
     passage.append(&mut ranking);
-    format!("{}\n{answer}", blocks::to_text(&passage))
+    format!("{}{gap}{answer}", blocks::to_text(&passage))
 }
 
 /// Tells a reader who sees only the findings of what has scrolled away, and should not be missed.

@@ -127,10 +127,10 @@ fn what_would_settle(picks: &[&Pick]) -> Option<String> {
 }
 
 /// The strategy that is advised in the most cases.
-pub fn most_advised<'a>(choices: &[Choice<'a>]) -> Option<&'a str> {
+pub fn most_advised<'a: 'b, 'b>(choices: impl IntoIterator<Item = &'b Choice<'a>>) -> Option<&'a str> {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     choices
-        .iter()
+        .into_iter()
         .filter_map(Choice::advised)
         .for_each(|cell| *counts.entry(&cell.strategy).or_default() += 1);
     counts.into_iter().max_by_key(|&(_, count)| count).map(|(name, _)| name)
@@ -234,7 +234,10 @@ fn no_advice(choices: &[Choice]) -> Vec<String> {
     }
     let any = |test: fn(&Advice) -> bool| choices.iter().any(|choice| test(&choice.advice));
     let reason = if any(|advice| matches!(advice, Advice::NoneKeepsUp)) {
-        "none keeps up with the rate".into()
+        format!(
+            "none keeps up with the rate{}",
+            if choices.iter().all(|choice| choice.case.drops()) { " without dropping items" } else { "" }
+        )
     } else if any(|advice| matches!(advice, Advice::TooFewTrials)) {
         format!("it takes {FEWEST_FOR_INTERVAL} trials to tell a difference from noise")
     } else {

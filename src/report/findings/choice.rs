@@ -1,6 +1,6 @@
 //! Chooses what to advise in each case, by one rule.
 //!
-//! Of the strategies that a reader can get, keep those that none beats by enough to matter: in speed or, under a
+//! Of the strategies that a reader can get, and that drop the fewest items, keep those that none beats by enough to matter: in speed or, under a
 //! rate, in tail latency and then CPU time. Of those, prefer one with no known fault, then one that is not ours, and
 //! then go by fairness, tail latency and CPU time. Advise nothing that is far behind the lead.
 
@@ -194,8 +194,9 @@ fn seems_worse(figure: Figure, cell: &Cell, best: &Cell) -> bool {
 
 /// Applies the rule to cells of one case. `favourite` wins if no step tells it from the others.
 fn pick<'a>(report: &Report, cells: &[&'a Cell], favourite: Option<&'a Cell>) -> Option<Pick<'a>> {
-    let mut level = cells.to_vec();
-    let (mut beaten, mut unsettled) = (Vec::new(), Vec::new());
+    let (mut beaten, mut level): (Vec<_>, Vec<_>) =
+        cells.iter().partition(|cell| cells.iter().any(|other| cell.loses_more_than(other)));
+    let mut unsettled = Vec::new();
     for figure in deciding_figures(cells.first()?).into_iter().filter(|figure| figure.can_rank(cells)) {
         let best = front(&level, figure)[0];
         for worse in level.extract_if(.., |cell| seems_worse(figure, cell, best)) {

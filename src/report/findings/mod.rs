@@ -7,6 +7,8 @@ mod causes;
 mod choice;
 mod credit;
 mod faults;
+mod loads;
+mod memory;
 mod ranking;
 mod reach;
 mod recipe;
@@ -16,24 +18,26 @@ pub mod sizing;
 mod tests;
 
 pub use choice::{Advice, Choice};
+pub use loads::lost;
 pub use ranking::Standing;
 pub use reach::widest_lead;
 pub use recipe::{recipe, source};
 
-use croupier_core::spec::number::factor;
+use croupier_core::{spec::number::factor, strategy::name::Callers};
 
 use super::{Cell, Interval, Report, Verdict, paired::Figure};
 use crate::stats::geometric_mean;
 
 const MOST_WORDS: usize = 25;
 
-/// Covers the cases of a sweep that ran at a fixed rate, or those that ran at full speed.
+/// Covers one kind of caller, in the cases that ran at a fixed rate or in those that ran at full speed.
 pub struct Findings<'a> {
+    pub callers: Callers,
     pub is_paced: bool,
     /// A few sentences.
     pub answer: Vec<String>,
-    /// How far its lead reaches.
-    pub reach: Vec<String>,
+    /// How far its lead reaches, and the answers to what the options asked.
+    pub sequel: Vec<String>,
     /// The bugs that are known in these strategies' crates.
     pub faults: Vec<String>,
     /// What the standings' ratios are taken against.
@@ -42,26 +46,35 @@ pub struct Findings<'a> {
     pub standings: Vec<Standing<'a>>,
     /// One for each case.
     pub choices: Vec<Choice<'a>>,
+    /// Which strategies take much memory.
+    pub memory: Vec<String>,
     /// What qualifies the answer.
     pub remarks: Vec<String>,
     /// Why each loser loses.
     pub causes: Vec<String>,
 }
 
-/// The findings at a fixed rate, and then those at full speed, as far as the report has such cases.
+/// For each kind of caller, the findings at a fixed rate and then those at full speed, as far as the report has such cases.
 pub fn all(report: &Report) -> Vec<Findings<'_>> {
-    let (paced, unpaced): (Vec<_>, Vec<_>) =
-        report.by_case().into_iter().partition(|(case, _)| case.rate.is_some());
-    let findings = |groups: Vec<_>| {
+    let findings = |(callers, is_paced): (Callers, bool)| {
+        let mut groups = report.by_case_of(callers);
+        groups.retain(|(case, _)| case.rate.is_some() == is_paced);
         let choices = choice::all(report, groups);
         let baseline = ranking::baseline(report, &choices)?;
         let standings = ranking::standings(report, &choices, baseline);
         let mut causes = causes::all(report, &choices, &standings);
         causes.extend(credit::queue_or_wait(&choices, baseline));
         Some(Findings {
-            is_paced: choices[0].case.rate.is_some(),
+            callers,
+            is_paced,
             answer: answer::sentences(report, &choices, baseline),
-            reach: reach::sentences(report, &choices),
+            sequel: [
+                reach::sentences(report, &choices),
+                loads::sentences(report, &choices),
+                memory::of_the_advised(&choices),
+            ]
+            .concat(),
+            memory: memory::where_large(&choices),
             faults: faults::sentences(
                 report,
                 choices.iter().filter_map(Choice::advised).map(|cell| &*cell.strategy),
@@ -74,7 +87,11 @@ pub fn all(report: &Report) -> Vec<Findings<'_>> {
             causes,
         })
     };
-    [paced, unpaced].into_iter().filter_map(findings).collect()
+    Callers::ALL
+        .into_iter()
+        .flat_map(|callers| [(callers, true), (callers, false)])
+        .filter_map(findings)
+        .collect()
 }
 
 /// Says how to write each strategy that `findings` advise.

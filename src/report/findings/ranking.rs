@@ -31,6 +31,7 @@ pub struct Standing<'a> {
     pub cores: Option<f64>,
     /// In its worst case.
     pub fairness: Option<f64>,
+    pub lost_share: Option<f64>,
     pub source: String,
 }
 
@@ -79,6 +80,7 @@ fn standing<'a>(report: &Report, choices: &[Choice<'a>], strategy: &'a str, base
         cpu_ns_per_move: geometric_mean(&values(Cell::cpu_ns_per_move)),
         cores: geometric_mean(&values(Cell::cores_busy)),
         fairness: values(|cell| cell.fairness).into_iter().reduce(f64::min),
+        lost_share: values(Cell::lost_share).into_iter().reduce(f64::max),
         source: recipe::source(report, strategy),
     }
 }

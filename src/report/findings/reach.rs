@@ -1,6 +1,6 @@
 //! Chooses the lead whose reach is measured, and words what was found.
 
-use croupier_core::spec::duration::spell;
+use croupier_core::{spec::duration::spell, strategy::name::Callers};
 
 use super::{
     Choice,
@@ -19,7 +19,8 @@ const SURELY_SMALL: f64 = 1.25;
 
 /// The advised cell and the fastest other that can be had, in the flood where the one leads the other most.
 pub fn widest_lead<'a>(report: &'a Report) -> Option<[&'a Cell; 2]> {
-    let floods = report.by_case().into_iter().filter(|(case, _)| case.is_a_flood()).collect();
+    let groups = Callers::ALL.into_iter().flat_map(|callers| report.by_case_of(callers));
+    let floods = groups.filter(|(case, _)| case.is_a_flood() && !case.drops()).collect();
     let lead = |choice: &Choice<'a>| {
         let advised = choice.advised()?;
         let others = choice

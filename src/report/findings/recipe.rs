@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use croupier_core::{
-    strategy::name::{WaitKind, queue_of, wait_of},
+    strategy::name::{Callers, WaitKind, queue_of, wait_of},
     workload::Case,
 };
 
@@ -27,9 +27,9 @@ pub fn source(report: &Report, strategy: &str) -> String {
 
 /// The command that adds a crate with the features that a strategy needs.
 fn cargo_add(package: &Package, strategy: &str) -> String {
-    let features = match (&*package.name, WaitKind::of(strategy)) {
-        ("tokio", _) => " --features sync",
-        ("fanring", Some(WaitKind::Async)) => " --features async",
+    let features = match &*package.name {
+        "tokio" => " --features sync",
+        "fanring" if Callers::of(strategy) != Callers::Threads => " --features async",
         _ => "",
     };
     format!("cargo add {}{features}", package.name)
@@ -91,6 +91,9 @@ pub fn recipe(name: &str, about: &Description, cases: &[Case]) -> String {
             Some(ends) => format!(" Create the queue with `let {ends} = {queue};`. Use {calls}."),
             None => format!(" Create the queue as {queue}. Use {calls}."),
         };
+    }
+    if let Some(try_send) = recipe.try_send.as_ref().filter(|_| cases.iter().any(Case::drops)) {
+        text += &format!(" To drop what does not fit, send with `{try_send}`.");
     }
     if about.is_our_crate() {
         text +=

@@ -10,6 +10,7 @@ use croupier_core::{
         duration::{rounded, spell},
         number::amount,
     },
+    strategy::name::Callers,
     text::{counted, listed},
     workload::{Axis, Case},
 };
@@ -26,7 +27,7 @@ use crate::report::{
 /// A search tells rates apart only by this factor, so one within it of the best does as well.
 const AS_WELL: f64 = 1.05;
 
-/// Covers the searches that differ only in strategy and capacity.
+/// Covers the searches that differ only in strategy and capacity, and have one kind of caller.
 pub struct Sizing<'a> {
     pub case: Case,
     /// For each strategy, the search at the smallest capacity that does as well as its best. Best first, or by
@@ -72,10 +73,10 @@ fn surely_beats(winner: &Search, loser: &Search) -> bool {
 pub fn all<'a>(report: &Report, searches: &'a [Search<'a>]) -> Vec<Sizing<'a>> {
     let mut groups: Vec<Vec<&Search>> = Vec::new();
     for search in searches {
-        match groups
-            .iter_mut()
-            .find(|group| Axis::Capacity.copy(search.case, &group[0].case) == group[0].case)
-        {
+        match groups.iter_mut().find(|group| {
+            Axis::Capacity.copy(search.case, &group[0].case) == group[0].case
+                && Callers::of(search.strategy) == Callers::of(group[0].strategy)
+        }) {
             Some(group) => group.push(search),
             None => groups.push(vec![search]),
         }
@@ -132,6 +133,10 @@ impl<'a> Sizing<'a> {
             unsettled,
             has_several_capacities: group.iter().any(|search| search.case != group[0].case),
         }
+    }
+
+    pub fn callers(&self) -> Callers {
+        Callers::of(self.ranked[0].strategy)
     }
 
     /// A few sentences.

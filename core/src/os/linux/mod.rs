@@ -116,6 +116,14 @@ pub fn resident_bytes(process: u32) -> Option<u64> {
     Some(pages * rustix::param::page_size() as u64)
 }
 
+/// The private memory that this process has mapped for writing, whether or not it has touched it. It allocates nothing.
+pub fn own_data_bytes() -> Option<u64> {
+    let mut line = [0; 128];
+    let len = std::io::Read::read(&mut std::fs::File::open("/proc/self/statm").ok()?, &mut line).ok()?;
+    let pages: u64 = str::from_utf8(&line[..len]).ok()?.split(' ').nth(5)?.parse().ok()?;
+    Some(pages * rustix::param::page_size() as u64)
+}
+
 /// The memory that this process has touched, files aside. Unlike `resident_bytes` it is exact to a page.
 pub fn own_resident_bytes() -> Option<u64> {
     let summary = SystemFiles::real().read("/proc/self/smaps_rollup")?;

@@ -1,6 +1,6 @@
 //! The lane of a channel on its own futures, for tasks.
 
-use std::{future::poll_fn, pin::pin};
+use std::{future::poll_fn, pin::pin, sync::Arc};
 
 use tokio::sync::Semaphore;
 
@@ -15,7 +15,7 @@ use crate::{
 
 /// A channel that tasks await. Erasing a future's type would allocate, so this is no [`Lane`](super::Lane).
 pub struct Awaited<C: Async<T>, T: Payload> {
-    handles: Handles<Ends<C, T>>,
+    pub handles: Arc<Handles<Ends<C, T>>>,
     pub layout: Layout,
     /// Holds a channel that has more room to the capacity.
     room: Option<Semaphore>,
@@ -24,7 +24,7 @@ pub struct Awaited<C: Async<T>, T: Payload> {
 impl<C: Async<T>, T: Payload> Awaited<C, T> {
     pub fn new(handles: Handles<Ends<C, T>>, layout: &Layout, is_held: bool) -> Self {
         Awaited {
-            handles,
+            handles: handles.into(),
             layout: layout.clone(),
             room: layout.capacity.filter(|_| is_held).map(Semaphore::new),
         }
@@ -48,6 +48,15 @@ pub struct AwaitedEnd<'a, C: Async<T>, T: Payload> {
 impl<C: Async<T>, T: Payload> AwaitedEnd<'_, C, T> {
     pub fn prepare(&mut self, run: Run) {
         self.handle.prepare(run);
+    }
+
+    /// A lane that is held to its capacity plays no case that drops.
+    pub fn offer(&mut self, run: &mut Run) -> Option<u32> {
+        <dyn PolledHandle>::offer(&mut self.handle, run)
+    }
+
+    pub fn swap_clone(&mut self) {
+        self.handle.swap_clone();
     }
 
     /// A lane that is held to its capacity is given no `caller`.

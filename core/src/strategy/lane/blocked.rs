@@ -55,6 +55,14 @@ impl<C: Blocking<T>, T: Payload> Sender for End<C, T> {
         Err(Closed)
     }
 
+    fn offer(&mut self, run: &mut Run) -> Option<u32> {
+        <dyn PolledHandle>::offer(&mut self.handle, run)
+    }
+
+    fn swap_clone(&mut self) {
+        self.handle.swap_clone();
+    }
+
     fn try_send_many(&mut self, outbox: &mut Outbox, caller: Caller) {
         <dyn PolledHandle>::try_send_many(&mut self.handle, outbox, caller);
     }

@@ -85,6 +85,22 @@ impl<T: Payload> Sender for BufferSender<'_, T> {
         }
     }
 
+    fn offer(&mut self, run: &mut Run) -> Option<u32> {
+        let item = run.first_item(&mut self.prepared);
+        run.skip(1);
+        let mut state = self.buffer.monitor.lock();
+        if state.items.len() == self.buffer.capacity {
+            drop(state);
+            return Some(item.token());
+        }
+        state.items.push_back(item);
+        state.unlock_and_notify(RECEIVERS);
+        None
+    }
+
+    /// It has no end to clone, and so plays no such case.
+    fn swap_clone(&mut self) {}
+
     fn try_send_many(&mut self, outbox: &mut Outbox, _: Caller) {
         let Buffer { monitor, capacity } = self.buffer;
         outbox.offer(&mut self.batch, |batch| {

@@ -8,6 +8,7 @@ use crossbeam_utils::CachePadded;
 use super::{Caller, Inbox, Lane, Outbox, Receiver, Run, Sender};
 use crate::{
     adapter::Layout,
+    clock::work_if_any,
     strategy::{
         sleep::{ClosedFlag, Sleepers, Waiter},
         wait::{LONGEST_RUN, Policy, WaitFor},
@@ -160,6 +161,25 @@ impl Sender for HeldSender<'_> {
             run.skip(len);
         }
         Ok(())
+    }
+
+    fn offer(&mut self, run: &mut Run) -> Option<u32> {
+        let item = Run { len: 1, ..*run };
+        run.skip(1);
+        work_if_any(item.work_ns);
+        if self.lane.reserve(1, self.limit) == 0 {
+            self.limit = self.lane.limit();
+            if self.lane.reserve(1, self.limit) == 0 {
+                return Some(item.first);
+            }
+        }
+        // The room is there, so it waits only if the queue falsely says full. If it has closed, the books will show that.
+        let _ = self.inner.send(Run { work_ns: 0, ..item });
+        None
+    }
+
+    fn swap_clone(&mut self) {
+        self.inner.swap_clone();
     }
 
     /// A batch call could take more than the room that is reserved.

@@ -13,6 +13,7 @@ mod buffer;
 mod held;
 #[cfg(all(test, croupier_loom))]
 mod models;
+pub mod oneshot;
 mod polled;
 mod run;
 
@@ -22,7 +23,8 @@ pub use batch::{BatchCaller, Outbox, batch_caller};
 pub use blocked::Blocked;
 pub use buffer::Buffer;
 pub use held::Held;
-pub use polled::{Polled, PolledHandles, polled_handles};
+pub use oneshot::Oneshots;
+pub use polled::{NOBODY, Polled, PolledHandle, PolledHandles, polled_handles};
 pub use run::{Inbox, MARK, Run};
 
 use crate::threads::Closed;
@@ -49,6 +51,13 @@ pub trait Sender {
 
     /// Sends every item of `run`, waiting for room if need be.
     fn send(&mut self, run: Run) -> Result<(), Closed>;
+
+    /// Sends some of `run` without waiting, and takes that off it. If an item is refused, that one is taken off too, and
+    /// dropped, and this gives its token.
+    fn offer(&mut self, run: &mut Run) -> Option<u32>;
+
+    /// Goes over to a clone of its end, or drops the clone and goes back.
+    fn swap_clone(&mut self);
 
     /// Sends what fits of `outbox` in one batch call, or marks it as looped. It never waits.
     fn try_send_many(&mut self, outbox: &mut Outbox, caller: Caller);

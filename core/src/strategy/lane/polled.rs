@@ -6,7 +6,7 @@ use crossbeam_utils::CachePadded;
 
 use super::{Caller, Inbox, Lane, Outbox, Receiver, Run, Sender};
 use crate::{
-    adapter::{Handle, Handles, Layout},
+    adapter::{Handle, Handles, Layout, Payload, in_queue},
     strategy::{
         sleep::{ClosedFlag, Sleepers, Waiter},
         wait::{FIRST_RUN, Policy, Sleeps, WaitFor},
@@ -33,9 +33,22 @@ pub trait PolledHandle {
     fn refuses_when_full(&self) -> bool;
 
     fn ends(&mut self) -> &mut dyn Any;
+    /// Drops the item that has just been refused. Gives its token, if there is one.
+    fn discard(&mut self) -> Option<u32>;
+    /// Sets its end aside and sends on a clone, or drops that clone again. Tells whether the end can be cloned.
+    fn swap_clone(&mut self) -> bool;
 }
 
+/// The sleepers of a lane that has none of our waits.
+pub static NOBODY: LazyLock<Sleepers> = LazyLock::new(|| Sleepers::new(Sleeps::Never));
+
 impl dyn PolledHandle + '_ {
+    /// As [`Sender::offer`], on a lane with none of our waits.
+    pub fn offer(&mut self, run: &mut Run) -> Option<u32> {
+        self.try_send(run, &NOBODY);
+        self.discard().inspect(|_| run.skip(1))
+    }
+
     /// As [`Sender::try_send_many`]. Returns how many it sent.
     pub fn try_send_many(&mut self, outbox: &mut Outbox, caller: Caller) -> usize {
         outbox.is_looped = caller.is_none();
@@ -44,7 +57,6 @@ impl dyn PolledHandle + '_ {
 
     /// As [`Receiver::try_recv_many`], on a lane with none of our waits.
     pub fn try_recv_many(&mut self, inbox: &mut Inbox, caller: Caller) {
-        static NOBODY: LazyLock<Sleepers> = LazyLock::new(|| Sleepers::new(Sleeps::Never));
         match caller {
             Some(caller) => caller.try_recv(self.ends(), inbox),
             None => inbox.is_dry = self.try_recv(inbox, &NOBODY),
@@ -66,13 +78,15 @@ pub struct Typed<H: Handle> {
     /// `None` only during a run.
     handle: Option<H>,
     prepared: Option<H::Item>,
+    /// Its own end, while `handle` is a clone of that.
+    set_aside: Option<H>,
 }
 
 const NO_RUN_AFTER_PANIC: &str = "no run follows a panic";
 
 impl<H: Handle> Typed<H> {
     pub fn new(handle: H) -> Typed<H> {
-        Typed { handle: Some(handle), prepared: None }
+        Typed { handle: Some(handle), prepared: None, set_aside: None }
     }
 
     /// The handle and its next item, for a lane that makes calls of its own.
@@ -143,6 +157,21 @@ impl<H: Handle + 'static> PolledHandle for Typed<H> {
 
     fn ends(&mut self) -> &mut dyn Any {
         self.parts().0
+    }
+
+    fn discard(&mut self) -> Option<u32> {
+        self.prepared.take().map(|item| item.token())
+    }
+
+    fn swap_clone(&mut self) -> bool {
+        match self.set_aside.take() {
+            Some(own) => in_queue!(drop(self.handle.replace(own))),
+            None => {
+                let Some(clone) = self.parts().0.clone_sender() else { return false };
+                self.set_aside = self.handle.replace(clone);
+            }
+        }
+        true
     }
 }
 
@@ -286,6 +315,17 @@ impl Sender for PolledSender<'_> {
             }
         }
         Ok(())
+    }
+
+    fn offer(&mut self, run: &mut Run) -> Option<u32> {
+        // Release: as in `send`.
+        fence(Release);
+        self.end.try_send(run);
+        self.end.handle.discard().inspect(|_| run.skip(1))
+    }
+
+    fn swap_clone(&mut self) {
+        self.end.handle.swap_clone();
     }
 
     fn try_send_many(&mut self, outbox: &mut Outbox, caller: Caller) {

@@ -34,6 +34,16 @@ impl Run {
         self.len -= count;
     }
 
+    /// The whole run, or `singly` a run for each item.
+    pub fn parts(self, singly: bool) -> impl Iterator<Item = Run> {
+        let (parts, len) = if singly { (self.len, 1) } else { (1, self.len) };
+        (0..parts).map(move |part| Run {
+            first: self.first.wrapping_add(self.step.wrapping_mul(part)),
+            len,
+            ..self
+        })
+    }
+
     #[inline(always)]
     pub fn build<T: Payload>(&self) -> T {
         work_if_any(self.work_ns);

@@ -26,6 +26,9 @@ impl<T: Item> Channel<T> for Array {
     type Sender = Arc<ArrayQueue<T>>;
     type Receiver = Arc<ArrayQueue<T>>;
 
+    cloned!(mpmc_ends);
+
+    #[inline(always)]
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
         let queue = Arc::new(ArrayQueue::new(shape.capacity.filter(|&capacity| capacity > 0)?));
         mpmc_ends(shape, (queue.clone(), queue))

@@ -28,6 +28,9 @@ impl<T: Item> Channel<T> for Smol {
     type Sender = Sender<T>;
     type Receiver = Receiver<T>;
 
+    cloned!(mpmc_ends);
+
+    #[inline(always)]
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
         (shape.capacity != Some(0))
             .then(|| mpmc_ends(shape, shape.capacity.map_or_else(unbounded, bounded)))?

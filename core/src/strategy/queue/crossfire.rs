@@ -31,6 +31,8 @@ pub const ABOUT: About = About {
     }),
 };
 
+static DETECTED: std::sync::Once = std::sync::Once::new();
+
 /// It would quietly make a capacity of 0 into 1.
 fn bounded<E>(shape: &Shape, open: fn(usize) -> E) -> Option<E> {
     shape.capacity.filter(|&capacity| capacity > 0).map(open)
@@ -48,9 +50,12 @@ macro_rules! flavours {
             type Sender = $tx<$queue>;
             type Receiver = $rx<$queue>;
 
+            cloned!($ends);
+
+            #[inline(always)]
             fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
                 // Its docs advise this call, after which it does not spin on a machine with one CPU.
-                crossfire::detect_backoff_cfg();
+                DETECTED.call_once(crossfire::detect_backoff_cfg);
                 $ends(shape, $bound(shape, $open)?)
             }
 

@@ -32,6 +32,9 @@ impl<T: Item> Channel<T> for Mpmc {
     type Sender = Sender<T>;
     type Receiver = Receiver<T>;
 
+    cloned!(mpmc_ends);
+
+    #[inline(always)]
     fn open(shape: &Shape) -> Option<(Vec<Sender<T>>, Vec<Receiver<T>>)> {
         mpmc_ends(shape, shape.capacity.map_or_else(unbounded, bounded))
     }

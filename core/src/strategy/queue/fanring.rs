@@ -35,6 +35,7 @@ macro_rules! flavour {
             type Receiver = $module::Receiver<T>;
 
             /// Its capacity is each sender's, so the one that is asked for is split among them.
+            #[inline(always)]
             fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
                 let capacity = shape.capacity.filter(|&capacity| capacity > 0)?;
                 let (first, rx) = $module::try_channel(capacity.div_ceil(shape.senders)).ok()?;

@@ -32,6 +32,9 @@ impl<T: Item> Channel<T> for Flume {
     type Sender = Sender<T>;
     type Receiver = Receiver<T>;
 
+    cloned!(mpmc_ends);
+
+    #[inline(always)]
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
         mpmc_ends(shape, shape.capacity.map_or_else(unbounded, bounded))
     }

@@ -23,6 +23,7 @@ pub const ABOUT: About = About {
         bounded: "kanal::bounded(CAPACITY)",
         unbounded: Some("kanal::unbounded()"),
         for_tasks: Some(("kanal::bounded_async(CAPACITY)", Some("kanal::unbounded_async()"))),
+        asynchronous_beside_threads: Some(["tx.as_async().send(item).await", "rx.as_async().recv().await"]),
         polled: ["tx.try_send_option(&mut Some(item))", "rx.try_recv()"],
         ..Source::CHANNEL
     }),
@@ -46,6 +47,9 @@ impl<T: Item> Channel<T> for Kanal {
     type Sender = Sender<T>;
     type Receiver = Receiver<T>;
 
+    cloned!(mpmc_ends);
+
+    #[inline(always)]
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
         count_cpus_unpinned();
         mpmc_ends(shape, shape.capacity.map_or_else(unbounded, bounded))

@@ -38,6 +38,9 @@ impl<L: Lock, T: Item> Channel<T> for Locked<L> {
     type Sender = Arc<CachePadded<Shared<L, T>>>;
     type Receiver = Self::Sender;
 
+    cloned!(mpmc_ends);
+
+    #[inline(always)]
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
         let items = VecDeque::with_capacity(shape.capacity.unwrap_or(0));
         let capacity = shape.capacity.unwrap_or(usize::MAX);

@@ -1,5 +1,23 @@
 //! The built-in queues, a file each, written on the public traits.
 
+/// Writes `clone_sender` or `clone_receiver`, for those ends that `open` gives out by cloning.
+macro_rules! cloned {
+    (mpmc_ends) => {
+        cloned!(mpsc_ends);
+
+        fn clone_receiver(rx: &Self::Receiver) -> Option<Self::Receiver> {
+            Some(rx.clone())
+        }
+    };
+    (mpsc_ends) => {
+        #[inline]
+        fn clone_sender(tx: &Self::Sender) -> Option<Self::Sender> {
+            Some(tx.clone())
+        }
+    };
+    (spsc_ends) => {};
+}
+
 pub mod array;
 #[cfg(feature = "crates")]
 pub mod async_channel;

@@ -28,6 +28,7 @@ impl<T: Item> Channel<T> for Rtrb {
     type Sender = Producer<T>;
     type Receiver = Consumer<T>;
 
+    #[inline(always)]
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
         let (tx, rx) = RingBuffer::new(shape.capacity.filter(|&capacity| capacity > 0)?);
         (shape.senders == 1 && shape.receivers == 1).then(|| (vec![tx], vec![rx]))

@@ -28,6 +28,9 @@ impl<T: Item> Channel<T> for Seg {
     type Sender = Arc<SegQueue<T>>;
     type Receiver = Arc<SegQueue<T>>;
 
+    cloned!(mpmc_ends);
+
+    #[inline(always)]
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
         let queue = Arc::new(SegQueue::new());
         mpmc_ends(shape, (queue.clone(), queue)).filter(|_| shape.capacity != Some(0))

@@ -35,6 +35,9 @@ impl<T: Item> Channel<T> for Mpsc {
     type Sender = Sender<T>;
     type Receiver = Receiver<T>;
 
+    cloned!(mpsc_ends);
+
+    #[inline(always)]
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
         match shape.capacity.map(mpsc::sync_channel) {
             Some((tx, rx)) => mpsc_ends(shape, (Sender::Bounded(tx), rx)),

@@ -32,6 +32,9 @@ impl<T: Item> Channel<T> for ForThreads {
     type Sender = blocking::Sender<T>;
     type Receiver = blocking::Receiver<T>;
 
+    cloned!(mpsc_ends);
+
+    #[inline(always)]
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
         mpsc_ends(shape, blocking::channel(shape.capacity.filter(|&capacity| capacity > 0)?))
     }
@@ -78,6 +81,9 @@ impl<T: Item> Channel<T> for ForTasks {
     type Sender = mpsc::Sender<T>;
     type Receiver = mpsc::Receiver<T>;
 
+    cloned!(mpsc_ends);
+
+    #[inline(always)]
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
         mpsc_ends(shape, mpsc::channel(shape.capacity.filter(|&capacity| capacity > 0)?))
     }

@@ -36,6 +36,9 @@ impl<T: Item> Channel<T> for Bounded {
     type Sender = mpsc::Sender<T>;
     type Receiver = mpsc::Receiver<T>;
 
+    cloned!(mpsc_ends);
+
+    #[inline(always)]
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
         mpsc_ends(shape, mpsc::channel(shape.capacity.filter(|&capacity| capacity > 0)?))
     }
@@ -84,6 +87,9 @@ impl<T: Item> Channel<T> for Unbounded {
     type Sender = mpsc::UnboundedSender<T>;
     type Receiver = mpsc::UnboundedReceiver<T>;
 
+    cloned!(mpsc_ends);
+
+    #[inline(always)]
     fn open(shape: &Shape) -> Option<(Vec<Self::Sender>, Vec<Self::Receiver>)> {
         mpsc_ends(shape, mpsc::unbounded_channel()).filter(|_| shape.capacity.is_none())
     }

@@ -27,7 +27,7 @@ pub const WORKLOAD: Workload = Workload {
         taker: "receiver",
         unit: "round trip",
     },
-    axes: &[Axis::Capacity, Axis::Payload, Axis::Rate, Axis::Burst],
+    axes: &[Axis::Capacity, Axis::Payload, Axis::Rate, Axis::Burst, Axis::RuntimeThreads],
     defaults: Defaults { n: &[1], t: &[100], capacity: 1, strategies: STRATEGIES },
     main_metric: Metric::RoundTrip,
     second_metric: None,

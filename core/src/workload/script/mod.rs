@@ -28,6 +28,9 @@ pub trait Script: Send {
         0
     }
 
+    /// Takes note of an item that it offered in vain.
+    fn refused(&mut self, _token: u32) {}
+
     /// The batch that it is sending, if it sends in batches.
     fn outbox(&mut self) -> Option<&mut Outbox> {
         None
@@ -38,6 +41,7 @@ pub trait Script: Send {
 pub enum Step {
     /// Build the first item of the run that will be sent next, so that timing the send leaves that out.
     Prepare(Run),
+    /// Send in the way that the case says: waiting for room or dropping, on its own end or on clones.
     Send(Run),
     /// Wait for an item, and receive up to `most`.
     Recv {
@@ -83,6 +87,14 @@ impl<'a> Scripted<'a> {
         )
     }
 
+    fn offer(&mut self, mut run: Run, mut offer: impl FnMut(&mut Run) -> Option<u32>) {
+        while run.len > 0 {
+            if let Some(token) = offer(&mut run) {
+                self.script.refused(token);
+            }
+        }
+    }
+
     fn inbox(&self, case: &Case, meter: &Meter) -> Inbox<'a> {
         let mut inbox = Inbox::new(case.size().bytes(), meter.clock, self.counter);
         inbox.work_ns = self.script.work_in_runs_ns();
@@ -126,7 +138,21 @@ pub fn play<'a>(
     loop {
         match load.next(&mut inbox, gate, meter)? {
             Step::Prepare(run) => sender.as_mut().expect(HAS_THE_END).prepare(run),
-            Step::Send(run) => sender.as_mut().expect(HAS_THE_END).send(run)?,
+            Step::Send(run) if !case.clones() && !case.drops() => {
+                sender.as_mut().expect(HAS_THE_END).send(run)?
+            }
+            Step::Send(run) => {
+                let sender = sender.as_mut().expect(HAS_THE_END);
+                for part in run.parts(case.clones()) {
+                    case.clones().then(|| sender.swap_clone());
+                    if case.drops() {
+                        load.offer(part, |run| sender.offer(run))
+                    } else {
+                        sender.send(part)?
+                    }
+                    case.clones().then(|| sender.swap_clone());
+                }
+            }
             Step::Recv { .. } | Step::RecvTimed => receiver.as_mut().expect(HAS_THE_END).recv(&mut inbox)?,
             Step::TrySendMany => {
                 let (outbox, caller) = load.batch_to_send();

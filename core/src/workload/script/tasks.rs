@@ -1,6 +1,6 @@
 //! Takes a script's steps in a task on tokio.
 
-use std::{pin::Pin, time::Duration};
+use std::{any::Any, pin::Pin, sync::Arc, time::Duration};
 
 use super::{HAS_THE_END, Scripted, Step};
 use crate::{
@@ -26,9 +26,16 @@ pub trait TaskLanes: Send + Sync {
         gate: &'a Gate,
         meter: &'a mut Meter,
     ) -> Task<'a>;
+
+    /// Each lane's `Handles`, for the threads that share it with the tasks.
+    fn handles(&self) -> Vec<Arc<dyn Any + Send + Sync>>;
 }
 
 impl<C: Async<T>, T: Payload> TaskLanes for Vec<Awaited<C, T>> {
+    fn handles(&self) -> Vec<Arc<dyn Any + Send + Sync>> {
+        self.iter().map(|lane| lane.handles.clone() as _).collect()
+    }
+
     fn play<'a>(
         &'a self,
         mut load: Scripted<'a>,
@@ -47,7 +54,22 @@ impl<C: Async<T>, T: Payload> TaskLanes for Vec<Awaited<C, T>> {
                 loop {
                     match load.next(&mut inbox, gate, meter)? {
                         Step::Prepare(run) => sender.as_mut().expect(HAS_THE_END).prepare(run),
-                        Step::Send(run) => sender.as_mut().expect(HAS_THE_END).send(run).await?,
+                        Step::Send(run) => {
+                            let sender = sender.as_mut().expect(HAS_THE_END);
+                            for part in run.parts(case.clones()) {
+                                case.clones().then(|| sender.swap_clone());
+                                if case.drops() {
+                                    load.offer(part, |run| sender.offer(run))
+                                } else {
+                                    sender.send(part).await?
+                                }
+                                case.clones().then(|| sender.swap_clone());
+                            }
+                            // A flood that never awaits anything would keep its thread from the receivers.
+                            if case.drops() && case.rate.is_none() {
+                                tokio::task::yield_now().await;
+                            }
+                        }
                         Step::Recv { .. } | Step::RecvTimed => {
                             receiver.as_mut().expect(HAS_THE_END).recv(&mut inbox).await?
                         }

@@ -57,6 +57,7 @@ impl<'a> BatchSending<'a> {
 impl Script for BatchSending<'_> {
     fn next(&mut self, _: &Inbox, meter: &mut Meter) -> Result<Step, ThreadError> {
         if self.outbox.unsent().is_empty() {
+            self.sending.show_queued();
             if let Some(began_ns) = self.began_ns.take() {
                 meter.record_since(Metric::Send, began_ns);
             }

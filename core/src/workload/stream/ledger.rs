@@ -33,13 +33,23 @@ fn hash(token: u32) -> u64 {
     mixed ^ mixed >> 32
 }
 
-pub fn check_delivery(planned: u64, sent: Digest, received: Digest) -> Result<(), Violation> {
-    if sent.count != planned {
+/// What was received and what was dropped add up to what was offered, each once.
+pub fn check_delivery(
+    planned: u64,
+    offered: Digest,
+    received: Digest,
+    dropped: Digest,
+) -> Result<(), Violation> {
+    let (sent, mut accounted) = (planned.saturating_sub(dropped.count), received);
+    accounted.join(dropped);
+    if offered.count != planned {
         Err(Violation(format!("the channel closed to its senders before they had sent all {planned} items")))
-    } else if received.count != planned {
-        Err(Violation(format!("{planned} items were sent and {} received", received.count)))
-    } else if received != sent {
-        Err(Violation(format!("{planned} items were sent and as many received, but not the same ones")))
+    } else if accounted.count != planned {
+        Err(Violation(format!("{sent} items were sent and {} received", received.count)))
+    } else if accounted != offered {
+        Err(Violation(format!("{sent} items were sent and as many received, but not the same ones")))
+    } else if received.count == 0 {
+        Err(Violation(format!("the channel refused all {planned} items, though it was empty")))
     } else {
         Ok(())
     }
@@ -107,8 +117,20 @@ mod tests {
     }
 
     #[test]
+    fn an_item_is_received_or_dropped_and_never_both() {
+        let check = |received: &[u32], dropped: &[u32]| {
+            check_delivery(3, digest(&[1, 2, 3]), digest(received), digest(dropped))
+        };
+        assert_eq!(check(&[1, 3], &[2]), Ok(()));
+        assert!(check(&[1, 2], &[2]).unwrap_err().0.contains("not the same"));
+        assert!(check(&[1], &[2]).unwrap_err().0.contains("2 items were sent and 1 received"));
+        assert!(check(&[], &[1, 2, 3]).unwrap_err().0.contains("refused all"));
+    }
+
+    #[test]
     fn a_double_cannot_stand_in_for_a_loss() {
-        let check = |received: &[u32]| check_delivery(4, digest(&[1, 2, 3, 4]), digest(received));
+        let check =
+            |received: &[u32]| check_delivery(4, digest(&[1, 2, 3, 4]), digest(received), digest(&[]));
         assert_eq!(check(&[2, 1, 4, 3]), Ok(()));
         assert!(check(&[1, 2, 3]).unwrap_err().0.contains("3 received"));
         assert!(check(&[2, 2, 3, 3]).unwrap_err().0.contains("not the same"));

@@ -1,6 +1,7 @@
 //! A stream: some threads send items, and others receive them. The senders are the first threads.
 
 mod batches;
+mod depth;
 mod ledger;
 mod receiving;
 mod sending;
@@ -62,6 +63,9 @@ pub const WORKLOAD: Workload = Workload {
         Axis::Batch,
         Axis::Flush,
         Axis::SendWork,
+        Axis::WhenFull,
+        Axis::Ends,
+        Axis::RuntimeThreads,
     ],
     defaults: Defaults { n: &[1, 4], t: &[10_000], capacity: 1_024, strategies: STRATEGIES },
     main_metric: Metric::Queued,
@@ -120,6 +124,7 @@ struct Stream {
     /// carries no data.
     gathered_ns: Box<[CachePadded<AtomicU64>]>,
     stamps: Box<[Stamps]>,
+    depth: Option<depth::Depth>,
     record: Mutex<StreamRecord>,
 }
 
@@ -128,6 +133,7 @@ struct Stream {
 struct StreamRecord {
     sent: Digest,
     received: Digest,
+    dropped: Digest,
     /// Stretches of receiving that were watched, and those in which no sender moved.
     watched: u64,
     uncontended: u64,
@@ -153,6 +159,7 @@ impl Stream {
             received: (0..case.n).map(|_| Default::default()).collect(),
             gathered_ns: (0..case.n).filter(|_| watches_batches).map(|_| Default::default()).collect(),
             stamps: (0..senders).map(|_| Stamps::new(in_flight, senders * case.tables)).collect(),
+            depth: None,
             record: Mutex::default(),
         }
     }
@@ -171,7 +178,7 @@ impl Table for Stream {
         let (script, counter) = match thread.checked_sub(self.begun.len()) {
             None => {
                 let sending = Sending::new(self, thread, meter);
-                let script: Box<dyn Script> = if self.case.batch > 1 {
+                let script: Box<dyn Script> = if self.case.sends_batches() {
                     Box::new(BatchSending::new(sending))
                 } else {
                     Box::new(sending)
@@ -195,13 +202,22 @@ impl Table for Stream {
         self.received.iter().map(|counter| counter.read()).collect()
     }
 
+    fn watch_depth(&mut self) {
+        self.depth = Some(depth::Depth::new(self.begun.len()));
+    }
+
     fn playing(&self) -> Seed {
         self.seed
     }
 
     fn settle(&self, trial: &mut Trial) -> Result<(), Violation> {
-        let StreamRecord { sent, received, watched, uncontended, batches } = *unpoisoned(self.record.lock());
-        check_delivery(self.items, sent, received)?;
+        let StreamRecord { sent, received, dropped, watched, uncontended, batches } =
+            *unpoisoned(self.record.lock());
+        check_delivery(self.items, sent, received, dropped)?;
+        if self.case.drops() {
+            *trial.dropped.get_or_insert(0) += dropped.count;
+        }
+        trial.peak_len = trial.peak_len.max(self.depth.as_ref().map_or(0, depth::Depth::peak));
         if self.case.has_batches() {
             *trial.batches.get_or_insert(0) += batches;
         }
@@ -209,7 +225,7 @@ impl Table for Stream {
             // The mean over the tables so far, which all have as many items.
             let share = uncontended as f64 / watched as f64;
             let mean = trial.uncontended.get_or_insert(share);
-            *mean += (share - *mean) * self.items as f64 / (trial.moves + self.items) as f64;
+            *mean += (share - *mean) * received.count as f64 / (trial.moves + received.count) as f64;
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use super::{Stream, ledger::Digest, stamps::Stamp};
 use crate::{
+    clock::work_if_any,
     measure::{Meter, Metric, MoveCounter},
     strategy::lane::{Inbox, MARK, Run},
     sync::unpoisoned,
@@ -29,6 +30,7 @@ pub struct Sending<'a> {
     timing: Timing,
     /// Its items so far, up to the last that was timed.
     sent: Digest,
+    dropped: Digest,
     pub is_done: bool,
 }
 
@@ -58,6 +60,7 @@ impl<'a> Sending<'a> {
             next_timed: meter.sampler.gap(),
             timing: Timing::None,
             sent: Digest::default(),
+            dropped: Digest::default(),
             is_done: false,
         }
     }
@@ -94,11 +97,19 @@ impl<'a> Sending<'a> {
         (item, stamp.sent_ns)
     }
 
+    /// Call it between runs.
+    #[inline(always)]
+    pub fn show_queued(&self) {
+        if let Some(depth) = &self.stream.depth {
+            depth.observe(self.sender, self.begun - self.dropped.count, &self.stream.received);
+        }
+    }
+
     #[cold]
     fn send_timed(&mut self, meter: &Meter) -> Step {
         let (item, began_ns) = self.begin_timed(|| meter.clock.now());
         self.timing = Timing::Sent { began_ns };
-        Step::Send(item)
+        Step::Send(Run { work_ns: 0, ..item })
     }
 
     #[cold]
@@ -110,13 +121,27 @@ impl<'a> Sending<'a> {
 }
 
 impl Script for Sending<'_> {
+    fn refused(&mut self, token: u32) {
+        let tokens = self.stream.tokens;
+        self.dropped.add(token, tokens.step(), 1);
+        if token & MARK != 0 {
+            self.stream.stamps[self.sender].take(tokens.index(token));
+        }
+    }
+
     fn next(&mut self, _: &Inbox, meter: &mut Meter) -> Result<Step, ThreadError> {
+        self.show_queued();
         match self.timing {
             Timing::None => {}
             Timing::Prepared => return Ok(self.send_timed(meter)),
             Timing::Sent { began_ns } => self.record_send(began_ns, meter),
         }
         Ok(match self.bursts.due(self.begun, meter) {
+            // An item that is built ahead would be left behind in a lane that refuses it before the queue can.
+            Due::Now(_) if self.begun == self.next_timed && self.stream.case.drops() => {
+                work_if_any(self.work_ns);
+                self.send_timed(meter)
+            }
             Due::Now(_) if self.begun == self.next_timed => {
                 self.timing = Timing::Prepared;
                 Step::Prepare(self.timed_item())
@@ -138,7 +163,9 @@ impl Drop for Sending<'_> {
         // A sender that was cut short enters nothing, and so the ledger shows too few sent.
         if self.is_done {
             self.enter_untimed();
-            unpoisoned(self.stream.record.lock()).sent.join(self.sent);
+            let mut record = unpoisoned(self.stream.record.lock());
+            record.sent.join(self.sent);
+            record.dropped.join(self.dropped);
         }
     }
 }
