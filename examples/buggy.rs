@@ -9,6 +9,7 @@ mod quirks;
 use std::{
     collections::{BTreeMap, VecDeque},
     future::poll_fn,
+    mem::ManuallyDrop,
     sync::{
         Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError,
         mpsc::{RecvTimeoutError, TryRecvError},
@@ -28,6 +29,8 @@ fn has(bug: &str) -> bool {
 
 /// The bugs that wear a channel out strike at this send, which no short scenario reaches.
 const WORN_OUT_AT: usize = 10_000;
+/// Clones are numbered from here, beyond the ends that `open` gives.
+const FIRST_CLONE: usize = 1 << 20;
 
 /// The state is what the ends of one channel share, under its lock.
 struct State<T> {
@@ -39,6 +42,7 @@ struct State<T> {
     senders: usize,
     /// How many senders and receivers are left.
     ends: [usize; 2],
+    clones: usize,
     sends: usize,
     try_recvs: usize,
     /// By the side and number of the end that waits.
@@ -57,6 +61,24 @@ struct End<T: Item> {
     shared: Arc<(Mutex<State<T>>, Condvar)>,
     side: usize,
     number: usize,
+}
+
+/// A pending future's place among the wakers, which it gives up when it is dropped.
+struct Entry<'a, T: Item> {
+    end: &'a End<T>,
+    /// The address of its waker's data.
+    waker: Option<usize>,
+}
+
+impl<T: Item> Drop for Entry<'_, T> {
+    fn drop(&mut self) {
+        let is_ours = |key: &(usize, usize), waker: &mut Waker| match has("knows-futures-by-waker") {
+            true => Some(waker.data() as usize) == self.waker,
+            false => *key == (self.end.side, self.end.number) && self.waker.is_some(),
+        };
+        let removed: Vec<_> = self.end.lock().wakers.extract_if(.., is_ours).collect();
+        drop(removed);
+    }
 }
 
 /// A refusal says why an attempt failed, and hands back what was offered.
@@ -110,6 +132,11 @@ impl<T: Item> End<T> {
                 continue;
             }
             let left = limit.saturating_sub(began.elapsed());
+            if has("takes-an-unpark-for-a-timeout") && limit != FOR_EVER {
+                drop(state);
+                std::thread::park_timeout(left.min(Duration::from_millis(20)));
+                return attempt(&mut self.lock(), held);
+            }
             state = self.shared.1.wait_timeout(state, left).unwrap_or_else(PoisonError::into_inner).0;
         }
     }
@@ -120,22 +147,39 @@ impl<T: Item> End<T> {
         attempt: impl Fn(&mut State<T>, A) -> Result<R, Refusal<A>>,
     ) -> Option<R> {
         let mut held = Some(held);
-        let mut first_waker = None;
+        let (key, mut first_waker, mut is_robbed) = ((self.side, self.number), None, false);
+        let mut entry = Entry { end: self, waker: None };
         poll_fn(|context| {
+            // What a poll gives up is dropped after the lock, since it may own an end.
+            let (mut _replaced, mut _refused) = (None, None);
             let mut state = self.lock();
             lag("poll");
             state.is_waking = false;
-            state.wakers.remove(&(self.side, self.number));
+            let is_taken_for_ours = has("trusts-a-forgotten-entry") && entry.waker.is_none();
+            if !is_taken_for_ours {
+                _replaced = state.wakers.remove(&key).filter(|_| !has("drops-wakers-under-lock"));
+            }
             match attempt(&mut state, held.take().expect("it is not polled once it is ready")) {
                 Err(Refusal::Later(back)) => held = Some(back),
-                settled => return Poll::Ready(settled.ok()),
+                Err(Refusal::Closed(back)) => {
+                    _refused = Some(back);
+                    return Poll::Ready(None);
+                }
+                Ok(result) => return Poll::Ready(Some(result)),
             }
-            let first = first_waker.get_or_insert(context.waker().clone());
+            if has("grows-once-robbed") && entry.waker.is_some() && _replaced.is_none() {
+                is_robbed = true;
+            }
+            state.litter.extend(is_robbed.then_some([1; 64]));
             if has("storms") {
                 self.wake_all(&mut state);
             }
-            let waker = if has("keeps-first-waker") { first } else { context.waker() };
-            state.wakers.insert((self.side, self.number), waker.clone());
+            let waker = match has("keeps-first-waker") {
+                true => first_waker.get_or_insert(context.waker().clone()),
+                false => context.waker(),
+            };
+            entry.waker = Some(waker.data() as usize);
+            state.wakers.entry(key).or_insert(waker.clone());
             Poll::Pending
         })
         .await
@@ -211,12 +255,27 @@ impl<T: Item> End<T> {
     }
 }
 
+impl<T: Item> Clone for End<T> {
+    fn clone(&self) -> End<T> {
+        let counted_earlier = self.lock().ends[self.side];
+        let mut state = self.lock();
+        state.ends[self.side] =
+            1 + if has("counts-clones-racily") { counted_earlier } else { state.ends[self.side] };
+        state.clones += 1;
+        End { shared: self.shared.clone(), side: self.side, number: FIRST_CLONE + state.clones }
+    }
+}
+
 impl<T: Item> Drop for End<T> {
     fn drop(&mut self) {
         lag("drop");
         let mut state = self.lock();
-        state.ends[self.side] -= 1;
-        if state.ends == [0, 0] && (has("leaks") || has("leaks-at-a-wrap") && state.sends == 256) {
+        state.ends[self.side] = state.ends[self.side].saturating_sub(1);
+        if state.ends[1] == 0 && has("drops-items-under-lock") {
+            state.items.clear();
+        } else if self.number >= FIRST_CLONE && has("closes-with-a-clone") {
+            state.ends[self.side] = 0;
+        } else if state.ends == [0, 0] && (has("leaks") || has("leaks-at-a-wrap") && state.sends == 256) {
             std::mem::forget(std::mem::take(&mut state.items));
         } else if state.ends == [0, 0] && !state.items.is_empty() {
             retire(std::mem::take(&mut state.items));
@@ -251,6 +310,7 @@ impl<T: Item> Channel<T> for Buggy {
             withheld: 0,
             senders: shape.senders,
             ends: [shape.senders, shape.receivers],
+            clones: 0,
             sends: 0,
             try_recvs: 0,
             wakers: BTreeMap::new(),
@@ -297,6 +357,15 @@ impl<T: Item> Channel<T> for Buggy {
             Refusal::Later(()) if !(has("races") && rx.lock().ends[0] == 0) => TryRecvError::Empty,
             _ => TryRecvError::Disconnected,
         })
+    }
+
+    /// A clone would have no share of a capacity that is split.
+    fn clone_sender(tx: &End<T>) -> Option<End<T>> {
+        (!has("split")).then(|| tx.clone())
+    }
+
+    fn clone_receiver(rx: &End<T>) -> Option<End<T>> {
+        Some(rx.clone())
     }
 
     fn len(rx: &End<T>) -> Option<usize> {
@@ -376,9 +445,13 @@ impl<T: Item> Drop for CancelGuard<'_, T> {
 }
 
 impl<T: Item> Async<T> for Buggy {
-    async fn send_async(tx: &mut End<T>, item: T) -> bool {
+    fn send_async(tx: &mut End<T>, item: T) -> impl Future<Output = bool> + Send {
         let tx = &*tx;
-        tx.awaited(item, |state, item| tx.push(state, item)).await.is_some()
+        let copy = has("leaks-unpolled").then(|| ManuallyDrop::new(item.clone()));
+        async move {
+            drop(copy.map(ManuallyDrop::into_inner));
+            tx.awaited(item, |state, item| tx.push(state, item)).await.is_some()
+        }
     }
 
     async fn recv_async(rx: &mut End<T>) -> Option<T> {

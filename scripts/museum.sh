@@ -38,8 +38,8 @@ museum=$(cargo build --release --manifest-path "$home/adapters/Cargo.toml" --mes
 
 # Prints when the first finding of these kinds was made, `noted` for a note, or `no`.
 look() { # NAME KINDS OPTIONS...
-  { "$museum" audit "$1" --json "${@:3}" 2>/dev/null || (($? == 1)); } | tee "$home/$1.json" | jq -r --arg kinds "^($2)\$" '.queues[0]
-    | [(.faults[] | select(.kind | test($kinds)) | "\(.found_after_ns / 1e7 | round / 100)s"), (.notes[] | select(.kind | test($kinds)) | "noted")][0] // "no"'
+  { "$museum" audit "$1" --json "${@:3}" 2>/dev/null || (($? == 1)); } | tee "$home/$1.json" | jq -r --arg kinds "^($2)\$" --arg words "${words-}" '.queues[0]
+    | [(.faults[] | select((.kind | test($kinds)) and (.threads | tostring | test($words))) | "\(.found_after_ns / 1e7 | round / 100)s"), (.notes[] | select(.kind | test($kinds)) | "noted")][0] // "no"'
 }
 
 # Prints when the broken version was found out in each run. An audit that has shown the fault need not go on.
@@ -70,7 +70,7 @@ replays() { # NAME KINDS
 ulimit -c 0
 printf '| version and adapter | looked for | found after, in each run | beside two busy loops | replayed | in the fixed version |\n'
 printf '|---|---|---|---|---|---|\n'
-exhibits | grep -E "${ONLY:-.}" | while read -r crate broken fixed adapter kinds; do
+exhibits | grep -E "${ONLY:-.}" | while read -r crate broken fixed adapter kinds words; do
   name=$crate-$broken-$adapter accused=()
   busy=$(beside_busy_loops runs "$name" "$kinds" "$@")
   quiet=$(runs "$name" "$kinds" "$@")

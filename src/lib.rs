@@ -63,8 +63,8 @@ mod sweep;
 pub mod channel {
     pub use croupier_core::{
         adapter::{
-            Async, Batch, Blocking, Channel, Item, Shape, Timed, mpmc_ends, mpsc_ends, recv_timeout_error,
-            spsc_ends, try_recv_error,
+            Async, Batch, Blocking, Channel, Item, Shape, Timed, mpmc_ends, mpsc_ends, received,
+            recv_timeout_error, sent, spsc_ends, try_recv_error,
         },
         plugin::{About, Plugin, Source},
     };

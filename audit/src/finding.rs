@@ -67,6 +67,9 @@ kinds! {
         BurnsCpu => "a call that waits burns CPU",
         KeepsItems => "queued items are not dropped until the senders have gone too",
         LateDrops => "some items are dropped only after their channel has gone",
+        HogsTheRuntime => "a task that always finds it ready never yields",
+        BlocksInPoll => "a poll can sleep or spin, which holds up the runtime's other tasks",
+        WakesUnderLock => "a waker's wake or clone deadlocks if it calls the channel",
         OrderBySender => "order is kept only for each sender",
     }
 }
@@ -84,6 +87,9 @@ impl Note {
             Note::BurnsCpu => "a call that waited left the CPU idle",
             Note::KeepsItems => "the last receiver dropped the queued items",
             Note::LateDrops => "every item had been dropped once its channel had gone",
+            Note::HogsTheRuntime => "a task that always found it ready still yielded",
+            Note::BlocksInPoll => "no poll slept or spun for long",
+            Note::WakesUnderLock => "a waker's wake and clone could call the channel",
             Note::OrderBySender => "it kept one order over all senders",
         }
     }

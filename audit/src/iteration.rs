@@ -1,6 +1,8 @@
 //! An iteration is one pass through a scenario: a queue is opened, the clients make their calls, and they
 //! drop their ends. This module holds what those clients share.
 
+use croupier_core::adapter::ClonedEnd;
+use std::{mem::ManuallyDrop, thread::Thread};
 use std::{
     ops::Range,
     sync::{
@@ -75,6 +77,11 @@ pub struct SideCounts {
     pub holding: AtomicUsize,
     /// Those in a call that may wait for ever.
     pub waiting: AtomicUsize,
+    /// Those for which no clone has been made yet.
+    pub late: AtomicUsize,
+    /// The clones that they have yet to take, with `None` for one that was refused. Any that is left is never dropped,
+    /// since that would call the queue on the monitor's thread.
+    pub clones: Mutex<Vec<ManuallyDrop<Option<ClonedEnd>>>>,
 }
 
 /// A log holds one client's calls. It is locked because the monitor reads it when the client hangs.
@@ -83,6 +90,8 @@ pub struct CallLog {
     pub events: Mutex<Vec<CallEvent>>,
     /// How often the queue has returned to the client, which tells retries and polls from one call that never returns.
     pub returns: AtomicU64,
+    /// Set only where threads get stray unparks.
+    pub thread: Mutex<Option<Thread>>,
 }
 
 impl Iteration {
@@ -125,6 +134,7 @@ impl Iteration {
             let clients = self.scenario.clients_on(side).count();
             self.counts(side).at_work.store(clients, SeqCst);
             self.counts(side).holding.store(clients, SeqCst);
+            self.counts(side).late.store(self.scenario.late_clients(side), SeqCst);
         }
     }
 

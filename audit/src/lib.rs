@@ -8,7 +8,7 @@
 //! | `output`, `story/`, `invocation` | tell what was found, as text or JSON, and how to see it again |
 //! | `search/` | shares out the time, has workers do what is below (`jobs`), and shrinks the scenarios that fail |
 //! | `stepping/` | traces a worker, to test progress and to play every schedule of a small scenario |
-//! | `experiments/`, `long_stream` | make fixed series of calls, for the faults that need no race or very many items |
+//! | `experiments/`, `long_stream` | make series of calls, for the faults that need no race or very many items |
 //! | `play/`, `marks` | run a scenario's threads, watch them for a hang, and wait for late drops |
 //! | `judge/` | finds the faults and the notes in the record |
 //! | `event`, `iteration`, `interleaving` | hold what one pass through a scenario records |

@@ -73,7 +73,7 @@ fn text(result: &AuditResult, again: &Again) -> String {
         grouped(result.scenarios),
         counted(shapes(result), "combination"),
     );
-    let others = [(result.experiments, "fixed experiment"), (result.long_runs, "long run")];
+    let others = [(result.experiments, "experiment"), (result.long_runs, "long run")];
     let others = listed(
         others.into_iter().filter(|&(count, _)| count > 0).map(|(count, noun)| counted(count, noun)),
         2,

@@ -13,21 +13,9 @@ use std::{
 
 use croupier::{Harness, channel::*};
 
-fn failure(is_closed: bool) -> TryRecvError {
-    if is_closed { TryRecvError::Disconnected } else { TryRecvError::Empty }
-}
-
-fn many<S: Clone, R: Clone>(shape: &Shape, (tx, rx): (S, R)) -> Option<(Vec<S>, Vec<R>)> {
-    Some((vec![tx; shape.senders], vec![rx; shape.receivers]))
-}
-
-fn one_receiver<S: Clone, R>(shape: &Shape, (tx, rx): (S, R)) -> Option<(Vec<S>, Vec<R>)> {
-    (shape.receivers == 1).then(|| (vec![tx; shape.senders], vec![rx]))
-}
-
 fn shared<Q>(shape: &Shape, queue: Q) -> Option<(Vec<Arc<Q>>, Vec<Arc<Q>>)> {
     let queue = Arc::new(queue);
-    many(shape, (queue.clone(), queue))
+    mpmc_ends(shape, (queue.clone(), queue))
 }
 
 fn room(shape: &Shape) -> Option<usize> {
@@ -83,31 +71,77 @@ macro_rules! blocking {
 macro_rules! crossfire {
     ($c:ident) => {{
         use $c::{MTx, Rx, mpsc::{Array, bounded_blocking}};
-        channel!(MTx<Array<T>>, Rx<Array<T>>, |shape| one_receiver(shape, bounded_blocking(room(shape)?)),
+        channel!(MTx<Array<T>>, Rx<Array<T>>, |shape| mpsc_ends(shape, bounded_blocking(room(shape)?)),
             |tx, item| tx.try_send(item).map_err(|error| error.into_inner()),
-            |rx| rx.try_recv().map_err(|error| failure(error.is_disconnected())), |rx| rx.len());
+            |rx| rx.try_recv().map_err(|error| try_recv_error(error.is_disconnected())), |rx| rx.len());
         blocking!(.ok());
         |name| Plugin::<Adapter>::new(name).blocking()
     }};
 }
 
-macro_rules! flume {
-    ($c:ident, $ends:ident) => {{
-        channel!($c::Sender<T>, $c::Receiver<T>, |shape| $ends(shape, shape.capacity.map_or_else($c::unbounded, $c::bounded)),
+macro_rules! crossfire_async {
+    ($c:ident) => {{
+        use $c::{
+            AsyncRx, MAsyncTx,
+            mpsc::{Array, bounded_async},
+        };
+        channel!(
+            MAsyncTx<Array<T>>,
+            AsyncRx<Array<T>>,
+            |shape| mpsc_ends(shape, bounded_async(room(shape)?)),
             |tx, item| tx.try_send(item).map_err(|error| error.into_inner()),
-            |rx| rx.try_recv().map_err(|error| failure(error == $c::TryRecvError::Disconnected)), |rx| rx.len());
+            |rx| rx.try_recv().map_err(|error| try_recv_error(error.is_disconnected()))
+        );
+        asynchronous!(send, recv);
+        |name| Plugin::<Adapter>::new(name).asynchronous()
+    }};
+}
+
+macro_rules! fibre {
+    ($c:ident, $tx:ident, $rx:ident, $open:expr) => {
+        channel!($c::mpmc::$tx<T>, $c::mpmc::$rx<T>, $open,
+            |tx, item| tx.try_send(item).map_err(|error| error.into_inner()),
+            |rx| rx.try_recv().map_err(|error| try_recv_error(error == $c::TryRecvError::Disconnected)));
+    };
+    ($c:ident, asynchronous) => {{
+        // Its send futures have bugs of their own, and with no bound those never wait.
+        fibre!($c, AsyncSender, AsyncReceiver, |shape| mpmc_ends(shape, $c::mpmc::unbounded_async()).filter(|_| shape.capacity.is_none()));
+        asynchronous!(send, recv);
+        |name| Plugin::<Adapter>::new(name).asynchronous()
+    }};
+    ($c:ident, timed) => {{
+        fibre!($c, Sender, Receiver, |shape| mpmc_ends(shape, $c::mpmc::bounded(room(shape)?)));
+        blocking!(.ok());
+
+        impl<T: Item> Timed<T> for Adapter {
+            fn recv_timeout(rx: &mut Self::Receiver, limit: Duration) -> Result<T, RecvTimeoutError> {
+                rx.recv_timeout(limit).map_err(|error| recv_timeout_error(error == $c::RecvErrorTimeout::Disconnected))
+            }
+        }
+        |name| Plugin::<Adapter>::new(name).blocking().timed()
+    }};
+}
+
+macro_rules! flume {
+    ($c:ident, $ends:ident) => {
+        flume!($c, $ends, blocking asynchronous)
+    };
+    ($c:ident, $ends:ident, $($calls:ident)*) => {{
+        channel!($c::Sender<T>, $c::Receiver<T>, |shape| $ends(shape, shape.capacity.map_or_else($c::unbounded, $c::bounded)),
+            |tx, item| tx.try_send(item).map_err(|($c::TrySendError::Full(item) | $c::TrySendError::Disconnected(item))| item),
+            |rx| rx.try_recv().map_err(|error| try_recv_error(error == $c::TryRecvError::Disconnected)));
         blocking!(.ok());
         asynchronous!(send_async, recv_async);
-        |name| Plugin::<Adapter>::new(name).blocking().asynchronous()
+        |name| Plugin::<Adapter>::new(name)$(.$calls())*
     }};
 }
 
 /// Its `try_send` keeps an item that it refuses, so it is given a copy.
 macro_rules! kanal {
     ($c:ident $(, $calls:item, $kind:ident)?) => {{
-        channel!($c::Sender<T>, $c::Receiver<T>, |shape| many(shape, shape.capacity.map_or_else($c::unbounded, $c::bounded)),
+        channel!($c::Sender<T>, $c::Receiver<T>, |shape| mpmc_ends(shape, shape.capacity.map_or_else($c::unbounded, $c::bounded)),
             |tx, item| if matches!(tx.try_send(item.clone()), Ok(true)) { Ok(()) } else { Err(item) },
-            |rx| rx.try_recv().map_err(|_| failure(true))?.ok_or(failure(false)));
+            |rx| rx.try_recv().map_err(|_| try_recv_error(true))?.ok_or(try_recv_error(false)));
         blocking!(.ok());
         $($calls)?
         |name| Plugin::<Adapter>::new(name).blocking()$(.$kind())?
@@ -117,16 +151,16 @@ macro_rules! kanal {
 macro_rules! unbounded_queue {
     ($queue:ty, $pop:expr $(, $len:expr)?) => {{
         channel!(Arc<$queue>, Arc<$queue>, |shape| shared(shape, <$queue>::new()).filter(|_| shape.capacity.is_none()),
-            |tx, item| Ok(tx.push(item)), |rx| ($pop as fn(&$queue) -> Option<T>)(rx).ok_or(failure(false)) $(, $len)?);
+            |tx, item| Ok(tx.push(item)), |rx| ($pop as fn(&$queue) -> Option<T>)(rx).ok_or(try_recv_error(false)) $(, $len)?);
         Plugin::<Adapter>::new
     }};
 }
 
 macro_rules! crossbeam_channel {
     ($c:ident) => {{
-        channel!($c::Sender<T>, $c::Receiver<T>, |shape| many(shape, $c::unbounded()).filter(|_| shape.capacity.is_none()),
+        channel!($c::Sender<T>, $c::Receiver<T>, |shape| mpmc_ends(shape, $c::unbounded()).filter(|_| shape.capacity.is_none()),
             |tx, item| tx.try_send(item).map_err(|error| error.into_inner()),
-            |rx| rx.try_recv().map_err(|error| failure(error.is_disconnected())), |rx| rx.len());
+            |rx| rx.try_recv().map_err(|error| try_recv_error(error.is_disconnected())), |rx| rx.len());
         blocking!(.ok());
         |name| Plugin::<Adapter>::new(name).blocking()
     }};
@@ -135,12 +169,12 @@ macro_rules! crossbeam_channel {
 macro_rules! asynchronous {
     ($send:ident, $recv:ident) => {
         impl<T: Item> Async<T> for Adapter {
-            async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
-                tx.$send(item).await.is_ok()
+            fn send_async(tx: &mut Self::Sender, item: T) -> impl Future<Output = bool> + Send {
+                sent(tx.$send(item))
             }
 
-            async fn recv_async(rx: &mut Self::Receiver) -> Option<T> {
-                rx.$recv().await.ok()
+            fn recv_async(rx: &mut Self::Receiver) -> impl Future<Output = Option<T>> + Send {
+                received(rx.$recv())
             }
         }
     };
@@ -151,9 +185,9 @@ macro_rules! async_channel {
         channel!(
             $c::Sender<T>,
             $c::Receiver<T>,
-            |shape| many(shape, $c::bounded(room(shape)?)),
+            |shape| mpmc_ends(shape, $c::bounded(room(shape)?)),
             |tx, item| tx.try_send(item).map_err(|error| error.into_inner()),
-            |rx| rx.try_recv().map_err(|error| failure(error.is_closed())),
+            |rx| rx.try_recv().map_err(|error| try_recv_error(error.is_closed())),
             |rx| rx.len()
         );
         asynchronous!(send, recv);
@@ -164,9 +198,9 @@ macro_rules! async_channel {
 /// For the crates that copy the calls of std's channel.
 macro_rules! timed {
     ($c:ident) => {{
-        channel!($c::Sender<T>, $c::Receiver<T>, |shape| many(shape, $c::bounded(room(shape)?)),
+        channel!($c::Sender<T>, $c::Receiver<T>, |shape| mpmc_ends(shape, $c::bounded(room(shape)?)),
             |tx, item| tx.try_send(item).map_err(|($c::TrySendError::Full(item) | $c::TrySendError::Disconnected(item))| item),
-            |rx| rx.try_recv().map_err(|error| failure(matches!(error, $c::TryRecvError::Disconnected))));
+            |rx| rx.try_recv().map_err(|error| try_recv_error(matches!(error, $c::TryRecvError::Disconnected))));
         blocking!(.ok());
 
         impl<T: Item> Timed<T> for Adapter {
@@ -195,7 +229,7 @@ macro_rules! rtrb {
                 Some((vec![tx], vec![rx]))
             },
             |tx, item| tx.push(item).map_err(|$c::PushError::Full(item)| item),
-            |rx| rx.pop().map_err(|_| failure(false))
+            |rx| rx.pop().map_err(|_| try_recv_error(false))
         );
 
         /// Copies a chunk out, and has the crate drop the originals.
@@ -223,7 +257,7 @@ macro_rules! heapless_spsc {
             |shape| shared(shape, Mutex::new($c::spsc::Queue::u8()))
                 .filter(|_| is_one_to_one(shape) && shape.capacity == Some(4)),
             |tx, item| tx.lock().unwrap_or_else(PoisonError::into_inner).enqueue(item),
-            |rx| rx.lock().unwrap_or_else(PoisonError::into_inner).dequeue().ok_or(failure(false))
+            |rx| rx.lock().unwrap_or_else(PoisonError::into_inner).dequeue().ok_or(try_recv_error(false))
         );
         Plugin::<Adapter>::new
     }};
@@ -235,9 +269,9 @@ macro_rules! thingbuf {
         channel!(
             blocking::Sender<T>,
             blocking::Receiver<T>,
-            |shape| one_receiver(shape, blocking::channel(room(shape)?)),
+            |shape| mpsc_ends(shape, blocking::channel(room(shape)?)),
             |tx, item| tx.try_send(item).map_err(|error| error.into_inner()),
-            |rx| rx.try_recv().map_err(|error| failure(error == errors::TryRecvError::Closed))
+            |rx| rx.try_recv().map_err(|error| try_recv_error(error == errors::TryRecvError::Closed))
         );
         blocking!();
         |name| Plugin::<Adapter>::new(name).blocking()
@@ -252,7 +286,7 @@ macro_rules! heapless {
             Arc<Queue<T>>,
             |shape| shared(shape, Queue::new()).filter(|_| room(shape).is_some_and(|room| room <= $slots)),
             |tx, item| tx.enqueue(item),
-            |rx| rx.dequeue().ok_or(failure(false))
+            |rx| rx.dequeue().ok_or(try_recv_error(false))
         );
         Plugin::<Adapter>::new
     }};
@@ -269,10 +303,20 @@ fn main() -> std::process::ExitCode {
         "crossfire-3.1.19-mpsc" => crossfire!(crossfire_3_1_19),
         "crossfire-3.1.20-mpsc" => crossfire!(crossfire_3_1_20),
         // Every version reorders between two receivers, which would be taken for this bug.
-        "flume-0.10.10-async" => flume!(flume_0_10_10, one_receiver),
-        "flume-0.10.11-async" => flume!(flume_0_10_11, one_receiver),
-        "flume-0.10.14-async" => flume!(flume_0_10_14, many),
-        "flume-0.11.0-async" => flume!(flume_0_11_0, many),
+        "flume-0.10.10-async" => flume!(flume_0_10_10, mpsc_ends),
+        "flume-0.10.11-async" => flume!(flume_0_10_11, mpsc_ends),
+        "flume-0.10.14-async" => flume!(flume_0_10_14, mpmc_ends),
+        "flume-0.11.0-async" => flume!(flume_0_11_0, mpmc_ends),
+        // A blocked receiver beside a future hangs in every version.
+        "flume-0.9.2-async" => flume!(flume_0_9_2, mpmc_ends, asynchronous),
+        "flume-0.10.0-async" => flume!(flume_0_10_0, mpmc_ends, asynchronous),
+        "flume-0.12.0-async" => flume!(flume_0_12_0, mpmc_ends),
+        "crossfire-3.1.21-async" => crossfire_async!(crossfire_3_1_21),
+        "crossfire-3.1.22-async" => crossfire_async!(crossfire_3_1_22),
+        "fibre-0.5.3-async" => fibre!(fibre_0_5_3, asynchronous),
+        "fibre-0.5.4-async" => fibre!(fibre_0_5_4, asynchronous),
+        "fibre-0.5.3-timed" => fibre!(fibre_0_5_3, timed),
+        "fibre-0.5.4-timed" => fibre!(fibre_0_5_4, timed),
         "kanal-0.1.0-pre1-blocking" => kanal!(kanal_0_1_0_pre1),
         "kanal-0.1.0-pre2-blocking" => kanal!(kanal_0_1_0_pre2),
         "kanal-0.1.1-timed" => kanal!(kanal_0_1_1,
@@ -309,7 +353,7 @@ fn main() -> std::process::ExitCode {
         "thingbuf-0.1.6-queue" => {
             use thingbuf_0_1_6::ThingBuf;
             channel!(Arc<ThingBuf<T>>, Arc<ThingBuf<T>>, |shape| shared(shape, ThingBuf::new(room(shape)?)),
-                |tx, item| tx.push(item).map_err(|error| error.into_inner()), |rx| rx.pop().ok_or(failure(false)));
+                |tx, item| tx.push(item).map_err(|error| error.into_inner()), |rx| rx.pop().ok_or(try_recv_error(false)));
             Plugin::<Adapter>::new
         },
         "heapless-0.8.0-256" => heapless!(heapless_0_8_0::MpMcQueue, 256),

@@ -30,8 +30,25 @@ pub struct KnownFault {
     pub effect: &'static str,
 }
 
+const DROPS_A_WAKER_UNDER_ITS_LOCK: &str =
+    "a poll with a new waker deadlocks if the old one owned the last receiver";
+
 /// Each was also shown by a program that does not use croupier.
 pub const KNOWN_FAULTS: &[KnownFault] = &[
+    KnownFault {
+        package: "async-channel",
+        version: "2.5.0",
+        calls: CallKind::Async,
+        kinds: &["never-returns"],
+        effect: DROPS_A_WAKER_UNDER_ITS_LOCK,
+    },
+    KnownFault {
+        package: "crossfire",
+        version: "3.1.22",
+        calls: CallKind::Async,
+        kinds: &["grows"],
+        effect: "a send that waits behind another takes more memory at each poll with a new waker",
+    },
     KnownFault {
         package: "crossfire",
         version: "3.1.22",
@@ -45,6 +62,20 @@ pub const KNOWN_FAULTS: &[KnownFault] = &[
         calls: CallKind::Async,
         kinds: &["reordered", "never-woken", "hangs-after-close"],
         effect: "beside a pending recv_async, another receiver can get items out of order, or never wake",
+    },
+    KnownFault {
+        package: "flume",
+        version: "0.12.0",
+        calls: CallKind::Async,
+        kinds: &["grows"],
+        effect: "a receive whose item another receiver took uses more memory at each later poll",
+    },
+    KnownFault {
+        package: "flume",
+        version: "0.12.0",
+        calls: CallKind::Async,
+        kinds: &["never-returns"],
+        effect: DROPS_A_WAKER_UNDER_ITS_LOCK,
     },
     KnownFault {
         package: "kanal",
@@ -80,6 +111,13 @@ pub const KNOWN_FAULTS: &[KnownFault] = &[
         calls: CallKind::Async,
         kinds: &["never-woken"],
         effect: "a send that is cancelled after its wake-up leaves the next sender asleep",
+    },
+    KnownFault {
+        package: "thingbuf",
+        version: "0.1.6",
+        calls: CallKind::Async,
+        kinds: &["never-returns"],
+        effect: DROPS_A_WAKER_UNDER_ITS_LOCK,
     },
 ];
 

@@ -49,7 +49,8 @@ fn queued_bytes(plan: &Plan, case: &Case) -> f64 {
 pub fn most_games_in_memory(case: &Case) -> u64 {
     let room = os::memory_limit().map_or(u64::MAX, |limit| limit.bytes / 4).min(1 << 29);
     let bytes_a_game = bytes_for(case, 2.0) - bytes_for(case, 1.0);
-    if case.capacity == Some(None) { (room as f64 / bytes_a_game) as u64 } else { u64::MAX }
+    let fits_when_full = bytes_for(case, f64::INFINITY) <= room as f64;
+    if fits_when_full { u64::MAX } else { (room as f64 / bytes_a_game) as u64 }
 }
 
 /// The most memory that the queues take if each table plays this many games.

@@ -6,7 +6,7 @@ use croupier_core::{
 };
 
 use super::{
-    cell_spec,
+    cell_spec, forecast,
     schedule::{Progress, Schedule, SweepEnd, next_size, trial_plan},
 };
 use crate::report::{Cell, Label, Report, Status};
@@ -58,5 +58,5 @@ fn games_to_fill(cell: &Cell) -> u64 {
     let Some((capacity, speed)) = cell.case.capacity.flatten().zip(cell.speed()) else { return 0 };
     let may_fill = cell.case.rate.is_none() || cell.labels.contains(&Label::Saturated);
     let items = if may_fill { (2.0 * capacity as f64).min(MOST_SECONDS * speed) } else { 0.0 };
-    (items / cell.case.t as f64).ceil() as u64
+    ((items / cell.case.t as f64).ceil() as u64).min(forecast::most_games_in_memory(&cell.case))
 }

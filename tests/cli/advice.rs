@@ -47,7 +47,7 @@ fn faults(queue: &str, options: &str) -> Vec<Value> {
 }
 
 fn makes(fault: &Value, calls: CallKind) -> bool {
-    fault["threads"].to_string().contains(if calls == CallKind::Timed { "_timeout(" } else { "_async(" })
+    fault["threads"].to_string().contains(if calls == CallKind::Timed { "_timeout(" } else { "_async" })
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn each_fault_of_a_batch_call_is_named_and_fails_only_a_sweep_that_would_make_it
         [("batch-wakes-no-sender", "try_recv_many"), ("batch-wakes-no-receiver", "try_send_many")]
     {
         let fault = finds_fault(bug, "never-woken", EXPERIMENTS);
-        assert!(fault.to_string().contains(&format!("{call}(2) -> 2")), "{fault}");
+        assert!(fault.to_string().contains(&format!("{call}(")), "{fault}");
     }
     let sweep = "sweep --game stream --senders 1 -n 1 --capacity 6 --batch 1,4 -t 300 --trials 1 --games 1 --strategy buggy/recv -o -";
     let output = Command::new(example("buggy")).env("BUG", "batch-backwards").args(sweep.split(' ')).output();
@@ -151,18 +151,51 @@ fn each_fault_that_needs_no_race_is_found_by_an_experiment() {
 }
 
 #[test]
+fn each_fault_of_futures_wakers_and_callbacks_is_found_by_an_experiment() {
+    let mut bugs = vec![
+        ("knows-futures-by-waker", "never-woken", "the waker that the ends share"),
+        ("trusts-a-forgotten-entry", "never-woken", "mem::forget"),
+        ("leaks-unpolled", "leaked", "send_async makes a future"),
+        ("drops-wakers-under-lock", "never-returns", "a task's last waker"),
+        ("drops-items-under-lock", "never-returns", "an item's drop"),
+        ("takes-an-unpark-for-a-timeout", "early-timeout", "timeout("),
+    ];
+    bugs.extend(cfg!(target_os = "linux").then_some(("grows-once-robbed", "grows", "2: try_")));
+    thread::scope(|scope| {
+        for (bug, kind, words) in bugs {
+            scope.spawn(move || {
+                let fault = finds_fault(bug, kind, EXPERIMENTS);
+                assert!(fault.to_string().contains(words), "{bug}: {fault}");
+            });
+        }
+    });
+}
+
+#[test]
+fn a_fault_of_clones_is_found_on_real_threads() {
+    let fault = finds_fault("closes-with-a-clone", "closed-early", FAULT_SEARCH);
+    assert!(fault["threads"].to_string().contains("clones its end"), "{fault}");
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn the_experiments_note_what_a_channel_has_and_nothing_else() {
     let notes = |ran: Ran| {
         let result = ran.exits(0).json();
         let has = |kind: &&str| items(&result["queues"][0]["notes"]).iter().any(|note| note["kind"] == *kind);
-        ["burns-cpu", "keeps-items"].into_iter().filter(has).collect::<Vec<_>>()
+        let kinds = ["burns-cpu", "keeps-items", "hogs-the-runtime", "blocks-in-poll", "wakes-under-lock"];
+        kinds.into_iter().filter(has).collect::<Vec<_>>()
     };
+    let options = format!("--json {EXPERIMENTS}");
     assert_eq!(
-        notes(audit("spins-when-timed", &format!("--json {EXPERIMENTS}"))),
-        ["burns-cpu", "keeps-items"]
+        notes(audit("spins-when-timed", &options)),
+        ["burns-cpu", "keeps-items", "hogs-the-runtime", "wakes-under-lock"]
     );
-    assert_eq!(notes(run(&format!("audit std --json {EXPERIMENTS}"))), [""; 0]);
+    let slow = buggy("", "poll:50us", &format!("audit {options} --until blocks-in-poll")).output().unwrap();
+    assert!(notes(slow.into()).contains(&"blocks-in-poll"));
+    for queue in ["std", "croupier"] {
+        assert_eq!(notes(run(&format!("audit {queue} {options}"))), [""; 0], "{queue}");
+    }
 }
 
 #[test]

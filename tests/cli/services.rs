@@ -61,7 +61,7 @@ fn threads_tasks_and_each_mixed_kind_get_advice_of_their_own() {
     }
     let report = sandbox.json("a.json");
     let played = items(&report["cells"]).iter().filter(|cell| cell["trials"][1]["moves"] == 500);
-    assert_eq!(played.count(), 12);
+    assert_eq!(played.count(), 16);
 }
 
 #[cfg(target_os = "linux")]
@@ -93,7 +93,7 @@ fn a_bad_value_is_refused_with_its_reason() {
         ("--game oneshot -n 2", "oneshot has one thread"),
         ("--game oneshot --rate 1k", "--rate"),
         ("--game oneshot --capacity 0", "a thread sends to itself"),
-        ("--game stream --when-full drop --capacity 16M --payload heap:1MiB", "memory"),
+        ("--game stream --when-full drop --capacity 16M --payload heap:1MiB -t 16M --dry-run", "memory"),
     ] {
         run(&format!("sweep {options}")).exits(2).says(reason);
     }

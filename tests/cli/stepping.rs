@@ -57,6 +57,13 @@ fn a_race_gets_a_schedule_that_replays_it_in_its_own_build_alone() {
 
 #[test]
 #[ignore = "slow; CI runs it"]
+fn a_clone_that_races_a_drop_is_found_by_stepping() {
+    let fault = finds_fault("counts-clones-racily", "hangs-after-close", SCHEDULES);
+    assert!(fault["interleaving"].to_string().contains("clones its end"), "{fault}");
+}
+
+#[test]
+#[ignore = "slow; CI runs it"]
 fn a_hang_is_proved_without_waiting_for_it() {
     // Real threads would wait 5 s, and give no schedule.
     assert!(finds_fault("closes-silently", "hangs-after-close", SCHEDULES)["replay"].is_string());

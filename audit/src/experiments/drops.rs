@@ -1,11 +1,12 @@
 //! Experiments with the drops of queued items.
 
 use std::{
+    cell::Cell,
     collections::VecDeque,
-    panic::{AssertUnwindSafe, catch_unwind},
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
 };
 
-use croupier_core::adapter::{in_queue, queue_panicked};
+use croupier_core::adapter::{ITEM_DROP_HOOK, in_queue, queue_panicked};
 
 use super::lab::{Lab, OpenChannel};
 use crate::finding::{Fault, Note};
@@ -39,6 +40,13 @@ pub fn kept_items(lab: &Lab) -> Result<(), Fault> {
 
 /// After the panic a queue may leak, refuse or panic again. It may only not drop an item twice.
 pub fn panicking(lab: &Lab) -> Result<(), Fault> {
+    thread_local!(static DROPS_UNTIL_A_PANIC: Cell<u32> = const { Cell::new(0) });
+    ITEM_DROP_HOOK.set(|| {
+        if DROPS_UNTIL_A_PANIC.replace(DROPS_UNTIL_A_PANIC.get().saturating_sub(1)) == 1 {
+            // This form of panic prints nothing.
+            resume_unwind(Box::new("an item's drop"));
+        }
+    });
     let queue = &lab.queue;
     let mut uses: Vec<(&str, Use)> = vec![
         ("the receiver drops its end", Box::new(|ends| ends.receivers.clear())),
@@ -67,12 +75,12 @@ pub fn panicking(lab: &Lab) -> Result<(), Fault> {
             lab.say(format!("from here on, drop number {nth} of an item panics, and each panic is caught"));
             lab.say(*name);
             lab.say("the ends that are left are dropped");
-            lab.tracker.panic_at_drop(nth);
+            DROPS_UNTIL_A_PANIC.set(nth);
             let _ = catch_unwind(AssertUnwindSafe(|| call(&mut channel)));
             while let Some(end) = channel.senders.pop().or_else(|| channel.receivers.pop()) {
                 let _ = catch_unwind(AssertUnwindSafe(|| drop(end)));
             }
-            lab.tracker.panic_at_drop(0);
+            DROPS_UNTIL_A_PANIC.set(0);
             // Those panics are not to be blamed on the queue later.
             queue_panicked();
             lab.check_drops()?;

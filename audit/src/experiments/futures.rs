@@ -1,204 +1,199 @@
-//! Experiments with several futures that are pending on one side of a channel, polled by hand.
+//! Takes the futures of one side through random walks: they are made, polled, dropped and forgotten, with wakers of
+//! their own or one that they share. Wherever a walk ends, each future that can go on must have been woken, and every
+//! item must go with the channel.
 
 use std::{
-    collections::VecDeque,
-    sync::{Arc, atomic::Ordering::SeqCst},
-    task::{Context, Waker},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-use croupier_core::adapter::{End, Pending, in_queue};
+use croupier_core::{
+    adapter::Layout,
+    spec::{Dice, Seed},
+    threads::catch_panic,
+};
 
-use super::lab::Lab;
+use super::{
+    lab::Lab,
+    waiters::{Action, Task, Waiters},
+};
 use crate::{
-    finding::{Fault, FaultKind},
-    play::WakeFlag,
+    finding::{Fault, FaultKind, Note},
+    play::wait_for_drops,
     scenario::Side,
 };
 
-/// Futures that are polled this often, with nothing else happening, will never come to rest.
-const MOST_POLLS: usize = 20_000;
+/// So many walks are taken. Beyond the fewest they get only this share of the experiment's time.
+const WALKS: u64 = 3_000;
+const FEWEST_WALKS: u64 = 600;
+/// In the first walks all the futures share one waker, as the commonest programs' do.
+const WALKS_OF_ONE_TASK: u64 = 200;
+const SHARE_OF_TIME: u32 = 100;
+const LONGEST_WALK: usize = 7;
 /// A channel may leave a wake-up to a thread of its own.
 const LONGEST_WAKING: Duration = Duration::from_millis(20);
+pub const WAIT_FOR_A_DROP: Duration = Duration::from_secs(1);
 
-/// What is done with the futures that the channel wakes.
+#[derive(Clone)]
+struct Walk {
+    side: Side,
+    actions: Vec<Action>,
+    ending: Ending,
+}
+
 #[derive(Clone, Copy, PartialEq)]
-enum Fate {
-    /// There is enough for one, and each is polled whenever it is woken.
-    Polled,
-    /// There is enough for one, and each is dropped as soon as it is woken.
-    Dropped,
-    /// There is enough for all, and none is polled, as when its task is busy with something else.
-    Kept,
-    /// Likewise, and one batch call makes the room or sends the items for all.
-    KeptThroughABatch,
-    /// As `Kept`, and the first has been given to `mem::forget`.
-    Forgotten,
+enum Ending {
+    /// There is enough for one more, and the tasks that are woken run.
+    ServeOne,
+    /// There is enough for all, and no task runs, as when each is busy with something else.
+    ServeAll,
+    /// Likewise, and one batch call sends the items or makes the room.
+    ServeABatch,
+    Close,
 }
 
-/// One client's future.
-struct Waiter<'a> {
-    name: String,
-    future: Pending<'a, ()>,
-    flag: Arc<WakeFlag>,
-}
-
-impl Waiter<'_> {
-    /// Returns whether it is ready.
-    fn poll(&mut self) -> bool {
-        self.flag.0.store(false, SeqCst);
-        let waker = Waker::from(self.flag.clone());
-        in_queue!(self.future.as_mut().poll(&mut Context::from_waker(&waker))).is_ready()
-    }
-
-    fn is_woken(&self) -> bool {
-        self.flag.0.load(SeqCst)
-    }
-}
-
-pub fn run(lab: &Lab, side: Side) -> Result<(), Fault> {
-    let with_batches = lab.queue.batches.map(|_| Fate::KeptThroughABatch);
-    for fate in [Fate::Polled, Fate::Kept, Fate::Forgotten, Fate::Dropped].into_iter().chain(with_batches) {
-        let Some(mut channel) = lab.open() else { break };
-        if side == Side::Sending && !lab.fill(&mut channel.senders) {
-            break;
+pub fn run(lab: &Lab, side: Side, seed: Seed, time: Duration) -> Result<(), Fault> {
+    let began = Instant::now();
+    let has_time =
+        |&number: &u64| began.elapsed() < if number < FEWEST_WALKS { time / 8 } else { time / SHARE_OF_TIME };
+    for number in (0..WALKS).take_while(has_time) {
+        let walk = Walk::draw(lab, side, seed.child(number), number < WALKS_OF_ONE_TASK);
+        let is_new = |kind| !(lab.knows(kind) || kind == FaultKind::Leaked && lab.has_noted(Note::LateDrops));
+        if let Some(kind) = walk.suspicion(lab).filter(|&kind| is_new(kind)) {
+            walk.shrunk(lab, kind).confirm(lab, kind)?;
         }
-        let (waiting, other) = match side {
-            Side::Sending => (&mut channel.senders, &mut channel.receivers[0]),
-            Side::Receiving => (&mut channel.receivers, &mut channel.senders[0]),
-        };
-        play(lab, side, fate, waiting, &mut **other)?;
-        drop(channel);
-        lab.check_drops()?;
     }
     Ok(())
 }
 
-fn future<'a>(lab: &Lab, side: Side, end: &'a mut End) -> Option<Pending<'a, ()>> {
-    let calls = lab.queue.futures?;
-    Some(match side {
-        Side::Sending => {
-            let sending = in_queue!((calls.send)(end, lab.item()));
-            Box::pin(async { _ = sending.await })
+impl Walk {
+    fn draw(lab: &Lab, side: Side, seed: Seed, is_of_one_task: bool) -> Walk {
+        let mut dice = Dice::new(seed);
+        let ends = side.ends_in(lab.shape);
+        let task = |dice: &mut Dice| match dice.below(3) {
+            0 if !is_of_one_task => Task::Same,
+            1 if !is_of_one_task => Task::New,
+            _ => Task::Shared,
+        };
+        // Little can go wrong until some futures are pending.
+        let mut actions: Vec<_> =
+            (0..dice.below(ends + 2).min(ends)).map(|end| Action::Poll(end, task(&mut dice))).collect();
+        for _ in 0..=dice.below(LONGEST_WALK) {
+            let end = dice.below(ends);
+            actions.push(match dice.below(20) {
+                0..8 => Action::Poll(end, task(&mut dice)),
+                8..11 => Action::Drop(end),
+                11..16 => Action::Serve,
+                16..18 => Action::Barge(end),
+                18 => Action::Forget(end),
+                _ => Action::Make(end),
+            });
         }
-        Side::Receiving => {
-            let receiving = in_queue!((calls.recv)(end));
-            Box::pin(async { _ = receiving.await })
-        }
-    })
-}
+        let in_a_batch = if lab.queue.batches.is_some() { Ending::ServeABatch } else { Ending::ServeAll };
+        let endings = [Ending::ServeOne, Ending::ServeOne, Ending::ServeAll, in_a_batch, Ending::Close];
+        Walk { side, actions, ending: endings[dice.below(endings.len())] }
+    }
 
-fn play(lab: &Lab, side: Side, fate: Fate, waiting: &mut [Box<End>], other: &mut End) -> Result<(), Fault> {
-    let (role, call) = match side {
-        Side::Sending => ("sender", "send_async"),
-        Side::Receiving => ("receiver", "recv_async"),
-    };
-    lab.say(format!("{role} 1: {call}, dropped without a poll"));
-    in_queue!(drop(future(lab, side, &mut *waiting[0])));
-    let count = waiting.len();
-    let mut waiters = Vec::new();
-    for (number, end) in (1..).zip(waiting) {
-        let Some(future) = future(lab, side, &mut **end) else { return Ok(()) };
-        let mut waiter = Waiter { name: format!("{role} {number}"), future, flag: Arc::default() };
-        lab.say(format!("{}: {call} -> pending", waiter.name));
-        if waiter.poll() {
+    /// The fault that it shows if no wake-up or drop is waited for.
+    fn suspicion(&self, lab: &Lab) -> Option<FaultKind> {
+        self.take(lab, Duration::ZERO).err().map(|fault| fault.kind)
+    }
+
+    fn shrunk(mut self, lab: &Lab, kind: FaultKind) -> Walk {
+        for index in (0..self.actions.len()).rev() {
+            let (mut shorter, mut plainer) = (self.clone(), self.clone());
+            if let Action::Poll(end, _) = shorter.actions.remove(index) {
+                plainer.actions[index] = Action::Poll(end, Task::Same);
+            }
+            self =
+                [shorter, plainer].into_iter().find(|walk| walk.suspicion(lab) == Some(kind)).unwrap_or(self);
+        }
+        self
+    }
+
+    fn confirm(&self, lab: &Lab, kind: FaultKind) -> Result<(), Fault> {
+        // Some channels drop an item only when the thread that had it ends.
+        let take = || catch_panic(&mut || Ok(self.take(lab, LONGEST_WAKING).err())).ok()?;
+        let fault =
+            thread::scope(|scope| thread::Builder::new().spawn_scoped(scope, take).ok()?.join().ok()?);
+        let fault = fault.filter(|fault| fault.kind == kind);
+        if kind == FaultKind::Leaked {
+            wait_for_drops(&lab.queue, Layout::one_way(lab.shape), WAIT_FOR_A_DROP, &|| lab.copies().0 > 0);
+            if lab.copies().0 == 0 {
+                lab.note(Note::LateDrops, true);
+                return Ok(());
+            }
+        }
+        fault.map_or(Ok(()), Err)
+    }
+
+    fn take(&self, lab: &Lab, waking: Duration) -> Result<(), Fault> {
+        let Some(mut channel) = lab.open_to_wait(self.side) else { return Ok(()) };
+        let mut waiters = Waiters::new(lab, self.side, &mut channel);
+        self.actions.iter().for_each(|&action| _ = waiters.act(action));
+        self.end(lab, &mut waiters, waking)?;
+        let has_forgotten = waiters.forgotten > 0;
+        drop(waiters);
+        lab.say("all the ends are dropped");
+        drop(channel);
+        lab.check_drops()?;
+        if lab.copies().0 > 0 && !has_forgotten {
+            let happened = "An item had not been dropped when every end had, and was not dropped later.";
+            let expected = "Each item is dropped exactly once, even with a future that never finished.";
+            return Err(Fault::new(FaultKind::Leaked, happened, expected, &[]));
+        }
+        Ok(())
+    }
+
+    fn end(&self, lab: &Lab, waiters: &mut Waiters, waking: Duration) -> Result<(), Fault> {
+        let all = waiters.pending().len() + waiters.forgotten;
+        let ending = if self.ending == Ending::ServeOne && waiters.forgotten > 0 {
+            Ending::ServeAll
+        } else {
+            self.ending
+        };
+        let is_served = match ending {
+            Ending::ServeOne => {
+                waiters.act(Action::Serve);
+                true
+            }
+            Ending::ServeAll => (0..all).all(|_| waiters.act(Action::Serve)),
+            Ending::ServeABatch => waiters.serve_a_batch(all),
+            Ending::Close => waiters.act(Action::Close),
+        };
+        let tasks_run = matches!(ending, Ending::ServeOne | Ending::Close);
+        for wait in [Duration::ZERO, waking] {
+            thread::sleep(wait);
+            if tasks_run {
+                waiters.come_to_rest()?;
+            }
+        }
+        let pending = waiters.pending();
+        let Some(&asleep) = pending.iter().find(|&&end| is_served && !waiters.is_woken(end)) else {
+            return Ok(());
+        };
+        lab.say(format_args!("{} has not been woken", waiters.name(asleep)));
+        let mut is_ready = |end| waiters.act(Action::Poll(end, Task::Same));
+        // Had the others not all been able to go on too, this one would only have taken the place of one of them.
+        if !is_ready(asleep) || !tasks_run && !pending.iter().all(|&end| end == asleep || is_ready(end)) {
             return Ok(());
         }
-        waiters.push(waiter);
-    }
-    come_to_rest(lab, &mut waiters)?;
-    if waiters.len() < count {
-        return Ok(());
-    } else if fate == Fate::Forgotten {
-        lab.say(format!("{role} 1: its future is given to mem::forget"));
-        std::mem::forget(waiters.remove(0));
-    }
-    let may_go_on = match fate {
-        Fate::Polled | Fate::Dropped => serve_one(lab, side, other),
-        Fate::Kept | Fate::Forgotten => (0..count).all(|_| serve_one(lab, side, other)),
-        Fate::KeptThroughABatch => serve_a_batch(lab, side, other, count),
-    };
-    if !may_go_on {
-        return Ok(());
-    }
-    let result = match fate {
-        Fate::Polled => come_to_rest(lab, &mut waiters),
-        Fate::Dropped => drop_the_woken(lab, &mut waiters),
-        // Had the others not all been able to go on too, this one would only have taken the place of one of them.
-        Fate::Kept | Fate::KeptThroughABatch | Fate::Forgotten => match left_asleep(&mut waiters) {
-            Some(name) if waiters.iter_mut().all(Waiter::poll) => Err(never_woken(
-                &name,
+        let (kind, expected) = match ending {
+            Ending::Close => {
+                (FaultKind::HangsAfterClose, "Each pending future is woken once the other side has gone.")
+            }
+            Ending::ServeOne => (
+                FaultKind::NeverWoken,
+                "A future that can go on is woken. One that is dropped passes its wake-up on, and leaves the others' alone.",
+            ),
+            _ => (
+                FaultKind::NeverWoken,
                 "Each future that can go on is woken, whether or not another is polled.",
-            )),
-            _ => Ok(()),
-        },
-    };
-    in_queue!(drop(waiters));
-    result
-}
-
-/// Makes the call that lets one waiter on `side` go on. Returns whether it succeeded.
-fn serve_one(lab: &Lab, side: Side, other: &mut End) -> bool {
-    let (call, has_succeeded) = match side {
-        Side::Sending => ("try_recv", lab.receive(other)),
-        Side::Receiving => ("try_send", lab.send(other)),
-    };
-    lab.say(format!("{call} -> {}", if has_succeeded { "ok" } else { "refused" }));
-    has_succeeded
-}
-
-/// Makes the batch call that lets `count` waiters on `side` go on. Returns whether it moved that many items.
-fn serve_a_batch(lab: &Lab, side: Side, other: &mut End, count: usize) -> bool {
-    let Some(calls) = lab.queue.batches else { return false };
-    let (mut received, mut to_send) = (Vec::new(), VecDeque::new());
-    let (call, moved) = match side {
-        Side::Sending => ("try_recv_many", in_queue!((calls.recv)(other, &mut received, count))),
-        Side::Receiving => {
-            to_send.resize_with(count, || lab.item());
-            ("try_send_many", in_queue!((calls.send)(other, &mut to_send)))
-        }
-    };
-    lab.say(format!("{call}({count}) -> {moved}"));
-    moved == count
-}
-
-/// Polls each waiter whenever it has been woken, until none has. Those that are ready are removed.
-fn come_to_rest(lab: &Lab, waiters: &mut Vec<Waiter>) -> Result<(), Fault> {
-    for polls in 0..MOST_POLLS {
-        let mut in_turn = (0..waiters.len()).map(|step| (polls + step) % waiters.len());
-        let Some(woken) = in_turn.find(|&waiter| waiters[waiter].is_woken()) else { return Ok(()) };
-        if waiters[woken].poll() {
-            lab.say(format!("{}: woken, and ready", waiters[woken].name));
-            in_queue!(drop(waiters.remove(woken)));
-        }
+            ),
+        };
+        let name = waiters.name(asleep);
+        let happened =
+            format!("The future of {name} was never woken, though it was ready when it was polled anyway.");
+        Err(Fault::new(kind, &happened, expected, &[]))
     }
-    lab.say("each future is polled whenever it is woken");
-    let happened =
-        format!("The pending futures had woken each other {MOST_POLLS} times, with nothing else happening.");
-    Err(Fault::new(FaultKind::WakeStorm, &happened, "A future that cannot go on stays asleep.", &[]))
-}
-
-fn drop_the_woken(lab: &Lab, waiters: &mut Vec<Waiter>) -> Result<(), Fault> {
-    while let Some(woken) = waiters.iter().position(Waiter::is_woken) {
-        lab.say(format!("{}: woken, and its future is dropped", waiters[woken].name));
-        in_queue!(drop(waiters.remove(woken)));
-    }
-    left_asleep(waiters)
-        .map_or(Ok(()), |name| Err(never_woken(&name, "A future that is dropped passes its wake-up on.")))
-}
-
-fn never_woken(name: &str, expected: &str) -> Fault {
-    let happened =
-        format!("The future of {name} was never woken, though it was ready when it was polled anyway.");
-    Fault::new(FaultKind::NeverWoken, &happened, expected, &[])
-}
-
-/// Removes and names a waiter that has not been woken, and yet is ready when it is polled.
-fn left_asleep(waiters: &mut Vec<Waiter>) -> Option<String> {
-    if !waiters.iter().all(Waiter::is_woken) {
-        thread::sleep(LONGEST_WAKING);
-    }
-    let asleep = waiters.iter().position(|waiter| !waiter.is_woken())?;
-    waiters[asleep].poll().then(|| waiters.remove(asleep).name)
 }

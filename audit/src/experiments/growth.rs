@@ -2,19 +2,24 @@
 
 use std::{
     collections::VecDeque,
-    sync::Arc,
-    task::{Context, Wake},
+    thread,
     time::{Duration, Instant},
 };
 
 use croupier_core::{
-    adapter::{Pending, Tracked, in_queue},
+    adapter::{Tracked, in_queue},
     os,
     spec::number::grouped,
 };
 
-use super::lab::{Lab, OpenChannel};
-use crate::finding::{Fault, FaultKind};
+use super::{
+    lab::{Lab, OpenChannel},
+    waiters::{Action, Task, Waiters},
+};
+use crate::{
+    finding::{Fault, FaultKind},
+    scenario::Side,
+};
 
 /// A first look is this many calls, or as many as fit in this time. Only growth then leads to the longer rounds.
 const FIRST_LOOK: (u64, Duration) = (4_000, Duration::from_millis(10));
@@ -23,19 +28,6 @@ const ROUND: (u64, Duration) = (40_000, Duration::from_millis(100));
 const LEAST_BYTES_PER_CALL: u64 = 2;
 const LEAST_BYTES: u64 = 8 << 10;
 const ROUNDS: usize = 4;
-
-/// A waker that takes memory, so that a channel which keeps each one grows.
-struct NewWaker;
-
-impl Wake for NewWaker {
-    fn wake(self: Arc<Self>) {
-        drop(self);
-    }
-}
-
-fn poll<T>(future: &mut Pending<T>) -> bool {
-    in_queue!(future.as_mut().poll(&mut Context::from_waker(&Arc::new(NewWaker).into()))).is_ready()
-}
 
 /// Runs `call` over and over. Returns how often, and how much more memory is then resident.
 fn repeat((most, time): (u64, Duration), call: &mut dyn FnMut()) -> Option<(u64, u64)> {
@@ -47,6 +39,7 @@ fn repeat((most, time): (u64, Duration), call: &mut dyn FnMut()) -> Option<(u64,
 
 fn watch(lab: &Lab, name: &str, call: &mut dyn FnMut()) -> Result<(), Fault> {
     lab.say(format!("{name}, over and over"));
+    lab.hush();
     let grows = |&(calls, bytes): &(u64, u64)| bytes >= LEAST_BYTES.max(LEAST_BYTES_PER_CALL * calls);
     let mut rounds =
         std::iter::once(FIRST_LOOK).chain([ROUND; ROUNDS]).map(|round| repeat(round, call).filter(grows));
@@ -105,26 +98,47 @@ pub fn run(lab: &Lab) -> Result<(), Fault> {
             _ = (calls.send)(&mut *ends.senders[0], item(), limit)
         })?;
     }
-    let Some(calls) = queue.futures else { return Ok(()) };
-    on(false, "recv_async, polled once and dropped", &mut |ends| {
-        _ = poll(&mut (calls.recv)(&mut *ends.receivers[0]))
-    })?;
-    on(true, "send_async, polled once and dropped", &mut |ends| {
-        _ = poll(&mut (calls.send)(&mut *ends.senders[0], item()))
-    })?;
-    if let Some(mut channel) = lab.open() {
-        let (mut future, mut is_ready) = (in_queue!((calls.recv)(&mut *channel.receivers[0])), false);
-        watch(lab, "one recv_async, polled with a new waker", &mut || {
-            is_ready = is_ready || poll(&mut future)
+    if let Some(calls) = queue.timed {
+        let limit = Duration::from_micros(5);
+        on(false, "Thread::unpark and then recv_timeout(5µs)", &mut |ends| {
+            thread::current().unpark();
+            _ = (calls.recv)(&mut *ends.receivers[0], limit)
+        })?;
+        on(true, "Thread::unpark and then send_timeout(5µs)", &mut |ends| {
+            thread::current().unpark();
+            _ = (calls.send)(&mut *ends.senders[0], item(), limit)
         })?;
     }
-    if let Some(mut channel) = lab.open()
-        && lab.fill(&mut channel.senders)
-    {
-        let (mut future, mut is_ready) = (in_queue!((calls.send)(&mut *channel.senders[0], item())), false);
-        watch(lab, "one send_async, polled with a new waker", &mut || {
-            is_ready = is_ready || poll(&mut future)
-        })?;
+    on(false, "an end is cloned, and the clone dropped", &mut |ends| {
+        drop(((queue.clone)(&mut *ends.senders[0]), (queue.clone)(&mut *ends.receivers[0])))
+    })
+}
+
+/// Brings a future into each state that it can be in, and repeats what leaves it there or leads back to it.
+pub fn of_futures(lab: &Lab, side: Side) -> Result<(), Fault> {
+    use Action::*;
+    let [poll, poll_anew] = [Task::Same, Task::New].map(|task| Poll(0, task));
+    let robbed: &[Action] = &[poll, Serve, Barge(1)];
+    let behind_another: &[Action] = &[Poll(1, Task::Same)];
+    let states_and_cycles: [(&[Action], &[Action]); _] = [
+        (&[], &[Make(0), Drop(0), poll_anew, Drop(0)]),
+        (&[], &[poll, poll_anew]),
+        (&[], &[poll_anew, Serve, poll]),
+        (&[], &[poll_anew, Serve, Drop(0), Barge(0)]),
+        (robbed, &[poll, poll_anew]),
+        (&[], robbed),
+        (behind_another, &[poll, poll_anew]),
+        (behind_another, &[poll_anew, Drop(0)]),
+    ];
+    for (state, cycle) in states_and_cycles {
+        // A sender that never has to wait would fill the channel.
+        let Some(mut channel) = lab.open_to_wait(side).filter(|channel| channel.makes_wait) else { break };
+        let mut waiters = Waiters::new(lab, side, &mut channel);
+        let mut act = |actions: &[Action]| actions.iter().for_each(|&action| _ = waiters.act(action));
+        act(state);
+        lab.say("from here:");
+        act(cycle);
+        watch(lab, "and all of that", &mut || act(cycle))?;
     }
     Ok(())
 }

@@ -1,19 +1,23 @@
 //! A lab opens channels for an experiment, makes its plain calls, and keeps the story of them.
 
-use std::sync::{
-    Mutex,
-    atomic::{AtomicU32, Ordering::Relaxed},
+use std::{
+    fmt::Display,
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
+    },
+    task::Context,
 };
 
 use croupier_core::{
-    adapter::{End, ErasedQueue, Handles, Layout, Shape, Tracked, Tracker, in_queue},
+    adapter::{End, ErasedQueue, Handles, Layout, Pending, Shape, Tracked, Tracker, in_queue},
     sync::unpoisoned,
 };
 
-use super::Outcome;
+use super::{ExperimentJob, Outcome, callbacks::Running};
 use crate::{
     finding::{Fault, FaultKind, Note, Notes},
-    scenario::generate::FLOOD,
+    scenario::{Side, generate::FLOOD},
 };
 
 /// A refusal may be false, so only this many in a row mean full or empty.
@@ -26,13 +30,45 @@ pub struct Lab {
     /// The items made for the channel that is open. Relaxed: it carries no data.
     items: AtomicU32,
     calls: Mutex<Vec<String>>,
+    /// The calls are many, so they are not told and their items are not counted. Relaxed: it carries no data.
+    is_hushed: AtomicBool,
     notes: Mutex<Notes>,
+    known_faults: Vec<FaultKind>,
+    callback: Mutex<Option<Running>>,
+}
+
+/// The future of a send or of a receive.
+pub enum EitherFuture<'a> {
+    Send(Pending<'a, bool>),
+    Receive(Pending<'a, Option<Tracked>>),
+}
+
+impl EitherFuture<'_> {
+    /// Returns whether it is ready.
+    pub fn poll(&mut self, context: &mut Context) -> bool {
+        match self {
+            EitherFuture::Send(future) => future.as_mut().poll(context).is_ready(),
+            EitherFuture::Receive(future) => future.as_mut().poll(context).is_ready(),
+        }
+    }
 }
 
 /// All the ends of one channel.
 pub struct OpenChannel {
     pub senders: Vec<Box<End>>,
     pub receivers: Vec<Box<End>>,
+    /// False if it was to be filled, and seems to have no bound.
+    pub makes_wait: bool,
+}
+
+impl OpenChannel {
+    /// The ends of `side`, and those of the other.
+    pub fn sides(&mut self, side: Side) -> (&mut Vec<Box<End>>, &mut Vec<Box<End>>) {
+        match side {
+            Side::Sending => (&mut self.senders, &mut self.receivers),
+            Side::Receiving => (&mut self.receivers, &mut self.senders),
+        }
+    }
 }
 
 impl Drop for OpenChannel {
@@ -48,14 +84,25 @@ impl Drop for OpenChannel {
 }
 
 impl Lab {
-    pub fn new(queue: ErasedQueue, shape: Shape, tracker: Tracker) -> Lab {
-        Lab { queue, shape, tracker, items: 0.into(), calls: Mutex::default(), notes: Mutex::default() }
+    pub fn new(queue: ErasedQueue, job: &ExperimentJob, tracker: Tracker) -> Lab {
+        Lab {
+            queue,
+            shape: job.shape(),
+            tracker,
+            items: 0.into(),
+            calls: Mutex::default(),
+            is_hushed: false.into(),
+            notes: job.known_notes.clone().into(),
+            known_faults: job.known_faults.clone(),
+            callback: Mutex::default(),
+        }
     }
 
     /// Opens a channel, and begins the story afresh.
     pub fn open_handles(&self) -> Option<Handles<Box<End>>> {
         self.tracker.begin_iteration();
         self.items.store(0, Relaxed);
+        self.is_hushed.store(false, Relaxed);
         unpoisoned(self.calls.lock()).clear();
         (self.queue.open)(&Layout::one_way(self.shape), 0).ok()
     }
@@ -66,12 +113,55 @@ impl Lab {
         Some(OpenChannel {
             senders: layout.senders.map(&handles).collect(),
             receivers: layout.receivers.map(&handles).collect(),
+            makes_wait: true,
         })
     }
 
+    /// Opens a channel on which the calls of `side` have to wait, if they ever do.
+    pub fn open_to_wait(&self, side: Side) -> Option<OpenChannel> {
+        let mut channel = self.open()?;
+        channel.makes_wait =
+            side == Side::Receiving || self.shape.capacity.is_some() && self.fill(&mut channel.senders);
+        Some(channel)
+    }
+
     /// Adds a line to the story.
-    pub fn say(&self, call: impl Into<String>) {
-        unpoisoned(self.calls.lock()).push(call.into());
+    pub fn say(&self, call: impl Display) {
+        if !self.is_hushed.load(Relaxed) {
+            unpoisoned(self.calls.lock()).push(call.to_string());
+        }
+    }
+
+    /// Adds what came of the last call.
+    pub fn say_result(&self, result: impl Display) {
+        if !self.is_hushed.load(Relaxed)
+            && let Some(call) = unpoisoned(self.calls.lock()).last_mut()
+        {
+            *call += &format!(" -> {result}");
+        }
+    }
+
+    pub fn hush(&self) {
+        self.is_hushed.store(true, Relaxed);
+    }
+
+    /// Whether the audit has found this kind of fault already.
+    pub fn knows(&self, kind: FaultKind) -> bool {
+        self.known_faults.contains(&kind)
+    }
+
+    pub fn has_noted(&self, note: Note) -> bool {
+        unpoisoned(self.notes.lock()).contains(note)
+    }
+
+    pub fn set_callback(&self, callback: Option<Running>) {
+        *unpoisoned(self.callback.lock()) = callback;
+    }
+
+    /// The outcome, if a callback has deadlocked.
+    pub fn deadlock(&self) -> Option<Outcome> {
+        let fault = unpoisoned(self.callback.lock()).as_ref()?.deadlock(self)?;
+        Some(Outcome { abandoned: true, ..self.outcome(fault) })
     }
 
     /// Records that the queue, which was in a position to show `note`, did so or did the opposite.
@@ -80,18 +170,17 @@ impl Lab {
         if is_shown { notes.insert(note) } else { notes.saw_the_opposite_of(note) }
     }
 
-    pub fn outcome(self, fault: Option<Fault>) -> Outcome {
-        Outcome {
-            fault,
-            notes: unpoisoned(self.notes.into_inner()),
-            calls: unpoisoned(self.calls.into_inner()),
-            abandoned: false,
-        }
+    pub fn outcome(&self, fault: Option<Fault>) -> Outcome {
+        let (notes, calls) = (unpoisoned(self.notes.lock()).clone(), unpoisoned(self.calls.lock()).clone());
+        Outcome { fault, notes, calls, ..Outcome::default() }
     }
 
-    /// An item that counts its drops.
+    /// An item that counts its drops, unless the lab is hushed.
     pub fn item(&self) -> Tracked {
-        self.tracker.item_without_memory(self.items.fetch_add(1, Relaxed))
+        match self.is_hushed.load(Relaxed) {
+            true => Tracked::bare(0),
+            false => self.tracker.item_without_memory(self.items.fetch_add(1, Relaxed)),
+        }
     }
 
     /// The most copies that are left of any item, and the fewest, which is negative after a second drop.
@@ -120,6 +209,18 @@ impl Lab {
 
     pub fn receive(&self, receiver: &mut End) -> bool {
         (0..TRIES).any(|_| in_queue!((self.queue.try_recv)(receiver)).is_ok())
+    }
+
+    pub fn try_call(&self, side: Side, end: &mut End) -> bool {
+        if side == Side::Sending { self.send(end) } else { self.receive(end) }
+    }
+
+    pub fn future<'a>(&self, side: Side, end: &'a mut End) -> EitherFuture<'a> {
+        let calls = self.queue.futures.expect("only a channel with futures gets these experiments");
+        in_queue!(match side {
+            Side::Sending => EitherFuture::Send((calls.send)(end, self.item())),
+            Side::Receiving => EitherFuture::Receive((calls.recv)(end)),
+        })
     }
 
     /// Sends until no sender has room. Returns false if the channel seems to have no bound.

@@ -73,6 +73,8 @@ pub fn diagnose_hang(
         Call::Send(Mode::Try | Mode::Batch { .. })
         | Call::Recv(Mode::Try | Mode::Batch { .. })
         | Call::Len
+        | Call::Clone
+        | Call::HandOver
         | Call::Drop => Some(HangReason::NeverWaits),
         Call::Send(Mode::Timed { .. }) | Call::Recv(Mode::Timed { .. }) => Some(HangReason::TimeIsUp),
         Call::Recv(Mode::Retry) => owed_item.map(|_| HangReason::RetriesFindNoItem),
@@ -82,7 +84,7 @@ pub fn diagnose_hang(
         Call::Recv(_) if owed_item.is_some() => Some(HangReason::ItemAwaitsReceiver),
         Call::Send(_) if has_room(event) => Some(HangReason::RoomAwaitsSender),
         Call::Send(_) | Call::Recv(_) => Some(HangReason::BothSidesWait),
-        Call::PollLen => None,
+        Call::PollLen | Call::Rest { .. } => None,
     };
     let never_ended = match patience {
         Some(patience) => format!("was still at it after {patience:?}, in which nothing else happened"),

@@ -51,14 +51,25 @@ impl<'a> Actor<'a> {
 
     /// Takes the client's steps on the end in `slot`, and then drops that end.
     pub async fn play(mut self, slot: &mut Option<Box<End>>) {
-        let Some(end) = slot.as_deref_mut() else { return };
         let iteration = self.iteration;
         let client = &iteration.scenario.clients[self.client];
         let own_sides = || Side::BOTH.into_iter().filter(|&side| client.role.is_on(side));
+        let is_late = iteration.scenario.is_late(self.client);
+        if is_late {
+            *slot = self.await_a_clone().await;
+        }
+        let Some(end) = slot.as_deref_mut() else {
+            for counts in own_sides().map(|side| iteration.counts(side)) {
+                counts.at_work.fetch_sub(1, SeqCst);
+                counts.holding.fetch_sub(1, SeqCst);
+            }
+            return;
+        };
         match &iteration.scenario.long {
             Some(long) => self.play_long(end, client, long).await,
             None => self.play_short(end, client).await,
         }
+        while !is_late && self.hand_over(end) {}
         for side in own_sides() {
             iteration.counts(side).at_work.fetch_sub(1, SeqCst);
         }

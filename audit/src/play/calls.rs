@@ -5,10 +5,10 @@
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering::SeqCst},
+        atomic::Ordering::SeqCst,
         mpsc::{RecvTimeoutError, TryRecvError},
     },
-    task::{Context, Poll, Wake, Waker},
+    task::{Context, Poll, Waker},
     thread,
     time::{Duration, Instant},
 };
@@ -18,7 +18,10 @@ use croupier_core::{
     os,
 };
 
-use super::actor::{Actor, pause};
+use super::{
+    WakeFlag,
+    actor::{Actor, pause},
+};
 use crate::{
     event::CallResult,
     scenario::{Call, Client, Mode},
@@ -30,17 +33,6 @@ const EAGER_TRIES: u64 = 200;
 const GAP: Duration = Duration::from_millis(1);
 const MOST_LEN_POLLS: u64 = 20_000;
 pub const HAS_CALLS: &str = "a scenario makes only the calls that its queue has";
-
-/// A waker that sets a flag, which the actor looks at. SeqCst, so that the next poll sees
-/// what it was woken for.
-#[derive(Default)]
-pub struct WakeFlag(pub AtomicBool);
-
-impl Wake for WakeFlag {
-    fn wake(self: Arc<Self>) {
-        self.0.store(true, SeqCst);
-    }
-}
 
 impl Actor<'_> {
     /// Makes one call. Returns false if there is no point in making it again.
@@ -65,6 +57,9 @@ impl Actor<'_> {
                 self.end_len_call(self.in_call(|| (self.queue.len)(end)));
             }
             Call::PollLen => self.poll_len(end).await,
+            Call::Clone => self.clone_and_drop(end),
+            Call::HandOver => may_repeat = self.hand_over(end),
+            Call::Rest { micros } => self.rest(micros).await,
             Call::Drop => {}
         }
         if let Some(waiting) = waiting {
@@ -107,12 +102,13 @@ impl Actor<'_> {
             }
             Mode::Blocking => {
                 let send = queue.blocking.expect(HAS_CALLS).send;
-                done_or(self.in_call(|| send(end, item)), CallResult::Closed)
+                done_or(self.in_a_parking_call(|| send(end, item)), CallResult::Closed)
             }
             Mode::Timed { micros } => {
                 let send = queue.timed.expect(HAS_CALLS).send;
                 let began = Instant::now();
-                let is_sent = self.in_call(|| send(end, item, Duration::from_micros(micros.into())));
+                let is_sent =
+                    self.in_a_parking_call(|| send(end, item, Duration::from_micros(micros.into())));
                 wall_us = whole_micros(began.elapsed());
                 done_or(is_sent, CallResult::Refused)
             }
@@ -151,12 +147,12 @@ impl Actor<'_> {
             }
             Mode::Blocking => {
                 let recv = queue.blocking.expect(HAS_CALLS).recv;
-                self.in_call(|| recv(end)).ok_or(CallResult::Closed)
+                self.in_a_parking_call(|| recv(end)).ok_or(CallResult::Closed)
             }
             Mode::Timed { micros } => {
                 let recv = queue.timed.expect(HAS_CALLS).recv;
                 let began = Instant::now();
-                let received = self.in_call(|| recv(end, Duration::from_micros(micros.into())));
+                let received = self.in_a_parking_call(|| recv(end, Duration::from_micros(micros.into())));
                 wall_us = whole_micros(began.elapsed());
                 received.map_err(|error| match error {
                     RecvTimeoutError::Timeout => CallResult::Refused,
@@ -308,15 +304,16 @@ impl Actor<'_> {
             if needless_polls == 0 || self.shares_its_thread() {
                 pause().await;
             }
-            while !woken.0.swap(false, SeqCst) && needless_polls == 0 {
+            while !woken.take() && needless_polls == 0 {
                 if self.is_called_off() {
                     break 'polls None;
                 }
                 pause().await;
             }
+            // Now and then a poll has a new waker, and only the latest waker is heard. A lone needless poll always has.
+            let is_lone = mode == Mode::Awaited { needless: 1 } && needless_polls == 1;
             needless_polls = needless_polls.saturating_sub(1);
-            // Now and then a poll has a new waker, and only the latest waker is heard.
-            if self.dice.below(8) == 0 {
+            if self.dice.below(8) == 0 || is_lone {
                 woken = Arc::default();
             }
         };

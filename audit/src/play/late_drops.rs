@@ -53,18 +53,9 @@ pub fn settle(
     summary: &mut PlaySummary,
 ) {
     let leak = || undropped.iter().find_map(|undropped| Some((undropped.survivor()?, &undropped.events)));
-    let pulse = Arc::new(Pulse::default());
-    let (queue, layout, own_pulse) = (queue.clone(), iteration.scenario.layout(), pulse.clone());
-    // Without the thread, the queue still gets its time.
-    let _ =
-        thread::Builder::new().name("exercise".into()).spawn(move || exercise(&queue, &layout, &own_pulse));
-    let mut watchdog = Watchdog::start();
-    while leak().is_some() && watchdog.elapsed() < wait.min(time_left) && !is_interrupted(interrupt) {
-        thread::sleep(POLL_INTERVAL);
-        watchdog.tick(0);
-    }
-    pulse.stop();
-    summary.waited_for_drops = watchdog.elapsed();
+    let is_waiting = || leak().is_some() && !is_interrupted(interrupt);
+    summary.waited_for_drops =
+        wait_for_drops(queue, iteration.scenario.layout(), wait.min(time_left), &is_waiting);
     let mut items = undropped.iter().flat_map(|undropped| &undropped.items);
     if iteration.tracker.take_stray_drop() || items.any(|item| item.copies() < 0) {
         summary.fault = Some(dropped_again_later());
@@ -74,6 +65,27 @@ pub fn settle(
     } else {
         summary.notes.insert(Note::LateDrops);
     }
+}
+
+/// Keeps the queue in use while `is_waiting`, for up to `wait`. Returns how long that was.
+pub fn wait_for_drops(
+    queue: &ErasedQueue,
+    layout: Layout,
+    wait: Duration,
+    is_waiting: &dyn Fn() -> bool,
+) -> Duration {
+    let pulse = Arc::new(Pulse::default());
+    let (queue, own_pulse) = (queue.clone(), pulse.clone());
+    // Without the thread, the queue still gets its time.
+    let _ =
+        thread::Builder::new().name("exercise".into()).spawn(move || exercise(&queue, &layout, &own_pulse));
+    let mut watchdog = Watchdog::start();
+    while is_waiting() && watchdog.elapsed() < wait {
+        thread::sleep(POLL_INTERVAL);
+        watchdog.tick(0);
+    }
+    pulse.stop();
+    watchdog.elapsed()
 }
 
 /// Uses other channels of the same kind, on one new thread after another, until the pulse is stopped.

@@ -5,10 +5,12 @@ mod actor;
 mod aside;
 mod batches;
 mod calls;
+mod disturbances;
 mod late_drops;
 mod monitor;
 mod runner;
 pub mod stepped;
+mod wake_flag;
 
 use std::{
     sync::{Arc, atomic::AtomicBool, mpsc},
@@ -29,8 +31,10 @@ use crate::{
     scenario::Scenario,
 };
 
-pub use calls::WakeFlag;
+pub use late_drops::wait_for_drops;
+pub use monitor::has_had_its_chance;
 pub use runner::Runner;
+pub use wake_flag::WakeFlag;
 
 /// How long a scenario is played, and what it is held to.
 #[derive(Clone, Serialize, Deserialize)]

@@ -148,6 +148,16 @@ fn look_for_hang(runner: &Runner, snapshot: &mut Snapshot, idle: Duration) {
     }
 }
 
+/// Whether a thread is not merely waiting for a core: it has ended, sleeps, or has run since `before`.
+pub fn has_had_its_chance(thread: u32, before: &SchedulerStats, enough_cpu: Duration) -> bool {
+    os::scheduled(thread).is_none_or(|now| {
+        let (turns, cpu_ns) = (now.turns - before.turns, now.cpu_ns - before.cpu_ns);
+        !now.is_runnable
+            || turns > ENOUGH_TURNS && cpu_ns < turns * BRIEF_TURN_NS
+            || Duration::from_nanos(cpu_ns) > enough_cpu
+    })
+}
+
 /// Records how the threads stood at one moment of a standstill, to compare with later.
 struct Snapshot {
     /// The runner's progress, which has not changed since.
@@ -173,16 +183,8 @@ impl Snapshot {
         }
     }
 
-    /// Whether no thread is merely waiting for a core: each has ended, sleeps, or has run since.
     fn all_had_their_chance(&self, enough_cpu: Duration) -> bool {
-        self.threads.iter().all(|(id, before)| {
-            os::scheduled(*id).is_none_or(|now| {
-                let (turns, cpu_ns) = (now.turns - before.turns, now.cpu_ns - before.cpu_ns);
-                !now.is_runnable
-                    || turns > ENOUGH_TURNS && cpu_ns < turns * BRIEF_TURN_NS
-                    || Duration::from_nanos(cpu_ns) > enough_cpu
-            })
-        })
+        self.threads.iter().all(|(id, before)| has_had_its_chance(*id, before, enough_cpu))
     }
 
     fn diagnose(&self, runner: &Runner, events: &[CallEvent]) -> Fault {

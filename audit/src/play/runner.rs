@@ -284,7 +284,10 @@ impl Runner {
 
     pub(super) fn take_end(&self, client: usize) -> HeldEnd {
         let thread = self.iteration.scenario.thread_of(client);
-        let end = unpoisoned(self.handles.read()).as_ref().map(|handles| handles(thread));
+        let end = unpoisoned(self.handles.read())
+            .as_ref()
+            .filter(|_| !self.iteration.scenario.is_late(client))
+            .map(|handles| handles(thread));
         beat();
         HeldEnd { client, end }
     }

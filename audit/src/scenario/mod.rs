@@ -2,6 +2,7 @@
 //! since a client that could rightly wait for ever is released when the other side leaves. So the shrinker
 //! may cut out any part of one.
 
+pub mod disturb;
 pub mod generate;
 pub mod long;
 mod support;
@@ -25,6 +26,7 @@ pub use support::FlavourSupport;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scenario {
     /// The senders come first. A side may have more ends than clients; those are dropped at the start.
+    /// It may also have more clients than ends; those wait for a clone from its first client.
     pub clients: Vec<Client>,
     pub senders: usize,
     pub receivers: usize,
@@ -37,6 +39,8 @@ pub struct Scenario {
     pub long: Option<LongRun>,
     /// A race has been seen to hold room back in this channel, so a sender is owed some only once it was found empty.
     pub has_racy_room: bool,
+    /// Its threads are unparked by something other than the channel, before their calls and during them.
+    pub has_stray_unparks: bool,
 }
 
 /// The settings that only a long scenario has. Its clients hold both ends, and their steps
@@ -111,6 +115,14 @@ pub enum Call {
     Len,
     /// Calls `len` over and over, for as long as any sender is at work.
     PollLen,
+    /// Clones the end, and drops the clone.
+    Clone,
+    /// Clones the end for a client that has none, if there is one.
+    HandOver,
+    /// Makes no call for a while, so that the others really go to sleep.
+    Rest {
+        micros: u16,
+    },
     Drop,
 }
 
@@ -146,6 +158,9 @@ pub enum Ingredient {
     Senders,
     Receivers,
     Capacity(Option<usize>),
+    Clones,
+    StrayUnparks,
+    SeveralItems,
 }
 
 impl Scenario {
@@ -161,6 +176,7 @@ impl Scenario {
             seed,
             long: None,
             has_racy_room: false,
+            has_stray_unparks: false,
         }
     }
 
@@ -172,16 +188,26 @@ impl Scenario {
             Call::Send(mode) | Call::Recv(mode) => {
                 Some(Ingredient::Call(discriminant(&step.call), Some(discriminant(&mode))))
             }
+            Call::Clone => Some(Ingredient::Clones),
+            Call::HandOver | Call::Rest { .. } => None,
             _ => Some(Ingredient::Call(discriminant(&Call::Len), None)),
         });
         let of_the_shape = [
-            (self.senders > 1, Ingredient::Senders),
-            (self.receivers > 1, Ingredient::Receivers),
+            (self.clients_on(Side::Sending).count() > 1, Ingredient::Senders),
+            (self.clients_on(Side::Receiving).count() > 1, Ingredient::Receivers),
+            (self.late_clients(Side::Sending) + self.late_clients(Side::Receiving) > 0, Ingredient::Clones),
+            (self.has_stray_unparks, Ingredient::StrayUnparks),
             (matches!(self.capacity, None | Some(0)), Ingredient::Capacity(self.capacity)),
         ];
-        calls
+        let mut all: HashSet<_> = calls
             .chain(of_the_shape.into_iter().filter_map(|(has, ingredient)| has.then_some(ingredient)))
-            .collect()
+            .collect();
+        // So a fault of order hides no race at the close. By itself it would be in nearly every scenario.
+        let steps = self.clients.iter().flat_map(|client| &client.steps);
+        let sends: usize =
+            steps.filter(|step| matches!(step.call, Call::Send(_))).map(|step| usize::from(step.times)).sum();
+        all.extend((sends > 1 && !all.is_empty()).then_some(Ingredient::SeveralItems));
+        all
     }
 
     /// Whether every client holds both ends.
@@ -210,6 +236,15 @@ impl Scenario {
     /// A client's number among those of its role.
     fn rank(&self, client: usize) -> usize {
         self.clients[..client].iter().filter(|other| other.role == self.clients[client].role).count()
+    }
+
+    /// How many clients of this side wait for a clone.
+    pub fn late_clients(&self, side: Side) -> usize {
+        self.clients_on(side).count().saturating_sub(side.ends_in(self.shape()))
+    }
+
+    pub fn is_late(&self, client: usize) -> bool {
+        self.rank(client) >= self.clients[client].role.side().ends_in(self.shape())
     }
 
     /// The thread of the layout whose ends a client takes.
@@ -241,6 +276,11 @@ impl Call {
 }
 
 impl Role {
+    /// A client with both ends counts as a sender.
+    pub fn side(self) -> Side {
+        if self == Role::Receiver { Side::Receiving } else { Side::Sending }
+    }
+
     pub fn is_on(self, side: Side) -> bool {
         match side {
             Side::Sending => self != Role::Receiver,
@@ -249,8 +289,34 @@ impl Role {
     }
 }
 
+impl From<Side> for Role {
+    fn from(side: Side) -> Role {
+        [Role::Sender, Role::Receiver][side as usize]
+    }
+}
+
 impl Side {
     pub const BOTH: [Side; 2] = [Side::Sending, Side::Receiving];
+
+    pub fn other(self) -> Side {
+        Side::BOTH[1 - self as usize]
+    }
+
+    pub fn ends_in(self, shape: Shape) -> usize {
+        [shape.senders, shape.receivers][self as usize]
+    }
+
+    pub fn call(self, mode: Mode) -> Call {
+        [Call::Send, Call::Recv][self as usize](mode)
+    }
+
+    pub fn role(self) -> &'static str {
+        ["sender", "receiver"][self as usize]
+    }
+
+    pub fn verb(self) -> &'static str {
+        ["send", "recv"][self as usize]
+    }
 }
 
 impl ClientStep {

@@ -23,6 +23,8 @@ pub struct FlavourSupport {
     pub abilities: Abilities,
     /// Senders, receivers and capacity. `Shape` is public, and so is kept free of serde.
     shapes: Vec<(usize, usize, Option<usize>)>,
+    /// For each side, whether its ends can be cloned.
+    pub clones: [bool; 2],
     /// There was no time to ask it for every shape.
     pub is_partial: bool,
     /// The longest that it took to open a shape and drop it.
@@ -36,6 +38,7 @@ impl FlavourSupport {
         let unasked = |queue: &ErasedQueue| FlavourSupport {
             abilities: queue.abilities(),
             shapes: Vec::new(),
+            clones: [false; 2],
             is_partial: false,
             slowest: Duration::ZERO,
         };
@@ -67,7 +70,11 @@ impl FlavourSupport {
             opened => opened?,
         };
         // A `Queue`'s handles are made only for the threads that use them.
-        drop_each((0..layout.threads()).filter(|_| !queue.is_queue).map(&handles));
+        let mut ends: Vec<_> = (0..layout.threads()).filter(|_| !queue.is_queue).map(&handles).collect();
+        if self.shapes.is_empty() && !queue.is_queue {
+            self.clones = [0, shape.senders].map(|end| in_queue!((queue.clone)(&mut *ends[end]).is_some()));
+        }
+        drop_each(ends);
         in_queue!(drop(handles));
         self.slowest = self.slowest.max(began.elapsed());
         self.shapes.push((shape.senders, shape.receivers, shape.capacity));
@@ -85,6 +92,12 @@ impl FlavourSupport {
         };
         let bounded = with_ends().find(|shape| shape.capacity >= Some(least));
         bounded.into_iter().chain(with_ends().find(|shape| shape.capacity.is_none()))
+    }
+
+    /// The same, and the rendezvous.
+    pub fn with_rendezvous(&self, senders: usize, receivers: usize, least: usize) -> Vec<Shape> {
+        let rendezvous = Some(Shape::new(senders, receivers, Some(0))).filter(|&shape| self.has(shape));
+        self.smallest(senders, receivers, least).chain(rendezvous).collect()
     }
 
     pub fn has(&self, shape: Shape) -> bool {

@@ -8,8 +8,8 @@ pub fn smaller_scenarios(scenario: &Scenario, support: &FlavourSupport) -> Vec<S
     let mut cut = |change: &dyn Fn(&mut Scenario)| {
         let mut candidate = scenario.clone();
         change(&mut candidate);
-        candidate.senders = candidate.clients_on(Side::Sending).count();
-        candidate.receivers = candidate.clients_on(Side::Receiving).count();
+        candidate.senders = candidate.clients_on(Side::Sending).count().min(scenario.senders);
+        candidate.receivers = candidate.clients_on(Side::Receiving).count().min(scenario.receivers);
         let is_new = candidate != *scenario && !candidates.contains(&candidate);
         if is_new && support.has(candidate.shape()) {
             candidates.push(candidate);
@@ -46,6 +46,7 @@ pub fn smaller_scenarios(scenario: &Scenario, support: &FlavourSupport) -> Vec<S
         });
     }
     cut(&|scenario| scenario.earlier = 0);
+    cut(&|scenario| scenario.has_stray_unparks = false);
     if scenario.schedule == Threading::Stepped {
         return candidates;
     } else if scenario.schedule != Threading::OneThread {

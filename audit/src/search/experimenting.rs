@@ -1,5 +1,6 @@
 //! A search begins with what needs no race: the experiments, the wraps of counters, and scenarios on one thread.
 
+use crate::scenario::disturb;
 use std::{
     collections::VecDeque,
     time::{Duration, Instant},
@@ -27,17 +28,23 @@ impl Search<'_, '_> {
     pub(super) fn experiment(&mut self, usable: &[usize]) -> Result<(), JobError> {
         let end = self.end_of_part(EXPERIMENTS_END);
         let time = (self.options.time * 2 / 5).clamp(LEAST_FOR_AN_EXPERIMENT, MOST_FOR_AN_EXPERIMENT);
-        let of_flavour =
-            |&flavour: &usize| experiments::for_flavour(flavour, &self.result.flavours[flavour], time);
+        let of_flavour = |&flavour: &usize| {
+            experiments::for_flavour(flavour, &self.result.flavours[flavour], time, self.options.seed)
+        };
         let mut jobs: VecDeque<_> = usable.iter().flat_map(of_flavour).collect();
         while self.has_time_before(end)
             && !self.has_found_its_goal()
-            && let Some(job) = jobs.pop_front()
+            && let Some(mut job) = jobs.pop_front()
         {
+            job.known_faults = self.result.findings.iter().map(|finding| finding.fault.kind).collect();
+            job.known_notes = self.result.notes.clone();
+            if job.is_needless() {
+                continue;
+            }
             let began = Instant::now();
             let outcome = self.run_experiment(&job)?;
             // One whose items panic may rightly hang.
-            let is_cut_short = outcome.abandoned && job.experiment != Experiment::PanickingDrops;
+            let is_cut_short = outcome.is_cut_short && job.experiment != Experiment::PanickingDrops;
             self.result.experiments += u64::from(!is_cut_short);
             self.result.cut_short += u64::from(is_cut_short);
             self.result.notes.extend(&outcome.notes);
@@ -50,6 +57,10 @@ impl Search<'_, '_> {
                 jobs.retain(|later| later.flavour != job.flavour);
             }
             if let Some(fault) = outcome.fault.filter(|fault| !self.result.has_found(fault.kind)) {
+                // Its other walks may show another kind.
+                if let Experiment::Walks(_) = job.experiment {
+                    jobs.push_front(job.clone());
+                }
                 self.add(fault, Origin::Experiment(job, outcome.calls));
             }
         }
@@ -58,9 +69,7 @@ impl Search<'_, '_> {
 
     fn run_experiment(&mut self, job: &ExperimentJob) -> Result<Outcome, JobError> {
         match self.workers.run_until(job, self.cut_off()) {
-            Err(JobError::Queue { failure: Failure::TimedOut, .. }) => {
-                Ok(Outcome { abandoned: true, ..Outcome::default() })
-            }
+            Err(JobError::Queue { failure: Failure::TimedOut, .. }) => Ok(Outcome::cut_short()),
             // A panic while another unwinds aborts the process, which harms no memory.
             Err(JobError::Queue { reason, .. })
                 if job.experiment == Experiment::PanickingDrops && reason.contains("SIGABRT") =>
@@ -101,6 +110,25 @@ impl Search<'_, '_> {
             }
             if self.play_and_judge(test_case, Duration::ZERO)? {
                 break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Plays the scenarios in which a thread that waits is unparked by something else.
+    pub(super) fn play_with_stray_unparks(&mut self, usable: &[usize]) -> Result<(), JobError> {
+        let end = self.end_of_part(EXPERIMENTS_END);
+        let before = (self.result.findings.len(), self.result.cut_short);
+        for &flavour in usable {
+            for scenario in disturb::after_a_stray_unpark(&self.result.flavours[flavour], self.options.seed) {
+                let has_failed = (self.result.findings.len(), self.result.cut_short) != before;
+                if has_failed
+                    || !self.has_time_before(end)
+                    || self.has_found_its_goal()
+                    || self.play_and_judge(TestCase { flavour, scenario }, Duration::ZERO)?
+                {
+                    return Ok(());
+                }
             }
         }
         Ok(())

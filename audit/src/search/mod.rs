@@ -12,6 +12,7 @@ mod result;
 mod shrink;
 mod stepped;
 
+use crate::scenario::disturb;
 use std::{
     collections::VecDeque,
     time::{Duration, Instant},
@@ -85,6 +86,7 @@ impl<'a, 'b> Search<'a, 'b> {
         let Some(usable) = search.find_flavours()? else { return Ok(search.result) };
         if options.has(Part::Experiments) {
             search.experiment(&usable)?;
+            search.play_with_stray_unparks(&usable)?;
         }
         if options.has(Part::Wraps) {
             search.play_around_wraps(&usable)?;
@@ -210,6 +212,7 @@ impl<'a, 'b> Search<'a, 'b> {
         loop {
             let scenario =
                 generate::scenario(support.choose_shape(dice), support.abilities, AllowedCalls::All, seed);
+            let scenario = disturb::at_random(scenario, support, seed.child(2));
             if draws_left == 0 || !self.has_a_known_fault(flavour, &scenario) {
                 return TestCase {
                     flavour,

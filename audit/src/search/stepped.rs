@@ -100,6 +100,14 @@ impl<'a, 'b> Search<'a, 'b> {
                     let surveys =
                         result.flavours.iter().enumerate().map(survey).collect::<Result<Vec<_>, _>>()?;
                     if options.has(Part::Progress) {
+                        let naps_deadline = deadline.min(Instant::now() + options.time / 20);
+                        for (flavour, support) in result.flavours.iter().enumerate() {
+                            let is_open =
+                                !result.notes.contains(Note::BlocksInPoll) && Instant::now() < naps_deadline;
+                            if is_open && explorer.naps_in_a_poll(flavour, support, deadline)? {
+                                result.notes.insert(Note::BlocksInPoll);
+                            }
+                        }
                         result.progress = explorer.test_progress(&result.flavours, &surveys, deadline)?;
                     }
                     Ok(surveys)

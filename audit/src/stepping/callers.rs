@@ -1,5 +1,7 @@
 //! A caller is a traced thread that makes one `try_` call at a time, whenever the tracer says. Both sides are here.
 
+use croupier_core::adapter::Pending;
+use std::task::{self, Waker};
 use std::{
     hint::black_box,
     sync::Mutex,
@@ -31,6 +33,7 @@ const RECORDED_CALL: u32 = 2;
 const TAKE_AN_END: u32 = 3;
 const DROP_THE_END: u32 = 4;
 const ASK_IF_IT_REFUSES: u32 = 5;
+const POLL: u32 = 6;
 
 /// A call that yields or naps this often, or runs for this many timer ticks more than twice the slowest that
 /// has returned, is held up.
@@ -38,6 +41,9 @@ const MOST_POLLS: usize = 1_000;
 const MOST_TICKS: usize = 40;
 /// A call is recorded for only this many turns, which show where it waits.
 const RECORDED_TURNS: usize = 12;
+/// A future is polled up to this often, and followed for this many turns.
+const POLLS_OF_A_FUTURE: usize = 16;
+const TURNS_OF_A_FUTURE: usize = 100;
 
 /// Starts a caller for each end of a shape, senders first, and then the conductor.
 #[derive(Serialize, Deserialize)]
@@ -81,6 +87,11 @@ impl Job<AuditedQueue> for CallersJob {
                             black_box(ended_if_recorded(command == RECORDED_CALL, || (queue.try_recv)(end)))
                                 .is_ok();
                     }
+                    (POLL, Some(end)) => match queue.futures {
+                        Some(calls) if is_a_sender => poll_often((calls.send)(end, Tracked::bare(1))),
+                        Some(calls) => poll_often((calls.recv)(end)),
+                        None => {}
+                    },
                     (ASK_IF_IT_REFUSES, Some(end)) => has_succeeded = (queue.refuses_when_full)(end),
                     (TAKE_AN_END, _) => {
                         end = unpoisoned(handles.lock()).as_ref().map(|handles| handles(thread))
@@ -90,6 +101,12 @@ impl Job<AuditedQueue> for CallersJob {
             }
         })
     }
+}
+
+fn poll_often<T>(mut future: Pending<T>) {
+    let mut is_pending =
+        |_: &usize| future.as_mut().poll(&mut task::Context::from_waker(Waker::noop())).is_pending();
+    (0..POLLS_OF_A_FUTURE).take_while(&mut is_pending).for_each(drop);
 }
 
 /// What came of one call.
@@ -173,6 +190,23 @@ impl<'a> Callers<'a> {
     pub fn stop(&mut self, caller: usize, turn: usize, at: Point) -> Result<CallEnd, StepError> {
         self.session.machine.answer(caller, CALL);
         self.follow(caller, Some((turn, at)), None)
+    }
+
+    /// Has a caller poll a future, and follows it until it naps. One that `Spins` here may also be waiting for a lock.
+    pub fn poll(&mut self, caller: usize) -> Result<CallEnd, StepError> {
+        self.session.machine.answer(caller, POLL);
+        for _ in 0..TURNS_OF_A_FUTURE {
+            match self.session.run(caller, Pace::Free)? {
+                Stop::Marked(_) => return Ok(CallEnd::Succeeded),
+                Stop::Slept if self.session.machine.alertness(caller) != Alertness::Asleep => {
+                    return Ok(CallEnd::Sleeps);
+                }
+                Stop::Crashed(_) => return Err(StepError::GaveUp),
+                Stop::Slept | Stop::Spun => break,
+                _ => {}
+            }
+        }
+        Ok(CallEnd::Spins)
     }
 
     /// Lets a call that was stopped finish.

@@ -7,6 +7,7 @@ mod explore;
 mod explorer;
 mod machine;
 mod moments;
+mod naps;
 mod parallel;
 mod progress;
 mod replay;

@@ -9,7 +9,7 @@ use crate::{
     event::{CallEvent, CallResult},
     finding::Fault,
     iteration::token_of,
-    scenario::{Call, Client, ClientStep, Mode, Scenario, Threading},
+    scenario::{Call, Client, ClientStep, Mode, Scenario, Side, Threading},
 };
 
 /// A short scenario's story shows this many calls on either side of each one that matters.
@@ -102,7 +102,13 @@ impl Story<'_> {
         } else {
             String::new()
         };
-        format!("{shape}{earlier}, {schedule}")
+        let late = Side::BOTH.into_iter().filter_map(|side| {
+            let count = Some(scenario.late_clients(side)).filter(|&count| count > 0)?;
+            Some(format!(", and later {} by cloning", counted(count, &format!("more {}", side.role()))))
+        });
+        let unparks =
+            if scenario.has_stray_unparks { ". Something else unparks the threads that wait" } else { "" };
+        format!("{shape}{earlier}{}, {schedule}{unparks}", late.collect::<String>())
     }
 
     /// Each client's calls. A long scenario's story has only the clients that made a culprit call.
@@ -199,6 +205,9 @@ impl Story<'_> {
             Call::Recv(mode) => (if self.is_queue { "pop" } else { "recv" }, "", mode),
             Call::Len => return "len()".into(),
             Call::PollLen => return "len(), over and over".into(),
+            Call::Clone => return "clones its end, and drops the clone".into(),
+            Call::HandOver => return "clones its end for a thread that has none".into(),
+            Call::Rest { micros } => return format!("sleeps for {micros} us"),
             Call::Drop => return "drops its end".into(),
         };
         match mode {

@@ -27,6 +27,8 @@ use super::{
 
 /// One thread's ends of a queue, of a type that only the queue's own calls know.
 pub type End = dyn Any;
+/// A clone of an end, which may be handed to another thread.
+pub type ClonedEnd = Box<dyn Any + Send>;
 /// The future of one of a channel's async calls.
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 /// The number says how many items go through a channel before it is handed out. A `Queue` ignores it, since only a
@@ -46,6 +48,8 @@ pub struct ErasedQueue {
     pub try_recv: fn(&mut End) -> Result<Tracked, TryRecvError>,
     pub len: fn(&mut End) -> Option<usize>,
     pub refuses_when_full: fn(&mut End) -> bool,
+    /// Clones a sender or a receiver, whichever it is given, if the adapter can.
+    pub clone: fn(&mut End) -> Option<ClonedEnd>,
     pub blocking: Option<BlockingCalls>,
     pub timed: Option<TimedCalls>,
     pub futures: Option<AsyncCalls>,
@@ -162,6 +166,7 @@ impl ErasedQueue {
             try_recv: |end| downcast::<H>(end).try_recv().map(Tracked::bare).ok_or(TryRecvError::Empty),
             len: |end| downcast::<H>(end).len(),
             refuses_when_full: |end| downcast::<H>(end).refuses_when_full(),
+            clone: |_| None,
             blocking: None,
             timed: None,
             futures: None,
@@ -179,6 +184,12 @@ impl ErasedQueue {
             try_recv: |end| C::try_recv(ends::<C>(end).rx()),
             len: |end| C::len(ends::<C>(end).rx()),
             refuses_when_full: |_| true,
+            clone: |end| {
+                let Ends { tx, rx } = ends::<C>(end);
+                let (tx, rx) =
+                    (tx.as_ref().and_then(C::clone_sender), rx.as_ref().and_then(C::clone_receiver));
+                (tx.is_some() || rx.is_some()).then(|| Box::new(Ends::<C, Tracked> { tx, rx }) as ClonedEnd)
+            },
             blocking: None,
             timed: None,
             futures: None,

@@ -2,6 +2,7 @@
 //! serial number, so that a second drop, or a drop of garbage, can be noticed and survived.
 
 use std::{
+    cell::Cell,
     collections::BTreeMap,
     sync::{
         Mutex,
@@ -25,8 +26,6 @@ struct DropTable {
     ticks: AtomicU32,
     /// An item of an earlier iteration has been dropped once too often.
     stray_drop: AtomicBool,
-    /// Counts down at each drop, and the drop that brings it to 0 panics.
-    drops_until_a_panic: AtomicU32,
     /// By item id.
     items: [ItemCount; MOST_ITEMS],
 }
@@ -47,13 +46,17 @@ static DROP_TABLES: [DropTable; TABLES] = [const {
         iteration: AtomicU64::new(0),
         ticks: AtomicU32::new(0),
         stray_drop: AtomicBool::new(false),
-        drops_until_a_panic: AtomicU32::new(0),
         items: [const { ItemCount { copies: AtomicU64::new(0), dropped_at: AtomicU32::new(0) } }; MOST_ITEMS],
     }
 }; TABLES];
 
 /// The copies of each item that has outlived its entry in a drop table, by serial number.
 static SURVIVORS: Mutex<BTreeMap<u64, i32>> = Mutex::new(BTreeMap::new());
+
+thread_local! {
+    /// Runs at the end of each drop of a counted item on this thread, where it may panic or call the channel.
+    pub static ITEM_DROP_HOOK: Cell<fn()> = const { Cell::new(|| ()) };
+}
 
 /// Names an item, in its own iteration and after it.
 #[derive(Clone, Copy)]
@@ -165,11 +168,6 @@ impl Tracker {
         item
     }
 
-    /// Makes the `nth` drop from now panic, or with 0 none.
-    pub fn panic_at_drop(&self, nth: u32) {
-        self.table.drops_until_a_panic.store(nth, SeqCst);
-    }
-
     /// Gives the id of `item`, unless it is damaged or not of this iteration.
     pub fn identify(&self, item: &Tracked) -> Option<u32> {
         let id = item.counted().filter(|serial| serial.0 == self.serial(serial.id()).0)?.id();
@@ -249,12 +247,8 @@ impl Drop for Tracked {
                 serial.entry().dropped_at.store(table.ticks.load(SeqCst), SeqCst);
             }
             let was_alive = serial.add_copies(-1) > 0;
-            let count_down = |left: u32| left.checked_sub(1);
-            let is_to_panic =
-                is_current && table.drops_until_a_panic.fetch_update(SeqCst, SeqCst, count_down) == Ok(1);
-            if is_to_panic && !std::thread::panicking() {
-                // This form of panic prints nothing.
-                std::panic::resume_unwind(Box::new("an item's drop"));
+            if is_current && !std::thread::panicking() {
+                ITEM_DROP_HOOK.get()();
             }
             if was_alive {
                 return;

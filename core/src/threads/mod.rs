@@ -3,6 +3,7 @@
 mod gate;
 mod supervisor;
 mod table;
+mod task;
 mod untimed;
 mod watchdog;
 
@@ -13,6 +14,7 @@ use crate::adapter::OpenError;
 pub use gate::Gate;
 pub use supervisor::{STALL, StopReason, Supervised, Supervisor};
 pub use table::{STACK_BYTES, catch_panic, refused, run_table};
+pub use task::in_a_task;
 pub use untimed::run_untimed;
 pub use watchdog::Watchdog;
 

@@ -5,7 +5,7 @@ use std::sync::mpsc::TryRecvError;
 use async_channel::{Receiver, Sender, TrySendError, bounded, unbounded};
 
 use crate::{
-    adapter::{Async, Blocking, Channel, Item, Shape, mpmc_ends, try_recv_error},
+    adapter::{Async, Blocking, Channel, Item, Shape, mpmc_ends, received, sent, try_recv_error},
     plugin::{About, Source},
 };
 
@@ -66,12 +66,12 @@ impl<T: Item> Blocking<T> for Smol {
 
 impl<T: Item> Async<T> for Smol {
     #[inline]
-    async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
-        tx.send(item).await.is_ok()
+    fn send_async(tx: &mut Self::Sender, item: T) -> impl Future<Output = bool> + Send {
+        sent(tx.send(item))
     }
 
     #[inline]
-    async fn recv_async(rx: &mut Self::Receiver) -> Option<T> {
-        rx.recv().await.ok()
+    fn recv_async(rx: &mut Self::Receiver) -> impl Future<Output = Option<T>> + Send {
+        received(rx.recv())
     }
 }

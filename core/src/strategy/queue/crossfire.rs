@@ -9,8 +9,8 @@ use crossfire::{AsyncRx, AsyncTx, MAsyncRx, MAsyncTx, MRx, MTx, Rx, TrySendError
 
 use crate::{
     adapter::{
-        Async, Blocking, Channel, Item, Shape, Timed, mpmc_ends, mpsc_ends, recv_timeout_error, spsc_ends,
-        try_recv_error,
+        Async, Blocking, Channel, Item, Shape, Timed, mpmc_ends, mpsc_ends, received, recv_timeout_error,
+        sent, spsc_ends, try_recv_error,
     },
     plugin::{About, Source},
 };
@@ -103,24 +103,22 @@ macro_rules! flavours {
     (@asynchronous $name:ident $bound:ident) => {
         impl<T: Item> Async<T> for $name {
             #[inline]
-            async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
-                flavours!(@send $bound tx.send(item)).is_ok()
+            fn send_async(tx: &mut Self::Sender, item: T) -> impl Future<Output = bool> + Send {
+                flavours!(@send $bound tx.send(item))
             }
 
             #[inline]
-            async fn recv_async(rx: &mut Self::Receiver) -> Option<T> {
-                let receiving = rx.recv();
-                receiving.await.ok()
+            fn recv_async(rx: &mut Self::Receiver) -> impl Future<Output = Option<T>> + Send {
+                received(rx.recv())
             }
         }
     };
-    (@send bounded $call:expr) => {{
-        let sending = $call;
-        sending.await
-    }};
+    (@send bounded $call:expr) => {
+        sent($call)
+    };
     // An unbounded send never waits, so it is no future.
     (@send unbounded $call:expr) => {
-        $call
+        async move { $call.is_ok() }
     };
 }
 

@@ -9,7 +9,7 @@ use std::{
 use croupier_mpmc::{Receiver, Sender, TrySendError, bounded, unbounded};
 
 use crate::{
-    adapter::{Async, Batch, Blocking, Channel, Item, Shape, Timed, mpmc_ends},
+    adapter::{Async, Batch, Blocking, Channel, Item, Shape, Timed, mpmc_ends, received, sent},
     plugin::{About, Source},
 };
 
@@ -79,13 +79,13 @@ impl<T: Item> Timed<T> for Mpmc {
 
 impl<T: Item> Async<T> for Mpmc {
     #[inline]
-    async fn send_async(tx: &mut Sender<T>, item: T) -> bool {
-        tx.send_async(item).await.is_ok()
+    fn send_async(tx: &mut Sender<T>, item: T) -> impl Future<Output = bool> + Send {
+        sent(tx.send_async(item))
     }
 
     #[inline]
-    async fn recv_async(rx: &mut Receiver<T>) -> Option<T> {
-        rx.recv_async().await.ok()
+    fn recv_async(rx: &mut Receiver<T>) -> impl Future<Output = Option<T>> + Send {
+        received(rx.recv_async())
     }
 }
 

@@ -9,7 +9,10 @@ use std::{
 use fanring::{mpmc, mpsc};
 
 use crate::{
-    adapter::{Async, Batch, Blocking, Channel, Item, Shape, Timed, recv_timeout_error, try_recv_error},
+    adapter::{
+        Async, Batch, Blocking, Channel, Item, Shape, Timed, received, recv_timeout_error, sent,
+        try_recv_error,
+    },
     plugin::{About, Source},
 };
 
@@ -86,13 +89,13 @@ flavour!(Mpmc, mpmc, |rx, count| (count > 1).then(|| vec![rx; count]));
 
 impl<T: Item> Async<T> for Mpsc {
     #[inline]
-    async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
-        tx.send_async(item).await.is_ok()
+    fn send_async(tx: &mut Self::Sender, item: T) -> impl Future<Output = bool> + Send {
+        sent(tx.send_async(item))
     }
 
     #[inline]
-    async fn recv_async(rx: &mut Self::Receiver) -> Option<T> {
-        rx.recv_async().await.ok()
+    fn recv_async(rx: &mut Self::Receiver) -> impl Future<Output = Option<T>> + Send {
+        received(rx.recv_async())
     }
 }
 

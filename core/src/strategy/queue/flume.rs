@@ -8,7 +8,9 @@ use std::{
 use flume::{Receiver, Sender, TrySendError, bounded, unbounded};
 
 use crate::{
-    adapter::{Blocking, Channel, Item, Shape, Timed, mpmc_ends, recv_timeout_error, try_recv_error},
+    adapter::{
+        Blocking, Channel, Item, Shape, Timed, mpmc_ends, received, recv_timeout_error, sent, try_recv_error,
+    },
     plugin::{About, Source},
 };
 
@@ -76,12 +78,12 @@ impl<T: Item> Timed<T> for Flume {
 #[cfg(feature = "tokio")]
 impl<T: Item> crate::adapter::Async<T> for Flume {
     #[inline]
-    async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
-        tx.send_async(item).await.is_ok()
+    fn send_async(tx: &mut Self::Sender, item: T) -> impl Future<Output = bool> + Send {
+        sent(tx.send_async(item))
     }
 
     #[inline]
-    async fn recv_async(rx: &mut Self::Receiver) -> Option<T> {
-        rx.recv_async().await.ok()
+    fn recv_async(rx: &mut Self::Receiver) -> impl Future<Output = Option<T>> + Send {
+        received(rx.recv_async())
     }
 }

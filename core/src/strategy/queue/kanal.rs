@@ -11,7 +11,7 @@ use std::{
 use kanal::{ReceiveErrorTimeout, Receiver, Sender, bounded, unbounded};
 
 use crate::{
-    adapter::{Async, Blocking, Channel, Item, Shape, Timed, mpmc_ends, recv_timeout_error},
+    adapter::{Async, Blocking, Channel, Item, Shape, Timed, mpmc_ends, received, recv_timeout_error, sent},
     plugin::{About, Source},
 };
 
@@ -93,12 +93,12 @@ impl<T: Item> Timed<T> for Kanal {
 
 impl<T: Item> Async<T> for Kanal {
     #[inline]
-    async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
-        tx.as_async().send(item).await.is_ok()
+    fn send_async(tx: &mut Self::Sender, item: T) -> impl Future<Output = bool> + Send {
+        sent(tx.as_async().send(item))
     }
 
     #[inline]
-    async fn recv_async(rx: &mut Self::Receiver) -> Option<T> {
-        rx.as_async().recv().await.ok()
+    fn recv_async(rx: &mut Self::Receiver) -> impl Future<Output = Option<T>> + Send {
+        received(rx.as_async().recv())
     }
 }

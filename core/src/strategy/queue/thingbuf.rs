@@ -8,7 +8,9 @@ use std::{
 use thingbuf::mpsc::{self, blocking, errors};
 
 use crate::{
-    adapter::{Async, Blocking, Channel, Item, Shape, Timed, mpsc_ends, recv_timeout_error, try_recv_error},
+    adapter::{
+        Async, Blocking, Channel, Item, Shape, Timed, mpsc_ends, recv_timeout_error, sent, try_recv_error,
+    },
     plugin::{About, Source},
 };
 
@@ -106,8 +108,8 @@ impl<T: Item> Channel<T> for ForTasks {
 
 impl<T: Item> Async<T> for ForTasks {
     #[inline]
-    async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
-        tx.send(item).await.is_ok()
+    fn send_async(tx: &mut Self::Sender, item: T) -> impl Future<Output = bool> + Send {
+        sent(tx.send(item))
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use std::{
 use tokio::sync::mpsc::{self, error};
 
 use crate::{
-    adapter::{Async, Batch, Blocking, Channel, Item, Shape, mpsc_ends, try_recv_error},
+    adapter::{Async, Batch, Blocking, Channel, Item, Shape, mpsc_ends, sent, try_recv_error},
     plugin::{About, Source},
 };
 
@@ -73,8 +73,8 @@ impl<T: Item> Blocking<T> for Bounded {
 
 impl<T: Item> Async<T> for Bounded {
     #[inline]
-    async fn send_async(tx: &mut Self::Sender, item: T) -> bool {
-        tx.send(item).await.is_ok()
+    fn send_async(tx: &mut Self::Sender, item: T) -> impl Future<Output = bool> + Send {
+        sent(tx.send(item))
     }
 
     #[inline]
