@@ -8,7 +8,7 @@ use std::{
         atomic::Ordering::SeqCst,
         mpsc::{RecvTimeoutError, TryRecvError},
     },
-    task::{Context, Poll, Waker},
+    task::{Context, Poll},
     thread,
     time::{Duration, Instant},
 };
@@ -16,6 +16,7 @@ use std::{
 use croupier_core::{
     adapter::{End, Pending, Tracked},
     os,
+    spec::Seed,
 };
 
 use super::{
@@ -286,7 +287,7 @@ impl Actor<'_> {
         let mut woken = Arc::<WakeFlag>::default();
         let mut needless_polls = if let Mode::Awaited { needless } = mode { needless } else { 0 };
         let output = 'polls: loop {
-            let waker = Waker::from(woken.clone());
+            let waker = woken.waker();
             if let Poll::Ready(output) =
                 self.in_call(|| future.as_mut().poll(&mut Context::from_waker(&waker)))
             {
@@ -311,9 +312,10 @@ impl Actor<'_> {
                 pause().await;
             }
             // Now and then a poll has a new waker, and only the latest waker is heard. A lone needless poll always has.
+            // Seed 0 is that of the basic scenarios, whose wakers must be as they were planned.
             let is_lone = mode == Mode::Awaited { needless: 1 } && needless_polls == 1;
             needless_polls = needless_polls.saturating_sub(1);
-            if self.dice.below(8) == 0 || is_lone {
+            if is_lone || self.iteration.scenario.seed != Seed(0) && self.dice.below(8) == 0 {
                 woken = Arc::default();
             }
         };

@@ -5,7 +5,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
-    task::Wake,
+    task::{Wake, Waker},
 };
 
 /// SeqCst, so that the next poll sees what it was woken for.
@@ -13,6 +13,11 @@ use std::{
 pub struct WakeFlag(AtomicBool);
 
 impl WakeFlag {
+    /// It is a clone, since `will_wake` can take the first of an `Arc`'s wakers for another than its clones.
+    pub fn waker(self: &Arc<Self>) -> Waker {
+        Waker::from(self.clone()).clone()
+    }
+
     pub fn is_set(&self) -> bool {
         self.0.load(SeqCst)
     }
