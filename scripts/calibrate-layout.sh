@@ -2,7 +2,7 @@
 # Measures how often a 5% gate is wrong between builds that differ in unrelated code, built as the job in
 # docs/gating.md builds them. Takes about 10 minutes. Needs jq.
 #
-# Usage: [RUSTFLAGS=...] [CARGO_PROFILE_BENCH_LTO=thin] [DUELS=20] scripts/calibrate-layout.sh
+# Usage: [RUSTFLAGS=...] [CARGO_PROFILE_BENCH_LTO=thin] [DUELS=10] scripts/calibrate-layout.sh
 set -euo pipefail
 cd "$(dirname "$0")/.."
 croupier=$PWD scratch=$(mktemp -d) builds=7
@@ -46,7 +46,7 @@ PAUSE_NS=%s exec %s "$@"
 
 duels() { # PAUSE_NS CHANGE
   local ends=(0 0 0) old code
-  for duel in $(seq "${DUELS:-20}"); do
+  for duel in $(seq "${DUELS:-10}"); do
     old=$((duel % builds)) code=0
     paused $(((old + 1 + duel / builds) % builds)) "$1"
     ./build-0 duel "build-$old" new --fail-if-slower 5% -o "$1-$duel.json" &>/dev/null || code=$?

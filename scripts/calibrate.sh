@@ -2,7 +2,7 @@
 # Measures how often verdicts and gates are wrong on this machine, with queues whose true relative
 # speed is known. Each part prints a table, and takes from 3 to 15 minutes. Needs jq.
 #
-# Usage: [GATE_TRIALS=30] [SPEEDS='0.95 0.97'] scripts/calibrate.sh [verdicts] [gate] [duel] [busy-duel] [smallest] [settling] [coverage]
+# Usage: [GATE_TRIALS=30] scripts/calibrate.sh [verdicts] [gate] [duel] [settling] [coverage]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 cargo build --release --locked --quiet --example throttled
@@ -87,7 +87,7 @@ gate() {
 }
 
 # Prints how COUNT duels ended, of a build against one that plays at about SPEED of its speed.
-duels() { # COUNT SPEED PERCENT
+duels() { # COUNT SPEED PERCENT MACHINE
   local ends=(0 0 0) code longest=0 began side
   for side in 1 "$2"; do
     printf '#!/bin/sh\nSPEED=%s exec %s "$@"\n' "$side" "$scratch/throttled" >"$scratch/at-$side"
@@ -102,10 +102,8 @@ duels() { # COUNT SPEED PERCENT
   done
   local ratio
   ratio=$(jq -s '[.[].cells[].speed.estimate // empty] | sort | .[length / 2 | floor] * 100 | round / 100' "$scratch"/duel-*.json)
-  echo "| $2 | $ratio | ${ends[0]} | ${ends[1]} | ${ends[2]} | $longest s |"
+  echo "| $4 | $3 | $2 | $ratio | ${ends[0]} | ${ends[1]} | ${ends[2]} | $longest s |"
 }
-
-heading() { printf '| speed set | speed measured | passed | failed | unsettled | the longest |\n|--:|--:|--:|--:|--:|--:|\n'; }
 
 # Keeps 0 to 2 busy loops going, and draws their number again every 1 to 3 seconds.
 come_and_go() {
@@ -116,21 +114,18 @@ come_and_go() {
   done
 }
 
-busy_duels() {
+duel() {
+  printf '| machine | gate | speed set | measured | passed | failed | unsettled | longest |\n|---|--:|--:|--:|--:|--:|--:|--:|\n'
+  duels 20 1 10% quiet && duels 10 0.8 10% quiet && duels 5 0.97 0% quiet
   come_and_go >/dev/null &
-  duels 20 1 10% && duels 20 0.8 10% && duels 10 0.5 10%
+  duels 10 1 10% busy && duels 10 0.8 10% busy
   kill $!
 }
 
-(($#)) || set -- verdicts gate duel smallest busy-duel
+(($#)) || set -- verdicts gate duel settling coverage
 for part; do
   case $part in
-  verdicts) verdicts ;;
-  gate) gate ;;
-  settling | coverage) "$part" ;;
-  duel) heading && duels 40 1 10% && duels 20 0.8 10% && duels 10 0.5 10% ;;
-  busy-duel) heading && busy_duels ;;
-  smallest) heading && for speed in ${SPEEDS:-0.95 0.97}; do duels 10 "$speed" 0%; done ;;
-  *) echo "usage: $0 [verdicts] [gate] [duel] [busy-duel] [smallest] [settling] [coverage]" >&2 && exit 2 ;;
+  verdicts | gate | duel | settling | coverage) "$part" ;;
+  *) echo "usage: $0 [verdicts] [gate] [duel] [settling] [coverage]" >&2 && exit 2 ;;
   esac
 done

@@ -2,7 +2,7 @@
 # Audits published versions of channels that have known bugs, and the versions that fixed them, and
 # prints which bugs are found and how fast. About 5 minutes to build, and 20 to run. Needs jq.
 #
-# Usage: [RUNS=5] [FIXED_RUNS=1] [REPLAYS=100] [ONLY=REGEX] scripts/museum.sh [AUDIT OPTIONS]
+# Usage: [RUNS=5] [FIXED_RUNS=1] [REPLAYS=20] [ONLY=REGEX] scripts/museum.sh [AUDIT OPTIONS]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD home=${MUSEUM_HOME:-$PWD/target/museum}
@@ -59,7 +59,7 @@ beside_busy_loops() { # COMMAND...
 
 # Prints how many replays show the finding of the last look again, or why it has no schedule.
 replays() { # NAME KINDS
-  local schedule shown=0 times=${REPLAYS:-100}
+  local schedule shown=0 times=${REPLAYS:-20}
   schedule=$(jq -r --arg kinds "^($2)\$" '[.queues[0].faults[] | select(.kind | test($kinds))
     | .replay // if .shape.schedule == "one-thread" then "no race" else "no schedule" end][0] // ""' "$home/$1.json")
   [[ $schedule && $schedule != no\ * ]] || { echo "$schedule" && return; }

@@ -59,7 +59,7 @@ fn main() {
     if has("rivals") {
         return rivals::race();
     } else if has("plain") {
-        return plain::compare(has("others"));
+        return plain::compare();
     } else if has("services") {
         return services::compare();
     } else if has("reach") {

@@ -142,30 +142,34 @@ pub fn errors(shares: &[f64]) -> Vec<f64> {
     pairs.map(|error| error.max(error.recip())).collect()
 }
 
-/// The default shapes of a sweep, or with `others` some that it does not play.
-pub fn compare(others: bool) {
-    type Measure = fn(Shape) -> [Figures; 2];
-    let cases: Vec<(Shape, usize, Measure)> = match others {
-        false => [[1, 1], [1, 4], [4, 1], [4, 4]]
-            .map(|[senders, n]| ([senders, n, 1_024], 4, measure::<1> as Measure))
-            .into(),
-        true => vec![
-            ([2, 2, 64], 4, measure::<1>),
-            ([3, 1, 1_024], 64, measure::<16>),
-            ([1, 1, 8_192], 64, measure::<16>),
-        ],
-    };
+/// A shape, the bytes of its items, and what measures those.
+type Case = (Shape, usize, fn(Shape) -> [Figures; 2]);
+
+pub fn compare() {
+    let defaults = [[1, 1], [1, 4], [4, 1], [4, 4]]
+        .map(|[senders, n]| -> Case { ([senders, n, 1_024], 4, measure::<1>) });
+    let others: [Case; 3] = [
+        ([2, 2, 64], 4, measure::<1>),
+        ([3, 1, 1_024], 64, measure::<16>),
+        ([1, 1, 8_192], 64, measure::<16>),
+    ];
+    println!("| stream | strategy | plain, million items/s | the harness's share |\n|---|---|--:|--:|");
+    let summaries = [summary("the default shapes", &defaults), summary("three other shapes", &others)];
+    println!("\n| a ratio between two crates is off by | typically | at worst | towards croupier-mpmc |");
+    println!("|---|--:|--:|--:|\n{}", summaries.concat());
+}
+
+/// Prints a row for each strategy in each case, and gives two rows that sum them up.
+fn summary(title: &str, cases: &[Case]) -> String {
     let (mut all, mut noise, mut leans) = (Vec::new(), Vec::new(), Vec::new());
-    println!("| stream | the harness's share of the plain programs' million items/s |\n|---|---|");
-    for (shape @ [senders, receivers, capacity], bytes, measure) in cases {
+    for &(shape @ [senders, receivers, capacity], bytes, measure) in cases {
         let [ours, plain] = measure(shape);
         let shares: Vec<_> =
             ours.iter().zip(&plain).map(|((_, ours), (_, plain))| mean(ours) / mean(plain)).collect();
-        let cell = |((name, speeds), share): (&(&str, Vec<f64>), &f64)| {
-            format!("`{name}` {share:.2} of {:.1}", mean(speeds) / 1e6)
-        };
-        let cells: Vec<_> = plain.iter().zip(&shares).map(cell).collect();
-        println!("| {senders}×{receivers}, {bytes} B, capacity {capacity} | {} |", cells.join(", "));
+        for ((name, speeds), share) in plain.iter().zip(&shares) {
+            let stream = format!("{senders}×{receivers}, {bytes} B, capacity {capacity}");
+            println!("| {stream} | `{name}` | {:.1} | {share:.2} |", mean(speeds) / 1e6);
+        }
         let half =
             |speeds: &[f64], first| mean(&Vec::from_iter(speeds.iter().copied().skip(first).step_by(2)));
         noise.extend(errors(&Vec::from_iter(
@@ -174,13 +178,16 @@ pub fn compare(others: bool) {
         all.extend(errors(&shares));
         leans.push(shares[0] / mean(&shares[1..]));
     }
-    println!(
-        "\n| a ratio between two crates is off by | typically | at worst | towards croupier-mpmc |\n|---|--:|--:|--:|"
-    );
-    let row = |errors: Vec<f64>| {
-        let worst = errors.iter().copied().fold(1.0, f64::max);
-        format!("{:.2}× | {worst:.2}×", median(errors).unwrap_or(f64::NAN))
-    };
-    println!("| the harness against the plain programs | {} | {:.2}× |", row(all), mean(&leans));
-    println!("| half of the plain programs against the other half | {} | |\n", row(noise));
+    format!(
+        "| {title} | {} | {:.2}× |\n| there, half of the plain programs against the rest | {} | |\n",
+        typical_and_worst(all),
+        mean(&leans),
+        typical_and_worst(noise)
+    )
+}
+
+/// Two cells of a table.
+pub fn typical_and_worst(errors: Vec<f64>) -> String {
+    let worst = errors.iter().copied().fold(1.0, f64::max);
+    format!("{:.2}× | {worst:.2}×", median(errors).unwrap_or(f64::NAN))
 }

@@ -10,7 +10,7 @@ use crate::bare::Streamed;
 pub const RUNS: usize = 5;
 /// Short runs can read a speed that does not last. The variable is for a quick look while tuning.
 static RUN_TIME: LazyLock<Duration> = LazyLock::new(|| {
-    Duration::from_millis(std::env::var("RUN_MS").map_or(1_000, |ms| ms.parse().expect("RUN_MS is a number")))
+    Duration::from_millis(std::env::var("RUN_MS").map_or(500, |ms| ms.parse().expect("RUN_MS is a number")))
 });
 /// Only this many rivals, the fastest in short heats, play the long runs.
 const FINALISTS: usize = 2;
@@ -96,7 +96,7 @@ pub fn row(label: &str, entrants: &[Entrant]) -> f64 {
     let times = middle(ours.ratios(rival));
     let [least, most] = [f64::min, f64::max].map(|pick| ours.ratios(rival).fold(times, pick));
     println!(
-        "| {label} | {:.1} | `{}` | {:.1} | {times:.2}× ({least:.2} to {most:.2}) | {:.2} / {:.2} | {} |",
+        "| {label} | {:.1} | `{}` | {:.1} | {times:.2}× ({least:.2} to {most:.2}) | {:.2} | {:.2} | {} |",
         ours.speed(),
         rival.entrant.name,
         rival.speed(),
@@ -108,7 +108,7 @@ pub fn row(label: &str, entrants: &[Entrant]) -> f64 {
 }
 
 pub fn table(title: &str, rows: impl FnOnce() -> Vec<f64>) {
-    println!("| {title} | ours | the rival | its speed | ratio | fairness, ours / its | and against |");
-    println!("|---|--:|---|--:|--:|--:|---|");
-    println!("| geometric mean | | | | {:.2}× | | |\n", geometric_mean(&rows()).unwrap_or(f64::NAN));
+    println!("| {title} | ours | the rival | its speed | ratio | our fairness | its | and against |");
+    println!("|---|--:|---|--:|--:|--:|--:|---|");
+    println!("| geometric mean | | | | {:.2}× | | | |\n", geometric_mean(&rows()).unwrap_or(f64::NAN));
 }

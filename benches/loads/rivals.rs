@@ -230,7 +230,7 @@ fn work() -> Vec<f64> {
             ],
         )
     };
-    [1, 4].into_iter().flat_map(|senders| [35, 140, 1_000].map(|ns| (senders, ns))).map(row).collect()
+    [1, 4].into_iter().flat_map(|senders| [0, 35, 140, 1_000].map(|ns| (senders, ns))).map(row).collect()
 }
 
 fn services() {
@@ -282,10 +282,10 @@ pub fn race() {
         ("unbounded", &|| {
             table("blocking, unbounded", || payloads([unbounded::<1>, unbounded::<16>, unbounded::<64>]))
         }),
-        ("uses", &|| table("4 B, against crossbeam-channel", uses)),
-        ("select", &|| table("the rendezvous and select, 4 B", choices)),
+        ("uses", &|| table("shared, cloned and short-lived ends", uses)),
+        ("select", &|| table("the rendezvous and select", choices)),
         ("work", &|| table("with work at both ends", work)),
-        ("tight", &|| table("blocking, 4 B", tight)),
+        ("tight", &|| table("short queues and ping-pong", tight)),
         ("async", &|| {
             table("async, capacity 1024", || {
                 payloads([asynchronous::<1>, asynchronous::<16>, asynchronous::<64>])
@@ -293,7 +293,11 @@ pub fn race() {
         }),
         ("batches", &|| table("batches of 64", || shapes("4 B", 1_024, batched))),
         ("services", &services),
-        ("busy", &|| table(&format!("CPUs: {cpus}"), || (0..=3).flat_map(beside_busy_loops).collect())),
+        ("busy", &|| {
+            table(&format!("beside busy loops, CPUs: {cpus}"), || {
+                (0..=3).flat_map(beside_busy_loops).collect()
+            })
+        }),
     ];
     parts
         .iter()

@@ -6,13 +6,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use croupier::internals::median;
 use tokio::runtime::Runtime;
 
 use crate::{
     channels::clones,
     harness,
-    plain::{errors, mean},
+    plain::{errors, mean, typical_and_worst},
 };
 
 const RUN: Duration = Duration::from_millis(150);
@@ -150,10 +149,9 @@ fn programs() -> [(&'static str, Vec<Program>); 3] {
 }
 
 pub fn compare() {
-    println!(
-        "| load | million a second: the harness, and a plain program | a ratio is off by, typically | at worst |"
-    );
-    println!("|---|---|--:|--:|");
+    println!("| load | queue | the harness, million a second | a plain program |\n|---|---|--:|--:|");
+    let mut summary =
+        String::from("| a ratio between two crates is off by | typically | at worst |\n|---|--:|--:|\n");
     for (waiting, programs) in programs() {
         let mut speeds = vec![[Vec::new(), Vec::new()]; programs.len()];
         for _ in 0..ROUNDS {
@@ -170,15 +168,12 @@ pub fn compare() {
         }
         let speeds: Vec<_> =
             speeds.iter().map(|sides| sides.each_ref().map(|side| mean(side) / 1e6)).collect();
-        let cell =
-            |((name, _), [ours, plain]): (&Program, &[f64; 2])| format!("`{name}` {ours:.1} and {plain:.1}");
+        let load = if waiting == "recv" { "oneshot" } else { waiting };
+        for ((name, _), [ours, plain]) in programs.iter().zip(&speeds) {
+            println!("| {load} | `{name}` | {ours:.1} | {plain:.1} |");
+        }
         let errors = errors(&Vec::from_iter(speeds.iter().map(|[ours, plain]| ours / plain)));
-        let worst = errors.iter().copied().fold(1.0, f64::max);
-        println!(
-            "| {} | {} | {:.2}× | {worst:.2}× |",
-            if waiting == "recv" { "oneshot" } else { waiting },
-            Vec::from_iter(programs.iter().zip(&speeds).map(cell)).join(", "),
-            median(errors).unwrap_or(f64::NAN)
-        );
+        summary += &format!("| {load} | {} |\n", typical_and_worst(errors));
     }
+    println!("\n{summary}");
 }

@@ -14,6 +14,8 @@ use pariter::IteratorExt;
 /// A shared host's speed changes from one second to the next, so there are many short pairs of runs.
 const RUN_TIME: Duration = Duration::from_millis(400);
 const RUNS: usize = 21;
+/// Without this many of the runs at each end, the rest hold the true median with 97% confidence.
+const OUTSIDE: usize = 5;
 
 /// Each gives the number of items that it got through.
 const LOADS: [(&str, fn() -> u64); 7] = [
@@ -86,26 +88,25 @@ fn stop_the_clock() -> Instant {
     *END.get_or_init(Instant::now)
 }
 
-/// Prints a load's cells, and gives the median of the runs' ratios.
-fn race(load: &str, builds: [&str; 2]) -> f64 {
+/// Gives our speed against theirs, in each pair of runs.
+fn race(load: &str, builds: [&str; 2]) -> [f64; RUNS] {
     let speed = |build: &str| {
         let output = Command::new(build).arg(load).output().unwrap();
         assert!(output.status.success(), "{build} failed: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().unwrap()
     };
-    let pair = |run: usize| {
+    std::array::from_fn(|run| {
         let [first, second] = [run % 2, 1 - run % 2].map(|build| speed(builds[build]));
-        if run % 2 == 0 { [first, second] } else { [second, first] }
-    };
-    let pairs: Vec<_> = (0..RUNS).map(pair).collect();
-    let spread = |figure: fn(&[f64; 2]) -> f64| {
-        let mut values: Vec<_> = pairs.iter().map(figure).collect();
-        values.sort_by(f64::total_cmp);
-        [values[RUNS / 2], values[0], values[RUNS - 1]]
-    };
-    let [ratio, least, most] = spread(|[ours, theirs]| ours / theirs);
-    print!(" {:.2} | {ratio:.2}× ({least:.2} to {most:.2}) |", spread(|[_, theirs]| theirs / 1e6)[0]);
-    ratio
+        if run % 2 == 0 { first / second } else { second / first }
+    })
+}
+
+fn print_row(label: &str, columns: [[f64; RUNS]; 2]) {
+    let cells = columns.map(|mut ratios| {
+        ratios.sort_by(f64::total_cmp);
+        format!("{:.2}× ({:.2} to {:.2})", ratios[RUNS / 2], ratios[OUTSIDE], ratios[RUNS - 1 - OUTSIDE])
+    });
+    println!("| {label} | {} |", cells.join(" | "));
 }
 
 fn beside_busy_loops<R: Send>(loops: usize, run: impl FnOnce() -> R + Send) -> R {
@@ -123,19 +124,17 @@ fn main() {
     let arguments: Vec<_> = std::env::args().collect();
     if let [_, _race, ours, theirs] = &arguments[..] {
         println!(
-            "| program | quiet: million items/s on crossbeam-channel | on ours | beside two busy loops | on ours |"
+            "| speed on ours, against crossbeam-channel | quiet | beside two busy loops |\n|---|--:|--:|"
         );
-        println!("|---|--:|--:|--:|--:|");
         let ratios = LOADS.map(|(load, _)| {
-            print!("| {load} |");
             let ratios = [0, 2].map(|loops| beside_busy_loops(loops, || race(load, [ours, theirs])));
-            println!();
+            print_row(load, ratios);
             ratios
         });
-        let mean = |column: usize| {
-            (ratios.iter().map(|row| row[column].ln()).sum::<f64>() / LOADS.len() as f64).exp()
+        let mean = |column: usize, run: usize| {
+            (ratios.iter().map(|row| row[column][run].ln()).sum::<f64>() / LOADS.len() as f64).exp()
         };
-        println!("| geometric mean | | {:.2}× | | {:.2}× |", mean(0), mean(1));
+        print_row("geometric mean", [0, 1].map(|column| std::array::from_fn(|run| mean(column, run))));
     } else {
         let (_, load) = LOADS.iter().find(|(name, _)| *name == arguments[1]).expect("there is no such load");
         let began = Instant::now();

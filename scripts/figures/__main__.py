@@ -1,15 +1,15 @@
-"""Runs the sweeps behind one part of docs/results.md, and prints its tables. publish.sh calls this."""
+"""Prints the tables of one part of docs/results.md, and draws its chart. publish.sh calls this."""
 
 import sys
 
-from crates import crates, tasks
+from crates import crates, service
+from digests import museum, rivals
 from games import busy, idle, numbers, tail, waits, work
 from harness import costs, sampling, twins
-from loads import crowded, handovers, service
 from sweeps import disturbed
 
-PARTS = (numbers, crates, tasks, handovers, crowded, service, work, busy, idle, waits, tail, twins, sampling, costs)
+PARTS = (numbers, crates, service, rivals, museum, work, busy, idle, waits, tail, twins, sampling, costs)
 
 {part.__name__: part for part in PARTS}[sys.argv[1]]()
 if any(disturbed):
-    print(f"\n*Other load, the hypervisor's included, touched {sum(disturbed)} of the {len(disturbed)} sweeps.*")
+    print(f"\n*Other load touched {sum(disturbed)} of the {len(disturbed)} sweeps.*")

@@ -1,7 +1,7 @@
 """The figures of the two games: queues against the mutex, and the ways of waiting."""
 
 from collections.abc import Sequence
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 from sweeps import (
     BASELINE,
@@ -48,12 +48,13 @@ def numbers() -> None:
             f"{geometric_mean(speeds) / 1e6:.3g}",
             lead,
             f"{geometric_mean(cpus):.0f}",
-            f"{min(fair):.2f} to {max(fair):.2f}",
+            f"{min(fair):.2f}",
         ]
 
     names = dict.fromkeys(one["strategy"] for one in made[0])
     table(
-        ["over all N and T", "million moves/s", f"against `{BASELINE}`", "CPU ns a move", "fairness"], map(row, names)
+        ["over all N and T", "million moves/s", f"against `{BASELINE}`", "CPU ns a move", "lowest fairness"],
+        map(row, names),
     )
 
 
@@ -76,13 +77,12 @@ def work() -> None:
 def busy() -> None:
     made = runs(f"-t 2k --busy 1,2,3 --trials 4 --strategy array,{BASELINE}")
 
-    def figures(loops: int, n: int) -> str:
-        pairs = [[cell(run, name, n=n, busy=loops) for name in ("array/adaptive", BASELINE)] for run in made]
-        fair = " / ".join(f"{median(map(fairness, side)):.2f}" for side in zip(*pairs))
-        return f"{spread(speed(ours) / speed(theirs) for ours, theirs in pairs)}, {fair}"
+    def row(loops: int) -> list[object]:
+        cases: list[Case] = [{"n": n, "busy": loops} for n in PLAYERS]
+        fair = (min(middle(made, fairness, name, **case) for case in cases) for name in ("array/adaptive", BASELINE))
+        return [loops, spread(leads(made, "array/adaptive", BASELINE, cases)), *(f"{value:.2f}" for value in fair)]
 
-    rows = ([loops, *(figures(loops, n) for n in PLAYERS)] for loops in (1, 2, 3))
-    table(["busy loops", *(f"N = {n}" for n in PLAYERS)], rows)
+    table(["busy loops", "`array` against `mutex/condvar`", "its lowest fairness", "the mutex's"], map(row, (1, 2, 3)))
 
 
 def idle() -> None:

@@ -75,8 +75,11 @@ pub fn settled_length(
     let mut length = Length { games: usual, settled_games: usual };
     let mut lengthen = || {
         let usual_ns = tries.of(usual, 1)?.0.max(1);
+        if usual_ns >= LONG_ENOUGH_NS {
+            return Ok(());
+        }
         let fewest_long = usual.saturating_mul(SHORTEST_LONG_NS.div_ceil(usual_ns));
-        while usual_ns < LONG_ENOUGH_NS {
+        loop {
             let games = length.games;
             let long_games = fewest_long.max(games.saturating_mul(4)).min(limits.games);
             if long_games / 2 < games || tries.are_alike(games, long_games)? {

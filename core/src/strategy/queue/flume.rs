@@ -8,9 +8,7 @@ use std::{
 use flume::{Receiver, Sender, TrySendError, bounded, unbounded};
 
 use crate::{
-    adapter::{
-        Blocking, Channel, Item, Shape, Timed, mpmc_ends, received, recv_timeout_error, sent, try_recv_error,
-    },
+    adapter::{Blocking, Channel, Item, Shape, Timed, mpmc_ends, recv_timeout_error, try_recv_error},
     plugin::{About, Source},
 };
 
@@ -79,11 +77,11 @@ impl<T: Item> Timed<T> for Flume {
 impl<T: Item> crate::adapter::Async<T> for Flume {
     #[inline]
     fn send_async(tx: &mut Self::Sender, item: T) -> impl Future<Output = bool> + Send {
-        sent(tx.send_async(item))
+        crate::adapter::sent(tx.send_async(item))
     }
 
     #[inline]
     fn recv_async(rx: &mut Self::Receiver) -> impl Future<Output = Option<T>> + Send {
-        received(rx.recv_async())
+        crate::adapter::received(rx.recv_async())
     }
 }
