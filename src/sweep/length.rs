@@ -50,6 +50,26 @@ pub fn fewest_games(plan: &Plan, case: &Case, full_speed: f64) -> u64 {
     if ns > 0.0 { (ns * 1e-9 * rate / case.t as f64).ceil() as u64 } else { 1 }
 }
 
+/// Likewise, measuring the full speed if it matters. One slow spell must not make every trial of the cell many times
+/// as long, so a speed that calls for more games is measured again.
+pub fn fewest_games_at_full_speed<E>(
+    plan: &Plan,
+    case: &Case,
+    mut full_speed: impl FnMut() -> Result<f64, E>,
+) -> Result<u64, E> {
+    const MOST_TRIES: usize = 3;
+    let [least, mut games] = [f64::INFINITY, 0.0].map(|speed| fewest_games(plan, case, speed));
+    if case.burst <= Some(1) && !case.drops() {
+        return Ok(least);
+    }
+    for _ in 0..MOST_TRIES {
+        if games > least {
+            games = games.min(fewest_games(plan, case, full_speed()?));
+        }
+    }
+    Ok(games)
+}
+
 /// The length of the schedule of a probe's trial, before it is made up of whole games and bursts.
 pub fn probe_ns(plan: &Plan, probe: &Case, full_speed: f64) -> f64 {
     let for_samples_ns = ITEMS_WANTED * probe.gap_ns().unwrap_or(0.0) / probe.tables as f64;
@@ -82,5 +102,10 @@ mod tests {
         let case = Case { burst: Some(100), ..stream(Some(200_000)) };
         let games = |full_speed| fewest_games(&plan(), &case, full_speed);
         assert_eq!([games(5e6), games(3e5)], [1, 800]);
+        let measured = |speeds: [f64; 3]| {
+            let mut speeds = speeds.into_iter();
+            fewest_games_at_full_speed(&plan(), &case, || speeds.next().ok_or("too many tries"))
+        };
+        assert_eq!([measured([3e5, 3e5, 5e6]), measured([3e5; 3])], [Ok(1), Ok(800)], "a slow spell passes");
     }
 }

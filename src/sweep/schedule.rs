@@ -14,7 +14,7 @@ use croupier_core::{
 use super::{
     CellRunner, cell_spec,
     forecast::most_games_in_memory,
-    length::fewest_games,
+    length::{fewest_games, fewest_games_at_full_speed},
     settling::{Length, Limits, SHORTEST_LONG_NS, settled_length},
     warm_up::{LONGEST_WARM_UP, TrialSize, corrected_size, find_size},
     watch::{Trace, Watch},
@@ -215,12 +215,8 @@ impl Schedule<'_, '_> {
         if plan.games.is_some() || fewest_games(plan, &case, 0.0) <= size.games {
             return Ok(size);
         }
-        let full_speed = if case.burst > Some(1) || case.drops() && case.rate.is_some() {
-            self.full_speed(case, strategy)?
-        } else {
-            f64::INFINITY
-        };
-        let games = size.games.max(fewest_games(plan, &case, full_speed));
+        let games =
+            size.games.max(fewest_games_at_full_speed(plan, &case, || self.full_speed(case, strategy))?);
         // Only a rate or batches lengthen a trial, and with either each number or item is one event.
         Ok(TrialSize { games, events_per_game: Some(case.t as f64) })
     }
