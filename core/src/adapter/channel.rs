@@ -189,20 +189,6 @@ pub fn spsc_ends<S, R>(shape: &Shape, (tx, rx): (S, R)) -> Option<(Vec<S>, Vec<R
     (shape.senders == 1 && shape.receivers == 1).then(|| (vec![tx], vec![rx]))
 }
 
-/// The result of [`Async::send_async`], from a channel's own future.
-///
-/// An adapter that is an `async fn` makes that future only at its first poll, so the audit could not drop it before that.
-#[inline(always)]
-pub async fn sent<T, E>(sending: impl Future<Output = Result<T, E>>) -> bool {
-    sending.await.is_ok()
-}
-
-/// The same for [`Async::recv_async`].
-#[inline(always)]
-pub async fn received<T, E>(receiving: impl Future<Output = Result<T, E>>) -> Option<T> {
-    receiving.await.ok()
-}
-
 /// The standard error for a failed `try_recv` of a channel that has errors of its own.
 #[inline(always)]
 pub fn try_recv_error(is_closed: bool) -> TryRecvError {

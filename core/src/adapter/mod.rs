@@ -3,6 +3,7 @@
 mod blame;
 mod channel;
 mod erased;
+mod futures;
 mod handle;
 mod item;
 mod layout;
@@ -14,6 +15,7 @@ mod tracked;
 pub use blame::*;
 pub use channel::*;
 pub use erased::*;
+pub use futures::*;
 pub use handle::*;
 pub use item::*;
 pub use layout::*;
