@@ -467,5 +467,10 @@ fn main() -> std::process::ExitCode {
     if has("jams") {
         return Harness::new().channel(Plugin::<one_slot::OneSlot>::new("buggy")).main();
     }
-    Harness::new().channel(Plugin::<Buggy>::new("buggy").blocking().timed().asynchronous().batched()).main()
+    let plugin = Plugin::<Buggy>::new("buggy").blocking();
+    // Stepping a debug build through the scenarios of the other calls would take minutes.
+    let is_stepped_late = has("hangs-when-full-after-a-race") || has("counts-clones-racily");
+    Harness::new()
+        .channel(if is_stepped_late { plugin } else { plugin.timed().asynchronous().batched() })
+        .main()
 }

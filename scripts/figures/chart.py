@@ -42,7 +42,7 @@ def draw(name: str, groups: Mapping[str, Mapping[str, Ratio]]) -> None:
             marks.append(f'<text x="{LABELS - 10}" y="{y}" text-anchor="end">{escape(label)}</text>')
             marks.append(f'<path d="M{x(low)} {y - 4}H{x(high)}" stroke="{colour}" stroke-width="2"/>')
             marks.append(f'<circle cx="{x(estimate)}" cy="{y - 4}" r="4" fill="{colour}"/>')
-            marks.append(f'<text x="{x(high) + 8}" y="{y}" fill="{colour}">{estimate:.2f}×</text>')
+            marks.append(f'<text x="{x(high) + 8}" y="{y}" fill="{colour}">{estimate:.2g}×</text>')
     size = f'width="{WIDTH}" height="{y + LINE}"'
     head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
     Path(f"reports/{name}.svg").write_text("\n".join([head, f'<rect {size} fill="white"/>', *marks, "</svg>\n"]))
