@@ -134,6 +134,14 @@ impl Lane for Unrefused {
 struct UnrefusedSender<'a>(Box<dyn super::Sender + 'a>);
 
 impl super::Sender for UnrefusedSender<'_> {
+    fn offer(&mut self, _: &mut Run) -> Option<u32> {
+        unreachable!("no model drops an item")
+    }
+
+    fn swap_clone(&mut self) {
+        unreachable!("no model clones an end")
+    }
+
     fn prepare(&mut self, run: Run) {
         self.0.prepare(run);
     }
