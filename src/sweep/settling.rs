@@ -1,7 +1,7 @@
 //! Finds how long a trial must be to read the speed that a long run would. A queue may slow down with age, and with
 //! more threads than cores the scheduler shares them otherwise at first.
 
-use std::collections::HashMap;
+use std::{cmp::Ordering, collections::HashMap};
 
 use croupier_core::{
     trial::Trial,
@@ -51,17 +51,19 @@ impl<P: FnMut(u64) -> Result<Trial, JobError>> Tries<P> {
         Ok((ns.unwrap_or(0.0) as u64, median(Figure::Speed.logs(trials)).unwrap_or(0.0)))
     }
 
-    fn are_alike(&mut self, games: u64, long_games: u64) -> Result<bool, JobError> {
+    /// How the speed of the longer trials stands to that of the shorter ones.
+    fn trend(&mut self, games: u64, long_games: u64) -> Result<Ordering, JobError> {
+        let mut change = 0.0;
         for count in 1..=MOST_TRIES {
             let (long_ns, long) = self.of(long_games, count)?;
-            let shorter_tries = if long_games > 8 * games { 2 * count } else { count };
-            if (self.of(games, shorter_tries)?.1 - long).abs() <= ALIKE.ln() {
-                return Ok(true);
+            change = long - self.of(games, if long_games > 8 * games { 2 * count } else { count })?.1;
+            if change.abs() <= ALIKE.ln() {
+                return Ok(Ordering::Equal);
             } else if count as u64 * long_ns > TIME_FOR_TRIES_NS {
                 break;
             }
         }
-        Ok(false)
+        Ok(change.total_cmp(&0.0))
     }
 }
 
@@ -79,12 +81,17 @@ pub fn settled_length(
             return Ok(());
         }
         let fewest_long = usual.saturating_mul(SHORTEST_LONG_NS.div_ceil(usual_ns));
+        let mut last_trend = Ordering::Equal;
         loop {
             let games = length.games;
             let long_games = fewest_long.max(games.saturating_mul(4)).min(limits.games);
-            if long_games / 2 < games || tries.are_alike(games, long_games)? {
+            let trend =
+                if long_games / 2 < games { Ordering::Equal } else { tries.trend(games, long_games)? };
+            // Age moves a speed one way. A host's moods move it to and fro, and no length of trial outlasts those.
+            if trend.is_eq() || trend == last_trend.reverse() && tries.of(games, 1)?.0 >= SHORTEST_LONG_NS {
                 break;
             }
+            last_trend = trend;
             length.settled_games = 2 * games;
             if tries.of(2 * games, 1)?.0 > limits.trial_ns {
                 break;
@@ -102,6 +109,8 @@ pub fn settled_length(
 
 #[cfg(test)]
 mod tests {
+    use croupier_core::spec::{Dice, Seed};
+
     use super::*;
 
     const ROOMY: Limits = Limits { games: u64::MAX, trial_ns: 10_000_000_000 };
@@ -130,6 +139,18 @@ mod tests {
         let play =
             |games| ageing(if games > 100 { 1 + 2 * std::mem::take(&mut slow_spells) } else { 1 })(games);
         assert_eq!(settled_length(20, ROOMY, play).unwrap().games, 20);
+    }
+
+    #[test]
+    fn a_host_whose_speed_swings_fourfold_does_not_lead_to_trials_of_many_seconds() {
+        for seed in 0..300 {
+            let mut dice = Dice::new(Seed(seed));
+            let play = |games: u64| {
+                let wall_ns = (games * 1_000_000) << dice.below(3);
+                Ok(Trial { games, moves: games, wall_ns, ..Trial::default() })
+            };
+            assert!(settled_length(50, ROOMY, play).unwrap().games <= 1_600, "seed {seed}");
+        }
     }
 
     #[test]
