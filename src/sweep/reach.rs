@@ -2,9 +2,10 @@
 
 use croupier_core::{
     os::usable_cores,
+    spec::Work,
     trial::Trial,
     worker::{Failure, JobError},
-    workload::Case,
+    workload::{Axis, Case},
 };
 
 use super::{
@@ -25,6 +26,9 @@ use crate::{
 const MOST_PAIRS: u32 = 10;
 /// However much work there is, T is not cut below this.
 const LEAST_T: u64 = 100;
+/// A stream's senders do this much more than the stated work and its receivers as much less, and the reverse in every
+/// other pair. Exactly equal ends keep the queue half full, so that neither waits, and no real program stays there.
+const SKEWS: [f64; 2] = [0.125, -0.125];
 
 /// A failure, with the strategy that it is of.
 type Blamed = (String, JobError);
@@ -64,12 +68,13 @@ impl Schedule<'_, '_> {
 
     fn play_reach(&mut self, next: &NextReach, cells: [&Cell; 2]) -> Result<Option<Reach>, Blamed> {
         let plan = self.plan;
-        let case = shortened(plan, next.case.with_work(next.work_ns));
-        let specs = cells.map(|cell| cell_spec(plan, &cell.strategy, case));
+        let case = shortened(plan, with_work(next.case, next.work_ns, 0.0));
+        let spec =
+            |side: usize, skew| cell_spec(plan, &cells[side].strategy, with_work(case, next.work_ns, skew));
         let blame = |side: usize| move |failure| (cells[side].strategy.clone(), failure);
         let mut sizes = Vec::new();
         for side in 0..2 {
-            let size = warm_up_cell(plan, self.runner, &specs[side]).map_err(blame(side))?;
+            let size = warm_up_cell(plan, self.runner, &spec(side, 0.0)).map_err(blame(side))?;
             let games =
                 size.suited_to(&case, usable_cores()).games.max(size.games * lengthening(cells[side]));
             sizes.push(TrialSize { games: plan.games.unwrap_or(games), ..size });
@@ -77,9 +82,10 @@ impl Schedule<'_, '_> {
         let mut trials = [Vec::new(), Vec::new()];
         for repetition in 0..plan.trials.min(MOST_PAIRS) {
             self.runner.workers.end_processes();
-            for side in [0, 1].map(|turn| (turn + repetition as usize) % 2) {
+            let skew = SKEWS[repetition as usize % SKEWS.len()];
+            for side in [0, 1].map(|turn| (turn + repetition as usize / SKEWS.len()) % 2) {
                 let timed = trial_plan(plan, repetition, sizes[side].games, sizes[side].sample(plan.sample));
-                let trial = self.runner.trial(&specs[side], &timed).map_err(blame(side))?.trial;
+                let trial = self.runner.trial(&spec(side, skew), &timed).map_err(blame(side))?.trial;
                 let sample = Some(timed.sample).filter(|&sample| sample != plan.sample);
                 trials[side].push(Trial { repetition, start: Some(repetition), sample, ..trial });
             }
@@ -99,6 +105,17 @@ impl Schedule<'_, '_> {
     }
 }
 
+/// The same case with this much busy work for each move, which a stream does at both ends.
+fn with_work(case: Case, ns: u64, skew: f64) -> Case {
+    let work =
+        |share: f64| if ns == 0 { Work::None } else { Work::Busy { ns: (share * ns as f64).round() as u64 } };
+    if Axis::SendWork.is_of(case.game) {
+        Case { send_work: work(1.0 + skew), work: work(1.0 - skew), ..case }
+    } else {
+        Case { work: work(1.0), ..case }
+    }
+}
+
 /// A T that suits a flood could take minutes with work.
 fn shortened(plan: &Plan, case: Case) -> Case {
     let work_ns = case.least_game_ns() * plan.games.unwrap_or(1) as f64;
@@ -111,4 +128,21 @@ fn lengthening(cell: &Cell) -> u64 {
     let trials = cell.trials.iter().filter(|_| cell.settled_games.is_some());
     let ns = median(trials.map(|trial| trial.wall_ns as f64).collect()).unwrap_or(0.0);
     (ns as u64 / TRIAL_LENGTH.as_nanos() as u64).max(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::made_up::{case, stream};
+
+    #[test]
+    fn each_end_of_a_stream_is_the_slower_in_turn_and_does_the_stated_work_on_average() {
+        let works = |case| {
+            SKEWS
+                .map(|skew| with_work(case, 80, skew))
+                .map(|case| [case.send_work, case.work].map(|work| work.hold_ns(0)))
+        };
+        assert_eq!(works(stream(None)), [[90, 70], [70, 90]]);
+        assert_eq!(works(case(4)), [[0, 80]; 2], "the number game has no sending end");
+    }
 }

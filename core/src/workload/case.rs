@@ -181,12 +181,6 @@ impl Case {
         self.batch > 1 && !self.drops() && !self.clones()
     }
 
-    /// The same case with this much busy work for each move, which a stream does at both ends.
-    pub fn with_work(self, ns: u64) -> Case {
-        let work = if ns == 0 { Work::None } else { Work::Busy { ns } };
-        Case { work, send_work: if Axis::SendWork.is_of(self.game) { work } else { Work::None }, ..self }
-    }
-
     /// Whether receivers take items in batches, even if those are of one.
     pub fn has_batches(&self) -> bool {
         self.batch > 1 || !self.flush.is_none()
