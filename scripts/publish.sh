@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures everything again: writes reports/, and each table between `<!-- PART -->` and `<!-- /PART -->`
-# in docs/results.md. The README repeats the first table of some parts. All parts take about two hours, on Debian with
+# in docs/results.md. The README repeats the first table of some parts. All parts take about three hours, on Debian with
 # nothing else running. Needs jq, Python 3 and Chromium.
 #
 # Usage: scripts/publish.sh [PART...]

@@ -56,8 +56,9 @@ impl Cell {
 
     /// Whether its trials ended before a speed or a backlog could show, as `--games` or `--timeout` may force.
     pub(super) fn is_too_short(&self) -> bool {
+        let most_games = self.trials.iter().map(|trial| trial.games).max();
         self.mostly(|trial| {
-            self.settled_games > Some(trial.games)
+            self.settled_games > most_games
                 || (trial.wall_ns as f64) < FEWEST_CYCLES * self.case.batch_cycle_ns()
                 || trend(&self.case, trial) == Some(Trend::Unclear)
         })

@@ -24,6 +24,9 @@ const MOST_STRETCH: f64 = 5.0;
 pub const MOST_GROWTH: u64 = 10;
 /// A cell's trials are made longer once they fall short of `TRIAL_LENGTH` by this factor.
 const TOO_SHORT: f64 = 1.5;
+/// A host can slow a cell several times over, for many seconds. Its trials then lose games, by this factor at most,
+/// since the spell may end at any moment.
+const MOST_SHRINKING: u64 = 4;
 /// A trial has this many bursts from each sender, so that a backlog can show, as far as they fit in this time.
 const BURSTS_WANTED: f64 = 4.0;
 const LONGEST_FOR_BURSTS_NS: f64 = 1e9;
@@ -129,15 +132,28 @@ fn time_warm_ups(
     Ok(size)
 }
 
-/// Returns a larger size if a cell's trials so far show that its warm-up fell in a slow spell. Short trials
-/// seem slow, since starting and sampling cost the same in each, and that would bias the cell's ratio.
+/// Returns another size than that of a cell's largest trial, if those so far show that the host's pace has changed.
 pub fn corrected_size(case: &Case, trials: &[Trial]) -> Option<TrialSize> {
     let longest = trials.iter().max_by_key(|trial| trial.games)?;
-    let filling = median(trials.iter().map(games_that_fill).collect())?;
-    (filling > TOO_SHORT * longest.games as f64).then(|| TrialSize {
-        games: (filling.ceil() as u64).min(longest.games.saturating_mul(MOST_GROWTH)),
-        events_per_game: Some(events_per_game(case, longest)),
-    })
+    let (filling, events) =
+        (median(trials.iter().map(games_that_fill).collect())?, events_per_game(case, longest));
+    // Short trials seem slow, since starting and sampling cost the same in each, and that would bias the cell's ratio.
+    let games = if filling > TOO_SHORT * longest.games as f64 {
+        (filling.ceil() as u64).min(longest.games.saturating_mul(MOST_GROWTH))
+    } else {
+        let fewest = longest.games.div_ceil(MOST_SHRINKING).max((SAMPLES_WANTED / events).ceil() as u64);
+        Some(games_in_a_slow_spell(case, trials)?.max(fewest)).filter(|&games| games < longest.games)?
+    };
+    Some(TrialSize { games, events_per_game: Some(events) })
+}
+
+/// The games that still outlast a cell's first trial, at the faster pace of its last two. A rate or batches set the
+/// length of a trial themselves.
+fn games_in_a_slow_spell(case: &Case, trials: &[Trial]) -> Option<u64> {
+    let latest = trials.last_chunk::<2>().filter(|_| case.rate.is_none() && !case.has_batches())?;
+    let filling = latest.iter().map(games_that_fill).fold(0.0, f64::max);
+    let stretch = (trials[0].wall_ns as f64 / TRIAL_LENGTH.as_nanos() as f64 * TOO_SHORT).max(1.0);
+    Some((filling * stretch).ceil() as u64)
 }
 
 pub fn games_that_fill(trial: &Trial) -> f64 {
@@ -182,7 +198,20 @@ mod tests {
         assert_eq!(corrected(20, &[10_000]), Some((200, 15)), "by at most ten times at once");
         assert_eq!(corrected(1_500, &[10_000]), None, "near enough");
         assert_eq!(corrected(400, &[50_000, 10_000, 50_000]), None, "one fast trial is luck");
-        assert_eq!(corrected(2_000, &[90_000]), None, "and none is ever shortened");
+        assert_eq!(corrected(2_000, &[90_000]), None, "a slow first trial is no slow spell");
+    }
+
+    #[test]
+    fn a_slow_spell_takes_games_off_the_trials_until_it_ends() {
+        let games = |case, game_ns: &[u64]| {
+            let trials: Vec<_> = game_ns.iter().map(|&ns| trial(2_000, 1_000 * ns)).collect();
+            corrected_size(&case, &trials).map(|size| size.games)
+        };
+        assert_eq!(games(case(4), &[10, 30, 30]), Some(1_000));
+        assert_eq!(games(case(4), &[10, 900, 900]), Some(500), "a quarter stays");
+        assert_eq!(games(case(4), &[100, 300, 300]), Some(1_000), "a lengthened trial keeps its time");
+        assert_eq!([&[10, 30][..], &[10, 14, 14], &[10, 30, 30, 10]].map(|ns| games(case(4), ns)), [None; 3]);
+        assert_eq!(games(Case { rate: Some(1_000), ..case(4) }, &[10, 30, 30]), None);
     }
 
     #[test]
