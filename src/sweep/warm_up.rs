@@ -153,7 +153,7 @@ fn games_in_a_slow_spell(case: &Case, trials: &[Trial]) -> Option<u64> {
     let latest = trials.last_chunk::<2>().filter(|_| case.rate.is_none() && !case.has_batches())?;
     let filling = latest.iter().map(games_that_fill).fold(0.0, f64::max);
     let stretch = (trials[0].wall_ns as f64 / TRIAL_LENGTH.as_nanos() as f64 * TOO_SHORT).max(1.0);
-    Some((filling * stretch).ceil() as u64)
+    Some((filling * stretch).round() as u64)
 }
 
 pub fn games_that_fill(trial: &Trial) -> f64 {
