@@ -66,3 +66,22 @@ impl Invocation {
 fn this_program() -> String {
     quote(&std::env::args_os().next().unwrap_or("croupier".into()).to_string_lossy()).into()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use croupier_core::spec::Seed;
+
+    use super::*;
+
+    #[test]
+    fn the_same_search_keeps_its_seed_and_its_order() {
+        let again = |order| {
+            let options = SearchOptions::new(Seed(7), Duration::from_secs(1), order);
+            Invocation::BenchAsTest.same_search("mine", &options)
+        };
+        assert_eq!(again(Order::Total), "cargo bench -- audit mine --seed 7");
+        assert_eq!(again(Order::BySender), "cargo bench -- audit mine --seed 7 --allow-reorder");
+    }
+}

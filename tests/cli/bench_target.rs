@@ -31,13 +31,14 @@ fn as_a_test(name: &str, line: &str) -> Ran {
 fn the_audits_pass_or_fail_the_run() {
     as_a_test("buggy", "BUG=none $T").exits(0).says("test audit::buggy ... ok");
     let failed = as_a_test("buggy", "BUG=stack $T").exits(1);
-    let failed =
-        failed.says("test audit::buggy ... FAILED").says("items are reordered").says("audit buggy --seed");
-    assert!(!failed.out.contains("--allow-reorder"), "{}", failed.out);
+    let failed = failed.says("test audit::buggy ... FAILED").says("items are reordered");
+    // The seed is random, and only a fault that threads found first has a schedule.
+    let commands = ["cargo bench -- audit buggy --seed", "deps/mine audit --replay"];
+    assert!(commands.iter().any(|command| failed.out.contains(command)), "{}", failed.out);
     // A queue that may reorder must still keep each sender's order.
-    as_a_test("buggy", "BUG=stack CROUPIER_ALLOW_REORDER='other, buggy' $T")
-        .exits(1)
-        .says(" --allow-reorder");
+    let relaxed = |bug| as_a_test("buggy", &format!("BUG={bug} CROUPIER_ALLOW_REORDER='other, buggy' $T"));
+    relaxed("unfair").exits(0).says("test audit::buggy ... ok");
+    relaxed("stack").exits(1).says("items are reordered");
 }
 
 #[test]
