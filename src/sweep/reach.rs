@@ -73,10 +73,9 @@ impl Schedule<'_, '_> {
             |side: usize, skew| cell_spec(plan, &cells[side].strategy, with_work(case, next.work_ns, skew));
         let blame = |side: usize| move |failure| (cells[side].strategy.clone(), failure);
         let mut sizes = Vec::new();
-        for side in 0..2 {
+        for (side, cell) in cells.into_iter().enumerate() {
             let size = warm_up_cell(plan, self.runner, &spec(side, 0.0)).map_err(blame(side))?;
-            let games =
-                size.suited_to(&case, usable_cores()).games.max(size.games * lengthening(cells[side]));
+            let games = size.suited_to(&case, usable_cores()).games.max(size.games * lengthening(cell));
             sizes.push(TrialSize { games: plan.games.unwrap_or(games), ..size });
         }
         let mut trials = [Vec::new(), Vec::new()];
