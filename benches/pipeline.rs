@@ -1,6 +1,9 @@
 //! Checks `--rate auto` against a pipeline that is written by hand on std's channel, and shares no code with the
 //! harness. Four parsers feed one writer, which takes up to 64 records, spends 1 us on each, and flushes for 200 us.
 
+#[path = "common/spread.rs"]
+mod spread;
+
 use std::{
     process::Command,
     sync::mpsc::{SyncSender, sync_channel},
@@ -9,6 +12,7 @@ use std::{
 };
 
 use serde_json::Value;
+use spread::spread;
 
 const PARSERS: u32 = 4;
 const BATCH: usize = 64;
@@ -102,13 +106,6 @@ fn search(options: &str) -> [f64; 3] {
         })
     };
     [held.as_f64().unwrap_or(0.0), total("cpu_ns") / total("wall_ns"), seconds]
-}
-
-fn spread(values: impl Iterator<Item = f64>, digits: usize) -> String {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    let [low, middle, high] = [0, values.len() / 2, values.len() - 1].map(|place| values[place]);
-    format!("{middle:.digits$} ({low:.digits$} to {high:.digits$})")
 }
 
 fn main() {

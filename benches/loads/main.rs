@@ -9,6 +9,8 @@ mod race;
 mod reach;
 mod rivals;
 mod services;
+#[path = "../common/spread.rs"]
+mod spread;
 mod tasks;
 #[path = "../common/trials.rs"]
 mod trials;
@@ -42,10 +44,7 @@ fn logging<C: BareChannel>() {
         })
         .collect();
     let spread = |side: usize, figure: usize, scale: f64, digits: usize| {
-        let mut values: Vec<_> = runs.iter().map(|run| run[side][figure] * scale).collect();
-        values.sort_by(f64::total_cmp);
-        let [low, middle, high] = [0, values.len() / 2, values.len() - 1].map(|place| values[place]);
-        format!("{middle:.digits$} ({low:.digits$} to {high:.digits$})")
+        spread::spread(runs.iter().map(|run| run[side][figure] * scale), digits)
     };
     let cells = [spread(0, 0, 1.0, 2), spread(1, 0, 1.0, 2), spread(0, 1, 1e-3, 0), spread(1, 1, 1e-3, 0)];
     println!("| `{}` | {} |", C::STRATEGY, cells.join(" | "));

@@ -1,6 +1,7 @@
 //! Checks what a sweep's `reach` foretells against programs that do real work at both ends.
 
 use std::{
+    collections::BTreeSet,
     fmt::Write,
     hint::black_box,
     time::{Duration, Instant},
@@ -13,9 +14,11 @@ use crate::{
     channels::{BareChannel, Program, Shape, each_channel},
     harness,
     plain::flood,
+    spread::spread,
 };
 
-const PAIRS: usize = 15;
+const ROUNDS: usize = 5;
+const PAIRS: usize = 7;
 const RUN: Duration = Duration::from_millis(150);
 
 /// The work that a program does for each item. Its result is never `u32::MAX`, which stops a receiver.
@@ -94,22 +97,38 @@ fn foretold(reach: &[Value], ns: f64) -> f64 {
     })
 }
 
-fn row<J: Job, const WORDS: usize>(job: J, shape @ [senders, receivers, _]: Shape, strategies: &str) {
+/// Sweeps once, and then runs the program on the two channels of that reach. Gives their names, and the lead with no
+/// work, the one foretold and the one gained.
+fn round<J: Job, const WORDS: usize>(
+    program: &Working<J, WORDS>,
+    shape: Shape,
+    strategies: &str,
+) -> Option<([String; 2], [f64; 3])> {
     let report = harness::sweep(shape, &format!("--payload {} --strategy {strategies}", 4 * WORDS));
-    let reach = report["reach"].as_array().expect("the sweep advises one of two");
-    let (program, channels) = (Working::<J, WORDS>(job), each_channel(shape));
+    let (reach, channels) = (report["reach"].as_array()?, each_channel(shape));
     let [advised, next] = ["strategy", "against"]
         .map(|side| channels.iter().find(|(name, _)| reach[0][side] == *name).expect("it is a crate's"));
-    let gains: Vec<_> = (0..PAIRS).map(|_| advised.1(&program, shape) / next.1(&program, shape)).collect();
-    let (ns, gain) = (work_ns::<J>(), geometric_mean(&gains).unwrap_or(f64::NAN));
+    let gains: Vec<_> = (0..PAIRS).map(|_| advised.1(program, shape) / next.1(program, shape)).collect();
+    let leads = [foretold(reach, 0.0), foretold(reach, work_ns::<J>()), geometric_mean(&gains)?];
+    Some(([advised, next].map(|channel| format!("`{}`", channel.0)), leads))
+}
+
+fn row<J: Job, const WORDS: usize>(job: J, shape @ [senders, receivers, _]: Shape, strategies: &str) {
+    let program = Working::<J, WORDS>(job);
+    // A sweep in which the leaders tie has no reach.
+    let rounds: Vec<_> =
+        (0..2 * ROUNDS).filter_map(|_| round(&program, shape, strategies)).take(ROUNDS).collect();
+    let [advised, next] = [0, 1].map(|side| {
+        Vec::from_iter(rounds.iter().map(|(names, _)| names[side].as_str()).collect::<BTreeSet<_>>())
+            .join(" or ")
+    });
+    let leads = [0, 1, 2].map(|column| spread(rounds.iter().map(|(_, leads)| leads[column]), 2));
     println!(
-        "| {}, {senders}×{receivers}, {} B | {ns:.0} ns | `{}` against `{}` | {:.2}× | {:.2}× | {gain:.2}× |",
+        "| {}, {senders}×{receivers}, {} B | {:.0} ns | {advised} against {next} | {} |",
         J::NAME,
         4 * WORDS,
-        advised.0,
-        next.0,
-        foretold(reach, 0.0),
-        foretold(reach, ns)
+        work_ns::<J>(),
+        leads.join(" | ")
     );
 }
 

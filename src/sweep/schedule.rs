@@ -285,7 +285,7 @@ impl Schedule<'_, '_> {
 /// The games and the sampling of a cell's next trial, or `None` before its first.
 pub fn next_size(plan: &Plan, cell: &Cell) -> Option<(u64, u64)> {
     let longest = cell.trials.iter().max_by_key(|trial| trial.games)?;
-    Some(match corrected_size(&cell.case, &cell.trials).filter(|_| plan.games.is_none()) {
+    Some(match corrected_size(&cell.case, &cell.trials, usable_cores()).filter(|_| plan.games.is_none()) {
         Some(size) => (size.games, size.sample(plan.sample)),
         None => (longest.games, longest.sample.unwrap_or(plan.sample)),
     })

@@ -17,6 +17,10 @@ pub const SHORTEST_LONG_NS: u64 = 220_000_000;
 /// A difference must still show after this many tries, or after as many as take this time, since noise makes one too.
 const MOST_TRIES: usize = 3;
 const TIME_FOR_TRIES_NS: u64 = 1_500_000_000;
+/// The tries start afresh this many times at most, when the host has moved the CPUs between them.
+const MOST_RESTARTS: usize = 3;
+/// It has if two crossing times differ by this factor, which is beyond the noise of single readings.
+const MOVED: u64 = 3;
 /// A usual trial of this length is a long run itself.
 const LONG_ENOUGH_NS: u64 = 1_000_000_000;
 
@@ -37,6 +41,7 @@ pub struct Length {
 /// The untimed trials so far, by their games.
 struct Tries<P> {
     played: HashMap<u64, Vec<Trial>>,
+    restarts: usize,
     play: P,
 }
 
@@ -51,6 +56,11 @@ impl<P: FnMut(u64) -> Result<Trial, JobError>> Tries<P> {
         Ok((ns.unwrap_or(0.0) as u64, median(Figure::Speed.logs(trials)).unwrap_or(0.0)))
     }
 
+    fn has_host_moved(&self) -> bool {
+        let crossings = || self.played.values().flatten().filter_map(|trial| trial.crossing_ns);
+        crossings().max() > crossings().min().map(|lowest| MOVED * lowest)
+    }
+
     /// How the speed of the longer trials stands to that of the shorter ones.
     fn trend(&mut self, games: u64, long_games: u64) -> Result<Ordering, JobError> {
         let mut change = 0.0;
@@ -59,6 +69,10 @@ impl<P: FnMut(u64) -> Result<Trial, JobError>> Tries<P> {
             change = long - self.of(games, if long_games > 8 * games { 2 * count } else { count })?.1;
             if change.abs() <= ALIKE.ln() {
                 return Ok(Ordering::Equal);
+            } else if self.restarts < MOST_RESTARTS && self.has_host_moved() {
+                self.restarts += 1;
+                self.played.clear();
+                return self.trend(games, long_games);
             } else if count as u64 * long_ns > TIME_FOR_TRIES_NS {
                 break;
             }
@@ -73,7 +87,7 @@ pub fn settled_length(
     limits: Limits,
     play: impl FnMut(u64) -> Result<Trial, JobError>,
 ) -> Result<Length, JobError> {
-    let mut tries = Tries { played: HashMap::new(), play };
+    let mut tries = Tries { played: HashMap::new(), restarts: 0, play };
     let mut length = Length { games: usual, settled_games: usual };
     let mut lengthen = || {
         let usual_ns = tries.of(usual, 1)?.0.max(1);
@@ -139,6 +153,27 @@ mod tests {
         let play =
             |games| ageing(if games > 100 { 1 + 2 * std::mem::take(&mut slow_spells) } else { 1 })(games);
         assert_eq!(settled_length(20, ROOMY, play).unwrap().games, 20);
+    }
+
+    #[test]
+    fn a_host_that_moves_the_cpus_between_tries_lengthens_nothing() {
+        for move_at in 1..6 {
+            let mut played = 0;
+            let play = |games: u64| {
+                played += 1;
+                // The first long try falls in a slow spell too, so that the tries go on.
+                let distance = if played > move_at { 4 } else { 1 };
+                let wall_ns = games * 1_000_000 * if played == 2 { 4 } else { distance };
+                Ok(Trial {
+                    games,
+                    moves: games,
+                    wall_ns,
+                    crossing_ns: Some(40 * distance),
+                    ..Trial::default()
+                })
+            };
+            assert_eq!(settled_length(50, ROOMY, play).unwrap().games, 50, "after {move_at} tries");
+        }
     }
 
     #[test]

@@ -22,7 +22,7 @@ const MOST_STRETCH: f64 = 5.0;
 /// The number of games grows by at most this factor at a time, so that one fast, short run cannot set off a
 /// very long one.
 pub const MOST_GROWTH: u64 = 10;
-/// A cell's trials are made longer once they fall short of `TRIAL_LENGTH` by this factor.
+/// A cell's trials are made longer once they fall short of their length by this factor.
 const TOO_SHORT: f64 = 1.5;
 /// A host can slow a cell several times over, for many seconds. Its trials then lose games, by this factor at most,
 /// since the spell may end at any moment.
@@ -45,17 +45,21 @@ pub struct TrialSize {
 impl TrialSize {
     /// The size for a sweep's trials of `case`, given that of `TRIAL_LENGTH`.
     pub fn suited_to(self, case: &Case, cores: usize) -> TrialSize {
+        TrialSize { games: (self.games as f64 * self.length_factor(case, cores)).ceil() as u64, ..self }
+    }
+
+    /// How many times `TRIAL_LENGTH` those trials last.
+    fn length_factor(self, case: &Case, cores: usize) -> f64 {
         let has_samples_to_spare =
             self.events_per_game.is_none_or(|events| events * self.games as f64 > 2.0 * SAMPLES_WANTED);
-        let games = match case.game {
-            _ if case.rate.is_some() || self.games == 1 => self.games,
+        match case.game {
+            _ if case.rate.is_some() || self.games == 1 => 1.0,
             // Its senders start and finish one by one, a few time slices apart, and that must count for little.
-            Game::STREAM if case.threads() + case.busy > cores => 5 * self.games / 2,
+            Game::STREAM if case.threads() + case.busy > cores => 2.5,
             // It settles soon, and the default sweep has many cells to play within a minute.
-            Game::NUMBERS if has_samples_to_spare => (3 * self.games).div_ceil(5),
-            _ => self.games,
-        };
-        TrialSize { games, ..self }
+            Game::NUMBERS if has_samples_to_spare => 0.6,
+            _ => 1.0,
+        }
     }
 
     /// Returns K, where one move in K is timed. A K that the user chose is kept. The default is lowered so
@@ -133,26 +137,30 @@ fn time_warm_ups(
 }
 
 /// Returns another size than that of a cell's largest trial, if those so far show that the host's pace has changed.
-pub fn corrected_size(case: &Case, trials: &[Trial]) -> Option<TrialSize> {
+pub fn corrected_size(case: &Case, trials: &[Trial], cores: usize) -> Option<TrialSize> {
     let longest = trials.iter().max_by_key(|trial| trial.games)?;
     let (filling, events) =
         (median(trials.iter().map(games_that_fill).collect())?, events_per_game(case, longest));
+    let factor =
+        TrialSize { games: filling.ceil() as u64, events_per_game: Some(events) }.length_factor(case, cores);
+    let filling = filling * factor;
     // Short trials seem slow, since starting and sampling cost the same in each, and that would bias the cell's ratio.
     let games = if filling > TOO_SHORT * longest.games as f64 {
         (filling.ceil() as u64).min(longest.games.saturating_mul(MOST_GROWTH))
     } else {
         let fewest = longest.games.div_ceil(MOST_SHRINKING).max((SAMPLES_WANTED / events).ceil() as u64);
-        Some(games_in_a_slow_spell(case, trials)?.max(fewest)).filter(|&games| games < longest.games)?
+        Some(games_in_a_slow_spell(case, trials, factor)?.max(fewest))
+            .filter(|&games| games < longest.games)?
     };
     Some(TrialSize { games, events_per_game: Some(events) })
 }
 
 /// The games that still outlast a cell's first trial, at the faster pace of its last two. A rate or batches set the
 /// length of a trial themselves.
-fn games_in_a_slow_spell(case: &Case, trials: &[Trial]) -> Option<u64> {
+fn games_in_a_slow_spell(case: &Case, trials: &[Trial], length_factor: f64) -> Option<u64> {
     let latest = trials.last_chunk::<2>().filter(|_| case.rate.is_none() && !case.has_batches())?;
     let filling = latest.iter().map(games_that_fill).fold(0.0, f64::max);
-    let stretch = (trials[0].wall_ns as f64 / TRIAL_LENGTH.as_nanos() as f64 * TOO_SHORT).max(1.0);
+    let stretch = (trials[0].wall_ns as f64 / TRIAL_LENGTH.as_nanos() as f64 * TOO_SHORT).max(length_factor);
     Some((filling * stretch).round() as u64)
 }
 
@@ -192,11 +200,12 @@ mod tests {
     fn trials_that_a_slow_warm_up_left_short_are_made_longer() {
         let corrected = |games, game_ns: &[u64]| {
             let trials: Vec<_> = game_ns.iter().map(|&ns| trial(games, ns)).collect();
-            corrected_size(&case(4), &trials).map(|size| (size.games, size.sample(64)))
+            corrected_size(&case(4), &trials, 2).map(|size| (size.games, size.sample(64)))
         };
-        assert_eq!(corrected(400, &[10_000]), Some((2_000, 153)));
+        assert_eq!(corrected(400, &[10_000]), Some((1_200, 92)));
+        assert_eq!(corrected(1_200, &[10_000]), None, "the number game's trials stay at 12 ms");
         assert_eq!(corrected(20, &[10_000]), Some((200, 15)), "by at most ten times at once");
-        assert_eq!(corrected(1_500, &[10_000]), None, "near enough");
+        assert_eq!(corrected(900, &[10_000]), None, "near enough");
         assert_eq!(corrected(400, &[50_000, 10_000, 50_000]), None, "one fast trial is luck");
         assert_eq!(corrected(2_000, &[90_000]), None, "a slow first trial is no slow spell");
     }
@@ -205,7 +214,7 @@ mod tests {
     fn a_slow_spell_takes_games_off_the_trials_until_it_ends() {
         let games = |case, game_ns: &[u64]| {
             let trials: Vec<_> = game_ns.iter().map(|&ns| trial(2_000, 1_000 * ns)).collect();
-            corrected_size(&case, &trials).map(|size| size.games)
+            corrected_size(&case, &trials, 2).map(|size| size.games)
         };
         assert_eq!(games(case(4), &[10, 30, 30]), Some(1_000));
         assert_eq!(games(case(4), &[10, 900, 900]), Some(500), "a quarter stays");
