@@ -6,7 +6,7 @@ use tokio::sync::Semaphore;
 
 use super::{
     Caller, Inbox, Outbox, Run,
-    polled::{PolledHandle, Typed},
+    handle::{PolledHandle, Typed},
 };
 use crate::{
     adapter::{Async, Ends, Handles, Layout, Payload, in_queue},

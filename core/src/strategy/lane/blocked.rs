@@ -2,7 +2,7 @@
 
 use super::{
     Caller, Inbox, Lane, Outbox, Receiver, Run, Sender,
-    polled::{PolledHandle, Typed},
+    handle::{PolledHandle, Typed},
 };
 use crate::{
     adapter::{Blocking, Ends, Handles, Payload, in_queue},

@@ -10,6 +10,7 @@ mod awaited;
 mod batch;
 mod blocked;
 mod buffer;
+mod handle;
 mod held;
 #[cfg(all(test, croupier_loom))]
 mod models;
@@ -22,9 +23,10 @@ pub use awaited::Awaited;
 pub use batch::{BatchCaller, Outbox, batch_caller};
 pub use blocked::Blocked;
 pub use buffer::Buffer;
+pub use handle::{NOBODY, PolledHandle, PolledHandles, polled_handles};
 pub use held::Held;
 pub use oneshot::Oneshots;
-pub use polled::{NOBODY, Polled, PolledHandle, PolledHandles, polled_handles};
+pub use polled::Polled;
 pub use run::{Inbox, MARK, Run};
 
 use crate::threads::Closed;
