@@ -2,7 +2,7 @@
 # Measures how often verdicts and gates are wrong on this machine, with queues whose true relative
 # speed is known. Each part prints a table, and takes from 3 to 15 minutes. Needs jq.
 #
-# Usage: [GATE_TRIALS=30] scripts/calibrate.sh [verdicts] [gate] [duel] [settling] [coverage]
+# Usage: [GATE_TRIALS=20] scripts/calibrate.sh [verdicts] [gate] [duel] [settling] [coverage]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 cargo build --release --locked --quiet --example throttled
@@ -31,14 +31,16 @@ verdicts() {
   ' "$scratch/verdicts.json"
 }
 
-# Prints how a default trial's speed stands to a run of a second, for each strategy and for each pair of them.
+# Prints how a default trial's speed stands to a run of a second, for each strategy and for each pair of them. The two
+# take turns five times, and the median counts, since a host can change its pace between any two.
 settles() { # TITLE 'STRATEGY...' COMMAND...
-  local strategy speed games
+  local strategy speed
   for strategy in $2; do
-    speed=$("${@:3}" --strategy "$strategy" --trials 6 -o - 2>/dev/null | jq '.cells[0].moves_per_second.estimate')
-    games=$(jq -n "$speed / 1e4 | ceil")
-    "${@:3}" --strategy "$strategy" --trials 2 --games "$games" -o - 2>/dev/null |
-      jq "{strategy: \"$strategy\", share: ($speed / .cells[0].moves_per_second.estimate)}"
+    for _ in $(seq 5); do
+      speed=$("${@:3}" --strategy "$strategy" --trials 3 -o - 2>/dev/null | jq '.cells[0].moves_per_second.estimate')
+      "${@:3}" --strategy "$strategy" --trials 1 --games "$(jq -n "$speed / 1e4 | ceil")" -o - 2>/dev/null |
+        jq "$speed / .cells[0].moves_per_second.estimate"
+    done | jq -s --arg strategy "$strategy" '{$strategy, share: sort[2]}'
   done | jq -rs --arg title "$1" 'def times: . * 100 | round / 100; def named: "\(.share | times)× (\(.strategy))";
     sort_by(.share) | "| \($title) | \(first | named) | \(last | named) | \(last.share / first.share | times)× |"'
 }
@@ -67,7 +69,7 @@ coverage() {
 }
 
 gate() {
-  local same=(0 0 0) halved=(0 0 0) options=(-t 1k --trials "${GATE_TRIALS:-30}" --strategy 'throttled,mutex/condvar')
+  local same=(0 0 0) halved=(0 0 0) options=(-t 1k --trials "${GATE_TRIALS:-20}" --strategy 'throttled,mutex/condvar')
   tally() { # NAME, of both a report and the counts of its exit codes
     local -n ends=$1
     local code=0

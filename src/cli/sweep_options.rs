@@ -99,7 +99,7 @@ pub struct PlanOptions {
     #[arg(long, help_heading = "Strategies", value_name = "LIST", value_delimiter = ',')]
     allow_reorder: Vec<String>,
 
-    /// Trials a cell; an interval needs 6. A probe of --rate auto takes 2 to 7, and no more than this [default: 30]
+    /// Trials a cell; an interval needs 6. A probe of --rate auto takes 2 to 7, and no more than this [default: 20]
     #[arg(long, value_name = "K", help_heading = "Measuring")]
     #[arg(value_parser = limits::counter("the number of trials", limits::TRIALS))]
     trials: Option<u64>,

@@ -27,7 +27,7 @@ pub struct Reach {
     pub case: Case,
     pub strategy: String,
     pub against: String,
-    /// In a stream, it is done at both ends: an eighth more at one and an eighth less at the other, in turn.
+    /// In a stream, it is done at both ends: equally, and with an eighth moved to either end, in turn.
     pub work_ns: u64,
     pub ratio: Interval,
     /// The T of these trials. It is less than the case's where the work would make a game very long.

@@ -19,16 +19,18 @@ use crate::{
         paired::Figure,
         reach::{NextReach, Reach},
     },
-    stats::median,
+    stats::{FEWEST_FOR_INTERVAL, median},
 };
 
-/// Each amount of work has this many pairs of trials at most, each with workers of its own.
+/// Each amount of work has this many pairs of trials at most, each with workers of its own. Once there are enough for an
+/// interval, none begins after they have taken this long.
 const MOST_PAIRS: u32 = 10;
+const TIME_FOR_PAIRS_NS: u64 = 600_000_000;
 /// However much work there is, T is not cut below this.
 const LEAST_T: u64 = 100;
-/// A stream's senders do this much more than the stated work and its receivers as much less, and the reverse in every
-/// other pair. Exactly equal ends keep the queue half full, so that neither waits, and no real program stays there.
-const SKEWS: [f64; 2] = [0.125, -0.125];
+/// From pair to pair, a stream's senders do this much more than the stated work, and its receivers as much less. Equal
+/// ends can keep the queue half full, where neither waits and a lead is far smaller. Programs are of both kinds.
+const SKEWS: [f64; 3] = [0.0, 0.125, -0.125];
 
 /// A failure, with the strategy that it is of.
 type Blamed = (String, JobError);
@@ -75,14 +77,18 @@ impl Schedule<'_, '_> {
         let mut sizes = Vec::new();
         for (side, cell) in cells.into_iter().enumerate() {
             let size = warm_up_cell(plan, self.runner, &spec(side, 0.0)).map_err(blame(side))?;
-            let games = size.suited_to(&case, usable_cores()).games.max(size.games * lengthening(cell));
+            let games = size.suited_to(&case, usable_cores()).games.max(settled_games(cell, size, case.t));
             sizes.push(TrialSize { games: plan.games.unwrap_or(games), ..size });
         }
-        let mut trials = [Vec::new(), Vec::new()];
+        let mut trials: [Vec<Trial>; 2] = Default::default();
         for repetition in 0..plan.trials.min(MOST_PAIRS) {
+            let spent_ns: u64 = trials.iter().flatten().map(|trial| trial.wall_ns).sum();
+            if repetition as usize >= FEWEST_FOR_INTERVAL && spent_ns > TIME_FOR_PAIRS_NS {
+                break;
+            }
             self.runner.workers.end_processes();
             let skew = SKEWS[repetition as usize % SKEWS.len()];
-            for side in [0, 1].map(|turn| (turn + repetition as usize / SKEWS.len()) % 2) {
+            for side in [0, 1].map(|turn| (turn + repetition as usize) % 2) {
                 let timed = trial_plan(plan, repetition, sizes[side].games, sizes[side].sample(plan.sample));
                 let trial = self.runner.trial(&spec(side, skew), &timed).map_err(blame(side))?.trial;
                 let sample = Some(timed.sample).filter(|&sample| sample != plan.sample);
@@ -122,11 +128,15 @@ fn shortened(plan: &Plan, case: Case) -> Case {
     Case { t: (fitting as u64).max(LEAST_T).min(case.t), ..case }
 }
 
-/// How many times the usual length a cell's trials needed to settle.
-fn lengthening(cell: &Cell) -> u64 {
+/// If a cell's trials were lengthened to settle, the games of `t` that have as much time or as many items. Those of
+/// `size` fill the usual time at a short trial's pace, which may not last.
+fn settled_games(cell: &Cell, size: TrialSize, t: u64) -> u64 {
+    let games = |trial: &Trial| {
+        let as_long = size.games as f64 * trial.wall_ns as f64 / TRIAL_LENGTH.as_nanos() as f64;
+        as_long.min(trial.games as f64 * cell.case.t as f64 / t as f64)
+    };
     let trials = cell.trials.iter().filter(|_| cell.settled_games.is_some());
-    let ns = median(trials.map(|trial| trial.wall_ns as f64).collect()).unwrap_or(0.0);
-    (ns as u64 / TRIAL_LENGTH.as_nanos() as u64).max(1)
+    median(trials.map(games).collect()).unwrap_or(0.0) as u64
 }
 
 #[cfg(test)]
@@ -135,13 +145,27 @@ mod tests {
     use crate::report::made_up::{case, stream};
 
     #[test]
-    fn each_end_of_a_stream_is_the_slower_in_turn_and_does_the_stated_work_on_average() {
+    fn a_streams_ends_are_equal_and_each_the_slower_in_turn_and_do_the_stated_work_on_average() {
         let works = |case| {
             SKEWS
                 .map(|skew| with_work(case, 80, skew))
                 .map(|case| [case.send_work, case.work].map(|work| work.hold_ns(0)))
         };
-        assert_eq!(works(stream(None)), [[90, 70], [70, 90]]);
-        assert_eq!(works(case(4)), [[0, 80]; 2], "the number game has no sending end");
+        assert_eq!(works(stream(None)), [[80, 80], [90, 70], [70, 90]]);
+        assert_eq!(works(case(4)), [[0, 80]; 3], "the number game has no sending end");
+    }
+
+    #[test]
+    fn a_lengthened_cell_plays_no_longer_and_no_more_items_than_it_took_to_settle() {
+        let mut cell = Cell::new(Case { t: 100, ..case(4) }, String::new());
+        cell.trials.push(Trial { games: 1_000, wall_ns: 200_000_000, ..Trial::default() });
+        let games =
+            |cell: &Cell, games, t| settled_games(cell, TrialSize { games, events_per_game: None }, t);
+        assert_eq!(games(&cell, 200, 100), 0);
+        cell.settled_games = Some(1_000);
+        assert_eq!(
+            [games(&cell, 200, 100), games(&cell, 30, 100), games(&cell, 400, 50)],
+            [1_000, 300, 2_000]
+        );
     }
 }

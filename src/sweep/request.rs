@@ -19,7 +19,8 @@ use crate::{
     report::{Plan, Report, axis_values::AxisValues},
 };
 
-const DEFAULT_TRIALS: u32 = 30;
+/// Two for each start of the workers. Intervals are over the starts, and a third trial in each narrows them by under 10%.
+const DEFAULT_TRIALS: u32 = 20;
 const SHORT_GAME: u64 = 100;
 
 /// The options of a sweep or a duel. What is `None` or left out takes its default.

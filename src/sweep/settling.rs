@@ -14,8 +14,10 @@ use crate::{report::paired::Figure, stats::median};
 const ALIKE: f64 = 1.2;
 /// The long one has four times its games, or more if it would then be shorter than this.
 pub const SHORTEST_LONG_NS: u64 = 220_000_000;
-/// A difference must still show after this many tries, or after as many as take this time, since noise makes one too.
-const MOST_TRIES: usize = 3;
+/// A difference must show in each of this many long tries, or of as many as take this time, since noise makes one too.
+const LONG_TRIES: usize = 2;
+/// Far shorter tries are noisier and cost little, so there are this many of them.
+const SHORT_TRIES: usize = 3;
 const TIME_FOR_TRIES_NS: u64 = 1_500_000_000;
 /// The tries start afresh this many times at most, when the host has moved the CPUs between them.
 const MOST_RESTARTS: usize = 3;
@@ -46,14 +48,18 @@ struct Tries<P> {
 }
 
 impl<P: FnMut(u64) -> Result<Trial, JobError>> Tries<P> {
-    /// Plays until there are `count` of them. Gives their median time, and the median log of their speed.
-    fn of(&mut self, games: u64, count: usize) -> Result<(u64, f64), JobError> {
+    /// Plays until there are `count` of them.
+    fn of(&mut self, games: u64, count: usize) -> Result<&[Trial], JobError> {
         let trials = self.played.entry(games).or_default();
         while trials.len() < count {
             trials.push((self.play)(games)?);
         }
-        let ns = median(trials.iter().map(|trial| trial.wall_ns as f64).collect());
-        Ok((ns.unwrap_or(0.0) as u64, median(Figure::Speed.logs(trials)).unwrap_or(0.0)))
+        Ok(trials)
+    }
+
+    fn median_ns(&mut self, games: u64) -> Result<u64, JobError> {
+        Ok(median(self.of(games, 1)?.iter().map(|trial| trial.wall_ns as f64).collect()).unwrap_or(0.0)
+            as u64)
     }
 
     fn has_host_moved(&self) -> bool {
@@ -63,21 +69,26 @@ impl<P: FnMut(u64) -> Result<Trial, JobError>> Tries<P> {
 
     /// How the speed of the longer trials stands to that of the shorter ones.
     fn trend(&mut self, games: u64, long_games: u64) -> Result<Ordering, JobError> {
-        let mut change = 0.0;
-        for count in 1..=MOST_TRIES {
-            let (long_ns, long) = self.of(long_games, count)?;
-            change = long - self.of(games, if long_games > 8 * games { 2 * count } else { count })?.1;
+        let mut trend = Ordering::Equal;
+        for count in 1..=LONG_TRIES {
+            let long = Figure::Speed.log(&self.of(long_games, count)?[count - 1]).unwrap_or(0.0);
+            let short = self.of(games, if long_games > 8 * games { SHORT_TRIES * count } else { count })?;
+            let change = long - median(Figure::Speed.logs(short)).unwrap_or(0.0);
             if change.abs() <= ALIKE.ln() {
                 return Ok(Ordering::Equal);
             } else if self.restarts < MOST_RESTARTS && self.has_host_moved() {
                 self.restarts += 1;
                 self.played.clear();
                 return self.trend(games, long_games);
-            } else if count as u64 * long_ns > TIME_FOR_TRIES_NS {
+            } else if trend == change.total_cmp(&0.0).reverse() {
+                return Ok(Ordering::Equal);
+            }
+            trend = change.total_cmp(&0.0);
+            if count as u64 * self.median_ns(long_games)? > TIME_FOR_TRIES_NS {
                 break;
             }
         }
-        Ok(change.total_cmp(&0.0))
+        Ok(trend)
     }
 }
 
@@ -90,7 +101,7 @@ pub fn settled_length(
     let mut tries = Tries { played: HashMap::new(), restarts: 0, play };
     let mut length = Length { games: usual, settled_games: usual };
     let mut lengthen = || {
-        let usual_ns = tries.of(usual, 1)?.0.max(1);
+        let usual_ns = tries.median_ns(usual)?.max(1);
         if usual_ns >= LONG_ENOUGH_NS {
             return Ok(());
         }
@@ -102,12 +113,12 @@ pub fn settled_length(
             let trend =
                 if long_games / 2 < games { Ordering::Equal } else { tries.trend(games, long_games)? };
             // Age moves a speed one way. A host's moods move it to and fro, and no length of trial outlasts those.
-            if trend.is_eq() || trend == last_trend.reverse() && tries.of(games, 1)?.0 >= SHORTEST_LONG_NS {
+            if trend.is_eq() || trend == last_trend.reverse() && tries.median_ns(games)? >= SHORTEST_LONG_NS {
                 break;
             }
             last_trend = trend;
             length.settled_games = 2 * games;
-            if tries.of(2 * games, 1)?.0 > limits.trial_ns {
+            if tries.median_ns(2 * games)? > limits.trial_ns {
                 break;
             }
             length.games = 2 * games;

@@ -12,7 +12,7 @@ fn only_a_test_target_that_cargo_started_runs_as_tests() {
         run(&format!("{cargo} {target} {args}")).exits(0).says("test result: ok");
     }
     assert_eq!(run(&format!("{cargo} {target} --list --format terse")).exits(0).out, "");
-    run(&format!("{cargo} {target} sweep --dry-run --bench")).exits(0).says("cells of 30 trials");
+    run(&format!("{cargo} {target} sweep --dry-run --bench")).exits(0).says("cells of 20 trials");
     run(&format!("{cargo} {target} swep --bench")).exits(2).says("unrecognized subcommand");
     for by_hand in [target, &format!("{cargo} ./mine")] {
         run(by_hand).exits(2).says("Usage:");

@@ -46,7 +46,7 @@ fn the_trials_of_a_cell_are_shared_among_ten_starts() {
     let report = sweep("-n 2 -t 10 --games 1 --strategy array");
     let starts: Vec<_> =
         items(&report["cells"][0]["trials"]).iter().map(|trial| trial["start"].as_u64().unwrap()).collect();
-    assert_eq!(starts, Vec::from_iter((0..30).map(|repetition| repetition / 3)));
+    assert_eq!(starts, Vec::from_iter((0..20).map(|repetition| repetition / 2)));
 }
 
 #[test]

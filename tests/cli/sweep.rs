@@ -83,7 +83,7 @@ fn a_timed_out_cell_is_recorded_and_the_sweep_goes_on() {
 fn a_dry_run_lists_the_cells_and_writes_nothing() {
     let sandbox = Sandbox::new();
     let ran = sandbox.run("sweep -n 2..8x2 -t 1e3 --work 1000ns --dry-run").exits(0);
-    ran.says("N=8 T=1k work=1us mutex/condvar").says("15 cells of 30 trials: roughly");
+    ran.says("N=8 T=1k work=1us mutex/condvar").says("15 cells of 20 trials: roughly");
     assert_eq!(sandbox.files(""), [""; 0]);
 }
 
