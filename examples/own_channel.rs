@@ -28,10 +28,12 @@ impl<T: Item> Channel<T> for Mine {
 }
 
 impl<T: Item> Blocking<T> for Mine {
+    #[inline(always)]
     fn send(tx: &mut SyncSender<T>, item: T) -> bool {
         tx.send(item).is_ok()
     }
 
+    #[inline(always)]
     fn recv(rx: &mut Receiver<T>) -> Option<T> {
         rx.recv().ok()
     }

@@ -54,6 +54,7 @@ fn main() {
     if !std::env::args().any(|arg| arg == "--bench") {
         return;
     }
+    crossfire::detect_backoff_cfg();
     let has = |word| std::env::args().any(|arg| arg == word);
     if has("rivals") {
         return rivals::race();

@@ -271,7 +271,6 @@ fn beside_busy_loops(loops: usize) -> [f64; 3] {
 }
 
 pub fn race() {
-    crossfire::detect_backoff_cfg();
     let chosen: Vec<_> =
         std::env::args().skip(1).filter(|arg| !["rivals", "--bench"].contains(&arg.as_str())).collect();
     let cpus = thread::available_parallelism().map_or(1, usize::from);

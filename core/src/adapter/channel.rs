@@ -84,6 +84,9 @@ pub trait Channel<T: Item>: 'static {
 }
 
 /// A channel's own blocking calls. They give the strategy `NAME/recv`.
+///
+/// Mark both `#[inline(always)]`, as the built-in ones are. A call that a program would not make can tip the balance
+/// between the two ends, and so change a flood's speed threefold.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no blocking calls",
     note = "write `impl<T: Item> Blocking<T> for {Self}`, or leave out `.blocking()`"

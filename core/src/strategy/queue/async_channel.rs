@@ -53,12 +53,12 @@ impl<T: Item> Channel<T> for Smol {
 }
 
 impl<T: Item> Blocking<T> for Smol {
-    #[inline]
+    #[inline(always)]
     fn send(tx: &mut Self::Sender, item: T) -> bool {
         tx.send_blocking(item).is_ok()
     }
 
-    #[inline]
+    #[inline(always)]
     fn recv(rx: &mut Self::Receiver) -> Option<T> {
         rx.recv_blocking().ok()
     }

@@ -54,12 +54,12 @@ impl<T: Item> Channel<T> for Crossbeam {
 }
 
 impl<T: Item> Blocking<T> for Crossbeam {
-    #[inline]
+    #[inline(always)]
     fn send(tx: &mut Self::Sender, item: T) -> bool {
         tx.send(item).is_ok()
     }
 
-    #[inline]
+    #[inline(always)]
     fn recv(rx: &mut Self::Receiver) -> Option<T> {
         rx.recv().ok()
     }

@@ -79,12 +79,12 @@ macro_rules! flavours {
     )*};
     (@blocking $name:ident $bound:ident) => {
         impl<T: Item> Blocking<T> for $name {
-            #[inline]
+            #[inline(always)]
             fn send(tx: &mut Self::Sender, item: T) -> bool {
                 tx.send(item).is_ok()
             }
 
-            #[inline]
+            #[inline(always)]
             fn recv(rx: &mut Self::Receiver) -> Option<T> {
                 rx.recv().ok()
             }

@@ -56,12 +56,12 @@ impl<T: Item> Channel<T> for Mpmc {
 }
 
 impl<T: Item> Blocking<T> for Mpmc {
-    #[inline]
+    #[inline(always)]
     fn send(tx: &mut Sender<T>, item: T) -> bool {
         tx.send(item).is_ok()
     }
 
-    #[inline]
+    #[inline(always)]
     fn recv(rx: &mut Receiver<T>) -> Option<T> {
         rx.recv().ok()
     }

@@ -60,12 +60,12 @@ macro_rules! flavour {
         }
 
         impl<T: Item> Blocking<T> for $name {
-            #[inline]
+            #[inline(always)]
             fn send(tx: &mut Self::Sender, item: T) -> bool {
                 tx.send(item).is_ok()
             }
 
-            #[inline]
+            #[inline(always)]
             fn recv(rx: &mut Self::Receiver) -> Option<T> {
                 rx.recv().ok()
             }

@@ -51,12 +51,12 @@ impl<T: Item> Channel<T> for Flume {
 }
 
 impl<T: Item> Blocking<T> for Flume {
-    #[inline]
+    #[inline(always)]
     fn send(tx: &mut Self::Sender, item: T) -> bool {
         tx.send(item).is_ok()
     }
 
-    #[inline]
+    #[inline(always)]
     fn recv(rx: &mut Self::Receiver) -> Option<T> {
         rx.recv().ok()
     }

@@ -70,12 +70,12 @@ impl<T: Item> Channel<T> for Kanal {
 }
 
 impl<T: Item> Blocking<T> for Kanal {
-    #[inline]
+    #[inline(always)]
     fn send(tx: &mut Self::Sender, item: T) -> bool {
         tx.send(item).is_ok()
     }
 
-    #[inline]
+    #[inline(always)]
     fn recv(rx: &mut Self::Receiver) -> Option<T> {
         rx.recv().ok()
     }

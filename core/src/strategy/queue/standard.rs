@@ -65,7 +65,7 @@ impl<T: Item> Channel<T> for Mpsc {
 }
 
 impl<T: Item> Blocking<T> for Mpsc {
-    #[inline]
+    #[inline(always)]
     fn send(tx: &mut Self::Sender, item: T) -> bool {
         match tx {
             Sender::Bounded(tx) => tx.send(item).is_ok(),
@@ -73,7 +73,7 @@ impl<T: Item> Blocking<T> for Mpsc {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn recv(rx: &mut Self::Receiver) -> Option<T> {
         rx.recv().ok()
     }

@@ -60,12 +60,12 @@ impl<T: Item> Channel<T> for Bounded {
 }
 
 impl<T: Item> Blocking<T> for Bounded {
-    #[inline]
+    #[inline(always)]
     fn send(tx: &mut Self::Sender, item: T) -> bool {
         tx.blocking_send(item).is_ok()
     }
 
-    #[inline]
+    #[inline(always)]
     fn recv(rx: &mut Self::Receiver) -> Option<T> {
         rx.blocking_recv()
     }
@@ -111,12 +111,12 @@ impl<T: Item> Channel<T> for Unbounded {
 }
 
 impl<T: Item> Blocking<T> for Unbounded {
-    #[inline]
+    #[inline(always)]
     fn send(tx: &mut Self::Sender, item: T) -> bool {
         tx.send(item).is_ok()
     }
 
-    #[inline]
+    #[inline(always)]
     fn recv(rx: &mut Self::Receiver) -> Option<T> {
         rx.blocking_recv()
     }
