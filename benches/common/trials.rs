@@ -57,25 +57,9 @@ pub struct GameResult {
 /// Plays one number game as a sweep's trial would, with default sampling and the ledger. Returns `None` if it
 /// timed out.
 pub fn play(strategy: &str, pin: &str, n: usize, t: u64, seed: u64, timeout: Duration) -> Option<GameResult> {
-    play_case(
-        strategy,
-        Case { pin: pin.parse().expect("a way to pin"), ..Case::new(Game::default(), n, t) },
-        seed,
-        timeout,
-    )
-}
-
-/// Plays `t` items or round trips as a sweep's trial would, with default sampling and every check. The array
-/// holds the senders, the receivers and the capacity; ping-pong uses only the capacity.
-pub fn load(game: Game, strategy: &str, [senders, n, capacity]: [usize; 3], t: u64, seed: u64) -> Throughput {
-    let case = Case {
-        senders: Some(senders),
-        payload: Some(Size::TOKEN),
-        capacity: Some(Some(capacity)),
-        ..Case::new(game, n, t)
-    };
-    let game = play_case(strategy, case, seed, Duration::from_secs(60)).expect("a minute is enough");
-    Throughput { moves: game.moves_by_player.iter().sum(), time: game.time }
+    let case = Case { pin: pin.parse().expect("a way to pin"), ..Case::new(Game::default(), n, t) };
+    let trial = one_trial(strategy, case, seed, timeout)?;
+    Some(GameResult { time: Duration::from_nanos(trial.wall_ns), moves_by_player: trial.moves_by_player })
 }
 
 /// Plays one trial of the logging service. Returns the cores in use, and the p99 of `queued` in nanoseconds.
@@ -93,11 +77,6 @@ pub fn logging(strategy: &str, t: u64, seed: u64) -> [f64; 2] {
     let figures =
         [trial.cpu_ns.map(|ns| ns as f64 / trial.wall_ns as f64), trial.p99_ns["queued"].map(|ns| ns as f64)];
     figures.map(|figure| figure.unwrap_or(f64::NAN))
-}
-
-fn play_case(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option<GameResult> {
-    let trial = one_trial(strategy, case, seed, timeout)?;
-    Some(GameResult { time: Duration::from_nanos(trial.wall_ns), moves_by_player: trial.moves_by_player })
 }
 
 fn one_trial(strategy: &str, case: Case, seed: u64, timeout: Duration) -> Option<Trial> {

@@ -17,20 +17,17 @@ mod trials;
 mod uses;
 
 use channels::{BareChannel, Crossbeam, CrossfireSpsc, Croupier, Flume, Kanal, Std};
-use croupier::internals::median;
-use croupier_core::workload::Game;
 
-const ROUNDS: u64 = 31;
-
-/// The harness's round trips a second as a share of the bare loop's, by the median of rounds of a trial's length.
+/// A sweep's round trips a second as a share of a long bare loop's, by the median of some rounds.
 fn pingpong<C: BareChannel>() {
-    const TRIAL_SECONDS: f64 = 0.02;
-    let bare = |trips| bare::pingpong::<C>(trips).moves_per_second();
-    let trips = (bare(4_000).max(bare(4_000)) * TRIAL_SECONDS) as u64;
-    let share = |seed| {
-        trials::load(Game::PING_PONG, C::STRATEGY, [1, 1, 1], trips, seed).moves_per_second() / bare(trips)
+    const ROUNDS: usize = 9;
+    const BARE_SECONDS: f64 = 0.4;
+    let share = |_| {
+        let report = harness::report(&format!("--game pingpong --trials 3 --strategy {}", C::STRATEGY));
+        let speed = harness::speed(&report, C::STRATEGY);
+        speed / bare::pingpong::<C>((speed * BARE_SECONDS) as u64).moves_per_second()
     };
-    println!("| `{}` | {:.2} |", C::STRATEGY, median((0..ROUNDS).map(share).collect()).unwrap_or(f64::NAN));
+    println!("| `{}` | {} |", C::STRATEGY, spread::spread((0..ROUNDS).map(share), 2));
 }
 
 fn logging<C: BareChannel>() {

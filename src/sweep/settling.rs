@@ -167,6 +167,16 @@ mod tests {
     }
 
     #[test]
+    fn a_slow_long_try_and_a_fast_one_show_no_trend() {
+        let mut paces = [8, 1].into_iter();
+        let play = |games: u64| {
+            let pace = if games > 100 { paces.next().expect("two long tries decide") } else { 2 };
+            Ok(Trial { games, moves: games, wall_ns: games * pace * 1_000_000, ..Trial::default() })
+        };
+        assert_eq!(settled_length(10, ROOMY, play).unwrap().games, 10);
+    }
+
+    #[test]
     fn a_host_that_moves_the_cpus_between_tries_lengthens_nothing() {
         for move_at in 1..6 {
             let mut played = 0;
