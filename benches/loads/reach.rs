@@ -86,11 +86,12 @@ fn work_ns<J: Job>() -> f64 {
     median((0..15).map(time).collect()).unwrap_or(f64::NAN)
 }
 
-/// Reads the lead off the line between two points. Beyond the last, it is that one's.
-fn foretold(reach: &[Value], ns: f64) -> f64 {
-    let figure = |point: &Value, path| point.pointer(path).and_then(Value::as_f64).unwrap_or(f64::NAN);
-    let points: Vec<_> =
-        reach.iter().map(|point| [figure(point, "/work_ns"), figure(point, "/ratio/estimate")]).collect();
+/// Reads one `part` of the lead's interval off the line between two points. Beyond the last, it is that one's.
+fn foretold(reach: &[Value], ns: f64, part: &str) -> f64 {
+    let figures = |point: &Value| {
+        [&point["work_ns"], &point["ratio"][part]].map(|value| value.as_f64().unwrap_or(f64::NAN))
+    };
+    let points: Vec<_> = reach.iter().map(figures).collect();
     let between = points.array_windows().find(|[_, [to, _]]| *to >= ns);
     between.map_or(points[points.len() - 1][1], |&[[from, before], [to, after]]| {
         before * (after / before).powf((ns - from) / (to - from))
@@ -98,18 +99,20 @@ fn foretold(reach: &[Value], ns: f64) -> f64 {
 }
 
 /// Sweeps once, and then runs the program on the two channels of that reach. Gives their names, and the lead with no
-/// work, the one foretold and the one gained.
+/// work, the one foretold, the one gained, and the ends of the foretold one's interval.
 fn round<J: Job, const WORDS: usize>(
     program: &Working<J, WORDS>,
     shape: Shape,
     strategies: &str,
-) -> Option<([String; 2], [f64; 3])> {
+) -> Option<([String; 2], [f64; 5])> {
     let report = harness::sweep(shape, &format!("--payload {} --strategy {strategies}", 4 * WORDS));
     let (reach, channels) = (report["reach"].as_array()?, each_channel(shape));
     let [advised, next] = ["strategy", "against"]
         .map(|side| channels.iter().find(|(name, _)| reach[0][side] == *name).expect("it is a crate's"));
     let gains: Vec<_> = (0..PAIRS).map(|_| advised.1(program, shape) / next.1(program, shape)).collect();
-    let leads = [foretold(reach, 0.0), foretold(reach, work_ns::<J>()), geometric_mean(&gains)?];
+    let ns = work_ns::<J>();
+    let [lead, low, high] = ["estimate", "low", "high"].map(|part| foretold(reach, ns, part));
+    let leads = [foretold(reach, 0.0, "estimate"), lead, geometric_mean(&gains)?, low, high];
     Some(([advised, next].map(|channel| format!("`{}`", channel.0)), leads))
 }
 
@@ -123,8 +126,10 @@ fn row<J: Job, const WORDS: usize>(job: J, shape @ [senders, receivers, _]: Shap
             .join(" or ")
     });
     let leads = [0, 1, 2].map(|column| spread(rounds.iter().map(|(_, leads)| leads[column]), 2));
+    let [low, high] =
+        [3, 4].map(|end| median(rounds.iter().map(|(_, leads)| leads[end]).collect()).unwrap_or(f64::NAN));
     println!(
-        "| {}, {senders}×{receivers}, {} B | {:.0} ns | {advised} against {next} | {} |",
+        "| {}, {senders}×{receivers}, {} B | {:.0} ns | {advised} against {next} | {} | {low:.2} to {high:.2} |",
         J::NAME,
         4 * WORDS,
         work_ns::<J>(),
@@ -135,7 +140,7 @@ fn row<J: Job, const WORDS: usize>(job: J, shape @ [senders, receivers, _]: Shap
 pub fn check() {
     const STRATEGIES: &str = "croupier/recv,channel/recv,std/recv,flume/recv";
     println!(
-        "| program | work at each end | advice | lead with no work | foretold | gained |\n|---|--:|---|--:|--:|--:|"
+        "| program | work at each end | advice | lead with no work | foretold | gained | the reach's own interval |\n|---|--:|---|--:|--:|--:|--:|"
     );
     row::<_, 1>(Checksum, [1, 1, 1_024], STRATEGIES);
     row::<_, 16>(Decimal, [3, 1, 1_024], STRATEGIES);

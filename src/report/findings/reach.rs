@@ -8,7 +8,7 @@ use super::{
     times,
 };
 use crate::report::{
-    Cell, Report, Verdict,
+    Cell, Interval, Report, Verdict,
     paired::Figure,
     reach::Reach,
     regions::{label, swept},
@@ -16,6 +16,8 @@ use crate::report::{
 
 /// A lead of under 10% is said not to matter only if its whole interval is below this.
 const SURELY_SMALL: f64 = 1.25;
+/// A lead is given as one figure only if its whole interval is within this factor of it.
+const PRECISE: f64 = 1.2;
 
 /// The advised cell and the fastest other that can be had, in the flood where the one leads the other most.
 pub fn widest_lead<'a>(report: &'a Report) -> Option<[&'a Cell; 2]> {
@@ -54,8 +56,8 @@ pub fn sentences(report: &Report, choices: &[Choice]) -> Vec<String> {
         axes => format!(" at {}, where the lead is widest", label(case, &axes)),
     };
     let opening = format!("Next to {strategy} comes {against}{place}.");
-    let lead = |reach: &Reach| format!("{} at {}", times(reach.ratio.estimate), spell(reach.work_ns));
-    let (a_move, alone) = (case.game.words.a_move, times(first.ratio.estimate));
+    let lead = |reach: &Reach| format!("{} at {}", size(reach.ratio), spell(reach.work_ns));
+    let (a_move, alone) = (case.game.words.a_move, size(first.ratio));
     let ends = if case.senders.is_some() { " at both ends" } else { "" };
     let end = if last.is_felt() {
         format!("still {}", lead(last))
@@ -64,7 +66,7 @@ pub fn sentences(report: &Report, choices: &[Choice]) -> Vec<String> {
     };
     let reach = match &report.reach[..] {
         [_] if last.is_felt() => format!("The lead is {alone} with no work."),
-        [_] => "The lead is under 10% even with no work.".into(),
+        [_] => "Played again, the lead is under 10% even with no work.".into(),
         [_, _] => format!("The lead is {alone} with no work, and {end} for each {a_move}{ends}."),
         all => format!(
             "The lead is {alone} with no work, {} for each {a_move}{ends}, and {end}.",
@@ -79,4 +81,28 @@ pub fn sentences(report: &Report, choices: &[Choice]) -> Vec<String> {
         _ => "With that much work, the choice between them does not matter.".into(),
     });
     [opening, reach].into_iter().chain(verdict).collect()
+}
+
+/// A lead can turn on which end is the slower, and a program then gets one end of the interval and not its middle.
+fn size(lead: Interval) -> String {
+    match lead.ends() {
+        Some((low, high)) if PRECISE * low < lead.estimate || high > PRECISE * lead.estimate => {
+            format!("{} to {}", times(low), times(high))
+        }
+        _ => times(lead.estimate),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lead_that_a_program_may_miss_by_a_fifth_is_given_as_a_range() {
+        let size = |low, estimate, high| size(Interval { estimate, low: Some(low), high: Some(high) });
+        assert_eq!(
+            [size(1.7, 2.0, 2.3), size(1.6, 2.0, 2.3), size(1.7, 2.0, 2.5)],
+            ["2.0x", "1.6x to 2.3x", "1.7x to 2.5x"]
+        );
+    }
 }
