@@ -82,6 +82,7 @@ fn verdict(row: &CellChange) -> String {
         ChangeOutcome::Broke => row.new.map_or(MISSING, |new| new.status.name()).to_uppercase(),
         ChangeOutcome::NoEvidence => "no evidence".into(),
         ChangeOutcome::UnlikeLoad => "load differed".into(),
+        ChangeOutcome::CoresMoved => "cores moved".into(),
         ChangeOutcome::Baseline => "baseline".into(),
         ChangeOutcome::FailedBefore => format!("was {}", row.old.status.name()),
     }

@@ -28,6 +28,14 @@ pub(super) fn too_few_trials(rows: &[CellChange]) -> Option<String> {
     })
 }
 
+pub(super) fn moved_cores(rows: &[CellChange]) -> Option<String> {
+    let moved = rows.iter().filter(|row| row.outcome == ChangeOutcome::CoresMoved);
+    Some(format!(
+        "the host moved its cores between the runs, so {} cannot be judged; sweep both again with more --trials, or duel the builds",
+        names(moved.map(|row| row.old))?
+    ))
+}
+
 pub(super) fn wide_intervals(rows: &[CellChange], options: &CompareOptions) -> Option<String> {
     let tolerance = options.tolerance?;
     let open: Vec<_> = rows.iter().filter(|row| row.outcome == ChangeOutcome::Unsettled).collect();

@@ -88,6 +88,8 @@ pub enum ChangeOutcome {
     NoEvidence,
     /// The runs had different background load, which may explain the change.
     UnlikeLoad,
+    /// The host had placed the cores differently, which may too.
+    CoresMoved,
     Baseline,
     FailedBefore,
 }
@@ -178,6 +180,7 @@ pub fn compare<'a>(old: &'a Report, new: &'a Report, options: &CompareOptions) -
     let doubts = [
         unlike_load.clone(),
         doubts::too_few_trials(&rows),
+        doubts::moved_cores(&rows),
         doubts::wide_intervals(&rows, options),
         doubts::never_worked(&rows),
         doubts::never_played(old, &chosen)?,
@@ -222,9 +225,10 @@ impl<'a> CellChange<'a> {
             (speed(self.old, new), p99_change(self.old, new, alpha), TrialSelection::all_of(self.old, new))
         });
         self.outcome = match CellVerdict::of_speed(self.speed, tolerance) {
+            _ if self.speed.and_then(|speed| speed.ends()).is_none() => ChangeOutcome::NoEvidence,
+            _ if matches!(self.trials, TrialSelection::Unlike(..)) => ChangeOutcome::CoresMoved,
             CellVerdict::Passed => ChangeOutcome::Passed,
             CellVerdict::Regressed => ChangeOutcome::Regressed,
-            _ if self.speed.and_then(|speed| speed.ends()).is_none() => ChangeOutcome::NoEvidence,
             _ if tolerance.is_some() => ChangeOutcome::Unsettled,
             _ => ChangeOutcome::Judged,
         };

@@ -71,7 +71,7 @@ fn cores_that_moved_neither_raise_an_alarm_nor_hide_a_regression() {
 }
 
 #[test]
-fn runs_with_too_few_like_trials_are_judged_whole_and_warned_of() {
+fn runs_with_too_few_like_trials_neither_fail_nor_pass() {
     let said = |far| {
         let old = moved(8.0, 0);
         let new = moved(8.0, far);
@@ -83,8 +83,10 @@ fn runs_with_too_few_like_trials_are_judged_whole_and_warned_of() {
     assert!(said(24).1.contains("in 1 row only the trials where it was alike"));
     let (outcome, warning) = said(25);
     assert!(
-        outcome == ChangeOutcome::Regressed && warning.contains("50ns in the old run and 230ns in the new")
+        outcome == ChangeOutcome::CoresMoved && warning.contains("50ns in the old run and 230ns in the new")
     );
+    let hidden_regression = doubts(&moved(8.0, 30), &moved(4.0, 0), &[]);
+    assert!(hidden_regression.contains("moved its cores"), "{hidden_regression}");
 }
 
 #[test]

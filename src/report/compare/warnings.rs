@@ -71,7 +71,7 @@ pub(super) fn about_crossings(rows: &[CellChange]) -> Vec<String> {
     });
     let unlike = rows.iter().find_map(|row| match row.trials {
         TrialSelection::Unlike(was, is) => Some(format!(
-            "passing data between cores took {was}ns in the old run and {is}ns in the new. A change may be the machine's; sweep again, with more --trials"
+            "passing data between cores took {was}ns in the old run and {is}ns in the new. A change may be the machine's"
         )),
         _ => None,
     });
