@@ -21,7 +21,7 @@ enum Bug {
     None,
     Aborts,
     Stack,
-    /// It takes the token of the lowest thread first.
+    /// It serves first the thread that pushed last. That shows in any order of threads, also if they run one by one.
     Unfair,
 }
 
@@ -40,7 +40,8 @@ impl Queue for Locked {
             Bug::Stack => tokens.pop_back()?,
             Bug::Aborts => std::process::abort(),
             Bug::Unfair => {
-                let place = (0..tokens.len()).min_by_key(|&place| tokens[place].0)?;
+                let &(latest, _) = tokens.back()?;
+                let place = tokens.iter().position(|&(thread, _)| thread == latest)?;
                 tokens.remove(place)?
             }
             Bug::None => tokens.pop_front()?,
