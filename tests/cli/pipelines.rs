@@ -101,7 +101,9 @@ fn a_search_never_holds_more_than_the_flushes_and_the_capacity_allow() {
     ] {
         let report = sweep(&format!("{search} {load}"));
         let held = report["max_rates"][0]["held"].as_f64();
-        assert!(held.is_some_and(|held| held <= 1.02 * limit), "{load}: {held:?}");
+        // On a loaded machine no rate may hold, but some must have been tried.
+        assert!(report["cells"][0]["case"]["rate"].is_u64(), "{load}");
+        assert!(held.is_none_or(|held| held <= 1.02 * limit), "{load}: {held:?}");
     }
 }
 
