@@ -44,6 +44,8 @@ pub struct Length {
 struct Tries<P> {
     played: HashMap<u64, Vec<Trial>>,
     restarts: usize,
+    /// The games of a long try that timed out. None as long is played again.
+    timed_out_games: Option<u64>,
     play: P,
 }
 
@@ -67,8 +69,18 @@ impl<P: FnMut(u64) -> Result<Trial, JobError>> Tries<P> {
         crossings().max() > crossings().min().map(|lowest| MOVED * lowest)
     }
 
-    /// How the speed of the longer trials stands to that of the shorter ones.
+    /// How the speed of the longer trials stands to that of the shorter ones. One that times out counts as slower.
     fn trend(&mut self, games: u64, long_games: u64) -> Result<Ordering, JobError> {
+        if self.timed_out_games.is_none_or(|timed_out| long_games < timed_out) {
+            match self.measured_trend(games, long_games) {
+                Err(error) if is_a_clean_timeout(&error) => self.timed_out_games = Some(long_games),
+                trend => return trend,
+            }
+        }
+        Ok(Ordering::Less)
+    }
+
+    fn measured_trend(&mut self, games: u64, long_games: u64) -> Result<Ordering, JobError> {
         let mut trend = Ordering::Equal;
         for count in 1..=LONG_TRIES {
             let long = Figure::Speed.log(&self.of(long_games, count)?[count - 1]).unwrap_or(0.0);
@@ -79,7 +91,7 @@ impl<P: FnMut(u64) -> Result<Trial, JobError>> Tries<P> {
             } else if self.restarts < MOST_RESTARTS && self.has_host_moved() {
                 self.restarts += 1;
                 self.played.clear();
-                return self.trend(games, long_games);
+                return self.measured_trend(games, long_games);
             } else if trend == change.total_cmp(&0.0).reverse() {
                 return Ok(Ordering::Equal);
             }
@@ -92,13 +104,18 @@ impl<P: FnMut(u64) -> Result<Trial, JobError>> Tries<P> {
     }
 }
 
+/// Whether a try ran out of time, and left no thread behind.
+fn is_a_clean_timeout(error: &JobError) -> bool {
+    matches!(error, JobError::Queue { failure: Failure::TimedOut, abandoned: false, .. })
+}
+
 /// Doubles the `usual` games of a trial until it has settled.
 pub fn settled_length(
     usual: u64,
     limits: Limits,
     play: impl FnMut(u64) -> Result<Trial, JobError>,
 ) -> Result<Length, JobError> {
-    let mut tries = Tries { played: HashMap::new(), restarts: 0, play };
+    let mut tries = Tries { played: HashMap::new(), restarts: 0, timed_out_games: None, play };
     let mut length = Length { games: usual, settled_games: usual };
     let mut lengthen = || {
         let usual_ns = tries.median_ns(usual)?.max(1);
@@ -126,8 +143,8 @@ pub fn settled_length(
         Ok(())
     };
     match lengthen() {
-        // Only a queue that has slowed takes so long, but that is for the timed trials to hold against it.
-        Err(JobError::Queue { failure: Failure::TimedOut, abandoned: false, .. }) => Ok(length),
+        // The length so far stands. Only a timed trial can fail the cell.
+        Err(error) if is_a_clean_timeout(&error) => Ok(length),
         lengthened => lengthened.map(|()| length),
     }
 }
@@ -213,6 +230,33 @@ mod tests {
     fn a_limit_on_the_time_leaves_the_trial_known_to_be_too_short() {
         let length = settled_length(20, Limits { trial_ns: 500_000_000, ..ROOMY }, ageing(4)).unwrap();
         assert_eq!(length, Length { games: 160, settled_games: 320 });
+    }
+
+    /// Plays like `ageing`, but no longer than `timeout_ms`, and counts how often that came first.
+    fn timed(later_ms: u64, timeout_ms: u64) -> (Length, usize) {
+        let mut timeouts = 0;
+        let play = |games| {
+            let trial = ageing(later_ms)(games)?;
+            if trial.wall_ns <= timeout_ms * 1_000_000 {
+                return Ok(trial);
+            }
+            timeouts += 1;
+            Err(JobError::Queue {
+                failure: Failure::TimedOut,
+                reason: String::new(),
+                story: None,
+                abandoned: false,
+            })
+        };
+        let limits = Limits { trial_ns: timeout_ms * 1_000_000 / 6, ..ROOMY };
+        (settled_length(20, limits, play).unwrap(), timeouts)
+    }
+
+    #[test]
+    fn a_queue_that_slows_until_a_long_try_times_out_is_never_taken_as_settled() {
+        assert_eq!(timed(150, 60_000), (Length { games: 160, settled_games: 320 }, 1));
+        assert_eq!(timed(900, 60_000), (Length { games: 80, settled_games: 160 }, 1));
+        assert_eq!(timed(9_000, 60_000), (Length { games: 80, settled_games: 160 }, 2));
     }
 
     #[test]
