@@ -87,7 +87,8 @@ pub fn sentences(report: &Report, choices: &[Choice]) -> Vec<String> {
 fn size(lead: Interval) -> String {
     match lead.ends() {
         Some((low, high)) if PRECISE * low < lead.estimate || high > PRECISE * lead.estimate => {
-            format!("{} to {}", times(low), times(high))
+            let range = format!("{} to {}", times(low), times(high));
+            if low < 1.0 { format!("unclear ({range})") } else { range }
         }
         _ => times(lead.estimate),
     }
@@ -104,5 +105,6 @@ mod tests {
             [size(1.7, 2.0, 2.3), size(1.6, 2.0, 2.3), size(1.7, 2.0, 2.5)],
             ["2.0x", "1.6x to 2.3x", "1.7x to 2.5x"]
         );
+        assert_eq!(size(0.76, 1.2, 1.7), "unclear (0.76x to 1.7x)");
     }
 }
