@@ -98,22 +98,38 @@ fn foretold(reach: &[Value], ns: f64, part: &str) -> f64 {
     })
 }
 
-/// Sweeps once, and then runs the program on the two channels of that reach. Gives their names, and the lead with no
-/// work, the one foretold, the one gained, and the ends of the foretold one's interval.
+/// The advised channel's lead over the next.
+struct Lead {
+    advised: String,
+    next: String,
+    without_work: f64,
+    foretold: f64,
+    foretold_low: f64,
+    foretold_high: f64,
+    gained: f64,
+}
+
+/// Sweeps once, and then runs the program on the two channels of that reach.
 fn round<J: Job, const WORDS: usize>(
     program: &Working<J, WORDS>,
     shape: Shape,
     strategies: &str,
-) -> Option<([String; 2], [f64; 5])> {
+) -> Option<Lead> {
     let report = harness::sweep(shape, &format!("--payload {} --strategy {strategies}", 4 * WORDS));
     let (reach, channels) = (report["reach"].as_array()?, each_channel(shape));
     let [advised, next] = ["strategy", "against"]
         .map(|side| channels.iter().find(|(name, _)| reach[0][side] == *name).expect("it is a crate's"));
     let gains: Vec<_> = (0..PAIRS).map(|_| advised.1(program, shape) / next.1(program, shape)).collect();
     let ns = work_ns::<J>();
-    let [lead, low, high] = ["estimate", "low", "high"].map(|part| foretold(reach, ns, part));
-    let leads = [foretold(reach, 0.0, "estimate"), lead, geometric_mean(&gains)?, low, high];
-    Some(([advised, next].map(|channel| format!("`{}`", channel.0)), leads))
+    Some(Lead {
+        advised: format!("`{}`", advised.0),
+        next: format!("`{}`", next.0),
+        without_work: foretold(reach, 0.0, "estimate"),
+        foretold: foretold(reach, ns, "estimate"),
+        foretold_low: foretold(reach, ns, "low"),
+        foretold_high: foretold(reach, ns, "high"),
+        gained: geometric_mean(&gains)?,
+    })
 }
 
 fn row<J: Job, const WORDS: usize>(job: J, shape @ [senders, receivers, _]: Shape, strategies: &str) {
@@ -121,19 +137,22 @@ fn row<J: Job, const WORDS: usize>(job: J, shape @ [senders, receivers, _]: Shap
     // A sweep in which the leaders tie has no reach.
     let rounds: Vec<_> =
         (0..2 * ROUNDS).filter_map(|_| round(&program, shape, strategies)).take(ROUNDS).collect();
-    let [advised, next] = [0, 1].map(|side| {
-        Vec::from_iter(rounds.iter().map(|(names, _)| names[side].as_str()).collect::<BTreeSet<_>>())
-            .join(" or ")
-    });
-    let leads = [0, 1, 2].map(|column| spread(rounds.iter().map(|(_, leads)| leads[column]), 2));
-    let [low, high] =
-        [3, 4].map(|end| median(rounds.iter().map(|(_, leads)| leads[end]).collect()).unwrap_or(f64::NAN));
+    let names =
+        |name: fn(&Lead) -> &str| Vec::from_iter(BTreeSet::from_iter(rounds.iter().map(name))).join(" or ");
+    let with_range = |figure: fn(&Lead) -> f64| spread(rounds.iter().map(figure), 2);
+    let typical = |figure: fn(&Lead) -> f64| median(rounds.iter().map(figure).collect()).unwrap_or(f64::NAN);
     println!(
-        "| {}, {senders}×{receivers}, {} B | {:.0} ns | {advised} against {next} | {} | {low:.2} to {high:.2} |",
+        "| {}, {senders}×{receivers}, {} B | {:.0} ns | {} against {} | {} | {} | {} | {:.2} to {:.2} |",
         J::NAME,
         4 * WORDS,
         work_ns::<J>(),
-        leads.join(" | ")
+        names(|lead| &lead.advised),
+        names(|lead| &lead.next),
+        with_range(|lead| lead.without_work),
+        with_range(|lead| lead.foretold),
+        with_range(|lead| lead.gained),
+        typical(|lead| lead.foretold_low),
+        typical(|lead| lead.foretold_high),
     );
 }
 
