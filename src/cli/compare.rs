@@ -64,11 +64,11 @@ pub fn run(args: Args, console: &dyn Console) -> Result<Exit> {
     comparison.warnings.iter().for_each(|warning| console.warn(warning));
     console.print(&comparison::render(&comparison, (!args.absolute).then_some(&old.plan.baseline)))?;
     let Some(tolerance) = args.fail_if_slower else {
-        comparison.unlike_load.iter().for_each(|warning| console.warn(warning));
+        comparison.unlike_conditions.iter().for_each(|warning| console.warn(warning));
         return Ok(Exit::Success);
     };
     if let failed @ 1.. = comparison.rows.iter().filter(|row| row.outcome.fails_the_gate()).count() {
-        comparison.unlike_load.iter().for_each(|warning| console.warn(warning));
+        comparison.unlike_conditions.iter().for_each(|warning| console.warn(warning));
         console.print(&format!(
             "\nFailed: {} regressed, went missing or stopped being ok.\n",
             counted(failed, "cell")

@@ -7,7 +7,7 @@ use croupier_core::{
     text::{counted, listed},
 };
 
-use super::{CellChange, ChangeOutcome, CompareOptions};
+use super::{CellChange, ChangeOutcome, CompareOptions, TrialSelection};
 use crate::report::{Cell, Report, duel};
 
 /// Beyond this many times the trials, a speed is so near the limit that more of them are no practical remedy.
@@ -30,8 +30,9 @@ pub(super) fn too_few_trials(rows: &[CellChange]) -> Option<String> {
 
 pub(super) fn moved_cores(rows: &[CellChange]) -> Option<String> {
     let moved = rows.iter().filter(|row| row.outcome == ChangeOutcome::CoresMoved);
+    let TrialSelection::Unlike(was, is) = moved.clone().next()?.trials else { return None };
     Some(format!(
-        "the host moved its cores between the runs, so {} cannot be judged; sweep both again with more --trials, or duel the builds",
+        "the host moved its cores, so {} cannot be judged: passing data between cores took {was}ns in the old run and {is}ns in the new; sweep both again with more --trials, or duel the builds",
         names(moved.map(|row| row.old))?
     ))
 }

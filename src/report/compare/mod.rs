@@ -33,8 +33,8 @@ pub struct Comparison<'a> {
     /// How many cells are judged. The 5% chance of a false alarm is divided among them.
     pub judged: usize,
     pub warnings: Vec<String>,
-    /// How the runs' background loads differ, if they differ so much that no speed is judged.
-    pub unlike_load: Option<String>,
+    /// How the machine differed between the runs, where that leaves speeds unjudged. These are among the doubts too.
+    pub unlike_conditions: Vec<String>,
     /// Each reason why a gate cannot pass although nothing has failed it, with its remedy.
     pub doubts: Vec<String>,
 }
@@ -176,17 +176,18 @@ pub fn compare<'a>(old: &'a Report, new: &'a Report, options: &CompareOptions) -
             row.outcome = ChangeOutcome::UnlikeLoad;
         }
     }
-    let warnings = [warnings::about_runs(old, new, &before), warnings::about_crossings(&rows)].concat();
-    let doubts = [
-        unlike_load.clone(),
+    let mut warnings = warnings::about_runs(old, new, &before);
+    warnings.extend(warnings::matched_trials(&rows));
+    let unlike_conditions = Vec::from_iter(unlike_load.into_iter().chain(doubts::moved_cores(&rows)));
+    let other_doubts = [
         doubts::too_few_trials(&rows),
-        doubts::moved_cores(&rows),
         doubts::wide_intervals(&rows, options),
         doubts::never_worked(&rows),
         doubts::never_played(old, &chosen)?,
         doubts::unjudged_baseline(&rows, new, options),
     ];
-    Ok(Comparison { rows, judged, warnings, unlike_load, doubts: doubts.into_iter().flatten().collect() })
+    let doubts = unlike_conditions.iter().cloned().chain(other_doubts.into_iter().flatten()).collect();
+    Ok(Comparison { rows, judged, warnings, unlike_conditions, doubts })
 }
 
 impl<'a> CellChange<'a> {
@@ -224,13 +225,17 @@ impl<'a> CellChange<'a> {
         (self.speed, self.p99, self.trials) = matched.unwrap_or_else(|| {
             (speed(self.old, new), p99_change(self.old, new, alpha), TrialSelection::all_of(self.old, new))
         });
-        self.outcome = match CellVerdict::of_speed(self.speed, tolerance) {
-            _ if self.speed.and_then(|speed| speed.ends()).is_none() => ChangeOutcome::NoEvidence,
-            _ if matches!(self.trials, TrialSelection::Unlike(..)) => ChangeOutcome::CoresMoved,
-            CellVerdict::Passed => ChangeOutcome::Passed,
-            CellVerdict::Regressed => ChangeOutcome::Regressed,
-            _ if tolerance.is_some() => ChangeOutcome::Unsettled,
-            _ => ChangeOutcome::Judged,
+        self.outcome = if self.speed.and_then(|speed| speed.ends()).is_none() {
+            ChangeOutcome::NoEvidence
+        } else if matches!(self.trials, TrialSelection::Unlike(..)) {
+            ChangeOutcome::CoresMoved
+        } else {
+            match CellVerdict::of_speed(self.speed, tolerance) {
+                CellVerdict::Passed => ChangeOutcome::Passed,
+                CellVerdict::Regressed => ChangeOutcome::Regressed,
+                _ if tolerance.is_some() => ChangeOutcome::Unsettled,
+                _ => ChangeOutcome::Judged,
+            }
         };
     }
 }

@@ -77,13 +77,15 @@ fn runs_with_too_few_like_trials_neither_fail_nor_pass() {
         let new = moved(8.0, far);
         let options = CompareOptions { absolute: false, strategies: vec![], tolerance: Some(0.1) };
         let comparison = compare(&old, &new, &options).unwrap();
-        (comparison.rows[0].outcome, comparison.warnings.concat())
+        (comparison.rows[0].outcome, [comparison.warnings, comparison.doubts].concat().concat())
     };
     assert_eq!(said(0), (ChangeOutcome::Passed, String::new()));
     assert!(said(24).1.contains("in 1 row only the trials where it was alike"));
-    let (outcome, warning) = said(25);
+    let (outcome, text) = said(25);
+    assert_eq!(outcome, ChangeOutcome::CoresMoved);
     assert!(
-        outcome == ChangeOutcome::CoresMoved && warning.contains("50ns in the old run and 230ns in the new")
+        text.starts_with("the host moved") && text.contains("50ns in the old run and 230ns in"),
+        "{text}"
     );
     let hidden_regression = doubts(&moved(8.0, 30), &moved(4.0, 0), &[]);
     assert!(hidden_regression.contains("moved its cores"), "{hidden_regression}");

@@ -61,19 +61,12 @@ pub(super) fn about_runs(old: &Report, new: &Report, before: &IndexedReport) -> 
     warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
 }
 
-pub(super) fn about_crossings(rows: &[CellChange]) -> Vec<String> {
+pub(super) fn matched_trials(rows: &[CellChange]) -> Option<String> {
     let matched = rows.iter().filter(|row| row.trials == TrialSelection::Matched).count();
-    let matched = (matched > 0).then(|| {
+    (matched > 0).then(|| {
         format!(
             "the time to pass data between cores varied during a run, so in {} only the trials where it was alike are compared",
             counted(matched, "row")
         )
-    });
-    let unlike = rows.iter().find_map(|row| match row.trials {
-        TrialSelection::Unlike(was, is) => Some(format!(
-            "passing data between cores took {was}ns in the old run and {is}ns in the new. A change may be the machine's"
-        )),
-        _ => None,
-    });
-    matched.into_iter().chain(unlike).collect()
+    })
 }
