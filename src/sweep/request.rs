@@ -92,10 +92,11 @@ impl PlanRequest {
         }
     }
 
-    /// Takes the seed of a sweep that is being resumed, and keeps to its strategies and values of N where today's
-    /// defaults only add to them.
+    /// Takes the seed and the trials of a sweep that is being resumed, and keeps to its strategies and values of N
+    /// where today's defaults only add to them.
     pub fn resume(&mut self, saved: &Plan) {
         self.seed.get_or_insert(saved.seed);
+        self.trials.get_or_insert(saved.trials);
         self.resumed = Some(saved.clone());
     }
 

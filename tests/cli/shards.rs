@@ -166,3 +166,13 @@ fn merge_joins_two_builds_of_a_plug_in_only_when_told_to() {
     merge(true, ["a", "b"], "--mix-builds").exits(0).says("2 different builds");
     merge(false, ["a", "b"], "").exits(0).says("2 different builds");
 }
+
+#[test]
+fn a_resumed_sweep_keeps_its_trials_unless_others_are_asked_for() {
+    let sandbox = Sandbox::new();
+    let resume = "sweep -n 2 -t 10 --games 2 --strategy array --resume -o r.json";
+    sandbox.run(&format!("{resume} --trials 3")).exits(0);
+    sandbox.run(resume).exits(0);
+    assert_eq!(sandbox.json("r.json")["plan"]["trials"], 3);
+    sandbox.run(&format!("{resume} --trials 4")).exits(2).says("--trials (3 against 4)");
+}
