@@ -52,11 +52,12 @@ own() {
   from_the_readme toml >>Cargo.toml
   cargo add --quiet --dev crossbeam-utils@0.8 num_cpus@1 rand@0.8
   cp -r ../crossbeam-channel/tests .
-  # The one calls a private macro, and the other expects the items after a panic to leak.
+  # It calls a private macro.
   rm tests/mpsc.rs
   assert_moved
   printf '[lints.rust]\nunexpected_cfgs = "allow"\n' >>Cargo.toml
-  run_tests -- --skip panic_on_drop
+  # The one expects the items after a panic to leak, and the other a drained channel to have freed its last ring.
+  run_tests -- --skip panic_on_drop --skip select2::main
 }
 
 patch() {

@@ -122,6 +122,26 @@ fn ends_cost_the_channel_nothing_however_many_there_are() {
 }
 
 #[test]
+fn a_select_leaves_no_memory_behind_whether_it_waits_or_not() {
+    let ((tx, rx), (_idle_tx, idle), (_meeting_tx, meeting)) =
+        (unbounded(), unbounded::<()>(), bounded::<()>(0));
+    let receive_or_time_out = || {
+        select! {
+            recv(rx) -> item => item.ok(),
+            recv(idle) -> _ => unreachable!(),
+            recv(meeting) -> _ => unreachable!(),
+            default(Duration::from_millis(3)) => None,
+        }
+    };
+    let bytes = bytes_from_now();
+    for item in 0..200 {
+        tx.send(item).unwrap();
+        assert_eq!([receive_or_time_out(), receive_or_time_out()], [Some(item), None]);
+    }
+    assert!(bytes() <= 2_000, "more than its lists of sleepers need: {}", bytes());
+}
+
+#[test]
 fn a_preallocated_channel_allocates_nothing_later() {
     let (tx, rx) = preallocated(5_000);
     let task = Task::new();
