@@ -84,7 +84,7 @@ fn runs_with_too_few_like_trials_neither_fail_nor_pass() {
     let (outcome, text) = said(25);
     assert_eq!(outcome, ChangeOutcome::CoresMoved);
     assert!(
-        text.starts_with("the host moved") && text.contains("50ns in the old run and 230ns in"),
+        text.starts_with("the host moved") && text.contains("50ns in the old run and 230ns in the new"),
         "{text}"
     );
     let hidden_regression = doubts(&moved(8.0, 30), &moved(4.0, 0), &[]);
