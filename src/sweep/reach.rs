@@ -4,7 +4,7 @@ use croupier_core::{
     os::usable_cores,
     spec::Work,
     trial::Trial,
-    worker::{Failure, JobError},
+    worker::JobError,
     workload::{Axis, Case},
 };
 
@@ -50,9 +50,8 @@ impl Schedule<'_, '_> {
                     report.reach.push(reach);
                     first
                 }
-                Ok(None) | Err((_, JobError::Queue { failure: Failure::TimedOut, abandoned: false, .. })) => {
-                    break;
-                }
+                Ok(None) => break,
+                Err((_, error)) if error.is_a_clean_timeout() => break,
                 // A fault that shows only with work is a fault still, and the advice may then be another.
                 Err((name, failure)) => {
                     let index = if name == next.strategies[0] { first } else { second };

@@ -3,10 +3,7 @@
 
 use std::{cmp::Ordering, collections::HashMap};
 
-use croupier_core::{
-    trial::Trial,
-    worker::{Failure, JobError},
-};
+use croupier_core::{trial::Trial, worker::JobError};
 
 use crate::{report::paired::Figure, stats::median};
 
@@ -73,7 +70,7 @@ impl<P: FnMut(u64) -> Result<Trial, JobError>> Tries<P> {
     fn trend(&mut self, games: u64, long_games: u64) -> Result<Ordering, JobError> {
         if self.timed_out_games.is_none_or(|timed_out| long_games < timed_out) {
             match self.measured_trend(games, long_games) {
-                Err(error) if is_a_clean_timeout(&error) => self.timed_out_games = Some(long_games),
+                Err(error) if error.is_a_clean_timeout() => self.timed_out_games = Some(long_games),
                 trend => return trend,
             }
         }
@@ -104,11 +101,6 @@ impl<P: FnMut(u64) -> Result<Trial, JobError>> Tries<P> {
     }
 }
 
-/// Whether a try ran out of time, and left no thread behind.
-fn is_a_clean_timeout(error: &JobError) -> bool {
-    matches!(error, JobError::Queue { failure: Failure::TimedOut, abandoned: false, .. })
-}
-
 /// Doubles the `usual` games of a trial until it has settled.
 pub fn settled_length(
     usual: u64,
@@ -117,7 +109,7 @@ pub fn settled_length(
 ) -> Result<Length, JobError> {
     let mut tries = Tries { played: HashMap::new(), restarts: 0, timed_out_games: None, play };
     let mut length = Length { games: usual, settled_games: usual };
-    let mut lengthen = || {
+    let mut lengthen = || -> Result<(), JobError> {
         let usual_ns = tries.median_ns(usual)?.max(1);
         if usual_ns >= LONG_ENOUGH_NS {
             return Ok(());
@@ -143,15 +135,18 @@ pub fn settled_length(
         Ok(())
     };
     match lengthen() {
-        // The length so far stands. Only a timed trial can fail the cell.
-        Err(error) if is_a_clean_timeout(&error) => Ok(length),
+        // The length so far stands. Only a timed trial's timeout fails the cell.
+        Err(error) if error.is_a_clean_timeout() => Ok(length),
         lengthened => lengthened.map(|()| length),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use croupier_core::spec::{Dice, Seed};
+    use croupier_core::{
+        spec::{Dice, Seed},
+        worker::Failure,
+    };
 
     use super::*;
 

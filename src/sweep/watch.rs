@@ -8,7 +8,7 @@ use croupier_core::{
     os,
     strategy::name::Callers,
     trial::{Trial, TrialJob, TrialPlan, WatchJob, WatchedTrial},
-    worker::{Failure, JobError},
+    worker::JobError,
     workload::{Case, Game},
 };
 
@@ -82,9 +82,7 @@ impl<'a> Watch<'a> {
                     .map(drop)
                     .ok_or("no wait for a move was sampled"),
                 // Watching slows a trial, so this is not held against the queue.
-                Err(JobError::Queue { failure: Failure::TimedOut, abandoned: false, .. }) => {
-                    Err("a watched trial outlasted --timeout")
-                }
+                Err(error) if error.is_a_clean_timeout() => Err("a watched trial outlasted --timeout"),
                 Err(failure) => return Err(failure),
             },
         };

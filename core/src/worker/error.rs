@@ -90,6 +90,11 @@ impl JobError {
         JobError::Queue { failure: Failure::Fault, reason, story: None, abandoned }
     }
 
+    /// Whether the job ran out of time, and left no thread behind.
+    pub fn is_a_clean_timeout(&self) -> bool {
+        matches!(self, JobError::Queue { failure: Failure::TimedOut, abandoned: false, .. })
+    }
+
     /// Converts the end of a supervised job that is not timed. If the job never finished, `stuck` says what
     /// it was doing.
     pub fn unless_done<T>(supervised: Supervised<T>, stuck: impl FnOnce() -> String) -> Result<T, JobError> {
